@@ -1,0 +1,16 @@
+/*
+ * Progress of long work, on standard error. Nothing shows in the program's first second. After
+ * that a terminal gets one line that is redrawn, and anything else a line every ten seconds.
+ */
+#pragma once
+
+#include "base/macros.h"
+
+/* Starts a stage of `total` units, named like "reading events". It replaces the one before. */
+void progress_begin(const char *stage, uint64_t total);
+
+/* Counts finished units. Any thread may call it; it reads the clock, so count in batches. */
+void progress_advance(uint64_t units);
+
+/* Clears the line. */
+void progress_end(void);

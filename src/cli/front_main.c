@@ -1,0 +1,76 @@
+/*
+ * bin/tarry. It needs only libc, so that measuring starts quickly and builds anywhere. Every
+ * verb but `run` is handed to the analysis program.
+ */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/installation.h"
+#include "base/memory.h"
+#include "cli/verb.h"
+
+static const struct {
+	const char *name, *summary;
+} verbs[] = {
+#define VERB(name, summary) { #name, summary },
+#include "cli/verbs.def"
+#undef VERB
+};
+
+static void print_help(FILE *stream)
+{
+	fputs("Usage: tarry VERB [OPTION]... [ARGUMENT]...\n\n"
+	      "Tells why a parallel program is slow: where time goes, who waits for whom, and "
+	      "why.\n\n"
+	      "Verbs:\n",
+	      stream);
+	for (size_t i = 0; i < COUNT_OF(verbs); i++)
+		fprintf(stream, "  %-11s%s\n", verbs[i].name, verbs[i].summary);
+	fputs("\nExample:\n  mpirun -n 4 tarry run ./app\n  tarry report\n\n"
+	      "'tarry VERB --help' describes a verb, and 'tarry --version' prints the version.\n",
+	      stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	size_t i = 0;
+
+	while (i < COUNT_OF(verbs) && strcmp(argv[1], verbs[i].name) != 0)
+		i++;
+	if (i == COUNT_OF(verbs)) {
+		say("unknown %s '%s' (see 'tarry --help')", argv[1][0] == '-' ? "option" : "verb",
+		    argv[1]);
+		return EXIT_BAD_USAGE;
+	}
+	if (strcmp(argv[1], run_verb.name) == 0)
+		return verb_main(&run_verb, argc - 1, argv + 1);
+
+	scoped(free_pointer) char *analysis = installation_path(INSTALLED_ANALYSIS);
+	if (access(analysis, F_OK)) {
+		say("this tarry was built to measure only; use '%s' from a full build", argv[1]);
+		return EXIT_BAD_INPUT;
+	}
+	execv(analysis, argv);
+	return error_report(error_errno("cannot run %s", analysis), EXIT_BAD_INPUT);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_BAD_USAGE;
+	}
+	if (strcmp(argv[1], "--version") == 0) {
+		puts("tarry " TARRY_VERSION);
+		return 0;
+	}
+	if (strcmp(argv[1], "help") == 0 && argc > 2)
+		return dispatch(3, (char *[]){ argv[0], argv[2], "--help", NULL });
+	if (strcmp(argv[1], "help") == 0 || strcmp(argv[1], "--help") == 0 ||
+	    strcmp(argv[1], "-h") == 0) {
+		print_help(stdout);
+		return 0;
+	}
+	return dispatch(argc, argv);
+}

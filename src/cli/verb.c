@@ -1,0 +1,124 @@
+#include "cli/verb.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* getopt_long returns this plus the row's index for a long option. */
+enum {
+	FIRST_LONG_OPTION = 256,
+	HELP_COLUMN = 24
+};
+
+static const struct option_row help_row = { "help", 'h', NULL, "print this help" };
+
+static const struct option_row *row_at(const struct verb *verb, size_t index)
+{
+	return index < verb->option_count ? &verb->options[index] : &help_row;
+}
+
+static void print_option(const struct option_row *row)
+{
+	int width = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
+
+	width += printf("--%s %s", row->name, row->argument ? row->argument : "");
+	if (width >= HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", row->help);
+}
+
+static void print_help(const struct verb *verb)
+{
+	printf("Usage: tarry %s [OPTION]... %s\n\n%s\n\nOptions:\n", verb->name, verb->operands,
+	       verb->description);
+	for (size_t i = 0; i <= verb->option_count; i++)
+		print_option(row_at(verb, i));
+	if (verb->print_more_help)
+		verb->print_more_help();
+	puts("\nExamples:");
+	for (const char *line = verb->examples; *line;) {
+		int length = strcspn(line, "\n");
+		printf("  %.*s\n", length, line);
+		line += length + !!line[length];
+	}
+}
+
+static void describe_for_getopt(const struct verb *verb, struct option *names, char *letters)
+{
+	letters = stpcpy(letters, verb->operands_end_options ? "+:" : ":");
+	for (size_t i = 0; i <= verb->option_count; i++) {
+		const struct option_row *row = row_at(verb, i);
+		names[i] =
+			(struct option){ row->name, !!row->argument, NULL, FIRST_LONG_OPTION + i };
+		if (row->letter)
+			letters += sprintf(letters, "%c%s", row->letter, row->argument ? ":" : "");
+	}
+}
+
+static size_t index_of(const struct verb *verb, int code)
+{
+	size_t index = 0;
+
+	if (code >= FIRST_LONG_OPTION)
+		return code - FIRST_LONG_OPTION;
+	while (index < verb->option_count && verb->options[index].letter != code)
+		index++;
+	return index;
+}
+
+static struct error *misuse(const struct verb *verb, int code, const char *word)
+{
+	if (code == ':')
+		return error_new("option %s needs a value", word);
+	if (optopt >= FIRST_LONG_OPTION)
+		return error_new("option --%s takes no value",
+				 row_at(verb, index_of(verb, optopt))->name);
+	return optopt ? error_new("unknown option -%c", optopt)
+		      : error_new("unknown option %s", word);
+}
+
+int verb_reject(const struct verb *verb, struct error *err)
+{
+	say("%s (see 'tarry %s --help')", error_message(err), verb->name);
+	error_free(err);
+	return verb->bad_usage_status;
+}
+
+int verb_main(const struct verb *verb, int argc, char **argv)
+{
+	scoped(free_pointer) struct option *names = allocate(verb->option_count + 2, sizeof *names);
+	scoped(free_pointer) char *letters = allocate(verb->option_count + 3, 2);
+
+	describe_for_getopt(verb, names, letters);
+	for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+		if (code == '?' || code == ':')
+			return verb_reject(verb, misuse(verb, code, argv[optind - 1]));
+		size_t index = index_of(verb, code);
+		if (index == verb->option_count) {
+			print_help(verb);
+			return 0;
+		}
+		struct error *err = verb->set_option(index, optarg);
+		if (err)
+			return verb_reject(verb, err);
+	}
+	return verb->execute(argc - optind, argv + optind);
+}
+
+struct error *option_integer(const char *name, const char *argument, long least, long most,
+			     long *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtol(argument, &end, 10);
+	if (errno || end == argument || *end || *value < least || *value > most)
+		return error_new("--%s takes a whole number from %ld to %ld, not '%s'", name, least,
+				 most, argument);
+	return NULL;
+}

@@ -1,0 +1,48 @@
+/* A verb is a table of options, some help text and a function. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+	EXIT_BAD_INPUT = 1,
+	EXIT_BAD_USAGE = 2
+};
+
+struct option_row {
+	const char *name;     /* without the dashes */
+	char letter;	      /* or 0 */
+	const char *argument; /* its placeholder in help, or NULL for a switch */
+	const char *help;
+};
+
+struct verb {
+	const char *name;
+	const char *operands; /* as in the usage line */
+	const char *description;
+	const struct option_row *options;
+	size_t option_count;
+	const char *examples;	   /* one per line */
+	bool operands_end_options; /* the first operand starts another program's command line */
+	int bad_usage_status;
+
+	/* Called for each option given, in order, with its index in `options`. */
+	struct error *(*set_option)(size_t index, const char *argument);
+	/* `operands` ends in NULL. Returns the exit status. */
+	int (*execute)(int operand_count, char **operands);
+	/* Prints what help should list beyond the options. May be NULL. */
+	void (*print_more_help)(void);
+};
+
+#define VERB(name, summary) extern const struct verb name##_verb;
+#include "cli/verbs.def"
+#undef VERB
+
+/* Parses a command line whose argv[0] is the verb, handles --help, and executes the verb. */
+int verb_main(const struct verb *verb, int argc, char **argv);
+
+/* Says what is wrong with the command line and where help is. Frees `err`; returns the status. */
+int verb_reject(const struct verb *verb, struct error *err);
+
+/* Reads a whole number within bounds; the error names the option. */
+struct error *option_integer(const char *name, const char *argument, long least, long most,
+			     long *value);

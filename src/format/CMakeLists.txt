@@ -1,0 +1,1 @@
+tarry_module(format tarry_base)

@@ -1,0 +1,67 @@
+/* The one reader of records. */
+#pragma once
+
+#include "base/cursor.h"
+#include "format/records.h"
+
+struct record {
+	enum record_kind kind;
+	uint64_t ticks;
+	const uint64_t *field; /* RECORD_FIELD_COUNT numbers; they hold until the next decode */
+	const uint8_t *blob;
+	size_t blob_size;
+};
+
+/* All zero at the start of a block. */
+struct record_decoder {
+	struct record_history history;
+	uint64_t own_fields[RECORD_FIELD_COUNT]; /* of ENTER and SAMPLE */
+};
+
+static ALWAYS_INLINE void decode_fields(struct record_decoder *decoder, struct cursor *cursor,
+					uint64_t head, struct record *record)
+{
+	uint64_t kind = (head >> HEAD_HIGH_KIND_SHIFT) << HEAD_KIND_BITS |
+			(head >> 2 & ((1 << HEAD_KIND_BITS) - 1));
+	uint64_t mask = head >> HEAD_MASK_SHIFT;
+
+	if (unlikely(kind >= RECORD_KIND_COUNT)) {
+		cursor_fail(cursor);
+		return;
+	}
+	uint64_t *field = decoder->history.fields[kind];
+	for (unsigned changed = mask & (HEAD_HAS_BLOB - 1); changed; changed &= changed - 1)
+		field[__builtin_ctz(changed)] = cursor_uleb(cursor);
+	if (unlikely(mask & HEAD_HAS_BLOB)) {
+		record->blob_size = cursor_uleb(cursor);
+		record->blob = cursor_bytes(cursor, record->blob_size);
+	}
+	if (RECORD_TIMED_KINDS & RECORD_BIT(kind))
+		decoder->history.ticks += field[0];
+	record->kind = kind;
+	record->field = field;
+}
+
+/* Returns false at the end of the bytes, and at a damaged record, which sets `cursor->failed`. */
+static ALWAYS_INLINE bool decode_record(struct record_decoder *decoder, struct cursor *cursor,
+					struct record *record)
+{
+	if (cursor->at == cursor->end)
+		return false;
+
+	uint64_t head = cursor_uleb(cursor);
+	*record =
+		(struct record){ .kind = RECORD_ENTER + (head & 3), .field = decoder->own_fields };
+	if ((head & 3) == CLASS_FIELDS) {
+		decode_fields(decoder, cursor, head, record);
+	} else {
+		decoder->history.ticks += head >> 2;
+		if (record->kind != RECORD_LEAVE)
+			decoder->own_fields[0] = cursor_uleb(cursor);
+		if (record->kind == RECORD_SAMPLE)
+			decoder->own_fields[1] = decoder->history.sample_us +=
+				zigzag_decode(cursor_uleb(cursor));
+	}
+	record->ticks = decoder->history.ticks;
+	return !cursor->failed;
+}

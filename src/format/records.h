@@ -1,0 +1,194 @@
+/*
+ * What a recorded stream can say. docs/format.md gives the bytes.
+ *
+ * A stream is one thread's records in time order. ENTER, LEAVE and SAMPLE have an encoding of
+ * their own. Any other record has up to six numbers, of which only those that differ from the
+ * kind's previous record are stored, and optionally some bytes.
+ */
+#pragma once
+
+#include "base/macros.h"
+
+enum {
+	RECORD_FIELD_COUNT = 6,
+	RECORD_BLOB_LIMIT = 16 * 1024
+};
+
+/*
+ * The comments list the fields in order. In a kind marked "timed", field 0 moves the stream's
+ * clock forward. Any other record happens at the time of the one before it.
+ *
+ * Numbers are stored, so they never change. Kinds below 32 have the shortest head.
+ */
+enum record_kind {
+	/* Definitions. Path ids are per stream and start at 1; parent 0 is the thread's root. */
+	RECORD_PATH = 0,       /* id, parent, module (0: none), address in the module's ELF file */
+	RECORD_NAMED_PATH = 1, /* id, parent, enum path_role; bytes: the name */
+
+	/* Timed: a run of polls that found nothing, written as it ends. */
+	RECORD_POLLS =
+		2, /* ticks, path, count, ticks inside the calls, ticks since the first began */
+
+	/*
+	 * Messages, between the ENTER and LEAVE of their call. `group` is a process's own number
+	 * for a RECORD_GROUP. `peer` is a rank in it (in the remote half, if it has two), plus 1;
+	 * `tag` is the tag plus 1; in both 0 is the wildcard.
+	 *
+	 * Each record that starts a request takes the stream's next request number, from 1. One
+	 * that ends a request names it by `age`, which is the stream's latest number less the
+	 * request's, with `owner` 0. For a request that another thread started, `owner` is that
+	 * thread's number plus 1, and `age` is the request's number there.
+	 */
+	RECORD_SEND = 3,	  /* group, peer, tag, bytes, enum send_mode */
+	RECORD_RECEIVE = 4,	  /* group, peer, tag, bytes, wildcards it was posted with */
+	RECORD_SEND_START = 5,	  /* group, peer, tag, bytes, enum send_mode; starts a request */
+	RECORD_RECEIVE_START = 6, /* group, peer, tag; starts a request */
+	RECORD_REQUEST_DONE = 7,  /* age, owner, enum request_end */
+	RECORD_RECEIVE_DONE = 8,  /* age, owner, peer, tag, bytes */
+	RECORD_PROBE = 9,	  /* group, peer, tag, bytes: a message was seen and left there */
+
+	/* group, enum collective_kind, root plus 1 (0: none), bytes sent, bytes received */
+	RECORD_COLLECTIVE = 10,
+	RECORD_COLLECTIVE_START = 11, /* the same; starts a request */
+
+	/* Process-wide definitions, in the stream of whichever thread met them first. */
+	RECORD_MODULE =
+		32, /* id, build id's length, file size, mtime in ns; bytes: build id, path */
+	/* pid, parent's pid, enum process_origin, launcher's rank plus 1; bytes: program's name */
+	RECORD_PROCESS = 33,
+	RECORD_RANK =
+		34, /* rank in the world, its size, hash of the world's identity; bytes: library */
+	/*
+	 * number, id that all members agree on, size, size of the remote half (0: none), index of
+	 * the first member listed here. Bytes: world ranks, local half first, as (first, count,
+	 * zigzag stride) in ULEB128. A long list takes several records.
+	 */
+	RECORD_GROUP = 35,
+
+	RECORD_THREAD_BEGIN =
+		36,		/* timed: ticks, kernel thread id, enum thread_role; bytes: label */
+	RECORD_THREAD_END = 37, /* timed: ticks, CPU microseconds in no sample, enum thread_end */
+	RECORD_OWN_TIME = 38,	/* timed: ticks, how many of them tarry itself took */
+	RECORD_NOTE = 39,	/* bytes: a sentence for the user about what was not measured */
+
+	/* Only in the stream of process 0, the collector. */
+	/* rate asked for, enum sampler_kind, launcher's rank plus 1 (0: none); bytes:
+	 * NAME=VALUE\0... */
+	RECORD_COLLECTOR = 40,
+	RECORD_CLOCK = 41, /* timed: ticks, CLOCK_MONOTONIC_RAW ns, CLOCK_REALTIME ns */
+	RECORD_OUTCOME =
+		42, /* timed: ticks, the program's exit status, the signal that killed it */
+
+	/* Timed, and first in every block: ticks, the latest request number, the open call's path.
+	 */
+	RECORD_RESUME = 43,
+
+	/* Timed, from the collector: ticks, a process that it found to have ended. */
+	RECORD_PROCESS_GONE = 44,
+
+	RECORD_KIND_COUNT = 64,
+
+	/* Decoded only: these have no number in a stream. */
+	RECORD_ENTER = RECORD_KIND_COUNT, /* path */
+	RECORD_LEAVE,
+	RECORD_SAMPLE, /* path, CPU microseconds since the thread's previous sample */
+};
+
+#define RECORD_BIT(kind) (UINT64_C(1) << (kind))
+#define RECORD_TIMED_KINDS                                                                        \
+	(RECORD_BIT(RECORD_POLLS) | RECORD_BIT(RECORD_THREAD_BEGIN) |                             \
+	 RECORD_BIT(RECORD_THREAD_END) | RECORD_BIT(RECORD_OWN_TIME) | RECORD_BIT(RECORD_CLOCK) | \
+	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_RESUME) | RECORD_BIT(RECORD_PROCESS_GONE))
+
+enum path_role {
+	PATH_MPI_CALL = 0,
+	PATH_BROKEN_STACK =
+		1, /* stands for the frames that a walk did not reach; names the reason */
+	PATH_GUESSED_STACK =
+		2,	   /* a root below which some frame was guessed and not read from CFI */
+	PATH_OWN_WORK = 3, /* tarry's */
+};
+
+enum send_mode {
+	SEND_STANDARD = 0,
+	SEND_SYNCHRONOUS = 1,
+	SEND_BUFFERED = 2,
+	SEND_READY = 3
+};
+enum wildcards {
+	WILDCARD_PEER = 1,
+	WILDCARD_TAG = 2
+};
+enum request_end {
+	REQUEST_COMPLETED = 0,
+	REQUEST_CANCELLED = 1,
+	REQUEST_FREED = 2
+};
+
+/* Who depends on whom in an operation that a whole group takes part in. */
+enum collective_kind {
+	COLLECTIVE_BARRIER = 0,
+	COLLECTIVE_ALL_TO_ALL = 1,	   /* Allreduce, Allgather(v), Alltoall, Reduce_scatter */
+	COLLECTIVE_ALL_TO_ALL_VARYING = 2, /* Alltoallv, Alltoallw */
+	COLLECTIVE_ONE_TO_ALL = 3,
+	COLLECTIVE_ALL_TO_ONE = 4,
+	COLLECTIVE_SCAN = 5,
+	COLLECTIVE_NEIGHBOURS = 6,
+	COLLECTIVE_INIT = 7,
+	COLLECTIVE_FINALIZE = 8,
+	COLLECTIVE_MANAGEMENT = 9, /* creating a communicator, opening a file */
+	COLLECTIVE_KIND_COUNT
+};
+
+enum process_origin {
+	PROCESS_STARTED = 0, /* by exec; it continues an earlier process that has its pid */
+	PROCESS_FORKED = 1,
+};
+
+enum thread_role {
+	THREAD_HOST = 0,
+	THREAD_DEVICE_STREAM = 1
+};
+enum thread_end {
+	THREAD_RETURNED = 0,
+	THREAD_PROCESS_EXITED = 1,
+	THREAD_REPLACED = 2
+};
+enum sampler_kind {
+	SAMPLER_CPU_TIMER = 0,
+	SAMPLER_PERF_CLOCK = 1
+};
+
+/* The low two bits of a record's first number. */
+enum record_class {
+	CLASS_ENTER,
+	CLASS_LEAVE,
+	CLASS_SAMPLE,
+	CLASS_FIELDS
+};
+
+/* Each block starts with this all zero, so it can be read without the blocks before it. */
+struct record_history {
+	uint64_t ticks;
+	uint64_t sample_us;
+	uint64_t fields[RECORD_KIND_COUNT][RECORD_FIELD_COUNT];
+};
+
+enum {
+	HEAD_KIND_BITS = 5,
+	HEAD_MASK_SHIFT = 7,
+	HEAD_HIGH_KIND_SHIFT = 14
+};
+enum {
+	HEAD_HAS_BLOB = 1 << RECORD_FIELD_COUNT
+};
+
+static inline uint64_t zigzag_encode(int64_t value)
+{
+	return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t zigzag_decode(uint64_t value)
+{
+	return (int64_t)(value >> 1 ^ -(value & 1));
+}

@@ -1,0 +1,14 @@
+/* Opens measured data of any kind that tarry reads. It never writes to the input. */
+#pragma once
+
+#include "model/trace.h"
+
+/* All zero is the default. */
+struct import_options {
+	VECTOR(const char *) search_paths; /* directories with binaries and sources that moved */
+	unsigned jobs;			   /* threads; 0 for one per core */
+};
+
+/* `result` is fresh from result_init(). After an error too, trace_release() is safe. */
+struct error *import_trace(struct trace *trace, struct result *result, const char *path,
+			   const struct import_options *options);

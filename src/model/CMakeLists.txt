@@ -1,0 +1,1 @@
+tarry_module(model tarry_format tarry_base external::xxhash)

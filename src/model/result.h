@@ -1,0 +1,110 @@
+/*
+ * What analysis found: metric x call path x location, sparse, and a few tables beside it. Every
+ * view is a function of this. Strings are in `tree.strings`; times are seconds.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/metrics.h"
+#include "model/tree.h"
+
+typedef uint32_t metric_id; /* below BUILTIN_METRIC_COUNT, an enum builtin_metric */
+typedef uint32_t location_id;
+
+struct metric {
+	string_id id, words, meaning;
+	metric_id included_in; /* or METRIC_NONE */
+	uint32_t unit;	       /* enum metric_unit */
+};
+
+enum location_kind {
+	LOCATION_THREAD,
+	LOCATION_CHILD_PROCESS,
+	LOCATION_DEVICE_STREAM
+};
+
+/* One thread. They are sorted by rank, then thread. */
+struct location {
+	uint32_t rank, thread;
+	uint32_t kind;	 /* enum location_kind */
+	string_id label; /* the program or device, where that is not the rank's own */
+	string_id host;
+	uint32_t cut_short; /* its record stops before it ended */
+	double begin, end;  /* since the start of the run */
+};
+
+/* Callees are left out of the value. */
+struct cell {
+	metric_id metric;
+	location_id location;
+	node_id node;
+	uint32_t reserved;
+	double value;
+};
+
+/* Who waited for whom: all waits of one kind, in one call path, for one partner. */
+struct wait_link {
+	metric_id metric;
+	location_id waiter, awaited;
+	node_id node;
+	uint64_t count;
+	double seconds;
+};
+
+/*
+ * Which code is behind the waits of one kind in one call path, summed over the waiters and
+ * followed back through any chain of waits. ROOT_NODE as `cause_node` is unexplained.
+ */
+struct blame {
+	metric_id metric;
+	node_id waiting_node;
+	location_id cause;
+	node_id cause_node;
+	double seconds;
+};
+
+/* Point-to-point traffic from one rank to another. */
+struct traffic {
+	uint32_t sender, receiver;
+	uint64_t messages, bytes;
+};
+
+/* The run as a whole, and how far its figures can be trusted. */
+struct run_facts {
+	string_id command, job, source; /* source: "tarry", or the tool that made the input */
+	uint32_t rank_count;
+	uint64_t start_unix_ns;
+	double wall_seconds;
+	double overhead_seconds; /* estimated, summed over threads */
+	uint64_t samples, broken_samples, guessed_samples, lost_samples;
+	uint64_t calls;
+	uint32_t incomplete; /* the job was killed or still runs, or data is missing */
+	uint32_t exit_status, fatal_signal, failed_rank; /* of the first rank to fail */
+};
+
+struct result {
+	struct tree tree;
+	struct run_facts facts;
+	VECTOR(struct metric) metrics;
+	VECTOR(struct location) locations;
+	VECTOR(struct cell)
+	cells; /* after result_seal(): by metric, location, node; unique; not 0 */
+	VECTOR(struct wait_link) wait_links;
+	VECTOR(struct blame) blames;
+	VECTOR(struct traffic) traffic;
+	VECTOR(string_id) warnings; /* sentences, one per cause */
+};
+
+/* An empty result that knows the built-in metrics. */
+void result_init(struct result *result);
+void result_release(struct result *result);
+
+/* Adds to a cell. Each call costs a row until result_seal(), so sum first. */
+void result_add(struct result *result, metric_id metric, location_id location, node_id node,
+		double value);
+
+/* Sorts the cells and merges equal ones. Views need this done. */
+void result_seal(struct result *result);
+
+/* Adds a warning, unless the result has that very sentence. */
+PRINTF_LIKE(2, 3) void result_warn(struct result *result, const char *format, ...);

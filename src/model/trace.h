@@ -1,0 +1,106 @@
+/*
+ * The one event model: a stream of events per location. Importers provide it and analysis reads
+ * it. It speaks of dependencies, not of MPI.
+ */
+#pragma once
+
+#include "format/records.h"
+#include "model/result.h"
+
+typedef uint32_t group_id;
+
+#define ANY_PEER UINT32_MAX
+#define ANY_TAG UINT32_MAX
+#define NO_ROOT UINT32_MAX
+
+enum event_kind {
+	EVENT_ENTER, /* node, role. Calls and regions nest, and every one is left. */
+	EVENT_LEAVE,
+	EVENT_SAMPLE, /* node, sample */
+	EVENT_POLLS,  /* node, polls: a run of polls that found nothing ends here */
+
+	/* These lie inside the call they belong to. `request` is 0 in a blocking operation. */
+	EVENT_SEND,	    /* message, role: enum send_mode */
+	EVENT_SEND_DONE,    /* message.request */
+	EVENT_RECEIVE_POST, /* message, perhaps with wildcards or, from OTF2, only the request */
+	EVENT_RECEIVE,	    /* message */
+	EVENT_REQUEST_DROP, /* message.request, role: enum request_end */
+	EVENT_PROBE,	    /* message */
+	EVENT_COLLECTIVE_BEGIN, /* collective.request */
+	EVENT_COLLECTIVE_END,	/* collective, role: enum collective_kind */
+};
+
+/* What an entered call does with the requests or messages in it. */
+enum call_role {
+	CALL_OTHER,
+	CALL_SEND,	/* may block until the receive is posted: Send, Ssend */
+	CALL_WAIT_ONE,	/* Wait, Waitany */
+	CALL_WAIT_MANY, /* Waitall, Waitsome */
+	CALL_TEST,	/* never blocks: Test..., Iprobe */
+	CALL_INIT,
+	CALL_FINALIZE,
+};
+
+struct event {
+	uint64_t ticks; /* never falls within a stream */
+	uint8_t kind;	/* enum event_kind */
+	uint8_t role;
+	union {
+		node_id node;
+		group_id group;
+	};
+	union {
+		struct {
+			uint32_t peer, tag; /* the peer is a rank in the world */
+			uint64_t bytes;
+			uint64_t request; /* unique in its rank while it is open */
+		} message;
+		struct {
+			uint32_t root; /* a rank in the world */
+			uint64_t sent, received, request;
+		} collective;
+		struct {
+			uint64_t cpu_ns;
+		} sample;
+		struct {
+			uint64_t count, inside_ticks, first_ticks;
+		} polls;
+	};
+};
+
+/* A communicator. */
+struct group {
+	VECTOR(uint32_t) ranks; /* in the world, in the group's own order */
+	uint32_t first_half;	/* of an intercommunicator, the ranks in one half; else 0 */
+};
+
+struct event_stream;
+
+struct trace {
+	/*
+	 * The importer fills the tree, locations, facts and warnings before any stream is read.
+	 * Analysis adds the rest.
+	 */
+	struct result *result;
+	VECTOR(struct group) groups;
+	uint64_t ticks_per_second;
+	uint64_t start_ticks;	 /* the zero of location.begin and location.end */
+	uint64_t event_estimate; /* for progress */
+
+	/*
+	 * True if only synchronising calls are entered, and samples tell what ran between them.
+	 * False if time belongs to the innermost entered region.
+	 */
+	bool sampled;
+
+	/* Any number of streams may be open. Different ones may be used by different threads. */
+	struct event_stream *(*open)(struct trace *trace, location_id location);
+	/* Returns how many events it stored; 0 at the end. Damage ends a stream or leaves a gap. */
+	size_t (*read)(struct event_stream *stream, struct event *events, size_t capacity);
+	void (*close)(struct event_stream *stream);
+
+	void *importer;
+	void (*release_importer)(void *importer);
+};
+
+void trace_release(struct trace *trace);

@@ -1,0 +1,98 @@
+/*
+ * The calling-context tree, at its finest detail. Between a function and its callee stand the
+ * loops and the line that hold the call; a sample's path ends in them too:
+ *
+ *     main > loop at a.c:3 > a.c:4 > solve > loop at b.c:8 > b.c:9 > MPI_Send
+ *
+ * Coarser trees are made by leaving kinds of frame out.
+ */
+#pragma once
+
+#include "base/string_pool.h"
+
+typedef uint32_t frame_id;
+typedef uint32_t node_id;
+
+/* Node 0 and frame 0: the nameless parent of all outermost frames. */
+enum {
+	ROOT_NODE = 0
+};
+
+/* Stored in results, so new values go last. */
+enum frame_kind {
+	FRAME_ROOT,
+	FRAME_FUNCTION,
+	FRAME_INLINED,
+	FRAME_LOOP,   /* named "loop at FILE:LINE" or "loop at 0xOFFSET" */
+	FRAME_LINE,   /* named "FILE:LINE" or, without debug information, "0xOFFSET" */
+	FRAME_MARKER, /* no code: "<unwind failed: ...>", "THREADS" */
+	FRAME_KIND_COUNT
+};
+
+/* Whose time a frame's own time is. Stored in results, so new values go last. */
+enum paradigm {
+	PARADIGM_USER,
+	PARADIGM_MPI,
+	PARADIGM_OPENMP,
+	PARADIGM_PTHREAD,
+	PARADIGM_GPU_CALL, /* on the host */
+	PARADIGM_GPU_WORK, /* on the device */
+	PARADIGM_TARRY,
+	PARADIGM_COUNT
+};
+
+/* Frames that are equal in every field are one frame. */
+struct frame {
+	string_id name;
+	string_id file;	      /* the source's path as the compiler had it */
+	string_id module;     /* the binary's path */
+	uint32_t line;	      /* for a function, of its declaration */
+	uint8_t kind;	      /* enum frame_kind */
+	uint8_t paradigm;     /* enum paradigm */
+	uint16_t vector_bits; /* for a loop: width of its widest packed arithmetic; 0 if none */
+};
+
+/* A parent's id is lower than its children's. */
+struct node {
+	node_id parent;
+	frame_id frame;
+};
+
+struct tree {
+	struct string_pool strings;
+	VECTOR(struct frame) frames;
+	VECTOR(struct node) nodes;
+	struct map frame_ids, node_ids;
+};
+
+void tree_init(struct tree *tree);
+void tree_release(struct tree *tree);
+
+/* These find what exists and add what does not. */
+frame_id tree_frame(struct tree *tree, struct frame frame);
+node_id tree_child(struct tree *tree, node_id parent, frame_id frame);
+
+static inline string_id tree_string(struct tree *tree, const char *text)
+{
+	return string_pool_add(&tree->strings, text);
+}
+
+static inline const char *tree_text(const struct tree *tree, string_id id)
+{
+	return string_pool_text(&tree->strings, id);
+}
+
+static inline node_id node_parent(const struct tree *tree, node_id node)
+{
+	return tree->nodes.items[node].parent;
+}
+
+static inline const struct frame *node_frame(const struct tree *tree, node_id node)
+{
+	return &tree->frames.items[tree->nodes.items[node].frame];
+}
+
+static inline const char *node_name(const struct tree *tree, node_id node)
+{
+	return tree_text(tree, node_frame(tree, node)->name);
+}

@@ -1,0 +1,33 @@
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT TARRY_ANALYSIS OR NOT CMOCKA_LIBRARY)
+	return()
+endif()
+
+# Each unit/test_NAME.c is one program; the other files there are helpers that all may use.
+get_property(modules GLOBAL PROPERTY TARRY_MODULES)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM unit_helpers ${unit_tests})
+if(unit_helpers)
+	add_library(unit_helpers STATIC EXCLUDE_FROM_ALL ${unit_helpers})
+	target_link_libraries(unit_helpers PUBLIC ${modules})
+	tarry_sanitize(unit_helpers)
+	list(PREPEND modules unit_helpers)
+endif()
+
+add_custom_target(unit_tests)
+foreach(source ${unit_tests})
+	get_filename_component(name ${source} NAME_WE)
+	add_executable(${name} EXCLUDE_FROM_ALL ${source})
+	target_link_libraries(${name} PRIVATE ${modules} ${CMOCKA_LIBRARY} m)
+	tarry_sanitize(${name})
+	add_dependencies(unit_tests ${name})
+	add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+# Test programs that need a build of their own.
+file(GLOB own_builds CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+foreach(list_file ${own_builds})
+	get_filename_component(directory ${list_file} DIRECTORY)
+	add_subdirectory(${directory} EXCLUDE_FROM_ALL)
+endforeach()

@@ -1,0 +1,32 @@
+"""Fixtures for tests that run the built tarry on real programs."""
+
+import hashlib
+import subprocess
+
+import pytest
+
+from harness import PROGRAMS
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build("runtime/spin.c", "-O0", cc="clang") compiles a file of tests/programs once."""
+    root = tmp_path_factory.mktemp("programs")
+
+    def compile_once(source, *flags, cc="gcc", name=None):
+        flags = [str(flag) for flag in flags]
+        folder = root / hashlib.sha1(repr((source, flags, cc)).encode()).hexdigest()[:10]
+        program = folder / (name or (PROGRAMS / source).stem)
+        if not program.exists():
+            folder.mkdir(exist_ok=True)
+            command = [cc, "-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}"]
+            command += ["-o", program, PROGRAMS / source, *flags]
+            subprocess.run(command, check=True, cwd=folder)
+        return program
+
+    return compile_once
