@@ -16,7 +16,7 @@ typedef uint32_t group_id;
 enum event_kind {
 	EVENT_ENTER, /* node, role. Calls and regions nest, and every one is left. */
 	EVENT_LEAVE,
-	EVENT_SAMPLE, /* node, sample */
+	EVENT_SAMPLE, /* node, sample, role: enum sample_role */
 	EVENT_POLLS,  /* node, polls: a run of polls that found nothing ends here */
 
 	/* These lie inside the call they belong to. `request` is 0 in a blocking operation. */
@@ -39,6 +39,11 @@ enum call_role {
 	CALL_TEST,	/* never blocks: Test..., Iprobe */
 	CALL_INIT,
 	CALL_FINALIZE,
+};
+
+enum sample_role {
+	SAMPLE_TAKEN,
+	SAMPLE_REMAINDER, /* CPU time that no sample covers, as a thread ends; it is no sample */
 };
 
 struct event {
