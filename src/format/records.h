@@ -67,7 +67,8 @@ enum record_kind {
 
 	RECORD_THREAD_BEGIN =
 		36,		/* timed: ticks, kernel thread id, enum thread_role; bytes: label */
-	RECORD_THREAD_END = 37, /* timed: ticks, CPU microseconds in no sample, enum thread_end */
+	RECORD_THREAD_END = 37, /* timed: ticks, CPU microseconds in no sample, enum thread_end,
+				   start routine's path */
 	RECORD_OWN_TIME = 38,	/* timed: ticks, how many of them tarry itself took */
 	RECORD_NOTE = 39,	/* bytes: a sentence for the user about what was not measured */
 
@@ -107,6 +108,7 @@ enum path_role {
 	PATH_GUESSED_STACK =
 		2,	   /* a root below which some frame was guessed and not read from CFI */
 	PATH_OWN_WORK = 3, /* tarry's */
+	PATH_UNSEEN = 4,   /* where no sample can be taken: a SAMPLE here only carries CPU time */
 };
 
 enum send_mode {

@@ -1,0 +1,87 @@
+/*
+ * The memory that a collector (`tarry run`) shares with the processes below it.
+ *
+ * Threads write records into blocks there, and only the collector writes files. So the program
+ * holds no descriptor of ours, never meets a full disk, and loses nothing when it is killed.
+ * System V segments need no name or file system, and vanish with their last user.
+ */
+#pragma once
+
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/*
+ * Five hexadecimal numbers, each followed by ':'. The hub's segment and cookie, then the pid that
+ * called exec or spawn, the ticks at that moment, and the CPU nanoseconds it had accounted for.
+ */
+#define HUB_VARIABLE "TARRY_HUB"
+
+enum {
+	BLOCK_SIZE_BYTES = 60 * 1024,
+	FIRST_SEGMENT_BLOCKS = 32, /* each further segment doubles */
+	SEGMENT_LIMIT = 12,
+	SEALED_BLOCKS_PER_WAKEUP = 8,
+};
+
+enum block_state {
+	BLOCK_FREE,
+	BLOCK_CLAIMED,
+	BLOCK_OPEN,
+	BLOCK_SEALED
+};
+
+/* A writer takes a block from FREE to SEALED, and the collector sets it FREE again. */
+struct block_slot {
+	_Alignas(64) _Atomic uint32_t state;
+	_Atomic uint32_t committed; /* bytes of whole records */
+	_Atomic uint32_t names_modules;
+	int32_t pid; /* 0 if the collector knows the process by another */
+	uint32_t process, thread, sequence;
+};
+
+struct hub {
+	uint64_t cookie;
+	int32_t collector_pid;
+	uint32_t tick_source, sampler, rate_hz;
+	_Atomic uint32_t closed;
+	_Atomic uint32_t process_count;
+	_Atomic uint32_t stopped_threads; /* gave up because no block came free */
+	_Atomic uint32_t sealed_blocks;
+	_Atomic uint32_t doorbell; /* futex: writers wake the collector */
+	_Atomic uint32_t drains;   /* futex: the collector wakes writers */
+	_Atomic uint32_t segment_count;
+	int32_t segment_ids[SEGMENT_LIMIT];
+};
+
+/* A segment holds its slots, then its blocks. */
+static inline size_t segment_block_count(unsigned segment)
+{
+	return (size_t)FIRST_SEGMENT_BLOCKS << segment;
+}
+
+static inline size_t segment_size(unsigned segment)
+{
+	return segment_block_count(segment) * (sizeof(struct block_slot) + BLOCK_SIZE_BYTES);
+}
+
+static inline uint8_t *segment_block(struct block_slot *slots, unsigned segment, size_t index)
+{
+	return (uint8_t *)(slots + segment_block_count(segment)) + index * BLOCK_SIZE_BYTES;
+}
+
+static inline void hub_signal(_Atomic uint32_t *word)
+{
+	++*word;
+	syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
+/* Returns once `word` is no longer `seen`, the time is up, or a signal was handled. */
+static inline void hub_await(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
+{
+	struct timespec timeout = timespec_from_ns(timeout_ns);
+	syscall(SYS_futex, word, FUTEX_WAIT, seen, &timeout, NULL, 0);
+}

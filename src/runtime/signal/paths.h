@@ -1,0 +1,24 @@
+/* Call paths as ids. Each is defined in the thread's stream before it is first returned. */
+#pragma once
+
+#include "runtime/signal/state.h"
+
+/* A frame that is no code address. Its own address identifies it, so it must be static. */
+struct path_name {
+	const char *text;
+	enum path_role role;
+};
+
+/*
+ * The path of the stack that `registers` describes, less the runtime's own frames, with `leaf`
+ * (or NULL) below it. `walk` is all zero, or asks for the inputs.
+ */
+uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *registers,
+		       const struct path_name *leaf, struct unwind_walk *walk);
+
+/* Paths of one frame. */
+uint32_t path_of_name(struct thread *thread, const struct path_name *name);
+uint32_t path_of_address(struct thread *thread, uintptr_t address);
+
+/* Drops all that the thread has cached about addresses. */
+void paths_forget(struct thread *thread);

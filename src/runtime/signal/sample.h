@@ -1,0 +1,16 @@
+/* Taking a sample. */
+#pragma once
+
+#include "runtime/signal/state.h"
+
+/* Records the stack that the signal interrupted, weighted by the CPU time since the last one. */
+void sample_take(struct thread *thread, const void *context);
+
+/* Records the sample that came while the thread was busy, on the path of its latest call. */
+void sample_take_deferred(struct thread *thread);
+
+/* Charges the CPU time that no sample has yet to `path`. */
+void sample_record(struct thread *thread, uint32_t path, uint64_t ticks);
+
+/* The CPU microseconds since the previous call. */
+uint64_t sample_take_cpu_us(struct thread *thread);

@@ -1,0 +1,108 @@
+/* What the runtime knows about its process and about each thread. */
+#pragma once
+
+#include <limits.h>
+#include <signal.h>
+
+#include "format/encode.h"
+#include "format/hub.h"
+#include "format/ticks.h"
+#include "unwind/unwind.h"
+
+struct process {
+	struct hub *hub; /* NULL if this process is not measured */
+	enum tick_source tick_source;
+	pid_t pid, pid_for_collector;
+	uint32_t number;
+	_Atomic uint32_t thread_count;
+	_Atomic uint32_t code_generation; /* changes when an address may mean other code */
+	_Atomic uint64_t accounted_cpu_ns;
+};
+
+enum {
+	FRAME_LIMIT = 1 << 16,
+	POLL_FOLD_COUNT = 8,
+	MEMO_BUCKET_COUNT = 256,
+	MEMO_ARENA_WORDS = 8192,
+};
+
+/* Failed polls from one path, since the last record. */
+struct poll_fold {
+	uint32_t path;
+	uint64_t count, inside_ticks, first_ticks;
+};
+
+/* The thread's end of its stream. */
+struct writer {
+	uint8_t *at;
+	uint8_t *limit; /* a record may start below this; NULL while polls are being folded */
+	uint8_t *block;
+	struct block_slot *slot;
+	uint32_t sequence;
+	uint32_t fold_count;
+	uint64_t last_poll_ticks;
+	struct poll_fold folds[POLL_FOLD_COUNT];
+	struct record_history history;
+};
+
+/* Path ids by a hash of the whole path, so that a known path costs one look-up at any depth. */
+struct path_table {
+	struct path_entry *entries;
+	uint32_t capacity, count, last_id;
+};
+
+/* A call's path, with every word that decided the walk which found it. */
+struct path_memo {
+	struct path_memo *next;
+	uintptr_t site, sp;
+	const struct path_name *name;
+	uint32_t path, input_count;
+	struct unwind_input inputs[];
+};
+
+struct thread {
+	volatile bool busy;	  /* in the runtime: a sample must wait */
+	volatile bool sample_due; /* one has been waiting */
+	bool stopped;		  /* records go nowhere */
+	bool unloading;		  /* inside dlclose */
+	uint32_t call_path;	  /* of the recorded call that is open, or 0 */
+	uint32_t latest_path;	  /* of the latest call */
+	uint32_t code_generation; /* that the caches below are for */
+	uint64_t latest_request;
+	struct writer writer;
+
+	uint32_t number;
+	uint64_t accounted_cpu_ns;
+	uint64_t next_sample_ticks; /* no earlier, so that slow walks leave the program time */
+	struct {
+		int timer;	 /* or -1 */
+		void *perf_page; /* or NULL */
+	} sampler;
+
+	void *(*routine)(void *);
+	void *argument;
+	uintptr_t stack_low, stack_high;
+	stack_t own_signal_stack, program_signal_stack;
+	struct thread *next_spare;
+
+	const struct module *checked_module; /* known to be still loaded, during one walk */
+	struct path_table paths;
+	size_t memo_words_used;
+	struct path_memo *memo_buckets[MEMO_BUCKET_COUNT];
+
+	/* Kept when the structure is reused. Only the pages in use take memory. */
+	struct unwind_cache unwind_cache;
+	uintptr_t memo_arena[MEMO_ARENA_WORDS];
+	uintptr_t frames[FRAME_LIMIT];
+};
+
+#pragma GCC visibility push(hidden)
+extern struct process process;
+/* NULL until the runtime has seen the thread. */
+extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+#pragma GCC visibility pop
+
+static ALWAYS_INLINE uint64_t ticks_now(void)
+{
+	return ticks_read(process.tick_source);
+}
