@@ -1,6 +1,7 @@
 /* Whole-file reading and all-or-nothing writing. */
 #pragma once
 
+#include <dirent.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -28,3 +29,10 @@ void output_file_release(struct output_file *file);
 
 /* For scoped(): closes a descriptor unless it is negative. */
 void descriptor_release(const int *descriptor);
+
+/* For scoped(): closes a directory unless it is NULL. */
+static inline void listing_release(DIR **listing)
+{
+	if (*listing)
+		closedir(*listing);
+}

@@ -16,6 +16,9 @@ string_id string_pool_add(struct string_pool *pool, const char *text);
 string_id string_pool_add_bytes(struct string_pool *pool, const char *text, size_t length);
 void string_pool_release(struct string_pool *pool);
 
+/* Lets a pool find its strings again after `bytes` was filled from outside. */
+void string_pool_reindex(struct string_pool *pool);
+
 /* The pointer holds until the next string is added. */
 static inline const char *string_pool_text(const struct string_pool *pool, string_id id)
 {

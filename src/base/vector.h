@@ -40,8 +40,8 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 	})
 
 /* Declares `item` as a pointer to each item in turn. */
-#define vector_each(item, vector)                                 \
-	for (__typeof__((vector)->items)(item) = (vector)->items; \
+#define vector_each(item, vector)                                    \
+	for (__typeof__ (&*(vector)->items)(item) = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                         \
