@@ -1,5 +1,7 @@
 #include "model/result.h"
 
+#include "model/tables.h"
+
 static const struct {
 	const char *id, *words, *meaning;
 	enum metric_unit unit;
@@ -11,12 +13,10 @@ static const struct {
 #undef METRIC
 };
 
-void result_init(struct result *result)
+void result_add_builtin_metrics(struct result *result)
 {
 	struct tree *tree = &result->tree;
 
-	*result = (struct result){ 0 };
-	tree_init(tree);
 	for (size_t i = 0; i < BUILTIN_METRIC_COUNT; i++) {
 		struct metric metric = { .included_in = builtin_metrics[i].included_in,
 					 .unit = builtin_metrics[i].unit };
@@ -27,16 +27,18 @@ void result_init(struct result *result)
 	}
 }
 
+void result_init(struct result *result)
+{
+	*result = (struct result){ 0 };
+	tree_init(&result->tree);
+	result_add_builtin_metrics(result);
+}
+
 void result_release(struct result *result)
 {
+	for (const struct result_table *table = result_tables; *table->name; table++)
+		table_reset(result, table, 0);
 	tree_release(&result->tree);
-	vector_release(&result->metrics);
-	vector_release(&result->locations);
-	vector_release(&result->cells);
-	vector_release(&result->wait_links);
-	vector_release(&result->blames);
-	vector_release(&result->traffic);
-	vector_release(&result->warnings);
 }
 
 void result_add(struct result *result, metric_id metric, location_id location, node_id node,
@@ -65,12 +67,21 @@ static int compare_cells(const void *left, const void *right)
 	return order ? order : COMPARE(a->value, b->value);
 }
 
+static bool is_sorted(const struct cell *cells, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (compare_cells(&cells[i - 1], &cells[i]) > 0)
+			return false;
+	return true;
+}
+
 void result_seal(struct result *result)
 {
 	struct cell *cells = result->cells.items;
 	size_t kept = 0;
 
-	vector_sort(&result->cells, compare_cells);
+	if (!is_sorted(cells, result->cells.count))
+		vector_sort(&result->cells, compare_cells);
 	for (size_t i = 0; i < result->cells.count;) {
 		struct cell sum = cells[i++];
 		while (i < result->cells.count && !compare_cell_keys(&sum, &cells[i]))
@@ -79,6 +90,28 @@ void result_seal(struct result *result)
 			cells[kept++] = sum;
 	}
 	result->cells.count = kept;
+}
+
+static size_t first_cell_from(const struct result *result, metric_id metric)
+{
+	size_t low = 0, high = result->cells.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (result->cells.items[middle].metric < metric)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct cell_span result_cells(const struct result *result, metric_id metric)
+{
+	size_t first = first_cell_from(result, metric);
+	size_t count = first_cell_from(result, metric + 1) - first;
+
+	return (struct cell_span){ count ? result->cells.items + first : NULL, count };
 }
 
 void result_warn(struct result *result, const char *format, ...)

@@ -69,6 +69,49 @@ struct traffic {
 	uint64_t messages, bytes;
 };
 
+/* One of the longest single waits of its kind in its call path. */
+struct wait_instance {
+	metric_id metric;
+	location_id waiter, awaited;
+	node_id node;
+	double begin, seconds;
+};
+
+/* Messages sent in one call path whose size in bytes has `size_bits` significant bits. */
+struct message_sizes {
+	node_id node;
+	uint32_t size_bits;
+	uint64_t messages, bytes;
+};
+
+enum {
+	GRID_DIMENSION_LIMIT = 6
+};
+
+/* A rank's place in a Cartesian topology. Unused dimensions have extent 0. */
+struct grid_point {
+	uint32_t grid; /* topologies are numbered from 0 */
+	uint32_t rank;
+	uint32_t extents[GRID_DIMENSION_LIMIT], coordinates[GRID_DIMENSION_LIMIT];
+};
+
+/* A line of source, kept with some context around each line that a frame names. */
+struct source_line {
+	string_id file; /* as in struct frame */
+	uint32_t line;
+	string_id text;
+};
+
+/* One instruction of hot code. Those of one function are adjacent and in address order. */
+struct instruction {
+	uint64_t offset;   /* in the binary */
+	frame_id function; /* the real one, not one that was inlined */
+	frame_id loop;	   /* the innermost, or 0 */
+	frame_id line;	   /* or 0 */
+	string_id text;
+	double cpu_seconds; /* over all threads and call paths */
+};
+
 /* The run as a whole, and how far its figures can be trusted. */
 struct run_facts {
 	string_id command, job, source; /* source: "tarry", or the tool that made the input */
@@ -80,24 +123,31 @@ struct run_facts {
 	uint64_t calls;
 	uint32_t incomplete; /* the job was killed or still runs, or data is missing */
 	uint32_t exit_status, fatal_signal, failed_rank; /* of the first rank to fail */
+	uint64_t missing_binaries; /* not found or rebuilt, so that their code has no names */
 };
 
+/* Each table here has a row in model/tables.c, which stores, checks and releases it. */
 struct result {
 	struct tree tree;
 	struct run_facts facts;
 	VECTOR(struct metric) metrics;
 	VECTOR(struct location) locations;
-	VECTOR(struct cell)
-	cells; /* after result_seal(): by metric, location, node; unique; not 0 */
+	VECTOR(struct cell) cells; /* once sealed: by metric, location, node; unique; not 0 */
 	VECTOR(struct wait_link) wait_links;
 	VECTOR(struct blame) blames;
 	VECTOR(struct traffic) traffic;
+	VECTOR(struct wait_instance) worst_waits;
+	VECTOR(struct message_sizes) message_sizes;
+	VECTOR(struct grid_point) grid_points;
+	VECTOR(struct source_line) source_lines;
+	VECTOR(struct instruction) instructions;
 	VECTOR(string_id) warnings; /* sentences, one per cause */
 };
 
 /* An empty result that knows the built-in metrics. */
 void result_init(struct result *result);
 void result_release(struct result *result);
+void result_add_builtin_metrics(struct result *result);
 
 /* Adds to a cell. Each call costs a row until result_seal(), so sum first. */
 void result_add(struct result *result, metric_id metric, location_id location, node_id node,
@@ -105,6 +155,14 @@ void result_add(struct result *result, metric_id metric, location_id location, n
 
 /* Sorts the cells and merges equal ones. Views need this done. */
 void result_seal(struct result *result);
+
+struct cell_span {
+	const struct cell *items;
+	size_t count;
+};
+
+/* One metric's cells in a sealed result, for vector_each(). */
+struct cell_span result_cells(const struct result *result, metric_id metric);
 
 /* Adds a warning, unless the result has that very sentence. */
 PRINTF_LIKE(2, 3) void result_warn(struct result *result, const char *format, ...);

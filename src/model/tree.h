@@ -96,3 +96,20 @@ static inline const char *node_name(const struct tree *tree, node_id node)
 {
 	return tree_text(tree, node_frame(tree, node)->name);
 }
+
+/* Loops and lines are parts of the function above them. */
+static inline bool frame_is_inside_function(const struct frame *frame)
+{
+	return frame->kind == FRAME_LOOP || frame->kind == FRAME_LINE;
+}
+
+/* The function that a loop or line is in. Any other node is its own. */
+static inline node_id node_function(const struct tree *tree, node_id node)
+{
+	while (frame_is_inside_function(node_frame(tree, node)))
+		node = node_parent(tree, node);
+	return node;
+}
+
+/* What to call ROOT_NODE when it has a value of its own. */
+#define NO_CALL_PATH "<no call path>"

@@ -1,0 +1,45 @@
+/* What a view can be about: a stored metric, or a sum of several, like all waiting. */
+#pragma once
+
+#include "model/selection.h"
+
+enum derived_quantity {
+	QUANTITY_COMPUTING,
+	QUANTITY_COMMUNICATING,
+	QUANTITY_WAITING,
+	QUANTITY_DELAY,
+	DERIVED_QUANTITY_COUNT
+};
+
+struct quantity {
+	const char *id, *words, *meaning;
+	enum metric_unit unit;
+
+	metric_id metric;	    /* or METRIC_NONE for a sum: */
+	uint32_t paradigms;	    /* of the frames whose cells count, as bits */
+	double time, waits, delays; /* the factor of each kind of cell */
+};
+
+struct quantity quantity_of_metric(const struct result *result, metric_id metric);
+struct quantity quantity_derived(enum derived_quantity which);
+
+/* Each index below quantity_count() is one quantity; stored metrics come first. */
+size_t quantity_count(const struct result *result);
+struct quantity quantity_at(const struct result *result, size_t index);
+
+/* A metric of that unit which no other includes. Such metrics can be added up. */
+bool metric_is_outermost(const struct result *result, metric_id metric, enum metric_unit unit);
+
+/* Cells by location. One of a sum may appear several times, also with a negative value. */
+typedef VECTOR(struct cell) cell_list;
+
+cell_list quantity_cells(const struct result *result, const struct quantity *quantity,
+			 const struct selection *selection);
+
+/* Sums by location, or by node of the full tree. The caller frees them. */
+double *quantity_by_location(const struct result *result, struct quantity quantity,
+			     const struct selection *selection);
+double *quantity_by_node(const struct result *result, struct quantity quantity,
+			 const struct selection *selection);
+double quantity_total(const struct result *result, struct quantity quantity,
+		      const struct selection *selection);
