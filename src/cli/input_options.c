@@ -1,0 +1,50 @@
+#include "cli/input_options.h"
+
+enum {
+	JOB_LIMIT = 4096
+};
+
+struct error *input_set_option(struct input_options *options, size_t index, const char *argument)
+{
+	struct analysis_options *analysis = &options->analysis;
+	long jobs;
+
+	switch (index) {
+	case INPUT_JOBS:
+		TRY(option_integer("jobs", argument, 1, JOB_LIMIT, &jobs));
+		analysis->jobs = options->import.jobs = jobs;
+		break;
+	case INPUT_SEARCH_PATH:
+		vector_push(&options->import.search_paths, argument);
+		break;
+	case INPUT_TIME_CORRECT:
+		analysis->time_correction = TIME_CORRECT_ALWAYS;
+		break;
+	case INPUT_NO_TIME_CORRECT:
+		analysis->time_correction = TIME_CORRECT_NEVER;
+		break;
+	case INPUT_CLASSIC:
+		analysis->classic = true;
+		break;
+	case INPUT_NO_CAUSES:
+		analysis->skip_causes = true;
+		break;
+	case INPUT_NO_CRITICAL_PATH:
+		analysis->skip_critical_path = true;
+		break;
+	}
+	return NULL;
+}
+
+int input_operand(const struct verb *verb, int count, char **operands, char **path)
+{
+	if (count > 1)
+		return verb_reject(verb, error_new("one input is enough: '%s' follows '%s'",
+						   operands[1], operands[0]));
+	if (count == 1) {
+		*path = text_copy(operands[0]);
+		return 0;
+	}
+	struct error *err = input_find_newest(path);
+	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
+}

@@ -1,0 +1,35 @@
+/* The options and the operand that every verb which reads an INPUT has. */
+#pragma once
+
+#include "cli/verb.h"
+#include "report/input.h"
+
+enum {
+	INPUT_JOBS,
+	INPUT_SEARCH_PATH,
+	INPUT_TIME_CORRECT,
+	INPUT_NO_TIME_CORRECT,
+	INPUT_CLASSIC,
+	INPUT_NO_CAUSES,
+	INPUT_NO_CRITICAL_PATH,
+};
+
+/* These end a verb's table of options, in the order above. */
+/* clang-format off */
+#define INPUT_OPTION_ROWS \
+	{ "jobs", 'j', "N", "analyse on N threads (default: one per core)" }, \
+	{ "search-path", 0, "DIR", "also look there for binaries and sources" }, \
+	{ "time-correct", 0, NULL, "always correct timestamps (default: if needed)" }, \
+	{ "no-time-correct", 0, NULL, "never correct timestamps" }, \
+	{ "classic", 0, NULL, "find only the kinds of wait that Scalasca has" }, \
+	{ "no-causes", 0, NULL, "leave out the search for the causes of waits" }, \
+	{ "no-critical-path", 0, NULL, "leave out the critical path" }
+/* clang-format on */
+
+struct error *input_set_option(struct input_options *options, size_t index, const char *argument);
+
+/*
+ * Sets `*path`, which the caller frees, to the one operand or else the newest experiment here.
+ * Returns 0, or an exit status once it has said what is wrong.
+ */
+int input_operand(const struct verb *verb, int count, char **operands, char **path);

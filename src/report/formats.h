@@ -1,0 +1,21 @@
+/* The ways to write a document. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/document.h"
+
+struct screen {
+	unsigned width;
+	bool colour, unicode;
+};
+
+struct output {
+	FILE *stream;
+	struct screen screen; /* for text */
+};
+
+void write_tsv(const struct document *document, const struct output *output);
+void write_csv(const struct document *document, const struct output *output);
+/* The main table must have two columns: a path and its weight. */
+void write_folded(const struct document *document, const struct output *output);

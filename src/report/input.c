@@ -1,0 +1,252 @@
+#include "report/input.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "format/experiment.h"
+#include "model/store.h"
+#include "report/provenance.h"
+
+enum input_kind {
+	INPUT_EXPERIMENT,
+	INPUT_RESULT, /* a result without the data that it was made from */
+	INPUT_OTHER,  /* for the importers to read or refuse */
+};
+
+struct input {
+	const char *path;
+	enum input_kind kind;
+	char *result_path;
+	struct survey survey;
+};
+
+static void input_release(struct input *input)
+{
+	free(input->result_path);
+}
+
+static bool succeeded(struct error *err)
+{
+	error_free(err);
+	return !err;
+}
+
+static bool experiment_start(const char *path, uint64_t *start_unix_ns)
+{
+	scoped(manifest_release) struct manifest manifest = { 0 };
+	bool readable = succeeded(manifest_read(&manifest, path));
+
+	*start_unix_ns = manifest.start_unix_ns;
+	return readable;
+}
+
+static bool holds_result(const char *path)
+{
+	scoped(mapped_file_release) struct mapped_file file = { 0 };
+
+	return succeeded(mapped_file_open(&file, path)) && store_recognises(file.bytes, file.size);
+}
+
+static struct input input_examine(const char *path)
+{
+	struct input input = { path, INPUT_OTHER };
+	uint64_t start;
+
+	if (holds_result(path))
+		return (struct input){ path, INPUT_RESULT, text_copy(path) };
+	input.result_path = text_format("%s/" EXPERIMENT_RESULT, path);
+	input.survey = experiment_survey(path);
+	if (!input.survey.data_files && holds_result(input.result_path))
+		input.kind = INPUT_RESULT;
+	else if (experiment_start(path, &start))
+		input.kind = INPUT_EXPERIMENT;
+	return input;
+}
+
+struct error *input_find_newest(char **path)
+{
+	scoped(listing_release) DIR *listing = opendir(".");
+	uint64_t newest = 0, start;
+
+	*path = NULL;
+	if (!listing)
+		return error_errno("cannot list the current directory");
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		if (entry->d_type == DT_REG || !strcmp(entry->d_name, "..") ||
+		    !experiment_start(entry->d_name, &start) || (*path && start <= newest))
+			continue;
+		free(*path);
+		*path = text_copy(entry->d_name);
+		newest = start;
+	}
+	return *path ? NULL
+		     : error_new("there is no experiment in this directory: name an input, or "
+				 "measure a program with 'tarry run PROGRAM'");
+}
+
+static struct error *run_pipeline(struct result *result, const char *path,
+				  const struct input_options *options)
+{
+	scoped(trace_release) struct trace trace = { 0 };
+	struct error *err = import_trace(&trace, result, path, &options->import);
+
+	if (!err)
+		err = analyze(&trace, &options->analysis);
+	progress_end();
+	return err;
+}
+
+/* Root may write anywhere, so the mode counts too. */
+static bool is_writable(const char *directory)
+{
+	struct stat status;
+
+	return !access(directory, W_OK) && !stat(directory, &status) &&
+	       (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH));
+}
+
+/* Nothing is kept if the data changed since the survey, as the result may cover any part of it. */
+static struct error *keep_in_experiment(const struct input *input, const struct result *result,
+					const struct input_options *options)
+{
+	struct provenance provenance = { input->survey.stamp, experiment_digest(input->path),
+					 recipe_of(options) };
+
+	if (input->survey.growing || experiment_survey(input->path).stamp != provenance.data_stamp)
+		return NULL;
+	return store_write(input->result_path, result, &provenance);
+}
+
+/* Whether the experiment has an intact result of the data that it holds now. */
+static bool read_result_of_same_data(const struct input *input, struct result *stored,
+				     struct provenance *provenance)
+{
+	return succeeded(store_read(input->result_path, stored, provenance)) &&
+	       (provenance->data_stamp == input->survey.stamp ||
+		provenance->data_digest == experiment_digest(input->path));
+}
+
+static void swap_results(struct result *a, struct result *b)
+{
+	struct result kept = *a;
+
+	*a = *b;
+	*b = kept;
+}
+
+/* A stored result may be the last place that has the names in binaries which are gone. */
+static bool loses_names(const struct result *fresh, const struct result *stored)
+{
+	return fresh->facts.missing_binaries > stored->facts.missing_binaries;
+}
+
+static struct error *load_experiment(struct result *result, const struct input *input,
+				     const struct input_options *options)
+{
+	scoped(result_release) struct result stored;
+	struct provenance provenance;
+
+	result_init(&stored);
+	bool same_data = read_result_of_same_data(input, &stored, &provenance);
+	if (same_data && provenance.recipe == recipe_of(options)) {
+		swap_results(result, &stored);
+		return NULL;
+	}
+	TRY(run_pipeline(result, input->path, options));
+	if (same_data && loses_names(result, &stored)) {
+		swap_results(result, &stored);
+		result_warn(result, "This is a stored result from other options or another tarry, "
+				    "because it has names from binaries that cannot be found now. "
+				    "'tarry analyze -o DIR' makes a new one.");
+		return NULL;
+	}
+	struct error *err =
+		is_writable(input->path) ? keep_in_experiment(input, result, options) : NULL;
+	if (err)
+		error_report(error_wrap(err, "the result is not kept"), 0);
+	return NULL;
+}
+
+struct error *input_load(struct result *result, const char *path,
+			 const struct input_options *options)
+{
+	scoped(input_release) struct input input = input_examine(path);
+
+	if (input.kind == INPUT_RESULT)
+		return store_read(input.result_path, result, &(struct provenance){ 0 });
+	if (input.kind == INPUT_EXPERIMENT)
+		return load_experiment(result, &input, options);
+	return run_pipeline(result, path, options);
+}
+
+static struct error *analyze_in_place(struct result *result, const struct input *input,
+				      const struct input_options *options)
+{
+	const char *obstacle = input->kind != INPUT_EXPERIMENT ? "is not tarry's own"
+			       : !is_writable(input->path)     ? "is read-only"
+			       : input->survey.growing	       ? "is still being written"
+							       : NULL;
+	scoped(result_release) struct result stored;
+
+	result_init(&stored);
+	/* What is wrong with an input of no known kind is for the importers to say. */
+	if (!obstacle || input->kind == INPUT_OTHER)
+		TRY(run_pipeline(result, input->path, options));
+	if (!obstacle && read_result_of_same_data(input, &stored, &(struct provenance){ 0 }) &&
+	    loses_names(result, &stored))
+		obstacle = "has a result with names from binaries that cannot be found now";
+	if (obstacle)
+		return error_new("%s %s: give -o DIR for the result", input->path, obstacle);
+	return keep_in_experiment(input, result, options);
+}
+
+static struct error *claim_directory(const char *directory, bool *created)
+{
+	*created = mkdir(directory, 0777) == 0;
+	if (*created)
+		return NULL;
+	if (errno != EEXIST)
+		return error_errno("cannot create %s", directory);
+
+	scoped(listing_release) DIR *listing = opendir(directory);
+	size_t entries = 0;
+	while (listing && entries <= 2 && readdir(listing))
+		entries++;
+	if (!listing || entries > 2)
+		return error_new("%s exists already: name a new or empty directory", directory);
+	return NULL;
+}
+
+static struct error *analyze_into(struct result *result, const char *path, const char *directory,
+				  const struct input_options *options)
+{
+	scoped(free_pointer) char *result_path = text_format("%s/" EXPERIMENT_RESULT, directory);
+
+	TRY(run_pipeline(result, path, options));
+	if (!access(result_path, F_OK))
+		return error_new("%s was written by something else meanwhile", result_path);
+	return store_write(result_path, result,
+			   &(struct provenance){ .recipe = recipe_of(options) });
+}
+
+struct error *input_analyze(struct result *result, const char *path, const char *directory,
+			    const struct input_options *options)
+{
+	scoped(input_release) struct input input = input_examine(path);
+	bool created;
+
+	if (input.kind == INPUT_RESULT)
+		return error_new("%s is a result already, without the data to analyse again", path);
+	if (!directory)
+		return analyze_in_place(result, &input, options);
+	TRY(claim_directory(directory, &created));
+
+	struct error *err = analyze_into(result, path, directory, options);
+	if (err && created)
+		rmdir(directory);
+	return err;
+}

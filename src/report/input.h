@@ -1,0 +1,28 @@
+/* From an INPUT of any kind to its result, analysing only when that is needed. */
+#pragma once
+
+#include "analysis/analyze.h"
+#include "import/import.h"
+
+/* All zero is the default. */
+struct input_options {
+	struct import_options import;
+	struct analysis_options analysis;
+};
+
+/* The experiment in the current directory that started last. The caller frees the name. */
+struct error *input_find_newest(char **path);
+
+/*
+ * Fills `result`, which is fresh from result_init(). An experiment's stored result is used if it
+ * is current. Otherwise a new one is made, and kept if the experiment may be written to.
+ */
+struct error *input_load(struct result *result, const char *path,
+			 const struct input_options *options);
+
+/*
+ * Analyses anew and stores the result in `directory`, which must be new or empty, or else, if
+ * that is NULL, in the experiment itself.
+ */
+struct error *input_analyze(struct result *result, const char *path, const char *directory,
+			    const struct input_options *options);

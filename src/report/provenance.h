@@ -1,0 +1,19 @@
+/* Telling whether a stored result still belongs to an experiment's data. */
+#pragma once
+
+#include "report/input.h"
+
+/* What a look at an experiment's directory tells, without reading the data. */
+struct survey {
+	uint64_t stamp; /* changes whenever a file that measuring writes does */
+	size_t data_files;
+	bool growing; /* the job seems to be running */
+};
+
+struct survey experiment_survey(const char *directory);
+
+/* Unlike the stamp, this survives copying. It reads all the data. */
+uint64_t experiment_digest(const char *directory);
+
+/* Covers this very build of tarry and each option that can change a result. */
+uint64_t recipe_of(const struct input_options *options);
