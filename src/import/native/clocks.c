@@ -1,0 +1,220 @@
+/* Puts every collector's ticks on one timeline, and finds when each thread began and ended. */
+#include <math.h>
+
+#include "import/native/experiment.h"
+
+/* Real time sets the rate unless it differs by more than NTP's slewing explains. */
+#define SLEW_LIMIT 0.0005
+#define NS_PER_TICK_LIMIT 1e6
+
+/* The collectors that share a tick clock, with the first and last of their anchors. */
+struct domain {
+	const struct kept_record *first, *last;
+};
+
+enum {
+	ANCHOR_RAW_NS = 1,
+	ANCHOR_REAL_NS = 2
+};
+
+/* The value of `name`, such as "host=", in a RECORD_COLLECTOR. */
+static string_id setting(struct tree *tree, const struct kept_record *record, const char *name)
+{
+	size_t name_size = strlen(name);
+
+	for (size_t at = 0; record && at < record->blob_size;) {
+		const char *entry = (const char *)record->blob + at;
+		size_t size = strnlen(entry, record->blob_size - at);
+		if (size >= name_size && memcmp(entry, name, name_size) == 0)
+			return string_pool_add_bytes(&tree->strings, entry + name_size,
+						     size - name_size);
+		at += size + 1;
+	}
+	return 0;
+}
+
+static void add_anchors(struct domain *domain, const struct collector *collector)
+{
+	vector_each(record, &collector->own.kept) {
+		if (record->kind != RECORD_CLOCK)
+			continue;
+		if (!domain->first || record->ticks < domain->first->ticks)
+			domain->first = record;
+		if (!domain->last || record->ticks > domain->last->ticks)
+			domain->last = record;
+	}
+}
+
+static double rate_between(const struct domain *domain, int field)
+{
+	return (double)(int64_t)(domain->last->field[field] - domain->first->field[field]) /
+	       (double)(domain->last->ticks - domain->first->ticks);
+}
+
+static double ns_per_tick(const struct domain *domain)
+{
+	/* Both clocks start at boot, so a lone anchor still gives a fair rate. */
+	if (domain->first->ticks == domain->last->ticks)
+		return (double)domain->first->field[ANCHOR_RAW_NS] / (double)domain->first->ticks;
+
+	double raw = rate_between(domain, ANCHOR_RAW_NS);
+	double real = rate_between(domain, ANCHOR_REAL_NS);
+	return fabs(real - raw) <= SLEW_LIMIT * raw ? real : raw;
+}
+
+/* The timeline is Unix time at first. Without usable anchors the rate stays 0. */
+static struct tick_clock calibrate(const struct domain *domain)
+{
+	double rate = domain->first && domain->first->ticks ? ns_per_tick(domain) : 0;
+
+	if (rate <= 0 || rate > NS_PER_TICK_LIMIT)
+		return (struct tick_clock){ 0 };
+	return (struct tick_clock){ domain->first->ticks,
+				    domain->first->field[ANCHOR_REAL_NS] & INT64_MAX,
+				    (uint64_t)(rate * 0x1p32 + 0.5) };
+}
+
+static void calibrate_collectors(struct experiment *experiment)
+{
+	struct tree *tree = &experiment->result->tree;
+	size_t count = experiment->collectors.count;
+	scoped(free_pointer) struct domain *domains = allocate(count, sizeof *domains);
+	scoped(free_pointer) size_t *domain_of = allocate(count, sizeof *domain_of);
+	scoped(map_release) struct map first_with = { 0 }; /* (boot, clock) -> collector, plus 1 */
+
+	for (size_t i = 0; i < count; i++) {
+		struct collector *collector = &experiment->collectors.items[i];
+		const struct kept_record *record = thread_find(&collector->own, RECORD_COLLECTOR);
+		string_id boot = setting(tree, record, "boot=");
+		uint64_t *first = map_slot(&first_with, boot, setting(tree, record, "clock="));
+
+		if (!*first || !boot)
+			*first = i + 1;
+		domain_of[i] = *first - 1;
+		add_anchors(&domains[domain_of[i]], collector);
+		collector->host = setting(tree, record, "host=");
+		collector->launcher_rank = record ? record->field[2] - 1 : NO_RANK;
+	}
+	for (size_t i = 0; i < count; i++)
+		experiment->collectors.items[i].clock = calibrate(&domains[domain_of[i]]);
+}
+
+/* Files are named HOST-PID, so the more of the name two share, the likelier they share a clock. */
+static size_t kinship(const struct collector *a, const struct collector *b)
+{
+	size_t shared = 0;
+
+	while (a->path[shared] && a->path[shared] == b->path[shared])
+		shared++;
+	return shared;
+}
+
+static bool same_host(const struct collector *a, const struct collector *b)
+{
+	const char *dash = strrchr(a->path, '-');
+	return dash && kinship(a, b) > (size_t)(dash - a->path);
+}
+
+/* Without a neighbour on its host, a file is taken to start with the run. */
+static void guess_clock(struct experiment *experiment, struct collector *collector,
+			const struct collector *lender)
+{
+	if (lender && same_host(collector, lender)) {
+		collector->clock = lender->clock;
+		collector->host = lender->host;
+		return;
+	}
+	collector->clock = (struct tick_clock){
+		.base_ticks = collector->threads.items->first_ticks,
+		.base_ns = experiment->manifest.start_unix_ns & INT64_MAX,
+		.ns_per_tick = lender ? lender->clock.ns_per_tick : UINT64_C(1) << 32,
+	};
+	result_warn(experiment->result,
+		    lender ? "A host's clock readings are lost, so its times are estimates."
+			   : "All clock readings are lost, so wall times are clock ticks shown as "
+			     "nanoseconds. Shares and CPU times hold.");
+}
+
+static void guess_missing_clocks(struct experiment *experiment)
+{
+	const struct collector *before = NULL,
+			       *end = experiment->collectors.items + experiment->collectors.count;
+	const struct collector *after = experiment->collectors.items;
+
+	vector_each(collector, &experiment->collectors) {
+		while (after < end && (after <= collector || !after->clock.ns_per_tick))
+			after++;
+		if (collector->clock.ns_per_tick)
+			before = collector;
+		else if (collector->threads.count)
+			guess_clock(experiment, collector,
+				    after == end || (before && same_host(collector, before))
+					    ? before
+					    : after);
+	}
+}
+
+static void start_timeline_at_zero(struct experiment *experiment)
+{
+	uint64_t start = INT64_MAX;
+
+	vector_each(thread, &experiment->threads)
+		start = MIN(start, tick_clock_ns(&(*thread)->process->collector->clock,
+						 (*thread)->first_ticks));
+	vector_each(collector, &experiment->collectors)
+		collector->clock.base_ns -= (int64_t)start;
+	experiment->result->facts.start_unix_ns = start;
+}
+
+static int compare_process_number(const void *number, const void *process)
+{
+	return COMPARE(*(const uint64_t *)number, ((const struct process *)process)->number);
+}
+
+static void note_gone_processes(struct collector *collector)
+{
+	vector_each(process, &collector->processes)
+		process->gone_ticks = collector->own.last_ticks;
+	vector_each(record, &collector->own.kept) {
+		if (record->kind != RECORD_PROCESS_GONE || !collector->processes.count)
+			continue;
+		struct process *process = bsearch(&record->field[1], collector->processes.items,
+						  collector->processes.count, sizeof *process,
+						  compare_process_number);
+		if (process)
+			process->gone_ticks = MIN(process->gone_ticks, record->ticks);
+	}
+}
+
+/* A thread that did not record its end lasted as long as its process. */
+static void set_lifetimes(struct process *process)
+{
+	const struct tick_clock *clock = &process->collector->clock;
+	struct thread *end = process->threads + process->thread_count;
+	bool exited = false;
+
+	for (struct thread *thread = process->threads; thread < end; thread++)
+		if (thread->ended && thread->how_ended != THREAD_RETURNED) {
+			process->gone_ticks = exited ? MAX(process->gone_ticks, thread->last_ticks)
+						     : thread->last_ticks;
+			exited = true;
+		}
+	for (struct thread *thread = process->threads; thread < end; thread++) {
+		uint64_t last = thread->ended ? thread->last_ticks
+					      : MAX(thread->last_ticks, process->gone_ticks);
+		thread->begin_ns = tick_clock_ns(clock, thread->first_ticks);
+		thread->end_ns = MAX(tick_clock_ns(clock, last), thread->begin_ns);
+		thread->cut_short = !thread->ended && !exited;
+	}
+}
+
+void set_clocks(struct experiment *experiment)
+{
+	calibrate_collectors(experiment);
+	guess_missing_clocks(experiment);
+	start_timeline_at_zero(experiment);
+	vector_each(collector, &experiment->collectors)
+		note_gone_processes(collector);
+	vector_each(process, &experiment->processes)
+		set_lifetimes(*process);
+}

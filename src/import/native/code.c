@@ -1,0 +1,268 @@
+#include "import/native/code.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "binary/binary.h"
+#include "import/listing.h"
+#include "import/mpi_names.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static enum module_kind classify(const char *file_name)
+{
+	if (starts_with(file_name, "libc.so") || starts_with(file_name, "libc-2.") ||
+	    starts_with(file_name, "libpthread"))
+		return MODULE_C_LIBRARY;
+	if (starts_with(file_name, "libtarry"))
+		return MODULE_TARRY;
+	return mpi_is_library(file_name) ? MODULE_MPI : MODULE_PLAIN;
+}
+
+/* Takes `path` over. */
+static void add_module(struct code *code, char *path, struct binary_identity identity)
+{
+	struct module module = { path, basename(path), identity, classify(basename(path)) };
+
+	tree_init(&module.draft);
+	code->experiment->loaded_mpi |= module.kind == MODULE_MPI;
+	vector_push(&code->modules, module);
+}
+
+static void define_module(struct code *code, struct map *known, struct process *process,
+			  const struct kept_record *kept)
+{
+	struct record record = { kept->kind, 0, kept->field, kept->blob, kept->blob_size };
+	struct binary_identity identity;
+	scoped(free_pointer) char *path = experiment_module_path(&record, &identity);
+
+	if (!path)
+		return;
+	/* Copies of one binary on several hosts differ in mtime, which a build id makes moot. */
+	uint64_t stamp =
+		identity.build_id_size ? 0 : hash_mix(identity.file_size, identity.mtime_ns);
+	uint64_t *index = map_slot(known, hash_bytes(0, kept->blob, kept->blob_size) >> 1, stamp);
+	if (!*index) {
+		*index = code->modules.count;
+		add_module(code, take(&path), identity);
+	}
+	*map_slot(&process->modules, (uint32_t)kept->field[0], 0) = *index;
+}
+
+void code_init(struct code *code, struct experiment *experiment)
+{
+	scoped(map_release) struct map known = { 0 };
+
+	*code = (struct code){ experiment };
+	add_module(code, text_copy(""), (struct binary_identity){ 0 });
+	vector_each(thread, &experiment->threads)
+		vector_each(record, &(*thread)->kept)
+			if (record->kind == RECORD_MODULE)
+				define_module(code, &known, (*thread)->process, record);
+}
+
+void code_release(struct code *code)
+{
+	vector_each(module, &code->modules) {
+		free(module->path);
+		vector_release(&module->sites);
+		vector_release(&module->frames);
+		tree_release(&module->draft);
+		error_free(module->failure);
+	}
+	vector_release(&code->modules);
+	map_release(&code->site_indices);
+}
+
+void code_add_site(struct code *code, const struct process *process, struct path *path)
+{
+	const uint64_t *known = path->module ? map_find(&process->modules, path->module, 0) : NULL;
+	uint64_t address = known ? path->address : 0;
+
+	path->module = known ? *known : 0;
+	struct module *module = &code->modules.items[path->module];
+	uint64_t *index = map_slot(&code->site_indices, path->module, address);
+	if (!*index) {
+		vector_push(&module->sites, (struct site){ .address = address });
+		*index = module->sites.count;
+	}
+	path->site = *index - 1;
+	module->sites.items[path->site].samples += path->samples;
+}
+
+/* Takes `candidate` over. Does nothing once a binary is open. */
+static void try_file(struct module *module, char *candidate, struct binary **binary)
+{
+	if (!*binary && access(candidate, F_OK) == 0) {
+		bool moved = strcmp(candidate, module->path) != 0;
+		struct error *failure = binary_open(candidate, moved ? module->path : NULL,
+						    &module->identity, binary);
+		if (module->failure)
+			error_free(failure);
+		else
+			module->failure = failure;
+	}
+	free(candidate);
+}
+
+/* Returns NULL if no file is the one that ran. */
+static struct binary *find_binary(const struct experiment *experiment, struct module *module)
+{
+	scoped(free_pointer) char *copy = experiment_binary_name(&module->identity);
+	struct binary *binary = NULL;
+
+	try_file(module, text_format("%s/" EXPERIMENT_BINARIES "/%s", experiment->directory, copy),
+		 &binary);
+	try_file(module, text_copy(module->path), &binary);
+	vector_each(directory, &experiment->options->search_paths)
+		for (const char *tail = module->path; tail; tail = strchr(tail + 1, '/'))
+			try_file(module, text_format("%s/%s", *directory, tail), &binary);
+	if (binary)
+		error_free(take(&module->failure));
+	module->missing = !binary && !module->failure;
+	return binary;
+}
+
+static void add_frame(struct module *module, const struct scope *scope)
+{
+	static const uint8_t frame_kinds[] = {
+		[SCOPE_FUNCTION] = FRAME_FUNCTION,
+		[SCOPE_INLINED] = FRAME_INLINED,
+		[SCOPE_LOOP] = FRAME_LOOP,
+		[SCOPE_LINE] = FRAME_LINE,
+	};
+	struct frame frame = { .line = scope->line,
+			       .kind = frame_kinds[scope->kind],
+			       .vector_bits = scope->vector_bits };
+
+	frame.name = tree_string(&module->draft, scope->name);
+	frame.file = tree_string(&module->draft, scope->file);
+	vector_push(&module->frames, tree_frame(&module->draft, frame));
+}
+
+static void add_placeholder(struct module *module, uint64_t address)
+{
+	scoped(free_pointer) char *function =
+		text_format("<%s>", *module->path ? module->file_name : "unknown code");
+	scoped(free_pointer) char *line = text_format("0x%" PRIx64, address);
+
+	add_frame(module, &(struct scope){ .name = function, .kind = SCOPE_FUNCTION });
+	if (*module->path)
+		add_frame(module, &(struct scope){ .name = line, .kind = SCOPE_LINE });
+}
+
+static void resolve_site(struct module *module, struct binary *binary, struct site *site)
+{
+	site->first_frame = module->frames.count;
+	if (binary) {
+		struct scope_chain chain = binary_resolve(binary, site->address);
+		for (size_t i = 0; i < chain.count; i++)
+			add_frame(module, &chain.scopes[i]);
+	} else {
+		add_placeholder(module, site->address);
+	}
+	site->frame_count = module->frames.count - site->first_frame;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	return COMPARE((*(struct site *const *)left)->address,
+		       (*(struct site *const *)right)->address);
+}
+
+struct resolution {
+	const struct experiment *experiment;
+	VECTOR(struct module *) modules;
+};
+
+static void resolve_module(void *context, size_t index, unsigned worker __attribute__((unused)))
+{
+	const struct resolution *resolution = context;
+	struct module *module = resolution->modules.items[index];
+	scoped(binary_close) struct binary *binary =
+		*module->path ? find_binary(resolution->experiment, module) : NULL;
+	scoped(vector_release) VECTOR(struct site *) ascending = { 0 };
+
+	vector_each(site, &module->sites)
+		vector_push(&ascending, site);
+	vector_sort(&ascending, compare_addresses);
+	vector_each(site, &ascending)
+		resolve_site(module, binary, *site);
+	progress_advance(module->sites.count);
+}
+
+/* Moves a module's frames from its draft to the result. */
+static void publish_frames(struct tree *tree, struct module *module)
+{
+	const struct tree *draft = &module->draft;
+	scoped(free_pointer) frame_id *ids = allocate(draft->frames.count, sizeof *ids);
+	string_id path = tree_string(tree, module->path);
+
+	for (size_t i = 1; i < draft->frames.count; i++) {
+		struct frame frame = draft->frames.items[i];
+		frame.name = tree_string(tree, tree_text(draft, frame.name));
+		frame.file = tree_string(tree, tree_text(draft, frame.file));
+		frame.module = path;
+		frame.paradigm = module->kind == MODULE_TARRY ? PARADIGM_TARRY
+				 : module->kind == MODULE_MPI ? PARADIGM_MPI
+							      : PARADIGM_USER;
+		ids[i] = tree_frame(tree, frame);
+	}
+	vector_each(id, &module->frames)
+		*id = ids[*id];
+}
+
+static void warn_of_placeholders(const struct code *code)
+{
+	scoped(name_list_release) struct name_list missing = { 0 };
+	scoped(name_list_release) struct name_list changed = { 0 };
+	const struct error *example = NULL;
+
+	vector_each(module, &code->modules) {
+		if (module->missing)
+			name_list_add(&missing, module->path);
+		if (module->failure)
+			name_list_add(&changed, module->file_name);
+		example = example ? example : module->failure;
+	}
+	code->experiment->result->facts.missing_binaries = missing.count + changed.count;
+	warn_of_names(code->experiment->result, &missing,
+		      "Binaries are missing, so their code has no names (a search path can "
+		      "say where they are now)");
+	if (example) {
+		scoped(free_pointer) char *cause = text_format(
+			"Binaries are not those that ran, so their code has no names (%s)",
+			error_message(example));
+		warn_of_names(code->experiment->result, &changed, cause);
+	}
+}
+
+/* The most work goes first, so that the workers finish together. */
+static int compare_site_counts(const void *left, const void *right)
+{
+	const struct module *a = *(struct module *const *)left, *b = *(struct module *const *)right;
+	return COMPARE(b->sites.count, a->sites.count);
+}
+
+void code_resolve(struct code *code)
+{
+	struct resolution resolution = { code->experiment };
+
+	vector_each(module, &code->modules)
+		if (module->sites.count)
+			vector_push(&resolution.modules, module);
+	vector_sort(&resolution.modules, compare_site_counts);
+	progress_begin("naming addresses", code->site_indices.count);
+	parallel_for(resolution.modules.count, code->experiment->options->jobs, resolve_module,
+		     &resolution);
+	vector_release(&resolution.modules);
+
+	vector_each(module, &code->modules)
+		publish_frames(&code->experiment->result->tree, module);
+	warn_of_placeholders(code);
+}

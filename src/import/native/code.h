@@ -1,0 +1,48 @@
+/* The binaries of an experiment, and the frames that the addresses in them stand for. */
+#pragma once
+
+#include "import/native/experiment.h"
+
+enum module_kind {
+	MODULE_PLAIN,
+	MODULE_C_LIBRARY,
+	MODULE_MPI,
+	MODULE_TARRY
+};
+
+/* An address that some path holds. */
+struct site {
+	uint64_t address;
+	uint64_t samples; /* taken at this very address */
+	uint32_t first_frame, frame_count;
+};
+
+struct module {
+	char *path;
+	const char *file_name;
+	struct binary_identity identity;
+	enum module_kind kind;
+	VECTOR(struct site) sites;
+	VECTOR(frame_id) frames; /* of all sites, each outermost first */
+
+	/* What a worker found, apart from the tree that all share. */
+	struct tree draft;
+	struct error *failure; /* why the file that is there was of no use */
+	bool missing;
+};
+
+struct code {
+	struct experiment *experiment;
+	VECTOR(struct module) modules; /* the first is for code in no binary */
+	struct map site_indices;       /* (module, address) -> index into its sites, plus 1 */
+};
+
+/* Lists the distinct binaries, and fills each process's table of modules. */
+void code_init(struct code *code, struct experiment *experiment);
+void code_release(struct code *code);
+
+/* Announces a path of code. Its `module` and `site` then are indices. */
+void code_add_site(struct code *code, const struct process *process, struct path *path);
+
+/* Gives every site its frames in the result's tree, and warns of binaries that it could not use. */
+void code_resolve(struct code *code);

@@ -1,0 +1,218 @@
+/*
+ * An experiment while it is read. A first pass over every stream collects the definitions, since
+ * one thread's stream may hold those of another. The steps at the end of this file turn them into
+ * the result's tree, locations and groups. Events are then decoded on demand.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "format/experiment.h"
+#include "format/reader.h"
+#include "import/import.h"
+
+#define NO_RANK UINT32_MAX
+
+/* A record that outlives its decoding. */
+struct kept_record {
+	enum record_kind kind;
+	uint64_t ticks, field[RECORD_FIELD_COUNT];
+	const uint8_t *blob;
+	size_t blob_size;
+};
+
+/* Maps the ticks of one machine to nanoseconds since the start of the run. */
+struct tick_clock {
+	uint64_t base_ticks;
+	int64_t base_ns;
+	uint64_t ns_per_tick; /* with 32 binary places */
+};
+
+static ALWAYS_INLINE uint64_t tick_clock_span(const struct tick_clock *clock, uint64_t ticks)
+{
+	return (unsigned __int128)ticks * clock->ns_per_tick >> 32;
+}
+
+/* Whatever damaged data says, the answer leaves room for sums. */
+static ALWAYS_INLINE uint64_t tick_clock_ns(const struct tick_clock *clock, uint64_t ticks)
+{
+	__int128 scaled =
+		(__int128)(int64_t)(ticks - clock->base_ticks) * (int64_t)clock->ns_per_tick;
+	uint64_t ns = (uint64_t)clock->base_ns + (uint64_t)(scaled >> 32);
+
+	return likely(ns <= INT64_MAX) ? ns : 0;
+}
+
+/* One step of a call path, as a thread defined it. */
+struct path {
+	uint32_t parent; /* an index into the same thread's paths, lower than this one's */
+	uint32_t module; /* the process's number; for a named path its enum path_role */
+	union {
+		uint64_t address;
+		uint64_t site;
+		size_t name_size;
+	};
+	const uint8_t *name; /* NULL in a path of code */
+	uint64_t samples;
+	bool used;   /* an event names it */
+	bool needed; /* it is used, or above one that is */
+};
+
+/* The first two paths of every thread. */
+enum {
+	ROOT_PATH,
+	LOST_PATH, /* stands for any whose definition is missing */
+	FIRST_RECORDED_PATH
+};
+
+/* What an event with some path is reported as. */
+struct path_target {
+	node_id node;
+	uint8_t call_role;   /* enum call_role */
+	uint8_t sample_role; /* enum sample_role */
+	bool is_code;
+};
+
+struct thread {
+	struct process *process;
+	const struct data_stream *stream;
+
+	VECTOR(struct path) paths;	 /* until the tree is built */
+	struct path_target *targets;	 /* from then on */
+	uint32_t consecutive_paths;	 /* ids up to this one need no look-up */
+	struct map path_indices;	 /* (id, 0) -> index, for the others */
+	VECTOR(struct kept_record) kept; /* definitions, and all else that is rare */
+	uint32_t routine;	/* the path that it started in; ROOT_PATH in a main thread */
+	node_id unsampled_node; /* takes the CPU time of a thread without samples */
+
+	uint64_t first_ticks, last_ticks;
+	uint64_t records, calls, polls, own_ticks;
+	uint32_t gaps;
+	bool ended, in_call, has_unplaced_time, has_free_sample, aborted, finalized;
+	enum thread_role role;
+	enum thread_end how_ended;
+
+	uint64_t begin_ns, end_ns;
+	bool cut_short;
+};
+
+/* A request as its start described it. */
+struct request {
+	uint64_t number; /* 0 in an unused entry */
+	enum record_kind kind;
+	uint64_t field[RECORD_FIELD_COUNT - 1];
+};
+
+static ALWAYS_INLINE bool starts_request(enum record_kind kind)
+{
+	return kind == RECORD_SEND_START || kind == RECORD_RECEIVE_START ||
+	       kind == RECORD_COLLECTIVE_START;
+}
+
+static ALWAYS_INLINE void request_set(struct request *request, uint64_t number,
+				      const struct record *start)
+{
+	request->number = number;
+	request->kind = start->kind;
+	memcpy(request->field, start->field, sizeof request->field);
+}
+
+/* A process's view of a group. */
+struct membership {
+	group_id group;
+	uint32_t peer_count;
+	const uint32_t *peers; /* ranks in the world */
+};
+
+struct process {
+	struct collector *collector;
+	uint32_t number;
+	struct thread *threads; /* by number */
+	size_t thread_count;
+
+	uint64_t started_ns;
+	struct process *parent;
+	struct process *origin; /* the first of the programs that ran under this pid */
+	string_id program;
+	uint32_t launcher_rank, world_rank, rank; /* or NO_RANK */
+	uint32_t world;				  /* an index into the experiment's worlds */
+	bool leads_rank;			  /* of an origin: its main thread is thread 0 */
+	uint64_t gone_ticks;
+	uint64_t request_space; /* plus a thread's number, it is unique in the rank */
+
+	struct map modules;	/* (number, 0) -> index into the experiment's modules */
+	struct map group_slots; /* (0, number) -> index into `memberships` */
+	VECTOR(struct membership) memberships;
+
+	/* Requests that one thread starts and another ends: (thread, number) -> index. */
+	struct map handed_over;
+	VECTOR(struct request) handed_over_requests;
+};
+
+/* One `tarry run` and its file. */
+struct collector {
+	char *path;
+	struct data_file file;
+	struct error *failure;
+	struct thread own; /* its own stream */
+	VECTOR(struct thread) threads;
+	VECTOR(struct process) processes; /* by number */
+
+	string_id host;
+	uint32_t launcher_rank;
+	const struct kept_record *outcome;
+	struct tick_clock clock;
+};
+
+/* One MPI_COMM_WORLD. Those after the first continue its rank numbers. */
+struct world {
+	uint32_t first_rank, size;
+};
+
+/* The threads that make up one location: several if the process replaced its program. */
+struct thread_run {
+	struct thread **threads;
+	size_t count;
+};
+
+struct experiment {
+	const char *directory;		      /* during the import */
+	const struct import_options *options; /* likewise */
+	struct trace *trace;
+	struct result *result;
+	struct manifest manifest;
+	VECTOR(struct collector) collectors; /* by file name */
+	VECTOR(struct process *) processes;
+	VECTOR(struct thread *) threads; /* by location, once there are locations */
+	VECTOR(struct world) worlds;
+	VECTOR(struct thread_run) runs; /* by location */
+	bool loaded_mpi;
+};
+
+/* The index of the path that the thread's records call `id`. */
+static ALWAYS_INLINE uint32_t thread_path_index(const struct thread *thread, uint64_t id)
+{
+	if (likely(id - 1 < thread->consecutive_paths))
+		return id - 1 + FIRST_RECORDED_PATH;
+	const uint64_t *index = id == MAP_VACANT ? NULL : map_find(&thread->path_indices, id, 0);
+	return index ? *index : LOST_PATH;
+}
+
+/* The thread's first kept record of that kind, or NULL. */
+const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind);
+
+static inline string_id kept_text(struct tree *tree, const struct kept_record *record)
+{
+	const char *text = record->blob ? (const char *)record->blob : "";
+	return string_pool_add_bytes(&tree->strings, text, strnlen(text, record->blob_size));
+}
+
+/* The steps of an import, in order. */
+struct error *survey_experiment(struct experiment *experiment);
+void set_clocks(struct experiment *experiment);
+struct error *build_tree(struct experiment *experiment);
+struct error *assign_ranks(struct experiment *experiment);
+void list_locations(struct experiment *experiment);
+struct error *define_groups(struct experiment *experiment);
+void judge_experiment(struct experiment *experiment);
+void provide_streams(struct trace *trace);

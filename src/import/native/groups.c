@@ -1,0 +1,131 @@
+/* Joins each process's communicators with the same ones of the other processes. */
+#include "import/bounds.h"
+#include "import/native/experiment.h"
+
+enum group_field {
+	GROUP_NUMBER,
+	GROUP_SHARED_ID,
+	GROUP_SIZE,
+	GROUP_REMOTE_SIZE,
+	GROUP_FIRST_LISTED
+};
+
+struct joiner {
+	struct experiment *experiment;
+	struct map groups; /* (world, shared id) -> group id, plus 1 */
+	uint64_t members;
+};
+
+/* Appends a record's members, or returns false. Those outside the world are ANY_PEER. */
+static bool list_members(struct group *group, const struct kept_record *record, size_t total,
+			 const struct world *world)
+{
+	struct cursor cursor = cursor_over(record->blob, record->blob_size);
+
+	while (cursor_left(&cursor)) {
+		uint64_t rank = cursor_uleb(&cursor), count = cursor_uleb(&cursor);
+		uint64_t stride = zigzag_decode(cursor_uleb(&cursor));
+
+		if (cursor.failed || count > total - group->ranks.count)
+			return false;
+		for (; count--; rank += stride)
+			vector_push(&group->ranks,
+				    rank < world->size ? world->first_rank + rank : ANY_PEER);
+	}
+	return true;
+}
+
+/* Reads the list that starts in `first` and goes on in the thread's next records. */
+static bool read_group(struct group *group, const struct thread *thread,
+		       const struct kept_record *first, const struct world *world)
+{
+	const struct kept_record *end = thread->kept.items + thread->kept.count;
+	size_t total = first->field[GROUP_SIZE] + first->field[GROUP_REMOTE_SIZE];
+
+	group->first_half = first->field[GROUP_REMOTE_SIZE] ? first->field[GROUP_SIZE] : 0;
+	for (const struct kept_record *record = first; record < end; record++) {
+		if (record->kind != RECORD_GROUP)
+			continue;
+		if (record->field[GROUP_NUMBER] != first->field[GROUP_NUMBER] ||
+		    record->field[GROUP_FIRST_LISTED] != group->ranks.count || !record->blob ||
+		    !list_members(group, record, total, world))
+			return false;
+		if (group->ranks.count == total)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t first_member(const struct kept_record *record)
+{
+	struct cursor cursor = cursor_over(record->blob, record->blob_size);
+	return cursor_uleb(&cursor);
+}
+
+/* Each side of an intercommunicator lists its own half first, and its peers are the other half. */
+static struct membership membership_in(const struct trace *trace, group_id id, uint64_t own_first)
+{
+	const struct group *group = &trace->groups.items[id];
+	uint32_t size = group->ranks.count, half = group->first_half;
+
+	if (!half)
+		return (struct membership){ id, size, group->ranks.items };
+	if (group->ranks.items[0] == own_first)
+		return (struct membership){ id, size - half, group->ranks.items + half };
+	return (struct membership){ id, half, group->ranks.items };
+}
+
+static struct error *join_group(struct joiner *joiner, const struct thread *thread,
+				const struct kept_record *record)
+{
+	struct process *process = thread->process;
+	struct trace *trace = joiner->experiment->trace;
+	const struct world *world = &joiner->experiment->worlds.items[process->world];
+	uint64_t size = record->field[GROUP_SIZE], remote_size = record->field[GROUP_REMOTE_SIZE];
+
+	if (!record->blob || !size || size > RANK_LIMIT || remote_size > RANK_LIMIT)
+		return NULL;
+
+	/* Groups of one, such as MPI_COMM_SELF, are distinct whatever their ids. */
+	uint64_t owner = size + remote_size == 1 ? process->world_rank : NO_RANK;
+	uint64_t *id = map_slot(&joiner->groups, map_pair(process->world, owner),
+				record->field[GROUP_SHARED_ID]);
+	if (!*id) {
+		struct group group = { 0 };
+		if ((joiner->members += size + remote_size) > GROUP_MEMBER_LIMIT)
+			return error_new(
+				"the communicators of %s have more than %d members in all, "
+				"which is the limit",
+				joiner->experiment->directory, GROUP_MEMBER_LIMIT);
+		if (!read_group(&group, thread, record, world)) {
+			vector_release(&group.ranks);
+			return NULL;
+		}
+		vector_push(&trace->groups, group);
+		*id = trace->groups.count;
+	}
+	*map_slot(&process->group_slots, 0, record->field[GROUP_NUMBER]) =
+		process->memberships.count;
+	vector_push(&process->memberships,
+		    membership_in(trace, *id - 1, world->first_rank + first_member(record)));
+	return NULL;
+}
+
+static void joiner_release(struct joiner *joiner)
+{
+	map_release(&joiner->groups);
+}
+
+struct error *define_groups(struct experiment *experiment)
+{
+	scoped(joiner_release) struct joiner joiner = { experiment };
+
+	vector_each(thread, &experiment->threads) {
+		if ((*thread)->process->world_rank == NO_RANK)
+			continue;
+		vector_each(record, &(*thread)->kept)
+			if (record->kind == RECORD_GROUP && !record->field[GROUP_FIRST_LISTED])
+				TRY(join_group(&joiner, *thread, record));
+	}
+	return NULL;
+}

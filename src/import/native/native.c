@@ -1,0 +1,81 @@
+#include "import/native/native.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "import/native/experiment.h"
+
+static void thread_release(struct thread *thread)
+{
+	vector_release(&thread->paths);
+	free(thread->targets);
+	map_release(&thread->path_indices);
+	vector_release(&thread->kept);
+}
+
+static void process_release(struct process *process)
+{
+	map_release(&process->modules);
+	map_release(&process->group_slots);
+	vector_release(&process->memberships);
+	map_release(&process->handed_over);
+	vector_release(&process->handed_over_requests);
+}
+
+static void collector_release(struct collector *collector)
+{
+	vector_each(thread, &collector->threads)
+		thread_release(thread);
+	vector_each(process, &collector->processes)
+		process_release(process);
+	thread_release(&collector->own);
+	vector_release(&collector->threads);
+	vector_release(&collector->processes);
+	data_file_release(&collector->file);
+	error_free(collector->failure);
+	free(collector->path);
+}
+
+static void experiment_release(void *importer)
+{
+	struct experiment *experiment = importer;
+
+	vector_each(collector, &experiment->collectors)
+		collector_release(collector);
+	vector_release(&experiment->collectors);
+	vector_release(&experiment->processes);
+	vector_release(&experiment->threads);
+	vector_release(&experiment->worlds);
+	vector_release(&experiment->runs);
+	manifest_release(&experiment->manifest);
+	free(experiment);
+}
+
+bool native_recognises(const char *path, const struct stat *status)
+{
+	scoped(free_pointer) char *manifest = text_format("%s/" EXPERIMENT_MANIFEST, path);
+	return S_ISDIR(status->st_mode) && (access(manifest, F_OK) == 0 || errno != ENOENT);
+}
+
+struct error *native_import(struct trace *trace, const char *directory,
+			    const struct import_options *options)
+{
+	struct experiment *experiment = allocate(1, sizeof *experiment);
+
+	*experiment = (struct experiment){ directory, options, trace, trace->result };
+	trace->importer = experiment;
+	trace->release_importer = experiment_release;
+	trace->ticks_per_second = NS_PER_SECOND;
+	trace->sampled = true;
+
+	TRY(manifest_read(&experiment->manifest, directory));
+	TRY(survey_experiment(experiment));
+	set_clocks(experiment);
+	TRY(build_tree(experiment));
+	TRY(assign_ranks(experiment));
+	list_locations(experiment);
+	TRY(define_groups(experiment));
+	judge_experiment(experiment);
+	provide_streams(trace);
+	return NULL;
+}

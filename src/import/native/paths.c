@@ -1,0 +1,262 @@
+/* Builds the calling-context tree from the threads' paths, less the frames that tell nothing. */
+#include "import/bounds.h"
+#include "import/mpi_names.h"
+#include "import/native/code.h"
+#include "import/native/routines.h"
+
+/* What becomes of one path. */
+struct plan {
+	uint32_t shown_parent; /* the nearest path above it that appears in the tree */
+	frame_id frame;	       /* of a named path */
+	bool hidden;	       /* from its children; a sample in it still shows it */
+	bool starting;	       /* nothing but start-up code has run so far */
+	bool outermost;	       /* no code is above it */
+	bool broken, guessed;
+};
+
+struct builder {
+	struct code code;
+	struct routines routines;
+	struct tree *tree;
+	struct run_facts *facts;
+	const struct path *paths; /* of the thread in hand */
+	VECTOR(struct plan) plans;
+};
+
+static const struct module *module_of(const struct builder *builder, const struct path *path)
+{
+	return &builder->code.modules.items[path->module];
+}
+
+static const char *frame_name(const struct builder *builder, frame_id frame)
+{
+	return tree_text(builder->tree, builder->tree->frames.items[frame].name);
+}
+
+static const char *function_name(const struct builder *builder, const struct path *path)
+{
+	const struct module *module = module_of(builder, path);
+	return frame_name(builder,
+			  module->frames.items[module->sites.items[path->site].first_frame]);
+}
+
+/* A stripped C library has no names for most of these. */
+static bool is_start_up(const struct module *module, const char *function)
+{
+	static const char *const names[] = {
+		"_start",
+		"__libc_start_main",
+		"__libc_start_main_impl",
+		"__libc_start_call_main",
+		"clone",
+		"__clone",
+		"__GI___clone",
+		"generic_start_main",
+		"clone3",
+		"__clone3",
+		"__GI___clone3",
+		"thread_start",
+		"start_thread",
+	};
+
+	if (module->kind != MODULE_C_LIBRARY)
+		return strcmp(function, "_start") == 0;
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(function, names[i]) == 0)
+			return true;
+	return function[0] == '<';
+}
+
+static void plan_code(const struct builder *builder, const struct path *path, struct plan *plan)
+{
+	const struct plan *parent = &builder->plans.items[path->parent];
+	const struct module *module = module_of(builder, path);
+	const char *function = function_name(builder, path);
+
+	/* Whatever calls this is _start, though a stripped program does not say so. */
+	if (parent->outermost && module->kind == MODULE_C_LIBRARY &&
+	    strstr(function, "_start_main")) {
+		plan->shown_parent = parent->shown_parent;
+		plan->hidden = plan->starting = true;
+		return;
+	}
+	plan->outermost = parent->starting && (path->parent == ROOT_PATH || parent->frame);
+	plan->hidden =
+		module->kind == MODULE_TARRY || (parent->starting && is_start_up(module, function));
+	plan->starting = parent->starting && plan->hidden;
+}
+
+/* A call stands under its caller, not under the library's entry point for some language. */
+static uint32_t skip_bindings(const struct builder *builder, uint32_t index, const char *call)
+{
+	for (; index >= FIRST_RECORDED_PATH; index = builder->plans.items[index].shown_parent) {
+		const struct path *path = &builder->paths[index];
+		if (path->name || (module_of(builder, path)->kind != MODULE_MPI &&
+				   !mpi_is_binding_of(function_name(builder, path), call)))
+			break;
+	}
+	return index;
+}
+
+static void plan_named(const struct builder *builder, const struct path *path, struct plan *plan)
+{
+	struct frame frame = { .kind = FRAME_MARKER };
+
+	frame.name = string_pool_add_bytes(&builder->tree->strings, (const char *)path->name,
+					   strnlen((const char *)path->name, path->name_size));
+	switch (path->module) {
+	case PATH_MPI_CALL:
+		frame.kind = FRAME_FUNCTION;
+		frame.paradigm = PARADIGM_MPI;
+		plan->shown_parent = skip_bindings(builder, plan->shown_parent,
+						   tree_text(builder->tree, frame.name));
+		break;
+	case PATH_BROKEN_STACK:
+		plan->broken = true;
+		break;
+	case PATH_GUESSED_STACK:
+		plan->guessed = true;
+		plan->starting = builder->plans.items[path->parent].starting;
+		break;
+	case PATH_OWN_WORK:
+		frame.paradigm = PARADIGM_TARRY;
+		break;
+	default:
+		break;
+	}
+	plan->frame = tree_frame(builder->tree, frame);
+}
+
+static frame_id marker(struct tree *tree, const char *name)
+{
+	return tree_frame(tree, (struct frame){ tree_string(tree, name), .kind = FRAME_MARKER });
+}
+
+static void plan_paths(struct builder *builder, const struct thread *thread)
+{
+	builder->paths = thread->paths.items;
+	builder->plans.count = 0;
+	vector_extend(&builder->plans, thread->paths.count);
+
+	struct plan *plans = builder->plans.items;
+	plans[ROOT_PATH].starting = true;
+	plans[LOST_PATH] =
+		(struct plan){ .frame = marker(builder->tree, "<call path lost>"), .broken = true };
+	for (size_t i = FIRST_RECORDED_PATH; i < thread->paths.count; i++) {
+		const struct path *path = &builder->paths[i];
+		const struct plan *parent = &plans[path->parent];
+
+		if (!path->needed)
+			continue;
+		plans[i].shown_parent = parent->hidden ? parent->shown_parent : path->parent;
+		plans[i].broken = parent->broken;
+		plans[i].guessed = parent->guessed;
+		if (path->name)
+			plan_named(builder, path, &plans[i]);
+		else
+			plan_code(builder, path, &plans[i]);
+	}
+}
+
+static node_id add_nodes(struct builder *builder, const struct path *path, node_id node)
+{
+	const struct module *module = module_of(builder, path);
+	const struct site *site = &module->sites.items[path->site];
+
+	for (uint32_t i = 0; i < site->frame_count; i++)
+		node = tree_child(builder->tree, node, module->frames.items[site->first_frame + i]);
+	return node;
+}
+
+static void place_path(struct builder *builder, struct thread *thread, size_t index)
+{
+	const struct path *path = &builder->paths[index];
+	const struct plan *plan = &builder->plans.items[index];
+	struct path_target *target = &thread->targets[index];
+	node_id parent = thread->targets[plan->shown_parent].node;
+
+	if (plan->frame) {
+		const char *name = frame_name(builder, plan->frame);
+		target->node = tree_child(builder->tree, parent, plan->frame);
+		target->call_role = mpi_call_role(name);
+		thread->finalized |= target->call_role == CALL_FINALIZE;
+		thread->aborted |= strcmp(name, "MPI_Abort") == 0;
+	} else {
+		target->node = add_nodes(builder, path, parent);
+	}
+	target->is_code = !path->name;
+	if (path->name && path->module == PATH_UNSEEN) {
+		target->sample_role = SAMPLE_REMAINDER;
+		return;
+	}
+	builder->facts->samples += path->samples;
+	if (plan->broken)
+		builder->facts->broken_samples += path->samples;
+	else if (plan->guessed)
+		builder->facts->guessed_samples += path->samples;
+}
+
+static void place_paths(struct builder *builder, struct thread *thread)
+{
+	struct path *paths = thread->paths.items;
+	size_t count = thread->paths.count;
+
+	plan_paths(builder, thread);
+	for (size_t i = count; i-- > FIRST_RECORDED_PATH;)
+		paths[builder->plans.items[i].shown_parent].used |= paths[i].used;
+	thread->targets = allocate(count, sizeof *thread->targets);
+	for (size_t i = LOST_PATH; i < count; i++)
+		if (paths[i].used)
+			place_path(builder, thread, i);
+	routines_add(&builder->routines, thread);
+	vector_release(&thread->paths);
+}
+
+/* Only paths that events name, and those above them, are worth looking up. */
+static void announce_sites(struct code *code, struct thread *thread)
+{
+	struct path *paths = thread->paths.items;
+
+	for (size_t i = thread->paths.count; i-- > FIRST_RECORDED_PATH;) {
+		paths[i].needed |= paths[i].used;
+		paths[paths[i].parent].needed |= paths[i].needed;
+		if (paths[i].needed && !paths[i].name)
+			code_add_site(code, thread->process, &paths[i]);
+	}
+}
+
+static node_id place_unsampled_time(struct builder *builder, const struct thread *thread)
+{
+	if (thread->routine == ROOT_PATH)
+		return tree_child(builder->tree, ROOT_NODE, marker(builder->tree, "<not sampled>"));
+	return routines_draw(&builder->routines, thread->targets[thread->routine].node);
+}
+
+static void builder_release(struct builder *builder)
+{
+	code_release(&builder->code);
+	routines_release(&builder->routines);
+	vector_release(&builder->plans);
+}
+
+struct error *build_tree(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+	scoped(builder_release) struct builder builder = { .tree = &result->tree,
+							   .facts = &result->facts };
+
+	code_init(&builder.code, experiment);
+	vector_each(thread, &experiment->threads)
+		announce_sites(&builder.code, *thread);
+	code_resolve(&builder.code);
+	vector_each(thread, &experiment->threads) {
+		place_paths(&builder, *thread);
+		if (result->tree.nodes.count > NODE_LIMIT)
+			return error_new("%s has more than %d call paths, which is the limit",
+					 experiment->directory, NODE_LIMIT);
+	}
+	vector_each(thread, &experiment->threads)
+		if ((*thread)->has_unplaced_time)
+			(*thread)->unsampled_node = place_unsampled_time(&builder, *thread);
+	return NULL;
+}

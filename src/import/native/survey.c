@@ -1,0 +1,304 @@
+/* The first pass: indexes the files, and takes from each stream all but its events. */
+#include <dirent.h>
+
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "import/native/experiment.h"
+
+const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
+{
+	vector_each(record, &thread->kept)
+		if (record->kind == kind)
+			return record;
+	return NULL;
+}
+
+static void keep(struct thread *thread, const struct record *record)
+{
+	struct kept_record kept = { record->kind, record->ticks, .blob = record->blob,
+				    .blob_size = record->blob_size };
+
+	memcpy(kept.field, record->field, sizeof kept.field);
+	vector_push(&thread->kept, kept);
+}
+
+static void define_path(struct thread *thread, const struct record *record)
+{
+	uint64_t id = record->field[0], parent = record->field[1];
+	struct path path = { .parent = parent ? thread_path_index(thread, parent) : ROOT_PATH,
+			     .module = record->field[2],
+			     .address = record->field[3] };
+
+	if (!id || id > UINT32_MAX || thread_path_index(thread, id) != LOST_PATH)
+		return;
+	if (record->kind == RECORD_NAMED_PATH) {
+		path.name = record->blob ? record->blob : (const uint8_t *)"";
+		path.name_size = record->blob_size;
+	}
+	if (id - 1 + FIRST_RECORDED_PATH == thread->paths.count && !thread->path_indices.count)
+		thread->consecutive_paths++;
+	else
+		*map_slot(&thread->path_indices, id, 0) = thread->paths.count;
+	vector_push(&thread->paths, path);
+}
+
+static ALWAYS_INLINE struct path *use_path(struct thread *thread, uint64_t id)
+{
+	struct path *path = &thread->paths.items[thread_path_index(thread, id)];
+
+	path->used = true;
+	return path;
+}
+
+static void survey_rare_record(struct thread *thread, const struct record *record)
+{
+	switch (record->kind) {
+	case RECORD_PATH:
+	case RECORD_NAMED_PATH:
+		define_path(thread, record);
+		break;
+	case RECORD_RESUME:
+		thread->first_ticks = MIN(thread->first_ticks, record->ticks);
+		thread->in_call = record->field[2];
+		if (thread->in_call)
+			use_path(thread, record->field[2]);
+		break;
+	case RECORD_OWN_TIME:
+		thread->own_ticks += record->field[1];
+		break;
+	case RECORD_THREAD_END:
+		thread->has_unplaced_time |= record->field[1] && !thread->has_free_sample;
+		if (record->field[3])
+			thread->routine = thread_path_index(thread, record->field[3]);
+		thread->paths.items[thread->routine].used = true;
+		thread->how_ended = record->field[2];
+		thread->ended = true;
+		break;
+	case RECORD_THREAD_BEGIN:
+		thread->ended = false;
+		keep(thread, record);
+		break;
+	case RECORD_MODULE:
+	case RECORD_PROCESS:
+	case RECORD_RANK:
+	case RECORD_GROUP:
+	case RECORD_NOTE:
+	case RECORD_COLLECTOR:
+	case RECORD_CLOCK:
+	case RECORD_OUTCOME:
+	case RECORD_PROCESS_GONE:
+		keep(thread, record);
+		break;
+	default:
+		break;
+	}
+}
+
+/* A record after THREAD_END shows that the thread went on, as it does when an exec fails. */
+static ALWAYS_INLINE void survey_record(struct thread *thread, const struct record *record)
+{
+	if (record->kind == RECORD_LEAVE) {
+		thread->in_call = false;
+	} else if (record->kind == RECORD_ENTER) {
+		use_path(thread, record->field[0]);
+		thread->calls++;
+		thread->in_call = true;
+		thread->ended = false;
+	} else if (record->kind == RECORD_SAMPLE) {
+		struct path *path = use_path(thread, record->field[0]);
+		path->samples++;
+		thread->has_free_sample |= !thread->in_call && !path->name;
+		thread->ended = false;
+	} else if (record->kind == RECORD_REQUEST_DONE || record->kind == RECORD_RECEIVE_DONE) {
+		if (unlikely(record->field[1]))
+			keep(thread, record);
+	} else if (record->kind == RECORD_POLLS) {
+		use_path(thread, record->field[1]);
+		thread->polls += record->field[2];
+	} else if (record->kind < RECORD_POLLS || record->kind >= RECORD_MODULE) {
+		struct record copy = *record; /* so that the original can live in registers */
+		survey_rare_record(thread, &copy);
+	}
+}
+
+static void survey_stream(struct thread *shared, const struct data_file *file)
+{
+	struct thread thread = *shared; /* its neighbours in memory belong to other workers */
+	struct stream_reader reader;
+	struct record record;
+
+	thread.first_ticks = UINT64_MAX;
+	vector_extend(&thread.paths, FIRST_RECORDED_PATH);
+	stream_reader_start(&reader, file, thread.stream);
+	while (stream_reader_next(&reader, &record)) {
+		survey_record(&thread, &record);
+		thread.last_ticks = MAX(thread.last_ticks, record.ticks);
+		thread.records++;
+	}
+	const struct kept_record *begin = thread_find(&thread, RECORD_THREAD_BEGIN);
+	if (begin) {
+		thread.first_ticks = begin->ticks;
+		thread.role = begin->field[2];
+	}
+	thread.first_ticks = MIN(thread.first_ticks, thread.last_ticks);
+	thread.gaps = reader.gaps;
+	*shared = thread;
+}
+
+static void survey_thread(void *context, size_t index, unsigned worker __attribute__((unused)))
+{
+	struct thread *thread = ((struct experiment *)context)->threads.items[index];
+
+	survey_stream(thread, &thread->process->collector->file);
+	progress_advance(thread->stream->chunk_count);
+}
+
+/* Whether any of the stream can be decoded. */
+static bool has_records(const struct data_file *file, const struct data_stream *stream)
+{
+	struct stream_reader reader;
+	struct record record;
+
+	stream_reader_start(&reader, file, stream);
+	return stream_reader_next(&reader, &record);
+}
+
+static void list_processes(struct collector *collector)
+{
+	vector_each(thread, &collector->threads) {
+		uint32_t number = thread->stream->process;
+		if (thread == collector->threads.items || thread[-1].stream->process != number)
+			vector_push(&collector->processes,
+				    (struct process){ collector, number, .threads = thread });
+		collector->processes.items[collector->processes.count - 1].thread_count++;
+	}
+	vector_each(process, &collector->processes)
+		for (size_t i = 0; i < process->thread_count; i++)
+			process->threads[i].process = process;
+}
+
+static void index_file(void *context, size_t index, unsigned worker __attribute__((unused)))
+{
+	struct collector *collector = &((struct experiment *)context)->collectors.items[index];
+
+	collector->failure = data_file_open(&collector->file, collector->path);
+	vector_each(stream, &collector->file.streams) {
+		if (!has_records(&collector->file, stream)) {
+			collector->file.damaged_bytes += stream->chunks->size;
+		} else if (stream->process) {
+			vector_push(&collector->threads, (struct thread){ .stream = stream });
+		} else if (!stream->thread) {
+			collector->own.stream = stream;
+			survey_stream(&collector->own, &collector->file);
+		}
+	}
+	collector->outcome = thread_find(&collector->own, RECORD_OUTCOME);
+	list_processes(collector);
+	progress_advance(1);
+}
+
+static int is_data_file(const struct dirent *entry)
+{
+	const char *suffix = strrchr(entry->d_name, '.');
+	return suffix && entry->d_name[0] != '.' && strcmp(suffix, EXPERIMENT_DATA_SUFFIX) == 0;
+}
+
+static struct error *list_files(struct experiment *experiment)
+{
+	scoped(free_pointer) struct dirent **entries = NULL;
+	int count = scandir(experiment->directory, &entries, is_data_file, versionsort);
+
+	if (count < 0)
+		return error_errno("cannot read %s", experiment->directory);
+	vector_extend(&experiment->collectors, count);
+	for (int i = 0; i < count; i++) {
+		experiment->collectors.items[i].path =
+			text_format("%s/%s", experiment->directory, entries[i]->d_name);
+		free(entries[i]);
+	}
+	return NULL;
+}
+
+/* Looks up how each request that another thread ends was started. */
+static void find_request_starts(struct thread *thread)
+{
+	struct process *process = thread->process;
+	struct stream_reader reader;
+	struct record record;
+	uint64_t latest = 0;
+
+	stream_reader_start(&reader, &process->collector->file, thread->stream);
+	while (stream_reader_next(&reader, &record)) {
+		if (record.kind == RECORD_RESUME)
+			latest = record.field[1];
+		if (!starts_request(record.kind))
+			continue;
+		const uint64_t *index =
+			map_find(&process->handed_over, thread->stream->thread, ++latest);
+		if (index)
+			request_set(&process->handed_over_requests.items[*index], latest, &record);
+	}
+}
+
+static void link_requests(void *context, size_t index, unsigned worker __attribute__((unused)))
+{
+	struct process *process = ((struct experiment *)context)->processes.items[index];
+	struct thread *end = process->threads + process->thread_count;
+
+	for (struct thread *thread = process->threads; thread < end; thread++)
+		vector_each(record, &thread->kept)
+			if (record->kind == RECORD_REQUEST_DONE ||
+			    record->kind == RECORD_RECEIVE_DONE) {
+				*map_slot(&process->handed_over, (uint32_t)(record->field[1] - 1),
+					  record->field[0]) = process->handed_over_requests.count;
+				vector_push(&process->handed_over_requests, (struct request){ 0 });
+			}
+	for (struct thread *thread = process->threads; process->handed_over.count && thread < end;
+	     thread++)
+		find_request_starts(thread);
+}
+
+static struct error *explain_emptiness(struct experiment *experiment)
+{
+	vector_each(collector, &experiment->collectors)
+		if (collector->failure)
+			return take(&collector->failure);
+	vector_each(collector, &experiment->collectors) {
+		const struct kept_record *note = thread_find(&collector->own, RECORD_NOTE);
+		struct tree *tree = &experiment->result->tree;
+		if (note)
+			return error_new("%s holds no measurements: %s", experiment->directory,
+					 tree_text(tree, kept_text(tree, note)));
+		if (collector->file.damaged_bytes || collector->file.torn_bytes)
+			return error_new("%s holds no measurements that can be read: %s is damaged",
+					 experiment->directory, collector->path);
+	}
+	return error_new("%s holds no measurements: %s", experiment->directory,
+			 experiment->collectors.count ? "no process has written any"
+						      : "it has no " EXPERIMENT_DATA_SUFFIX
+							" file");
+}
+
+struct error *survey_experiment(struct experiment *experiment)
+{
+	unsigned jobs = experiment->options->jobs;
+	uint64_t chunks = 0;
+
+	TRY(list_files(experiment));
+	progress_begin("checking files", experiment->collectors.count);
+	parallel_for(experiment->collectors.count, jobs, index_file, experiment);
+	vector_each(collector, &experiment->collectors) {
+		vector_each(process, &collector->processes)
+			vector_push(&experiment->processes, process);
+		vector_each(thread, &collector->threads)
+			vector_push(&experiment->threads, thread);
+		chunks += collector->file.chunks.count;
+	}
+	if (!experiment->threads.count)
+		return explain_emptiness(experiment);
+
+	progress_begin("reading definitions", chunks);
+	parallel_for(experiment->threads.count, jobs, survey_thread, experiment);
+	parallel_for(experiment->processes.count, jobs, link_requests, experiment);
+	return NULL;
+}

@@ -1,0 +1,168 @@
+/* What a reader must know to trust the figures: how the run ended, and what is missing. */
+#include "import/listing.h"
+#include "import/native/experiment.h"
+
+/* Typical costs. A sample's is mostly the kernel's, and is what a virtual machine takes. */
+#define SAMPLE_SECONDS 20e-6
+#define CALL_SECONDS 50e-9
+#define POLL_SECONDS 30e-9
+
+static void count_work(struct experiment *experiment)
+{
+	struct run_facts *facts = &experiment->result->facts;
+
+	facts->overhead_seconds = (double)facts->samples * SAMPLE_SECONDS;
+	vector_each(item, &experiment->threads) {
+		const struct thread *thread = *item;
+		uint64_t own_ns =
+			tick_clock_span(&thread->process->collector->clock, thread->own_ticks);
+
+		facts->calls += thread->calls + thread->polls;
+		facts->overhead_seconds += (double)own_ns / NS_PER_SECOND +
+					   (double)thread->calls * CALL_SECONDS +
+					   (double)thread->polls * POLL_SECONDS;
+		experiment->trace->event_estimate += thread->records;
+	}
+}
+
+static bool has_failed(const struct collector *collector)
+{
+	return collector->outcome && (collector->outcome->field[1] || collector->outcome->field[2]);
+}
+
+/* The lower, the likelier that the thread brought the job down rather than went down with it. */
+static int innocence(const struct thread *thread)
+{
+	if (thread->aborted)
+		return 0;
+	if (!thread->process->origin->leads_rank)
+		return 3;
+	return thread->cut_short || !thread->finalized ? 1 : 2;
+}
+
+static void find_first_failure(struct experiment *experiment)
+{
+	struct run_facts *facts = &experiment->result->facts;
+	const struct thread *culprit = NULL;
+
+	vector_each(run, &experiment->runs) {
+		const struct thread *thread = run->threads[run->count - 1];
+		if (!has_failed(thread->process->collector) ||
+		    (thread->stream->thread && !thread->aborted))
+			continue;
+		if (!culprit || innocence(thread) < innocence(culprit) ||
+		    (innocence(thread) == innocence(culprit) && thread->end_ns < culprit->end_ns))
+			culprit = thread;
+	}
+	if (!culprit)
+		return;
+	facts->failed_rank = culprit->process->rank;
+	facts->exit_status = culprit->process->collector->outcome->field[1];
+	facts->fatal_signal = culprit->process->collector->outcome->field[2];
+	facts->incomplete |= facts->fatal_signal || culprit->aborted;
+}
+
+static void pass_on_notes(struct result *result, const struct thread *thread)
+{
+	vector_each(record, &thread->kept)
+		if (record->kind == RECORD_NOTE && record->blob_size)
+			result_warn(result, "%.*s", (int)record->blob_size, record->blob);
+}
+
+static void warn_of_files(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+	scoped(name_list_release) struct name_list unreadable = { 0 };
+	scoped(name_list_release) struct name_list damaged = { 0 };
+
+	vector_each(collector, &experiment->collectors) {
+		/* Until its collector is done, a file may have ranges that are yet to be written.
+		 */
+		if (collector->failure)
+			name_list_add(&unreadable, error_message(collector->failure));
+		else if (collector->outcome &&
+			 (collector->file.damaged_bytes || collector->file.torn_bytes))
+			name_list_add(&damaged, basename(collector->path));
+		result->facts.incomplete |= !collector->outcome;
+		pass_on_notes(result, &collector->own);
+	}
+	warn_of_names(result, &unreadable, "Data files are left out");
+	warn_of_names(result, &damaged, "Data files are damaged; their intact parts are used");
+	if (experiment->collectors.count < experiment->manifest.collector_count)
+		result_warn(result, "Only %zu of the job's %u data files are there.",
+			    experiment->collectors.count, experiment->manifest.collector_count);
+	result->facts.incomplete |=
+		unreadable.count || damaged.count ||
+		experiment->collectors.count < experiment->manifest.collector_count;
+}
+
+static void warn_of_threads(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+	scoped(vector_release) rank_list unfinished = { 0 };
+	scoped(vector_release) rank_list killed = { 0 };
+	scoped(vector_release) rank_list gapped = { 0 };
+
+	vector_each(item, &experiment->threads) {
+		const struct thread *thread = *item;
+		const struct process *process = thread->process;
+
+		if (thread->gaps)
+			vector_push(&gapped, process->rank);
+		else if (!process->collector->outcome)
+			vector_push(&unfinished, process->rank);
+		else if (thread->cut_short && process->origin->leads_rank)
+			vector_push(&killed, process->rank);
+		pass_on_notes(result, thread);
+	}
+	warn_of_ranks(
+		result, &unfinished,
+		"The record has no end, as the job still runs, was killed or could not write");
+	warn_of_ranks(result, &killed, "The program did not reach its end");
+	warn_of_ranks(result, &gapped,
+		      "Records are lost; after the first gap, messages cannot be matched and only "
+		      "calls and samples count");
+	result->facts.incomplete |= killed.count || gapped.count;
+}
+
+static void warn_of_emptiness(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+
+	if (!result->facts.samples)
+		result_warn(result, "No samples were taken: the program used too little CPU time, "
+				    "or kept the sampling signal from arriving.");
+	if (experiment->loaded_mpi && !result->facts.calls)
+		result_warn(result,
+			    "The program has an MPI library, but no MPI call was recorded: it "
+			    "made none, or this tarry was built without support for that library.");
+}
+
+static void explain_worlds(struct experiment *experiment)
+{
+	scoped(name_list_release) struct name_list starts = { 0 };
+
+	vector_each(world, &experiment->worlds) {
+		scoped(free_pointer) char *start = text_format("%u", world->first_rank);
+		name_list_add(&starts, start);
+	}
+	if (starts.count > 1)
+		warn_of_names(experiment->result, &starts,
+			      "Several MPI jobs ran, and their ranks are numbered on from");
+}
+
+void judge_experiment(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+
+	result->facts.source = tree_string(&result->tree, "tarry");
+	result->facts.command = tree_string(&result->tree, experiment->manifest.command);
+	result->facts.job = tree_string(&result->tree, experiment->manifest.job);
+	count_work(experiment);
+	find_first_failure(experiment);
+	warn_of_threads(experiment);
+	warn_of_files(experiment);
+	warn_of_absent_ranks(result);
+	warn_of_emptiness(experiment);
+	explain_worlds(experiment);
+}
