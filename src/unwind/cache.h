@@ -1,6 +1,7 @@
 /* A thread's memory of the rules it has used, and its working space. Private to the unwinder. */
 #pragma once
 
+#include "unwind/module.h"
 #include "unwind/row.h"
 
 /* The commonest kind of row, cut down to the stack pointer, frame pointer and return address. */
@@ -11,15 +12,16 @@ struct step {
 	int16_t fp_slot;
 };
 
+/* A step with neither base register is a root, or empty. */
 enum {
-	STEP_FROM_FP = 1, /* the base register is the frame pointer, not the stack pointer */
-	STEP_SAVES_FP = 2,
-	STEP_ROOT = 4,
+	STEP_FROM_SP = 1,
+	STEP_FROM_FP = 2,
+	STEP_SAVES_FP = 4,
 	STEP_FLAGS = 7,
 };
 
 struct cached_row {
-	uintptr_t start, end; /* the instructions that it holds for */
+	struct unwind_range range; /* the instructions that it holds for */
 	struct row row;
 };
 
@@ -40,6 +42,7 @@ struct unwind_cache {
 	struct step steps[STEP_COUNT];
 	struct cached_row rows[ROW_COUNT];
 	unsigned evictions;
+	struct row uncached;
 	struct row_scratch scratch;
 	struct window stack_window, code_window;
 };

@@ -15,19 +15,24 @@ enum rule_kind {
 
 enum row_kind {
 	ROW_MISSING, /* no CFI covers these instructions */
+	ROW_CORRUPT,
+	ROW_NO_MODULE,
 	ROW_CALL,
 	ROW_SIGNAL, /* the caller was interrupted */
 	ROW_ROOT,   /* there is no caller */
+	/* Code that is "returned" to though it made no call, known by its instructions. */
+	ROW_SIGRETURN,
+	ROW_FIBER_ROOT,
 };
 
 /* The canonical frame address (CFA) is the caller's stack pointer before its call. */
 struct row {
 	const uint8_t *base; /* expressions lie after it, and were checked to be in bounds */
-	int64_t cfa_operand; /* an offset from `cfa_register`, or an expression's from `base` */
+	int64_t cfa_offset;
+	uint32_t cfa_expression; /* from `base` */
 	uint8_t row_kind;
 	uint8_t cfa_register; /* or one of the two below */
 	uint8_t return_register;
-	bool return_signed; /* by AArch64's pointer authentication */
 	uint8_t kind[UNWIND_REGISTER_COUNT];
 	int32_t operand[UNWIND_REGISTER_COUNT];
 };

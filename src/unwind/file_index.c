@@ -1,0 +1,144 @@
+/* Indexes the CFI that only an ELF file's section headers lead to. */
+#include "unwind/bytes.h"
+#include "unwind/cfi.h"
+
+struct elf_file {
+	const uint8_t *bytes;
+	size_t size;
+};
+
+/* NULL unless all `count` items lie in the file, aligned. */
+static const void *file_array(const struct elf_file *file, uint64_t offset, uint64_t count,
+			      size_t item_size)
+{
+	if (offset > file->size || count > (file->size - offset) / item_size ||
+	    ((uintptr_t)file->bytes + offset) % MIN(item_size, WORD))
+		return NULL;
+	return file->bytes + offset;
+}
+
+/* The bytes of a section that can be used as it is stored. */
+static const uint8_t *section_bytes(const struct elf_file *file, const ElfW(Shdr) * section)
+{
+	if (section->sh_type == SHT_NOBITS || (section->sh_flags & SHF_COMPRESSED))
+		return NULL;
+	return file_array(file, section->sh_offset, section->sh_size, 1);
+}
+
+static const ElfW(Shdr) * find_section(const struct elf_file *file, const char *name, size_t size)
+{
+	const ElfW(Ehdr) *elf = file_array(file, 0, 1, sizeof *elf);
+
+	if (!elf || !bytes_equal(elf->e_ident, ELFMAG "\2\1", SELFMAG + 2)) /* 64 bits, LSB */
+		return NULL;
+	const ElfW(Shdr) *sections = file_array(file, elf->e_shoff, elf->e_shnum, sizeof *sections);
+	if (!sections || elf->e_shstrndx >= elf->e_shnum)
+		return NULL;
+	const uint8_t *names = section_bytes(file, &sections[elf->e_shstrndx]);
+
+	for (size_t i = 0; names && i < elf->e_shnum; i++)
+		if (sections[i].sh_name + size <= sections[elf->e_shstrndx].sh_size &&
+		    bytes_equal(names + sections[i].sh_name, name, size))
+			return section_bytes(file, &sections[i]) ? &sections[i] : NULL;
+	return NULL;
+}
+
+#define FIND_SECTION(file, name) find_section(file, name, sizeof(name))
+
+/* The .eh_frame section, unless the linker has indexed it. */
+static const ElfW(Shdr) * find_bare_eh_frame(const struct elf_file *file)
+{
+	const ElfW(Shdr) *header = FIND_SECTION(file, ".eh_frame_hdr");
+	enum {
+		HEADER_WITHOUT_TABLE = 12
+	};
+
+	return header && header->sh_size > HEADER_WITHOUT_TABLE ? NULL
+								: FIND_SECTION(file, ".eh_frame");
+}
+
+static void sift_down(struct unwind_index_entry *heap, size_t at, size_t count)
+{
+	struct unwind_index_entry sinking = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1].pc > heap[child].pc;
+		if (heap[child].pc <= sinking.pc)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = sinking;
+}
+
+static void sort_entries(struct unwind_index_entry *entries, size_t count)
+{
+	for (size_t at = count / 2; at--;)
+		sift_down(entries, at, count);
+	while (count-- > 1) {
+		struct unwind_index_entry largest = entries[0];
+		entries[0] = entries[count];
+		entries[count] = largest;
+		sift_down(entries, 0, count);
+	}
+}
+
+/* Fills `table` and returns the number of its entries; with no `entries`, only counts them. */
+static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * section,
+			    bool is_debug_frame, uintptr_t bias, struct unwind_table *table,
+			    struct unwind_index_entry *entries)
+{
+	if (!section || section->sh_size > INT32_MAX)
+		return 0;
+	table->start = section_bytes(file, section);
+	table->end = table->start + section->sh_size;
+	table->entries = entries;
+	table->count = 0;
+	table->fde_base = (uintptr_t)table->start;
+	table->pc_base = table->absolute_bias = bias;
+	table->relative_bias = bias + section->sh_addr - table->fde_base;
+	table->is_debug_frame = is_debug_frame;
+
+	for (struct cursor rest = cursor_over(table->start, section->sh_size);
+	     cursor_left(&rest);) {
+		int32_t offset = (int32_t)(rest.at - table->start);
+		struct fde fde;
+
+		/* Linkers leave the entries of discarded functions at address 0. */
+		if (!cfi_read_fde(table, &rest, &fde) || fde.start == bias)
+			continue;
+		if (!table->count && fde.start - bias > INT32_MAX)
+			table->pc_base = fde.start; /* linked at a high, fixed address */
+		int64_t pc = fde.start - table->pc_base;
+		if (pc != (int32_t)pc)
+			continue;
+		if (entries)
+			entries[table->count] = (struct unwind_index_entry){ (int32_t)pc, offset };
+		table->count++;
+	}
+	if (entries)
+		sort_entries(entries, table->count);
+	return table->count;
+}
+
+size_t unwind_file_index_size(const void *file, size_t file_size)
+{
+	struct elf_file elf = { file, file_size };
+	struct unwind_table table;
+	size_t count =
+		index_section(&elf, FIND_SECTION(&elf, ".debug_frame"), true, 0, &table, NULL);
+
+	count += index_section(&elf, find_bare_eh_frame(&elf), false, 0, &table, NULL);
+	return count * sizeof(struct unwind_index_entry);
+}
+
+void unwind_module_index_file(struct unwind_module *module, const void *file, size_t file_size,
+			      void *index)
+{
+	struct elf_file elf = { file, file_size };
+	struct unwind_index_entry *entries = index;
+
+	entries += index_section(&elf, FIND_SECTION(&elf, ".debug_frame"), true, module->bias,
+				 &module->debug_frame, entries);
+	index_section(&elf, find_bare_eh_frame(&elf), false, module->bias, &module->eh_frame,
+		      entries);
+}

@@ -1,0 +1,144 @@
+/* The state of one walk, and the steps that its parts share. */
+#pragma once
+
+#include "base/cursor.h"
+#include "unwind/bytes.h"
+#include "unwind/unwind.h"
+
+struct walker {
+	const struct unwind_registers *start;
+	const struct unwind_target *target;
+	struct unwind_cache *cache;
+	struct unwind_walk *walk;
+	long effort; /* what guesses may still spend, in instructions followed or words tried */
+};
+
+/* Saved registers are loaded only when needed, so that a walk has few inputs. */
+struct frame {
+	uintptr_t pc;
+	bool interrupted;
+	uint64_t known;
+	uint64_t saved; /* these words are the addresses of the values; never the stack pointer */
+	uintptr_t word[UNWIND_REGISTER_COUNT];
+};
+
+static inline uintptr_t frame_sp(const struct frame *frame)
+{
+	return frame->word[UNWIND_SP];
+}
+
+/* An address inside the instruction that the frame is executing. */
+static inline uintptr_t frame_instruction(const struct frame *frame)
+{
+	return frame->pc - !frame->interrupted;
+}
+
+static inline void frame_set_value(struct frame *frame, unsigned number, uintptr_t value)
+{
+	frame->word[number] = value;
+	frame->known |= UNWIND_BIT(number);
+	frame->saved &= ~UNWIND_BIT(number);
+}
+
+static inline void frame_set_saved(struct frame *frame, unsigned number, uintptr_t address)
+{
+	frame->word[number] = address;
+	frame->known |= UNWIND_BIT(number);
+	frame->saved |= UNWIND_BIT(number);
+}
+
+static inline void frame_forget(struct frame *frame, unsigned number)
+{
+	frame->known &= ~UNWIND_BIT(number);
+}
+
+/* memory.c: all reads of the target. */
+
+static inline bool on_stack(const struct unwind_target *target, uintptr_t address)
+{
+	return address >= target->stack_low && address < (target->stack_high & -(uintptr_t)WORD) &&
+	       address % WORD == 0;
+}
+
+static inline bool can_read_directly(const struct walker *walker, uintptr_t address)
+{
+	return on_stack(walker->target, address) ||
+	       (address - (uintptr_t)walker->start->value < sizeof walker->start->value &&
+		address % WORD == 0);
+}
+
+/* A stack holds other functions' variables, and with them the sanitizer's red zones. */
+#define READS_STACK __attribute__((no_sanitize("address")))
+
+static inline void walker_log(struct walker *walker, const uintptr_t *address, uintptr_t value)
+{
+	struct unwind_walk *walk = walker->walk;
+
+	if (walk->input_count < walk->input_capacity)
+		walk->inputs[walk->input_count++] = (struct unwind_input){ address, value };
+	else
+		walk->inputs_complete = false;
+}
+
+bool walker_read(struct walker *walker, uintptr_t address, uintptr_t *value);
+bool walker_register(struct walker *walker, const struct frame *frame, uint64_t number,
+		     uintptr_t *value);
+
+/* A reader of instructions, which remembers the segment that it is in. Start it as zero. */
+struct code_reader {
+	struct unwind_range segment;
+	uint8_t copy[16];
+};
+
+/* Up to 16 bytes at `address`, good until the reader's next use; fewer where memory ends. */
+struct cursor walker_code(struct walker *walker, struct code_reader *reader, uintptr_t address);
+
+/* cache.c */
+
+/* The row for a frame, good until the next call. */
+const struct row *walker_row(struct walker *walker, const struct frame *frame);
+
+/* Remembers `row` as a step, if it is simple enough. */
+void cache_add_step(struct unwind_cache *cache, uintptr_t return_address, const struct row *row);
+
+/* The first place to look; the others are its index with the low bits flipped. */
+static inline size_t step_home(uintptr_t return_address)
+{
+	return (return_address ^ return_address >> 11) % STEP_COUNT;
+}
+
+/* expression.c */
+
+/* Evaluates one of a row's DWARF expressions. Its stack starts with `cfa`, if not NULL. */
+bool walker_evaluate(struct walker *walker, const struct frame *frame, const uint8_t *expression,
+		     const uintptr_t *cfa, uintptr_t *result);
+
+/* step.c */
+
+/* Finds the caller of `frame` by `row`. Returns false if the row leads nowhere. */
+bool walker_step(struct walker *walker, const struct frame *frame, const struct row *row,
+		 struct frame *caller);
+
+static inline bool row_is_root(const struct row *row)
+{
+	return row->row_kind == ROW_ROOT || row->row_kind == ROW_FIBER_ROOT;
+}
+
+static inline bool row_is_landmark(const struct row *row)
+{
+	return row->row_kind == ROW_SIGRETURN || row->row_kind == ROW_FIBER_ROOT;
+}
+
+/* guess.c */
+
+enum guess {
+	GUESS_NONE,
+	GUESS_CALLER,
+	GUESS_ROOT
+};
+
+/* Could a call, or the kernel, have left this frame's pc as a return address? */
+bool walker_is_plausible(struct walker *walker, const struct frame *frame);
+
+/* Looks for the caller of a frame whose CFI is missing or wrong. */
+enum guess walker_guess(struct walker *walker, const struct frame *frame, struct frame *caller);
