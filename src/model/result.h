@@ -69,12 +69,23 @@ struct traffic {
 	uint64_t messages, bytes;
 };
 
-/* One of the longest single waits of its kind in its call path. */
+/*
+ * The longest single wait of its kind in its call path. In a collective operation `seconds` is
+ * summed over the members, and `waiter` is the one that waited longest.
+ */
 struct wait_instance {
 	metric_id metric;
 	location_id waiter, awaited;
 	node_id node;
 	double begin, seconds;
+};
+
+/* The single waits of one kind. The quartiles are right to about 5 %. */
+struct wait_statistics {
+	metric_id metric;
+	uint32_t reserved;
+	uint64_t count;
+	double sum, least, lower_quartile, median, upper_quartile, most;
 };
 
 /* Messages sent in one call path whose size in bytes has `size_bits` significant bits. */
@@ -124,6 +135,7 @@ struct run_facts {
 	uint32_t incomplete; /* the job was killed or still runs, or data is missing */
 	uint32_t exit_status, fatal_signal, failed_rank; /* of the first rank to fail */
 	uint64_t missing_binaries; /* not found or rebuilt, so that their code has no names */
+	double ideal_seconds;	   /* the run's length if messages took no time; 0 if not known */
 };
 
 /* Each table here has a row in model/tables.c, which stores, checks and releases it. */
@@ -137,6 +149,7 @@ struct result {
 	VECTOR(struct blame) blames;
 	VECTOR(struct traffic) traffic;
 	VECTOR(struct wait_instance) worst_waits;
+	VECTOR(struct wait_statistics) wait_statistics;
 	VECTOR(struct message_sizes) message_sizes;
 	VECTOR(struct grid_point) grid_points;
 	VECTOR(struct source_line) source_lines;

@@ -12,6 +12,7 @@ typedef uint32_t group_id;
 #define ANY_PEER UINT32_MAX
 #define ANY_TAG UINT32_MAX
 #define NO_ROOT UINT32_MAX
+#define NO_GROUP UINT32_MAX
 
 enum event_kind {
 	EVENT_ENTER, /* node, role. Calls and regions nest, and every one is left. */
@@ -28,6 +29,29 @@ enum event_kind {
 	EVENT_PROBE,	    /* message */
 	EVENT_COLLECTIVE_BEGIN, /* collective.request */
 	EVENT_COLLECTIVE_END,	/* collective, role: enum collective_kind */
+
+	/*
+	 * One-sided, also inside a call. Each window is a group of its own, and its creation,
+	 * fences and release are collectives on that group.
+	 */
+	EVENT_WINDOW_ACCESS, /* group, message.peer and .bytes, role: enum window_access */
+	EVENT_WINDOW_EPOCH,  /* group, epoch, role: enum window_epoch */
+};
+
+enum window_access {
+	ACCESS_PUT, /* accumulations too */
+	ACCESS_GET,
+};
+
+enum window_epoch {
+	EPOCH_POST,  /* epoch.partners: the origins */
+	EPOCH_START, /* epoch.partners: the targets */
+	EPOCH_COMPLETE,
+	EPOCH_WAIT,
+	EPOCH_LOCK_SHARED, /* in these four, epoch.target is a rank in the world or ANY_PEER */
+	EPOCH_LOCK_EXCLUSIVE,
+	EPOCH_FLUSH,
+	EPOCH_UNLOCK,
 };
 
 /* What an entered call does with the requests or messages in it. */
@@ -61,9 +85,17 @@ struct event {
 			uint64_t request; /* unique in its rank while it is open */
 		} message;
 		struct {
-			uint32_t root; /* a rank in the world */
+			union {
+				uint32_t root; /* a rank in the world */
+				/* Of COLLECTIVE_NEIGHBOURS: who sends to this rank, or NO_GROUP. */
+				group_id sources;
+			};
 			uint64_t sent, received, request;
 		} collective;
+		struct {
+			uint32_t target;
+			group_id partners;
+		} epoch;
 		struct {
 			uint64_t cpu_ns;
 		} sample;
@@ -73,7 +105,7 @@ struct event {
 	};
 };
 
-/* A communicator. */
+/* A communicator, a window, or some ranks that an event names. */
 struct group {
 	VECTOR(uint32_t) ranks; /* in the world, in the group's own order */
 	uint32_t first_half;	/* of an intercommunicator, the ranks in one half; else 0 */
@@ -97,8 +129,12 @@ struct trace {
 	 * False if time belongs to the innermost entered region.
 	 */
 	bool sampled;
+	bool clock_per_host; /* else any two ranks may have clocks of their own */
 
-	/* Any number of streams may be open. Different ones may be used by different threads. */
+	/*
+	 * Any number of streams may be open. Different ones may be used by different threads. If
+	 * clocks need correcting, each location is opened again and must give the same events.
+	 */
 	struct event_stream *(*open)(struct trace *trace, location_id location);
 	/* Returns how many events it stored; 0 at the end. Damage ends a stream or leaves a gap. */
 	size_t (*read)(struct event_stream *stream, struct event *events, size_t capacity);
