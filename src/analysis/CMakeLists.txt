@@ -1,0 +1,1 @@
+tarry_module(analysis tarry_model m)

@@ -1,0 +1,7 @@
+/* The first pass: each rank's events become its tracks. */
+#pragma once
+
+#include "analysis/study.h"
+
+/* Ranks are read side by side, on as many threads as the options allow. */
+void digest_trace(struct study *study);

@@ -1,0 +1,80 @@
+/*
+ * Arrays that may outgrow memory. Each keeps a few pages, and the rest go to one unlinked
+ * temporary file, which is made only when the first page has to leave.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* The file. Spools on different threads may share it. */
+struct spill {
+	size_t page_bytes;
+	pthread_mutex_t opening;
+	int descriptor;
+	_Atomic uint64_t size;
+	atomic_int failure; /* an errno; from then on records may read as zero */
+};
+
+/* The more spools there will be, the smaller their pages. */
+void spill_init(struct spill *spill, size_t spool_count);
+void spill_release(struct spill *spill);
+struct error *spill_error(const struct spill *spill);
+
+enum {
+	SPOOL_FRAMES = 4
+};
+
+struct spool {
+	uint64_t count;
+	uint32_t record_size, page_shift;
+	struct spool_frame {
+		uint8_t *bytes;
+		uint64_t page; /* its number plus 1; 0 if the frame is unused */
+		bool dirty;
+	} frames[SPOOL_FRAMES];
+	VECTOR(uint64_t) places; /* by page: its offset in the file plus 1; 0 if never written */
+	struct spill *spill;
+};
+
+void spool_init(struct spool *spool, struct spill *spill, size_t record_size);
+void spool_release(struct spool *spool);
+void spool_load(struct spool *spool, uint64_t page);
+
+static ALWAYS_INLINE void *spool_record(struct spool *spool, uint64_t index, bool write)
+{
+	uint64_t page = index >> spool->page_shift;
+	struct spool_frame *frame = &spool->frames[page % SPOOL_FRAMES];
+
+	if (unlikely(frame->page != page + 1))
+		spool_load(spool, page);
+	if (write)
+		frame->dirty = true;
+	return frame->bytes + (index - (page << spool->page_shift)) * spool->record_size;
+}
+
+/* A pointer holds while no record more than a page away is used; neighbours are always safe. */
+static ALWAYS_INLINE const void *spool_read(struct spool *spool, uint64_t index)
+{
+	return spool_record(spool, index, false);
+}
+
+static ALWAYS_INLINE void *spool_edit(struct spool *spool, uint64_t index)
+{
+	return spool_record(spool, index, true);
+}
+
+/* The new record is not cleared. */
+static ALWAYS_INLINE void *spool_append(struct spool *spool)
+{
+	return spool_edit(spool, spool->count++);
+}
+
+/* The end of the records from `index` on that are adjacent in memory, but at most `limit`. */
+static inline uint64_t spool_run_end(const struct spool *spool, uint64_t index, uint64_t limit)
+{
+	return MIN(((index >> spool->page_shift) + 1) << spool->page_shift, limit);
+}
