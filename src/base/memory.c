@@ -41,3 +41,8 @@ char *text_format(const char *format, ...)
 	va_end(arguments);
 	return text;
 }
+
+FILE *memory_stream(char **text, size_t *size)
+{
+	return or_exit(open_memstream(text, size));
+}
