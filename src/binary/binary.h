@@ -1,7 +1,7 @@
 /*
  * What the code at an address is: its function, inlined calls, loops and source line.
  *
- * Work follows the addresses asked for. Opening reads only headers, and each function is analysed
+ * Work follows the addresses asked for. Opening reads only symbols, and each function is analysed
  * when it is first met. One thread at a time may use a binary; different binaries are independent.
  */
 #pragma once

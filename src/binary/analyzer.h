@@ -1,0 +1,19 @@
+/* Runs the stages of analysis on one function after another. */
+#pragma once
+
+#include "binary/nest.h"
+#include "binary/outline.h"
+
+/* For one thread. What the stages found stays here until the next function. */
+struct analyzer {
+	struct callees callees;
+	struct machine_function machine;
+	struct source source;
+	struct nest nest;
+};
+
+void analyzer_init(struct analyzer *analyzer, struct image *image);
+void analyzer_release(struct analyzer *analyzer);
+
+/* Never fails: what cannot be understood only costs detail. The caller frees the result. */
+struct outline *analyze_function(struct analyzer *analyzer, const struct piece *piece);

@@ -1,0 +1,132 @@
+#include "binary/binary.h"
+
+#include "base/clock.h"
+#include "binary/internals.h"
+
+struct error *binary_open(const char *path, const char *original_path,
+			  const struct binary_identity *expected, struct binary **binary)
+{
+	scoped(free_pointer) struct binary *opened = allocate(1, sizeof *opened);
+
+	*binary = NULL;
+	TRY(image_open(&opened->image, path, original_path, expected));
+	analyzer_init(&opened->analyzer, &opened->image);
+	cache_open(&opened->cache, &opened->image);
+	*binary = take(&opened);
+	return NULL;
+}
+
+static void forget_chain(struct binary *binary)
+{
+	vector_each(name, &binary->chain_names)
+		free(*name);
+	binary->chain_names.count = binary->chain.count = 0;
+}
+
+void binary_close(struct binary **binary)
+{
+	struct binary *closing = take(binary);
+
+	if (!closing)
+		return;
+	/* What is missing now may be found next time. */
+	if (!closing->analyzer.source.units.incomplete)
+		cache_save(&closing->cache);
+	forget_chain(closing);
+	vector_release(&closing->chain_names);
+	vector_release(&closing->chain);
+	vector_each(name, &closing->names)
+		free(*name);
+	vector_release(&closing->names);
+	map_release(&closing->name_of_node);
+	cache_release(&closing->cache);
+	analyzer_release(&closing->analyzer);
+	image_release(&closing->image);
+	free(closing);
+}
+
+static const struct outline *outline_of(struct binary *binary, const struct piece *piece)
+{
+	const struct outline *known = cache_find(&binary->cache, piece->start);
+
+	if (known)
+		return known;
+
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	struct outline *made = analyze_function(&binary->analyzer, piece);
+	cache_add(&binary->cache, made, clock_ns(CLOCK_MONOTONIC) - start_ns);
+	return made;
+}
+
+const struct outline *binary_outline_at(struct binary *binary, uint64_t address)
+{
+	struct piece piece, owner;
+
+	if (address >= binary->latest_piece.start && address < binary->latest_piece.end)
+		return binary->latest;
+	if (!image_piece_at(&binary->image, address, &piece))
+		return NULL;
+	binary->latest_piece = piece;
+	if (piece.kind == PIECE_FRAGMENT && body_find_owner(&binary->image, &piece, &owner) &&
+	    outline_find(outline_of(binary, &owner), address))
+		piece = owner;
+	return binary->latest = outline_of(binary, &piece);
+}
+
+/* Demangling is slow, and neighbouring addresses share most of their scopes. */
+static const char *name_of(struct binary *binary, const struct outline *outline, uint32_t node)
+{
+	uint64_t *known = map_slot(&binary->name_of_node, (uintptr_t)outline, node);
+
+	if (!*known) {
+		char *name = outline_name(outline, node, binary->image.name);
+		vector_push(&binary->names, name);
+		*known = (uintptr_t)name;
+	}
+	return (const char *)(uintptr_t)*known;
+}
+
+/* Takes over `name`. */
+static void push_unshared(struct binary *binary, char *name, struct scope scope)
+{
+	scope.name = name;
+	vector_push(&binary->chain_names, name);
+	vector_push(&binary->chain, scope);
+}
+
+static void push_line(struct binary *binary, const char *file, uint32_t line, uint64_t address)
+{
+	push_unshared(binary, place_name("", file, line, address),
+		      (struct scope){ .kind = SCOPE_LINE, .file = file, .line = line });
+}
+
+static void push_nodes(struct binary *binary, const struct outline *outline, uint32_t number,
+		       uint64_t address)
+{
+	const struct outline_node *node = &outline_nodes(outline)[number];
+
+	if (number)
+		push_nodes(binary, outline, node->parent, address);
+	if (node->kind == SCOPE_INLINED)
+		push_line(binary, outline_text(outline, node->call_file), node->call_line, address);
+
+	struct scope scope = outline_scope(outline, number);
+	scope.name = name_of(binary, outline, number);
+	vector_push(&binary->chain, scope);
+}
+
+struct scope_chain binary_resolve(struct binary *binary, uint64_t address)
+{
+	const struct outline *outline = binary_outline_at(binary, address);
+	const struct outline_span *span = outline ? outline_find(outline, address) : NULL;
+
+	forget_chain(binary);
+	if (outline)
+		push_nodes(binary, outline, span ? span->node : 0, address);
+	else
+		push_unshared(binary, text_format("<%s>", binary->image.name),
+			      (struct scope){ .kind = SCOPE_FUNCTION, .file = "" });
+	push_line(binary, span ? outline_text(outline, span->file) : "", span ? span->line : 0,
+		  address);
+	return (struct scope_chain){ binary->chain.items, binary->chain.count };
+}

@@ -1,0 +1,240 @@
+#include "binary/cfg.h"
+
+enum {
+	LARGEST_UNCHECKED_TABLE = 1024,
+	EDGES_PER_INSTRUCTION = 16, /* on average; only nonsense comes near it */
+};
+
+struct mark {
+	bool reached, starts_block, ends_block, falls_through;
+	uint32_t last_source; /* plus 1, of the latest edge to here */
+	uint32_t block;
+};
+
+struct builder {
+	const struct body *body;
+	const struct instruction *instructions;
+	uint32_t count;
+	struct callees *callees;
+	struct landings landings;
+	struct mark *marks;
+	uint32_t *previous;
+	VECTOR(uint32_t) queue;
+	size_t queue_head;
+	struct address_index edges;	 /* instruction -> instruction, but for falling through */
+	struct address_index open_jumps; /* the indirect ones for which no table was found */
+};
+
+static void builder_release(struct builder *builder)
+{
+	vector_release(&builder->landings.ranges);
+	free(builder->marks);
+	free(builder->previous);
+	vector_release(&builder->queue);
+	address_index_release(&builder->edges);
+	address_index_release(&builder->open_jumps);
+}
+
+static void reach(struct builder *builder, uint32_t from, uint32_t to)
+{
+	builder->marks[to].starts_block = true;
+	if (builder->marks[to].reached)
+		return;
+	builder->marks[to].reached = true;
+	builder->previous[to] = from;
+	vector_push(&builder->queue, to);
+}
+
+/* A jump that leaves the function is a tail call, and makes no edge. */
+static void add_edge(struct builder *builder, uint32_t from, uint32_t to)
+{
+	if (to == NO_INSTRUCTION || builder->marks[to].last_source == from + 1)
+		return;
+	builder->marks[to].last_source = from + 1;
+	builder->marks[from].ends_block = true;
+	address_index_add(&builder->edges, from, to);
+	reach(builder, from, to);
+}
+
+static bool follow_table(struct builder *builder, uint32_t jump)
+{
+	const struct image *image = builder->callees->image;
+	struct slice slice = { &image->file, image->isa, builder->instructions, builder->previous };
+	size_t edges_before = builder->edges.entries.count;
+	struct jump_table table;
+
+	if (edges_before >
+		    (size_t)builder->count * EDGES_PER_INSTRUCTION + LARGEST_UNCHECKED_TABLE ||
+	    !slice_jump_table(&slice, jump, &table))
+		return false;
+	for (uint32_t i = 0; i < (table.count ? table.count : LARGEST_UNCHECKED_TABLE); i++) {
+		uint64_t target = jump_table_target(&table, &image->file, i);
+		uint32_t to = body_find(builder->body, target);
+		if (to != NO_INSTRUCTION && builder->instructions[to].address == target)
+			add_edge(builder, jump, to);
+		/* Cases that cannot happen point just past the end. */
+		else if (!table.count && target != builder->body->main.end)
+			break;
+	}
+	return builder->edges.entries.count > edges_before;
+}
+
+static void follow_exception(struct builder *builder, uint32_t call)
+{
+	uint64_t address = builder->instructions[call].address;
+	size_t count = vector_count_up_to(&builder->landings.ranges, address);
+
+	if (count && address < builder->landings.ranges.items[count - 1].end)
+		add_edge(builder, call,
+			 body_find(builder->body, builder->landings.ranges.items[count - 1].pad));
+}
+
+/* Adds the edges of one instruction. Returns whether control can also go on to the next. */
+static bool follow(struct builder *builder, uint32_t at)
+{
+	const struct instruction *instruction = &builder->instructions[at];
+
+	switch (instruction->flow) {
+	case FLOW_NEXT:
+	case FLOW_PADDING:
+		return true;
+	case FLOW_CALL:
+	case FLOW_CALL_INDIRECT:
+		follow_exception(builder, at);
+		return call_returns(builder->callees, instruction);
+	case FLOW_JUMP_INDIRECT:
+		if (!instruction->target && !follow_table(builder, at))
+			address_index_add(&builder->open_jumps, at, 0);
+		return false;
+	case FLOW_JUMP:
+	case FLOW_BRANCH:
+		add_edge(builder, at, body_find(builder->body, instruction->target));
+		break;
+	default:
+		break;
+	}
+	builder->marks[at].ends_block = true;
+	return instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_RETURN_OR_NEXT;
+}
+
+/* Breadth first, so that the paths along which slices walk back are short. */
+static void explore(struct builder *builder)
+{
+	while (builder->queue_head < builder->queue.count)
+		for (uint32_t at = builder->queue.items[builder->queue_head++];; at++) {
+			const struct instruction *here = &builder->instructions[at];
+			if (!follow(builder, at) || at + 1 == builder->count ||
+			    here[1].address != here->address + here->size)
+				break;
+			builder->marks[at].falls_through = true;
+			if (builder->marks[at + 1].reached)
+				break;
+			builder->marks[at + 1].reached = true;
+			builder->previous[at + 1] = at;
+		}
+}
+
+/* Code that nothing is known to reach is taken for the target of the last open jump above it. */
+static bool explore_leftovers(struct builder *builder)
+{
+	bool guessed = false;
+
+	address_index_sort(&builder->open_jumps);
+	for (uint32_t at = 0; at < builder->count; at++) {
+		uint8_t flow = builder->instructions[at].flow;
+		if (builder->marks[at].reached || flow == FLOW_PADDING || flow == FLOW_TRAP)
+			continue;
+
+		const struct address_entry *jump = address_index_floor(&builder->open_jumps, at);
+		size_t open_count = builder->open_jumps.entries.count;
+		guessed |= jump != NULL;
+		if (jump)
+			add_edge(builder, jump->address, at);
+		else
+			reach(builder, NO_INSTRUCTION, at);
+		explore(builder);
+		builder->open_jumps.entries.count = open_count;
+	}
+	return guessed;
+}
+
+static void form_blocks(struct cfg *cfg, struct builder *builder)
+{
+	struct mark *marks = builder->marks;
+
+	for (uint32_t at = 0; at < builder->count; at++) {
+		if (!marks[at].reached)
+			continue;
+		if (marks[at].starts_block || marks[at - 1].ends_block)
+			vector_push(&cfg->blocks, (struct block){ .first = at });
+		marks[at].block = cfg->blocks.count - 1;
+		cfg->blocks.items[marks[at].block].last = at;
+	}
+}
+
+static void link_blocks(struct cfg *cfg, struct builder *builder)
+{
+	size_t next = 0;
+
+	address_index_sort(&builder->edges);
+	vector_each(block, &cfg->blocks) {
+		const struct address_entry *edges = builder->edges.entries.items;
+		block->first_successor = cfg->successors.count;
+		if (builder->marks[block->last].falls_through)
+			vector_push(&cfg->successors, builder->marks[block->last + 1].block);
+		for (; next < builder->edges.entries.count && edges[next].address == block->last;
+		     next++)
+			vector_push(&cfg->successors, builder->marks[edges[next].value].block);
+		block->successor_count = cfg->successors.count - block->first_successor;
+	}
+}
+
+static int compare_landings(const void *a, const void *b)
+{
+	return COMPARE(((const struct landing *)a)->start, ((const struct landing *)b)->start);
+}
+
+static void read_landings(struct builder *builder)
+{
+	const struct eh_frame *frames = &builder->callees->image->frames;
+	struct fde fde;
+
+	if (eh_frame_find(frames, builder->body->main.start, &fde))
+		eh_frame_add_landings(frames, &fde, &builder->landings);
+	vector_each(fragment, &builder->body->fragments)
+		if (eh_frame_find(frames, fragment->start, &fde))
+			eh_frame_add_landings(frames, &fde, &builder->landings);
+	vector_sort(&builder->landings.ranges, compare_landings);
+}
+
+void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees)
+{
+	uint32_t entry = body_find(body, body->main.start), count = body->instructions.count;
+
+	cfg->blocks.count = cfg->successors.count = 0;
+	cfg->guessed = false;
+	if (entry == NO_INSTRUCTION)
+		return;
+
+	scoped(builder_release) struct builder builder = {
+		.body = body,
+		.instructions = body->instructions.items,
+		.count = count,
+		.callees = callees,
+		.marks = allocate(count, sizeof(struct mark)),
+		.previous = allocate(count, sizeof(uint32_t)),
+	};
+	read_landings(&builder);
+	reach(&builder, NO_INSTRUCTION, entry);
+	explore(&builder);
+	cfg->guessed = explore_leftovers(&builder);
+	form_blocks(cfg, &builder);
+	link_blocks(cfg, &builder);
+	cfg->entry = builder.marks[entry].block;
+}
+
+void cfg_release(struct cfg *cfg)
+{
+	vector_release(&cfg->blocks);
+	vector_release(&cfg->successors);
+}

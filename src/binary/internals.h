@@ -1,0 +1,23 @@
+/* An open binary, for the files of this module that implement its public headers. */
+#pragma once
+
+#include "binary/analyzer.h"
+#include "binary/cache.h"
+
+struct binary {
+	struct image image;
+	struct analyzer analyzer;
+	struct cache cache;
+
+	struct piece latest_piece;
+	const struct outline *latest;
+
+	struct map name_of_node; /* (outline, node) -> one of `names` */
+	VECTOR(char *) names;
+
+	VECTOR(struct scope) chain;
+	VECTOR(char *) chain_names; /* those that are not among `names` */
+};
+
+/* The outline of the function around `address`, or NULL. It holds until the binary is closed. */
+const struct outline *binary_outline_at(struct binary *binary, uint64_t address);

@@ -1,0 +1,27 @@
+/* From the names that linkers know to the names that programmers wrote. */
+#pragma once
+
+#include "base/macros.h"
+
+/*
+ * The qualified name of a function, with no parameters, return type, symbol version or suffix of a
+ * clone. The caller frees it.
+ */
+char *name_for_display(const char *symbol);
+
+/* Whether the symbol is for the rarely run part of a function, which is entered by a jump. */
+bool name_is_cold_part(const char *symbol);
+
+/* Whether Clang made it up for the body of an OpenMP construct, with no hint of whose it is. */
+bool name_is_anonymous_openmp_body(const char *symbol);
+
+/* Whether it is the body of an OpenMP construct, from any compiler. */
+bool name_is_openmp_body(const char *symbol);
+
+/* Whether a function of this name in a common runtime library never returns. */
+bool name_never_returns(const char *symbol);
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return __builtin_strncmp(text, prefix, __builtin_strlen(prefix)) == 0;
+}

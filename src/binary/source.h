@@ -1,0 +1,44 @@
+/* Where each instruction of a function comes from: its line, and the inlined calls around it. */
+#pragma once
+
+#include "binary/body.h"
+#include "binary/declarations.h"
+
+struct position {
+	uint32_t inlining; /* 0 in the function's own text */
+	string_id file;	   /* 0 if unknown */
+	uint32_t line;
+};
+
+/* Calls of one function from one line are one inlining, however the compiler copied them. */
+struct inlining {
+	struct declaration callee;
+	struct position call; /* its inlining has a lower number */
+};
+
+/* For one thread. All zero but `units.image` is the start. */
+struct source {
+	struct units units;
+	struct declarations declarations;
+	size_t rows_read;
+
+	/* Of the function that was described last. */
+	struct unit *unit; /* or NULL */
+	VECTOR(struct inlining)
+	inlinings; /* item 0 is the function; nameless if its symbol will do */
+	VECTOR(struct position) positions; /* one for each instruction */
+};
+
+void source_describe(struct source *source, const struct body *body);
+void source_release(struct source *source);
+
+static inline const char *source_text(const struct source *source, string_id id)
+{
+	return string_pool_text(&source->declarations.strings, id);
+}
+
+/* The innermost inlining that holds both. */
+uint32_t source_common_inlining(const struct source *source, uint32_t a, uint32_t b);
+
+/* Moves out of inlined calls until `position` is in `inlining`. False if that is not around it. */
+bool source_lift(const struct source *source, struct position *position, uint32_t inlining);

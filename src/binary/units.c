@@ -1,0 +1,168 @@
+#include "binary/units.h"
+
+#include <dwarf.h>
+
+#include "binary/callees.h"
+
+static void die_index_add(struct die_index *index, Dwarf_Die *die, uint64_t lowest_code)
+{
+	Dwarf_Addr base, start, end;
+
+	/* Code that the linker dropped is still described, at or near address 0. */
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start >= lowest_code && start < end) {
+			address_index_add(&index->starts, start, index->ranges.count);
+			vector_push(&index->ranges, (struct die_range){ end, *die });
+		}
+}
+
+static bool die_index_find(const struct die_index *index, uint64_t address, Dwarf_Die *die)
+{
+	const struct address_entry *entry = address_index_floor(&index->starts, address);
+
+	if (!entry || address >= index->ranges.items[entry->value].end)
+		return false;
+	*die = index->ranges.items[entry->value].die;
+	return true;
+}
+
+static void die_index_release(struct die_index *index)
+{
+	address_index_release(&index->starts);
+	vector_release(&index->ranges);
+}
+
+static void begin(struct units *units)
+{
+	struct image *image = units->image;
+
+	units->begun = true;
+	units->incomplete |= image->lacks_shared_dwarf;
+	units->handle = dwarf_file_begin(&image->dwarf);
+	units->shared_handle = dwarf_file_begin(&image->shared_dwarf);
+	if (units->handle.dwarf && units->shared_handle.dwarf)
+		dwarf_setalt(units->handle.dwarf, units->shared_handle.dwarf);
+	units->lowest_code = UINT64_MAX;
+	vector_each(section, &image->file.sections)
+		if (section->header.sh_flags & SHF_EXECINSTR)
+			units->lowest_code = MIN(units->lowest_code, section->header.sh_addr);
+}
+
+/* .debug_aranges would be quicker, but Clang leaves its units out of it. */
+static void index_units(struct units *units)
+{
+	Dwarf_Die root;
+	uint8_t type;
+
+	units->indexed = true;
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(units->handle.dwarf, unit, &unit, NULL, &type, &root, NULL);)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			die_index_add(&units->index, &root, units->lowest_code);
+	address_index_sort(&units->index.starts);
+}
+
+static void note_subprogram(const struct units *units, struct unit *unit, Dwarf_Die *die)
+{
+	if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
+		die_index_add(&unit->functions, die, units->lowest_code);
+	if (unit->searched_everywhere)
+		return;
+	if (!dwarf_hasattr(die, DW_AT_declaration))
+		vector_push(&unit->subprograms, *die);
+	if (dwarf_hasattr(die, DW_AT_noreturn)) {
+		Dwarf_Attribute attribute;
+		const char *symbol =
+			dwarf_formstring(dwarf_attr(die, DW_AT_linkage_name, &attribute));
+		if (symbol || (symbol = dwarf_diename(die)))
+			map_slot(&unit->never_returning, 0, callee_key(symbol));
+	}
+}
+
+/* Nearly all functions stand outside classes and other functions, which hold most of the DIEs. */
+static void search(const struct units *units, struct unit *unit, Dwarf_Die *parent, unsigned depth)
+{
+	Dwarf_Die die;
+
+	die_each_child(&die, parent) {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_subprogram)
+			note_subprogram(units, unit, &die);
+		if (depth < DIE_DEPTH_LIMIT &&
+		    (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+		     (unit->searched_everywhere && tag != DW_TAG_inlined_subroutine)))
+			search(units, unit, &die, depth + 1);
+	}
+}
+
+static void index_functions(const struct units *units, struct unit *unit)
+{
+	die_index_release(&unit->functions);
+	search(units, unit, &unit->root, 0);
+	address_index_sort(&unit->functions.starts);
+}
+
+static struct unit *unit_read(struct units *units, Dwarf_Die *skeleton)
+{
+	struct unit *unit = allocate(1, sizeof *unit);
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
+
+	unit->root = unit->skeleton = *skeleton;
+	dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	if (type == DW_UT_skeleton && split.addr)
+		unit->root = split;
+	else if (type == DW_UT_skeleton)
+		units->incomplete = true;
+	index_functions(units, unit);
+	return unit;
+}
+
+struct unit *units_find(struct units *units, uint64_t address)
+{
+	Dwarf_Die root;
+
+	if (!units->begun)
+		begin(units);
+	if (!units->handle.dwarf)
+		return NULL;
+	if (!units->indexed)
+		index_units(units);
+	if (!die_index_find(&units->index, address, &root))
+		return NULL;
+
+	uint64_t *known = map_slot(&units->known, (uintptr_t)root.addr, 0);
+	if (!*known)
+		*known = (uintptr_t)unit_read(units, &root);
+	return (struct unit *)(uintptr_t)*known;
+}
+
+bool unit_find_function(const struct units *units, struct unit *unit, uint64_t address,
+			Dwarf_Die *function)
+{
+	if (die_index_find(&unit->functions, address, function))
+		return true;
+	if (unit->searched_everywhere)
+		return false;
+	unit->searched_everywhere = true;
+	index_functions(units, unit);
+	return die_index_find(&unit->functions, address, function);
+}
+
+void units_release(struct units *units)
+{
+	for (size_t i = 0; i < units->known.capacity; i++) {
+		if (units->known.entries[i].first == MAP_VACANT)
+			continue;
+		struct unit *unit = (struct unit *)(uintptr_t)units->known.entries[i].value;
+		die_index_release(&unit->functions);
+		vector_release(&unit->subprograms);
+		map_release(&unit->never_returning);
+		free(unit);
+	}
+	map_release(&units->known);
+	die_index_release(&units->index);
+	dwarf_handle_release(&units->handle);
+	dwarf_handle_release(&units->shared_handle);
+	*units = (struct units){ units->image, .incomplete = units->incomplete };
+}

@@ -1,0 +1,51 @@
+/* Finding the compilation unit and the function's entry for an address, reading little else. */
+#pragma once
+
+#include "base/map.h"
+#include "binary/image.h"
+
+struct die_range {
+	uint64_t end;
+	Dwarf_Die die;
+};
+
+struct die_index {
+	struct address_index starts; /* -> number in `ranges` */
+	VECTOR(struct die_range) ranges;
+};
+
+struct unit {
+	Dwarf_Die skeleton; /* has the line table */
+	Dwarf_Die root;	    /* the same, unless the unit is split */
+	struct die_index functions;
+	VECTOR(Dwarf_Die) subprograms; /* that stand in no class or function */
+	struct map never_returning;    /* by callee_key() */
+	bool searched_everywhere;
+};
+
+/* For one thread. All zero but `image` is the start; DWARF is opened when first needed. */
+struct units {
+	struct image *image;
+	struct dwarf_handle handle, shared_handle;
+	bool begun, indexed;
+	bool incomplete; /* a file with part of the DWARF was missing */
+	uint64_t lowest_code;
+	struct die_index index;
+	struct map known; /* address of a unit's entry -> struct unit * */
+};
+
+/* NULL if no unit describes the address. */
+struct unit *units_find(struct units *units, uint64_t address);
+bool unit_find_function(const struct units *units, struct unit *unit, uint64_t address,
+			Dwarf_Die *function);
+
+/* Frees all that libdw has gathered. `units` can then be used anew. */
+void units_release(struct units *units);
+
+/* A DIE's ancestors and descendants are only followed this far. */
+enum {
+	DIE_DEPTH_LIMIT = 200
+};
+
+#define die_each_child(child, parent) \
+	for (int end_ = dwarf_child(parent, child); !end_; end_ = dwarf_siblingof(child, child))
