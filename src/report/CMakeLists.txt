@@ -1,4 +1,4 @@
-tarry_module(report tarry_model external::jansson external::xxhash m)
+tarry_module(report tarry_binary tarry_model external::jansson external::xxhash m)
 target_compile_definitions(tarry_report PRIVATE TARRY_VERSION="${PROJECT_VERSION}")
 target_link_options(tarry_report INTERFACE LINKER:--build-id)
 if(TARGET tarry_import)
