@@ -47,9 +47,19 @@ enum record_kind {
 	RECORD_RECEIVE_DONE = 8,  /* age, owner, peer, tag, bytes */
 	RECORD_PROBE = 9,	  /* group, peer, tag, bytes: a message was seen and left there */
 
-	/* group, enum collective_kind, root plus 1 (0: none), bytes sent, bytes received */
+	/*
+	 * group, enum collective_kind, root plus 1 (0: none), bytes sent, bytes received. In a
+	 * group of two halves the root is a rank in the remote one; the root itself gives that
+	 * half's size.
+	 */
 	RECORD_COLLECTIVE = 10,
 	RECORD_COLLECTIVE_START = 11, /* the same; starts a request */
+
+	/* One-sided communication. A window is a group of its own. */
+	RECORD_TRANSFER = 12,	 /* window, peer, bytes put, bytes got */
+	RECORD_WINDOW_STEP = 13, /* window, enum window_step, its partners */
+
+	RECORD_FILE_ACCESS = 14, /* bytes read, bytes written, in the call that completes it */
 
 	/* Process-wide definitions, in the stream of whichever thread met them first. */
 	RECORD_MODULE =
@@ -61,7 +71,8 @@ enum record_kind {
 	/*
 	 * number, id that all members agree on, size, size of the remote half (0: none), index of
 	 * the first member listed here. Bytes: world ranks, local half first, as (first, count,
-	 * zigzag stride) in ULEB128. A long list takes several records.
+	 * zigzag stride) in ULEB128. A long list takes several records. A process of another world
+	 * is listed as GROUP_STRANGER.
 	 */
 	RECORD_GROUP = 35,
 
@@ -86,6 +97,15 @@ enum record_kind {
 
 	/* Timed, from the collector: ticks, a process that it found to have ended. */
 	RECORD_PROCESS_GONE = 44,
+
+	/* group, dimensions; bytes: (extent, periodic) in ULEB128. The last dimension runs fastest.
+	 */
+	RECORD_GRID = 45,
+	/*
+	 * Whom this process receives from in a group's COLLECTIVE_NEIGHBOURS: group, number of a
+	 * group that lists them. It precedes the first of those, and is absent if there is nobody.
+	 */
+	RECORD_NEIGHBOURS = 46,
 
 	RECORD_KIND_COUNT = 64,
 
@@ -144,6 +164,21 @@ enum collective_kind {
 	COLLECTIVE_WINDOW_FREE = 12,
 	COLLECTIVE_KIND_COUNT
 };
+
+enum window_step {
+	/* The partners are a group's number, or 0 if there are none. */
+	WINDOW_POST = 0,
+	WINDOW_START = 1,
+	WINDOW_COMPLETE = 2,
+	WINDOW_WAIT = 3,
+	/* The partner is a peer; 0 stands for all. */
+	WINDOW_LOCK_EXCLUSIVE = 4,
+	WINDOW_LOCK_SHARED = 5,
+	WINDOW_UNLOCK = 6,
+	WINDOW_FLUSH = 7,
+};
+
+#define GROUP_STRANGER UINT32_MAX
 
 enum process_origin {
 	PROCESS_STARTED = 0, /* by exec; it continues an earlier process that has its pid */
