@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "import/signature.h"
+
 enum call_role mpi_call_role(const char *call)
 {
 	static const struct {
@@ -59,7 +61,7 @@ bool mpi_is_library(const char *file_name)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (strncmp(file_name, prefixes[i], strlen(prefixes[i])) == 0)
+		if (starts_with(file_name, prefixes[i]))
 			return true;
 	return false;
 }

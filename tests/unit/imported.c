@@ -176,8 +176,8 @@ char *scratch_directory(void)
 	return path;
 }
 
-static int remove_entry(const char *path, const struct stat *status __attribute__((unused)),
-			int type __attribute__((unused)), struct FTW *place __attribute__((unused)))
+static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
+			struct FTW *place UNUSED)
 {
 	return remove(path);
 }

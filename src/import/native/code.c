@@ -8,11 +8,7 @@
 #include "binary/binary.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
+#include "import/signature.h"
 
 static enum module_kind classify(const char *file_name)
 {
@@ -180,7 +176,7 @@ struct resolution {
 	VECTOR(struct module *) modules;
 };
 
-static void resolve_module(void *context, size_t index, unsigned worker __attribute__((unused)))
+static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 {
 	const struct resolution *resolution = context;
 	struct module *module = resolution->modules.items[index];

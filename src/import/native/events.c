@@ -169,7 +169,8 @@ static bool emit_collective(struct event_stream *stream, enum event_kind kind,
 		kind == EVENT_COLLECTIVE_END ? emit_on_leaving(stream, kind) : emit(stream, kind);
 	event->role = field[1];
 	event->group = membership->group;
-	event->collective.root = world_rank(membership, field[2]);
+	event->collective.root =
+		field[1] == COLLECTIVE_NEIGHBOURS ? NO_GROUP : world_rank(membership, field[2]);
 	event->collective.sent = field[3];
 	event->collective.received = field[4];
 	event->collective.request = request;

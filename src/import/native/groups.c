@@ -93,10 +93,7 @@ static struct error *join_group(struct joiner *joiner, const struct thread *thre
 	if (!*id) {
 		struct group group = { 0 };
 		if ((joiner->members += size + remote_size) > GROUP_MEMBER_LIMIT)
-			return error_new(
-				"the communicators of %s have more than %d members in all, "
-				"which is the limit",
-				joiner->experiment->directory, GROUP_MEMBER_LIMIT);
+			return too_many("members of communicators", GROUP_MEMBER_LIMIT);
 		if (!read_group(&group, thread, record, world)) {
 			vector_release(&group.ranks);
 			return NULL;

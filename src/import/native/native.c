@@ -66,7 +66,7 @@ struct error *native_import(struct trace *trace, const char *directory,
 	trace->importer = experiment;
 	trace->release_importer = experiment_release;
 	trace->ticks_per_second = NS_PER_SECOND;
-	trace->sampled = true;
+	trace->sampled = trace->clock_per_host = true;
 
 	TRY(manifest_read(&experiment->manifest, directory));
 	TRY(survey_experiment(experiment));

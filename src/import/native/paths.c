@@ -252,8 +252,7 @@ struct error *build_tree(struct experiment *experiment)
 	vector_each(thread, &experiment->threads) {
 		place_paths(&builder, *thread);
 		if (result->tree.nodes.count > NODE_LIMIT)
-			return error_new("%s has more than %d call paths, which is the limit",
-					 experiment->directory, NODE_LIMIT);
+			return too_many("call paths", NODE_LIMIT);
 	}
 	vector_each(thread, &experiment->threads)
 		if ((*thread)->has_unplaced_time)

@@ -99,8 +99,7 @@ static struct error *join_worlds(struct experiment *experiment)
 			map_slot(&worlds, (*map_slot(&claims, rank, identity))++, identity);
 		if (!*index) {
 			if (size > RANK_LIMIT - rank_total(experiment))
-				return error_new("%s has more than %d ranks, which is the limit",
-						 experiment->directory, RANK_LIMIT);
+				return too_many("ranks", RANK_LIMIT);
 			vector_push(&experiment->worlds,
 				    (struct world){ rank_total(experiment), size });
 			*index = experiment->worlds.count;

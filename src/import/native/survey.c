@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "import/native/experiment.h"
+#include "import/signature.h"
 
 const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
 {
@@ -145,7 +146,7 @@ static void survey_stream(struct thread *shared, const struct data_file *file)
 	*shared = thread;
 }
 
-static void survey_thread(void *context, size_t index, unsigned worker __attribute__((unused)))
+static void survey_thread(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct thread *thread = ((struct experiment *)context)->threads.items[index];
 
@@ -177,7 +178,7 @@ static void list_processes(struct collector *collector)
 			process->threads[i].process = process;
 }
 
-static void index_file(void *context, size_t index, unsigned worker __attribute__((unused)))
+static void index_file(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct collector *collector = &((struct experiment *)context)->collectors.items[index];
 
@@ -199,8 +200,7 @@ static void index_file(void *context, size_t index, unsigned worker __attribute_
 
 static int is_data_file(const struct dirent *entry)
 {
-	const char *suffix = strrchr(entry->d_name, '.');
-	return suffix && entry->d_name[0] != '.' && strcmp(suffix, EXPERIMENT_DATA_SUFFIX) == 0;
+	return entry->d_name[0] != '.' && ends_with(entry->d_name, EXPERIMENT_DATA_SUFFIX);
 }
 
 static struct error *list_files(struct experiment *experiment)
@@ -240,7 +240,7 @@ static void find_request_starts(struct thread *thread)
 	}
 }
 
-static void link_requests(void *context, size_t index, unsigned worker __attribute__((unused)))
+static void link_requests(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct process *process = ((struct experiment *)context)->processes.items[index];
 	struct thread *end = process->threads + process->thread_count;

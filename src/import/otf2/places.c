@@ -1,0 +1,188 @@
+#include "import/otf2/places.h"
+
+#include <string.h>
+
+#include "import/mpi_names.h"
+
+void places_init(struct places *places, const struct definitions *definitions)
+{
+	*places = (struct places){ definitions };
+	vector_extend(&places->all, 1);
+}
+
+void places_close(struct places *places)
+{
+	map_release(&places->children);
+	map_release(&places->contexts);
+}
+
+void places_release(struct places *places)
+{
+	places_close(places);
+	vector_release(&places->all);
+}
+
+static bool is_task(const struct definitions *definitions, OTF2_RegionRef reference)
+{
+	const struct region_definition *region = definition(&definitions->regions, reference);
+	return region && (region->role == OTF2_REGION_ROLE_TASK ||
+			  region->role == OTF2_REGION_ROLE_TASK_UNTIED);
+}
+
+place_id places_add(struct places *places, place_id parent, enum place_kind kind,
+		    uint32_t reference)
+{
+	place_id home = parent, id;
+
+	if (kind == PLACE_REGION && is_task(places->definitions, reference))
+		home = places_child(places, places->program, PLACE_MARKER, MARKER_TASKS);
+	if (home == parent) {
+		id = places->all.count;
+		vector_push(&places->all, (struct place){ parent, kind, reference });
+	} else {
+		id = places_child(places, home, kind, reference);
+	}
+	*map_slot(&places->children, map_pair(kind, parent), reference) = id;
+	return id;
+}
+
+static place_id line_below(struct places *places, place_id region,
+			   const struct context_definition *context)
+{
+	const struct position_definition *position =
+		context ? definition(&places->definitions->positions, context->position) : NULL;
+
+	if (!position || !position->line)
+		return region;
+	return places_child(places, region, PLACE_POSITION, context->position);
+}
+
+place_id places_context(struct places *places, place_id base, OTF2_CallingContextRef context)
+{
+	scoped(vector_release) VECTOR(OTF2_CallingContextRef) unplaced = { 0 };
+	const struct context_definition *step;
+	const uint64_t *known;
+
+	while (!(known = map_find(&places->contexts, base, context)) &&
+	       (step = definition(&places->definitions->contexts, context))) {
+		vector_push(&unplaced, context);
+		context = step->parent;
+	}
+
+	place_id place = known ? *known : base;
+	if (!known && !unplaced.count)
+		return places_child(places, base, PLACE_MARKER, MARKER_NO_REGION);
+	while (unplaced.count) {
+		place = line_below(places, place,
+				   definition(&places->definitions->contexts, context));
+		context = unplaced.items[--unplaced.count];
+		step = definition(&places->definitions->contexts, context);
+		place = places_child(places, place, PLACE_REGION, step->region);
+		*map_slot(&places->contexts, base, context) = place;
+	}
+	return place;
+}
+
+place_id places_context_line(struct places *places, place_id base, OTF2_CallingContextRef context)
+{
+	return line_below(places, places_context(places, base, context),
+			  definition(&places->definitions->contexts, context));
+}
+
+enum paradigm region_paradigm(const struct region_definition *region)
+{
+	switch (region->paradigm) {
+	case OTF2_PARADIGM_MPI:
+		return PARADIGM_MPI;
+	case OTF2_PARADIGM_OPENMP:
+		return PARADIGM_OPENMP;
+	case OTF2_PARADIGM_PTHREAD:
+		return PARADIGM_PTHREAD;
+	case OTF2_PARADIGM_CUDA:
+	case OTF2_PARADIGM_HIP:
+	case OTF2_PARADIGM_OPENCL:
+	case OTF2_PARADIGM_OPENACC:
+		return region->role == OTF2_REGION_ROLE_FUNCTION ? PARADIGM_GPU_WORK
+								 : PARADIGM_GPU_CALL;
+	default:
+		return PARADIGM_USER;
+	}
+}
+
+static struct frame region_frame(const struct definitions *all, struct tree *tree,
+				 uint32_t reference)
+{
+	const struct region_definition *region = definition(&all->regions, reference);
+
+	if (!region)
+		return (struct frame){ tree_string(tree, "<undefined region>"),
+				       .kind = FRAME_MARKER };
+
+	struct frame frame = { .line = region->line == OTF2_UNDEFINED_UINT32 ? 0 : region->line,
+			       .kind = FRAME_FUNCTION,
+			       .paradigm = region_paradigm(region) };
+	const char *name = definitions_text(all, region->name);
+	frame.name = tree_string(tree, *name ? name : "<unnamed region>");
+	if (frame.paradigm == PARADIGM_USER || frame.line) /* else the "file" is a word like MPI */
+		frame.file = tree_string(tree, definitions_text(all, region->file));
+	return frame;
+}
+
+static struct frame position_frame(const struct definitions *all, struct tree *tree,
+				   uint32_t reference)
+{
+	const struct position_definition *position = definition(&all->positions, reference);
+	const char *file = definitions_text(all, position->file);
+	scoped(free_pointer) char *name = text_format("%s:%u", basename(file), position->line);
+	struct frame frame = { tree_string(tree, name), .line = position->line,
+			       .kind = FRAME_LINE };
+
+	frame.file = tree_string(tree, file);
+	return frame;
+}
+
+static struct frame make_frame(const struct definitions *all, struct tree *tree,
+			       const struct place *place)
+{
+	static const char *const markers[] = {
+		[MARKER_THREADS] = "THREADS",
+		[MARKER_TASKS] = "TASKS",
+		[MARKER_NO_REGION] = "<no region>",
+	};
+
+	switch (place->kind) {
+	case PLACE_REGION:
+		return region_frame(all, tree, place->reference);
+	case PLACE_POSITION:
+		return position_frame(all, tree, place->reference);
+	case PLACE_PROGRAM: {
+		const char *name = basename(definitions_text(all, place->reference));
+		return (struct frame){ tree_string(tree, *name ? name : "<program>"),
+				       .kind = FRAME_FUNCTION };
+	}
+	default:
+		return (struct frame){ tree_string(tree, markers[place->reference]),
+				       .kind = FRAME_MARKER };
+	}
+}
+
+struct tape_place *places_publish(const struct places *places, struct tree *tree,
+				  struct map *frames)
+{
+	struct tape_place *published = allocate(places->all.count, sizeof *published);
+
+	for (size_t i = 1; i < places->all.count; i++) {
+		const struct place *place = &places->all.items[i];
+		uint64_t *role_and_frame = map_slot(frames, place->kind, place->reference);
+
+		if (!*role_and_frame) {
+			struct frame frame = make_frame(places->definitions, tree, place);
+			*role_and_frame = map_pair(mpi_call_role(tree_text(tree, frame.name)),
+						   tree_frame(tree, frame));
+		}
+		published[i].node =
+			tree_child(tree, published[place->parent].node, (frame_id)*role_and_frame);
+		published[i].call_role = *role_and_frame >> 32;
+	}
+	return published;
+}

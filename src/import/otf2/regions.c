@@ -1,0 +1,276 @@
+/* The events that say where a thread is: regions, samples, and the starts of threads and teams. */
+#include <stdio.h>
+
+#include "import/otf2/transcoder.h"
+
+/* The reference of the root region that ProgramBegin enters. */
+#define PROGRAM_REGION OTF2_UNDEFINED_REGION
+
+static ALWAYS_INLINE place_id current_place(const struct transcoder *transcoder)
+{
+	size_t depth = transcoder->stack.count;
+	return likely(depth) ? transcoder->stack.items[depth - 1].place : transcoder->base;
+}
+
+/* A region that is not `entered` is left at once: it counts as a visit, and samples say the rest.
+ */
+static ALWAYS_INLINE void push(struct transcoder *transcoder, place_id place, uint32_t reference,
+			       bool entered)
+{
+	vector_push(&transcoder->stack, (struct open_region){ place, reference, entered });
+	tape_enter(&transcoder->writer, transcoder->now, place);
+	if (likely(entered))
+		transcoder->entered_count++;
+	else
+		tape_leave(&transcoder->writer, transcoder->now);
+	transcoder->location.calls++;
+}
+
+static ALWAYS_INLINE void pop(struct transcoder *transcoder)
+{
+	if (unlikely(!transcoder->stack.items[--transcoder->stack.count].entered))
+		return;
+	transcoder->entered_count--;
+	tape_leave(&transcoder->writer, transcoder->now);
+}
+
+void close_regions(struct transcoder *transcoder)
+{
+	while (transcoder->stack.count)
+		pop(transcoder);
+}
+
+/* Leaves the regions inside the one that is meant as well. A leave of nothing open is dropped. */
+static void leave_out_of_order(struct transcoder *transcoder, uint32_t reference)
+{
+	enum {
+		SEARCH_LIMIT = 1024
+	};
+	size_t count = transcoder->stack.count;
+
+	note_flaw(transcoder, FLAW_BAD_NESTING);
+	for (size_t inner = 0; inner < MIN(count, SEARCH_LIMIT); inner++)
+		if (transcoder->stack.items[count - 1 - inner].reference == reference) {
+			while (transcoder->stack.count >= count - inner)
+				pop(transcoder);
+			return;
+		}
+}
+
+static ALWAYS_INLINE OTF2_CallbackCode leave(struct transcoder *transcoder, uint32_t reference)
+{
+	size_t depth = transcoder->stack.count;
+
+	if (likely(depth && transcoder->stack.items[depth - 1].reference == reference))
+		pop(transcoder);
+	else
+		leave_out_of_order(transcoder, reference);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+/* In a sampled trace, analysis sees only the regions inside which none of the user's code runs. */
+static bool is_entered(const struct transcoder *transcoder, OTF2_RegionRef reference)
+{
+	const struct region_definition *region =
+		definition(&transcoder->shared->definitions->regions, reference);
+
+	if (transcoder->location.definition->type != OTF2_LOCATION_TYPE_CPU_THREAD)
+		return true;
+	if (!region || region_paradigm(region) == PARADIGM_USER)
+		return false;
+	return region_paradigm(region) != PARADIGM_OPENMP ||
+	       region->role == OTF2_REGION_ROLE_BARRIER ||
+	       region->role == OTF2_REGION_ROLE_IMPLICIT_BARRIER;
+}
+
+static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+	place_id place =
+		places_child(&transcoder->places, current_place(transcoder), PLACE_REGION, region);
+
+	push(transcoder, place, region,
+	     likely(!transcoder->shared->trace->sampled) || is_entered(transcoder, region));
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_leave(EVENT_PARAMETERS, OTF2_RegionRef region)
+{
+	return leave(transcoder_at(context, time), region);
+}
+
+/* A region may be left from another of its lines, which is another context. */
+static OTF2_RegionRef context_region(const struct transcoder *transcoder,
+				     OTF2_CallingContextRef reference)
+{
+	const struct context_definition *context =
+		definition(&transcoder->shared->definitions->contexts, reference);
+	return context ? context->region : OTF2_UNDEFINED_REGION;
+}
+
+static OTF2_CallbackCode on_context_enter(EVENT_PARAMETERS, OTF2_CallingContextRef reference,
+					  uint32_t unwind_distance UNUSED)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+	OTF2_RegionRef region = context_region(transcoder, reference);
+
+	push(transcoder, places_context(&transcoder->places, transcoder->base, reference), region,
+	     !transcoder->shared->trace->sampled || is_entered(transcoder, region));
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_context_leave(EVENT_PARAMETERS, OTF2_CallingContextRef reference)
+{
+	return leave(transcoder_at(context, time), context_region(context, reference));
+}
+
+static uint64_t sample_weight_ns(struct transcoder *transcoder, OTF2_InterruptGeneratorRef sampler)
+{
+	const struct definitions *all = transcoder->shared->definitions;
+	const uint64_t *period = definition(&all->sample_periods, sampler);
+	uint64_t since = MAX(transcoder->previous_sample, transcoder->location.first_ticks);
+
+	transcoder->previous_sample = transcoder->now;
+	if (period && *period)
+		return *period;
+	note_flaw(transcoder, FLAW_COUNTED_SAMPLES);
+	return (unsigned __int128)(transcoder->now - since) * NS_PER_SECOND / all->ticks_per_second;
+}
+
+static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef reference,
+				   uint32_t unwind_distance UNUSED,
+				   OTF2_InterruptGeneratorRef sampler)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+	struct event event = { .ticks = transcoder->now, .kind = EVENT_SAMPLE };
+
+	event.node = transcoder->entered_count ? current_place(transcoder)
+					       : places_context_line(&transcoder->places,
+								     transcoder->base, reference);
+	event.sample.cpu_ns = sample_weight_ns(transcoder, sampler);
+	tape_event(&transcoder->writer, &event);
+	transcoder->location.samples++;
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+void write_in_call(struct transcoder *transcoder, struct event *event)
+{
+	bool homeless = unlikely(!transcoder->entered_count);
+
+	event->ticks = transcoder->now;
+	if (homeless)
+		tape_enter(&transcoder->writer, event->ticks,
+			   places_child(&transcoder->places, current_place(transcoder),
+					PLACE_MARKER, MARKER_NO_REGION));
+	tape_event(&transcoder->writer, event);
+	if (homeless)
+		tape_leave(&transcoder->writer, event->ticks);
+}
+
+static char *spell_command(const struct definitions *all, OTF2_StringRef name, uint32_t count,
+			   const OTF2_StringRef *arguments)
+{
+	char *command = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&command, &size);
+
+	if (!stream)
+		return NULL;
+	fputs(definitions_text(all, name), stream);
+	for (uint32_t i = 0; i < count; i++)
+		fprintf(stream, " %s", definitions_text(all, arguments[i]));
+	fclose(stream);
+	return command;
+}
+
+static OTF2_CallbackCode on_program_begin(EVENT_PARAMETERS, OTF2_StringRef name, uint32_t count,
+					  const OTF2_StringRef *arguments)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+	place_id program = places_child(&transcoder->places, ROOT_PLACE, PLACE_PROGRAM, name);
+
+	transcoder->base = transcoder->places.program = program;
+	push(transcoder, program, PROGRAM_REGION, !transcoder->shared->trace->sampled);
+	if (!transcoder->rank->command)
+		transcoder->rank->command =
+			spell_command(transcoder->shared->definitions, name, count, arguments);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+/* exit() may end the program inside any number of regions. */
+static OTF2_CallbackCode on_program_end(EVENT_PARAMETERS, int64_t status)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+
+	close_regions(transcoder);
+	transcoder->location.exit_status = status == OTF2_UNDEFINED_INT64 ? 0 : status;
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_thread_begin(EVENT_PARAMETERS, OTF2_CommRef contingent UNUSED,
+					 uint64_t sequence UNUSED)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+
+	transcoder->base = places_child(&transcoder->places, transcoder->places.program,
+					PLACE_MARKER, MARKER_THREADS);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_fork(EVENT_PARAMETERS, OTF2_Paradigm model UNUSED, uint32_t size UNUSED)
+{
+	transcoder_at(context, time)->forked = true;
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static void log_fork(struct team *team, place_id place)
+{
+	struct team_run *last = team->runs.count ? &team->runs.items[team->runs.count - 1] : NULL;
+
+	if (last && last->place == place)
+		last->until++;
+	else
+		vector_push(&team->runs, (struct team_run){ place, last ? last->until + 1 : 1 });
+}
+
+/* A master has a lower id than its workers, so it has been read. */
+static void follow_fork(struct team *team, place_id *base)
+{
+	if (team->worker_run == team->runs.count)
+		return;
+	const struct team_run *run = &team->runs.items[team->worker_run];
+	*base = run->place;
+	team->worker_run += ++team->worker_instances == run->until;
+}
+
+/* A worker's call paths continue its master's at the fork. */
+static OTF2_CallbackCode on_team_begin(EVENT_PARAMETERS, OTF2_CommRef communicator)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+	uint64_t *index = map_slot(&transcoder->team_indices, communicator, 0);
+
+	if (!*index) {
+		vector_push(&transcoder->teams, (struct team){ 0 });
+		*index = transcoder->teams.count;
+	}
+	if (transcoder->forked)
+		log_fork(&transcoder->teams.items[*index - 1], current_place(transcoder));
+	else
+		follow_fork(&transcoder->teams.items[*index - 1], &transcoder->base);
+	transcoder->forked = false;
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+void handle_regions(OTF2_EvtReaderCallbacks *callbacks)
+{
+	HANDLE(Enter, on_enter);
+	HANDLE(Leave, on_leave);
+	HANDLE(CallingContextEnter, on_context_enter);
+	HANDLE(CallingContextLeave, on_context_leave);
+	HANDLE(CallingContextSample, on_sample);
+	HANDLE(ProgramBegin, on_program_begin);
+	HANDLE(ProgramEnd, on_program_end);
+	HANDLE(ThreadBegin, on_thread_begin);
+	HANDLE(ThreadFork, on_fork);
+	HANDLE(ThreadTeamBegin, on_team_begin);
+}

@@ -1,0 +1,156 @@
+#include "import/otf2/transcoder.h"
+
+#include "base/progress.h"
+
+enum {
+	EVENTS_PER_STEP = 1 << 18
+};
+
+static OTF2_CallbackCode on_unknown(EVENT_PARAMETERS)
+{
+	note_flaw(transcoder_at(context, time), FLAW_UNKNOWN_EVENT);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_pause(EVENT_PARAMETERS, OTF2_MeasurementMode mode)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+
+	if (mode == OTF2_MEASUREMENT_OFF)
+		note_flaw(transcoder, FLAW_PAUSED);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_flush(EVENT_PARAMETERS, OTF2_TimeStamp until)
+{
+	transcoder_at(context, time)->location.flush_ticks += until > time ? until - time : 0;
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_EvtReaderCallbacks *make_callbacks(void)
+{
+	OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
+
+	HANDLE(Unknown, on_unknown);
+	HANDLE(MeasurementOnOff, on_pause);
+	HANDLE(BufferFlush, on_flush);
+	handle_regions(callbacks);
+	handle_communication(callbacks);
+	handle_one_sided(callbacks);
+	return callbacks;
+}
+
+/* They hold the clock offsets and mapping tables, without which events would get wrong names. */
+static bool read_local_definitions(const struct archive *archive, OTF2_Reader *reader,
+				   OTF2_LocationRef location)
+{
+	scoped(free_pointer) char *path = archive_location_path(archive, location, "def");
+	OTF2_DefReader *file = archive_file_state(path) == FILE_WHOLE
+				       ? OTF2_Reader_GetDefReader(reader, location)
+				       : NULL;
+	uint64_t count;
+
+	if (!file)
+		return false;
+	OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(reader, file, &count);
+	OTF2_Reader_CloseDefReader(reader, file);
+	return code == OTF2_SUCCESS;
+}
+
+/* Returns false if the library gave up. */
+static bool read_events(struct transcoder *transcoder, OTF2_Reader *reader, OTF2_EvtReader *file,
+			uint64_t left)
+{
+	OTF2_EvtReaderCallbacks *callbacks = make_callbacks();
+	bool sound = OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, transcoder) ==
+		     OTF2_SUCCESS;
+
+	OTF2_EvtReaderCallbacks_Delete(callbacks);
+	for (uint64_t count = EVENTS_PER_STEP; sound && left && count == EVENTS_PER_STEP;
+	     left -= count) {
+		sound = OTF2_Reader_ReadLocalEvents(reader, file, MIN(left, EVENTS_PER_STEP),
+						    &count) == OTF2_SUCCESS;
+		progress_advance(count);
+	}
+	return sound;
+}
+
+static void read_location(struct transcoder *transcoder, OTF2_Reader *reader)
+{
+	const struct archive *archive = transcoder->shared->archive;
+	const struct location_definition *definition = transcoder->location.definition;
+	scoped(free_pointer) char *path =
+		archive_location_path(archive, definition->reference, "evt");
+	enum file_state state = archive_file_state(path);
+	uint64_t count = state == FILE_WHOLE ? UINT64_MAX : 0, event_chunk, definition_chunk;
+	OTF2_EvtReader *file = NULL;
+
+	if (state == FILE_MISSING && !definition->event_count)
+		return;
+	if (state == FILE_TRUNCATED &&
+	    OTF2_Reader_GetChunkSize(reader, &event_chunk, &definition_chunk) == OTF2_SUCCESS)
+		count = archive_count_events(path, event_chunk);
+	if (count && (!transcoder->shared->has_local_definitions ||
+		      read_local_definitions(archive, reader, definition->reference)))
+		file = OTF2_Reader_GetEvtReader(reader, definition->reference);
+	if (!file) {
+		note_flaw(transcoder, FLAW_NO_DATA);
+		return;
+	}
+	if (!read_events(transcoder, reader, file, count) || state == FILE_TRUNCATED)
+		note_flaw(transcoder, FLAW_TRUNCATED);
+	else if (transcoder->stack.count)
+		note_flaw(transcoder, FLAW_LEFT_OPEN);
+	OTF2_Reader_CloseEvtReader(reader, file);
+}
+
+static void transcode_location(struct transcoder *transcoder, OTF2_Reader *reader,
+			       struct transcoded_location *location)
+{
+	transcoder->location = *location;
+	transcoder->now = transcoder->previous_sample = 0;
+	transcoder->forked = false;
+	transcoder->base = location->definition->type == OTF2_LOCATION_TYPE_CPU_THREAD
+				   ? transcoder->places.program
+				   : ROOT_PLACE;
+	vector_each(team, &transcoder->teams)
+		team->worker_run = team->worker_instances = 0;
+	tape_writer_start(&transcoder->writer, transcoder->shared->tape,
+			  &transcoder->location.stream);
+	read_location(transcoder, reader);
+	close_regions(transcoder);
+	tape_writer_flush(&transcoder->writer);
+	transcoder->location.last_ticks = transcoder->now;
+	*location = transcoder->location;
+}
+
+static void transcoder_release(struct transcoder *transcoder)
+{
+	vector_each(team, &transcoder->teams)
+		vector_release(&team->runs);
+	vector_release(&transcoder->teams);
+	map_release(&transcoder->team_indices);
+	map_release(&transcoder->sides);
+	vector_release(&transcoder->stack);
+}
+
+void transcode_rank(const struct transcoding *transcoding, struct transcoded_rank *rank)
+{
+	scoped(archive_close_reader) OTF2_Reader *reader = NULL;
+	scoped(transcoder_release) struct transcoder transcoder = {
+		transcoding, rank, .peers = { OTF2_UNDEFINED_COMM, NO_GROUP }
+	};
+
+	if ((rank->failure = archive_open_reader(transcoding->archive, &reader)))
+		return;
+	for (size_t i = 0; i < rank->location_count; i++)
+		OTF2_Reader_SelectLocation(reader, rank->locations[i].definition->reference);
+	OTF2_Reader_OpenDefFiles(reader);
+	OTF2_Reader_OpenEvtFiles(reader);
+
+	places_init(&transcoder.places, transcoding->definitions);
+	for (size_t i = 0; i < rank->location_count; i++)
+		transcode_location(&transcoder, reader, &rank->locations[i]);
+	places_close(&transcoder.places);
+	rank->places = transcoder.places;
+}

@@ -1,0 +1,146 @@
+/*
+ * Reads the locations of one rank, one after another, onto the tape. The library holds megabytes
+ * and a descriptor for each open location, so analysis cannot read from it directly.
+ */
+#pragma once
+
+#include "import/otf2/places.h"
+
+/* What went wrong in a location. */
+enum flaw {
+	FLAW_NO_DATA,
+	FLAW_TRUNCATED,
+	FLAW_LEFT_OPEN,
+	FLAW_BAD_NESTING,
+	FLAW_UNKNOWN_EVENT,
+	FLAW_UNKNOWN_PARTNER,
+	FLAW_PAUSED,
+	FLAW_COUNTED_SAMPLES,
+	FLAW_COUNT
+};
+
+struct transcoded_location {
+	const struct location_definition *definition;
+	struct taped_stream stream;
+	uint64_t first_ticks, last_ticks; /* if it has events */
+	uint64_t events, calls, samples, flush_ticks;
+	int64_t exit_status;
+	unsigned flaws; /* a bit for each enum flaw */
+};
+
+struct transcoded_rank {
+	struct transcoded_location *locations; /* in the order of their thread numbers */
+	size_t location_count;
+	struct places places;
+	struct tape_place *published;
+	char *command;
+	struct error *failure;
+};
+
+/* What all ranks share. */
+struct transcoding {
+	const struct archive *archive;
+	const struct definitions *definitions;
+	const struct trace *trace;
+	struct tape *tape;
+	bool has_local_definitions;
+};
+
+void transcode_rank(const struct transcoding *transcoding, struct transcoded_rank *rank);
+
+/* The rest is between the files that handle events. */
+
+struct open_region {
+	place_id place;
+	uint32_t reference; /* that its leave will have */
+	bool entered;	    /* analysis sees it as open */
+};
+
+/* Where the master stood in successive instances of a team. */
+struct team {
+	VECTOR(struct team_run {
+		place_id place;
+		uint64_t until;
+	}) runs;
+	size_t worker_run; /* how far the location in hand has followed */
+	uint64_t worker_instances;
+};
+
+/* A communicator as one rank sees it. */
+struct peers {
+	OTF2_CommRef communicator;
+	group_id group; /* or NO_GROUP */
+	uint32_t count;
+	const uint32_t *ranks; /* NULL if events have ranks in the world */
+};
+
+struct transcoder {
+	const struct transcoding *shared;
+	struct transcoded_rank *rank;
+	struct places places;
+	VECTOR(struct team) teams;
+	struct map team_indices; /* (communicator, 0) -> index, plus 1 */
+	struct map sides;	 /* (intercommunicator, 0) -> the rank's half, plus 1 */
+
+	/* Of the location in hand. */
+	struct transcoded_location location;
+	uint64_t now, previous_sample;
+	bool forked;
+	place_id base; /* the parent of its outermost regions */
+	VECTOR(struct open_region) stack;
+	uint32_t entered_count;
+	struct peers peers;    /* the latest that were looked up */
+	uint64_t latest_epoch; /* a hash of the latest step of one, and its call */
+	struct tape_writer writer;
+};
+
+/* The parameters that every event's handler starts with. */
+#define EVENT_PARAMETERS                                                                 \
+	OTF2_LocationRef location UNUSED, OTF2_TimeStamp time, uint64_t position UNUSED, \
+		void *context, OTF2_AttributeList *attributes UNUSED
+#define EVENT_ARGUMENTS location, time, position, context, attributes
+
+#define HANDLE(record, handler) OTF2_EvtReaderCallbacks_Set##record##Callback(callbacks, handler)
+void handle_regions(OTF2_EvtReaderCallbacks *callbacks);
+void handle_communication(OTF2_EvtReaderCallbacks *callbacks);
+void handle_one_sided(OTF2_EvtReaderCallbacks *callbacks);
+
+/* Leaves all that is open. */
+void close_regions(struct transcoder *transcoder);
+
+/* Writes an event that belongs in a call, and gives it one if none is open. */
+void write_in_call(struct transcoder *transcoder, struct event *event);
+
+static inline void note_flaw(struct transcoder *transcoder, enum flaw flaw)
+{
+	transcoder->location.flaws |= 1u << flaw;
+}
+
+/* Moves the clock to an event, and returns the transcoder that a handler's `context` is. */
+static ALWAYS_INLINE struct transcoder *transcoder_at(void *context, OTF2_TimeStamp time)
+{
+	struct transcoder *transcoder = context;
+
+	if (likely(time >= transcoder->now && time <= TAPE_TICKS_LIMIT))
+		transcoder->now = time;
+	if (unlikely(!transcoder->location.events++))
+		transcoder->location.first_ticks = transcoder->now;
+	return transcoder;
+}
+
+struct peers look_up_peers(struct transcoder *transcoder, OTF2_CommRef reference);
+
+static ALWAYS_INLINE const struct peers *peers_in(struct transcoder *transcoder,
+						  OTF2_CommRef communicator)
+{
+	if (unlikely(transcoder->peers.communicator != communicator))
+		transcoder->peers = look_up_peers(transcoder, communicator);
+	return &transcoder->peers;
+}
+
+static ALWAYS_INLINE uint32_t world_rank(const struct peers *peers, uint32_t peer)
+{
+	if (unlikely(peer >= peers->count))
+		return ANY_PEER;
+	return peers->ranks ? peers->ranks[peer] : peer;
+}
