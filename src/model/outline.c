@@ -62,12 +62,11 @@ void outline_release(struct outline *outline)
 	free(take(&outline->node_of));
 }
 
-node_id *outline_outermost(const struct outline *outline)
+node_id *outermost_by_key(const struct tree *tree, const uint32_t *keys, size_t key_count)
 {
-	const struct tree *tree = &outline->tree;
 	scoped(free_pointer) node_id *first_child = allocate(tree->nodes.count, sizeof(node_id));
 	scoped(free_pointer) node_id *sibling = allocate(tree->nodes.count, sizeof(node_id));
-	scoped(free_pointer) node_id *open = allocate(tree->frames.count, sizeof(node_id));
+	scoped(free_pointer) node_id *open = allocate(key_count, sizeof(node_id));
 	node_id *outermost = allocate(tree->nodes.count, sizeof(node_id));
 
 	for (node_id node = 1; node < tree->nodes.count; node++) {
@@ -75,7 +74,7 @@ node_id *outline_outermost(const struct outline *outline)
 		first_child[node_parent(tree, node)] = node;
 	}
 	for (node_id node = first_child[ROOT_NODE]; node;) {
-		node_id *instance = &open[tree->nodes.items[node].frame];
+		node_id *instance = &open[keys[node]];
 		if (!*instance)
 			*instance = node;
 		outermost[node] = *instance;
@@ -83,10 +82,49 @@ node_id *outline_outermost(const struct outline *outline)
 		node_id next = first_child[node];
 		for (; !next && node; node = node_parent(tree, node)) {
 			if (outermost[node] == node)
-				open[tree->nodes.items[node].frame] = 0;
+				open[keys[node]] = 0;
 			next = sibling[node];
 		}
 		node = next;
 	}
 	return outermost;
+}
+
+frame_id *frames_by_node(const struct tree *tree)
+{
+	frame_id *frames = allocate(tree->nodes.count, sizeof *frames);
+
+	for (node_id node = 0; node < tree->nodes.count; node++)
+		frames[node] = tree->nodes.items[node].frame;
+	return frames;
+}
+
+void include_callees(const struct tree *tree, double *values)
+{
+	for (node_id node = tree->nodes.count - 1; node; node--)
+		values[node_parent(tree, node)] += values[node];
+}
+
+double *inclusive_by_key(const struct tree *tree, const double *values, const uint32_t *keys,
+			 size_t key_count)
+{
+	scoped(free_pointer) node_id *outermost = outermost_by_key(tree, keys, key_count);
+	scoped(free_pointer) double *totals = allocate(tree->nodes.count, sizeof *totals);
+	double *sums = allocate(key_count, sizeof *sums);
+
+	memcpy(totals, values, tree->nodes.count * sizeof *totals);
+	include_callees(tree, totals);
+	for (node_id node = 1; node < tree->nodes.count; node++)
+		if (outermost[node] == node)
+			sums[keys[node]] += totals[node];
+	return sums;
+}
+
+double *outline_sums(const struct outline *outline, const struct tree *full, const double *values)
+{
+	double *sums = allocate(outline->tree.nodes.count, sizeof *sums);
+
+	for (node_id node = 0; node < full->nodes.count; node++)
+		sums[outline->node_of[node]] += values[node];
+	return sums;
 }

@@ -25,7 +25,20 @@ void outline_build(struct outline *outline, const struct tree *full, enum detail
 void outline_release(struct outline *outline);
 
 /*
- * By node: its outermost ancestor with the same frame, which is the node itself unless it
- * recurses. The caller frees the array.
+ * Sums `values` over each node's subtree, and those sums by the nodes' keys. A node below another
+ * with the same key adds nothing, so recursion counts once. The caller frees the sums.
  */
-node_id *outline_outermost(const struct outline *outline);
+double *inclusive_by_key(const struct tree *tree, const double *values, const uint32_t *keys,
+			 size_t key_count);
+
+/* By node: its outermost ancestor with the same key, or itself. The caller frees the array. */
+node_id *outermost_by_key(const struct tree *tree, const uint32_t *keys, size_t key_count);
+
+/* By node: its frame, as keys for the above. The caller frees the array. */
+frame_id *frames_by_node(const struct tree *tree);
+
+/* Turns values that leave callees out into ones that include them. */
+void include_callees(const struct tree *tree, double *values);
+
+/* Sums values by node of the full tree into ones by node of the outline. The caller frees them. */
+double *outline_sums(const struct outline *outline, const struct tree *full, const double *values);

@@ -119,7 +119,7 @@ char *short_name(const char *name, enum brevity brevity)
 
 	size_t start = s.has_parameters ? after_return_type : 0;
 	if (brevity >= BREVITY_TWO_SCOPES)
-		start = MAX(start, s.scopes[brevity == BREVITY_TWO_SCOPES]);
+		start = MAX(start, s.scopes[1]);
 	return memmove(s.text, s.text + start, s.length - start + 1);
 }
 

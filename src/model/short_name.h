@@ -9,7 +9,6 @@ enum brevity {
 	BREVITY_NO_PARAMETERS, /* nor return type, qualifiers and tags */
 	BREVITY_NO_TEMPLATE_ARGUMENTS,
 	BREVITY_TWO_SCOPES, /* Class::method */
-	BREVITY_ONE_SCOPE,
 };
 
 /* The caller frees the text. */
