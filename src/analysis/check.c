@@ -1,0 +1,130 @@
+#include "analysis/check.h"
+
+#include <math.h>
+
+#include "model/quantity.h"
+#include "model/tally.h"
+
+static const struct selection everything;
+
+static bool exceeds(double value, double bound)
+{
+	return value > bound + 1e-6 * fabs(bound) + 1e-8;
+}
+
+static struct error *cell_error(const struct result *result, location_id where, node_id node,
+				struct error *rule)
+{
+	const struct location *location = &result->locations.items[where];
+
+	return error_wrap(rule, "in %s on rank %u, thread %u",
+			  node ? node_name(&result->tree, node) : NO_CALL_PATH, location->rank,
+			  location->thread);
+}
+
+static void sum_by_cell(const struct result *result, struct quantity quantity, struct tally *sums)
+{
+	scoped(vector_release) cell_list cells = quantity_cells(result, &quantity, &everything);
+
+	vector_each(cell, &cells)
+		tally_add(sums, map_pair(cell->location, cell->node), cell->value);
+}
+
+static struct error *check_part(const struct result *result, struct quantity part, metric_id whole)
+{
+	struct quantity container = quantity_of_metric(result, whole);
+	scoped(tally_release) struct tally parts = { 0 }, wholes = { 0 };
+
+	sum_by_cell(result, part, &parts);
+	if (parts.entries.count)
+		sum_by_cell(result, container, &wholes);
+	vector_each(entry, &parts.entries)
+		if (exceeds(entry->sum, tally_of(&wholes, entry->key)))
+			return cell_error(
+				result, key_high(entry->key), key_low(entry->key),
+				error_new("%s is %.9g, but %s, which includes it, is %.9g", part.id,
+					  entry->sum, container.id, tally_of(&wholes, entry->key)));
+	return NULL;
+}
+
+static struct error *check_inclusion(const struct result *result)
+{
+	for (metric_id metric = 0; metric < result->metrics.count; metric++)
+		if (result->metrics.items[metric].included_in != METRIC_NONE)
+			TRY(check_part(result, quantity_of_metric(result, metric),
+				       result->metrics.items[metric].included_in));
+	return check_part(result, quantity_derived(QUANTITY_WAITING), METRIC_TIME);
+}
+
+static struct error *check_signs(const struct result *result)
+{
+	vector_each(cell, &result->cells)
+		if (exceeds(0, cell->value) && cell->metric < BUILTIN_METRIC_COUNT)
+			return cell_error(result, cell->location, cell->node,
+					  error_new("%s is negative",
+						    quantity_of_metric(result, cell->metric).id));
+	return NULL;
+}
+
+/* Samples account for all of a thread's life. Regions leave out what is between them. */
+static struct error *check_lifetimes(const struct result *result)
+{
+	scoped(free_pointer) double *time =
+		quantity_by_location(result, quantity_of_metric(result, METRIC_TIME), &everything);
+	bool sampled = result_cells(result, METRIC_CPU_TIME).count;
+
+	vector_each(location, &result->locations) {
+		double sum = time[location - result->locations.items];
+		double life = location->end - location->begin;
+		if (exceeds(sum, life) || (sampled && exceeds(life, sum)))
+			return error_new(
+				"rank %u, thread %u has %.9g s of time in a life of %.9g s",
+				location->rank, location->thread, sum, life);
+	}
+	return NULL;
+}
+
+static struct error *check_at_most(const char *what, double seconds, const char *bound_name,
+				   double bound)
+{
+	if (exceeds(seconds, bound))
+		return error_new("%s is %.9g s, but %s is only %.9g s", what, seconds, bound_name,
+				 bound);
+	return NULL;
+}
+
+static struct error *check_totals(const struct result *result)
+{
+	double waiting = quantity_total(result, quantity_derived(QUANTITY_WAITING), &everything);
+	double linked = 0, blamed = 0;
+
+	vector_each(link, &result->wait_links)
+		linked += metric_is_outermost(result, link->metric, UNIT_WAIT) ? link->seconds : 0;
+	vector_each(blame, &result->blames)
+		blamed +=
+			metric_is_outermost(result, blame->metric, UNIT_WAIT) ? blame->seconds : 0;
+	TRY(check_at_most("waiting for known partners", linked, "all waiting", waiting));
+	TRY(check_at_most("waiting with a cause", blamed, "all waiting", waiting));
+	TRY(check_at_most("the cost of delays",
+			  quantity_total(result, quantity_derived(QUANTITY_DELAY), &everything),
+			  "all waiting", waiting));
+	return check_at_most("the critical path",
+			     quantity_total(result,
+					    quantity_of_metric(result, METRIC_CRITICAL_PATH),
+					    &everything),
+			     "the run", result->facts.wall_seconds);
+}
+
+struct error *result_check(const struct result *result)
+{
+	static struct error *(*const checks[])(const struct result *) = {
+		check_signs, check_inclusion, check_lifetimes, check_totals
+	};
+
+	for (size_t i = 0; i < COUNT_OF(checks); i++) {
+		struct error *err = checks[i](result);
+		if (err)
+			return error_wrap(err, "the result is inconsistent");
+	}
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* What the makers of findings share. */
+#pragma once
+
+#include "analysis/findings.h"
+#include "base/text_buffer.h"
+#include "model/quantity.h"
+
+/* Smaller savings, as shares of the wall time, are not worth a sentence. */
+#define LEAST_SAVING 0.02
+
+struct inquiry {
+	const struct result *result;
+	const struct tree *tree;
+	const struct selection *selection;
+	const struct code_roles *roles;
+	struct outline functions;
+	size_t ranks, threads; /* of the whole run, without threads that only sleep */
+	double wall;
+	double *off_core; /* by location: time ready to run but without a core; NULL if slight */
+	finding_list findings;
+};
+
+void find_imbalances(struct inquiry *inquiry);
+
+/* Ends `text` with "FIX would save ...", and adds the finding if that is worth it. */
+void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text,
+		 const char *fix);
+
+/* Appends the name of a node's frame, as short as a sentence needs it. */
+void add_name(text_buffer *text, const struct tree *tree, node_id node);
+
+/* Appends "MPI_Send, called from solve (solve.c:12)" for a node of the full tree. */
+void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node);
