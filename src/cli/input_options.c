@@ -32,6 +32,9 @@ struct error *input_set_option(struct input_options *options, size_t index, cons
 	case INPUT_NO_CRITICAL_PATH:
 		analysis->skip_critical_path = true;
 		break;
+	case INPUT_CHECK:
+		options->check = true;
+		break;
 	}
 	return NULL;
 }

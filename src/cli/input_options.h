@@ -12,6 +12,7 @@ enum {
 	INPUT_CLASSIC,
 	INPUT_NO_CAUSES,
 	INPUT_NO_CRITICAL_PATH,
+	INPUT_CHECK,
 };
 
 /* These end a verb's table of options, in the order above. */
@@ -23,7 +24,8 @@ enum {
 	{ "no-time-correct", 0, NULL, "never correct timestamps" }, \
 	{ "classic", 0, NULL, "find only the kinds of wait that Scalasca has" }, \
 	{ "no-causes", 0, NULL, "leave out the search for the causes of waits" }, \
-	{ "no-critical-path", 0, NULL, "leave out the critical path" }
+	{ "no-critical-path", 0, NULL, "leave out the critical path" }, \
+	{ "check", 0, NULL, "fail unless the result is consistent" }
 /* clang-format on */
 
 struct error *input_set_option(struct input_options *options, size_t index, const char *argument);

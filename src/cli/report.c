@@ -90,7 +90,7 @@ static int execute(int operand_count, char **operands)
 	if (err)
 		return error_report(err, EXIT_BAD_INPUT);
 
-	struct output output = { stdout };
+	struct output output = { stdout, screen_of(stdout) };
 	err = report_write(&result, &request, &output);
 	return err ? error_report(err, ferror(stdout) ? EXIT_BAD_INPUT : EXIT_BAD_USAGE) : 0;
 }

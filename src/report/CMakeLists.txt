@@ -1,13 +1,5 @@
-tarry_module(report tarry_binary tarry_model external::jansson external::xxhash m)
+tarry_module(report tarry_analysis tarry_import tarry_binary tarry_model external::jansson
+	external::xxhash m)
 target_compile_definitions(tarry_report PRIVATE TARRY_VERSION="${PROJECT_VERSION}")
+# A stored result is current only for the build that made it.
 target_link_options(tarry_report INTERFACE LINKER:--build-id)
-if(TARGET tarry_import)
-	target_link_libraries(tarry_report PUBLIC tarry_import)
-else()
-	target_link_options(tarry_report INTERFACE LINKER:--defsym=import_trace=progress_end)
-endif()
-if(TARGET tarry_analysis)
-	target_link_libraries(tarry_report PUBLIC tarry_analysis)
-else()
-	target_link_options(tarry_report INTERFACE LINKER:--defsym=analyze=progress_end)
-endif()

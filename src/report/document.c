@@ -1,5 +1,7 @@
 #include "report/document.h"
 
+#include <stdio.h>
+
 void document_release(struct document *document)
 {
 	vector_each(block, &document->blocks) {
@@ -49,7 +51,7 @@ void document_say(struct document *document, enum block_kind kind, const char *f
 const struct block *document_main_table(const struct document *document)
 {
 	vector_each(block, &document->blocks)
-		if ((*block)->key)
+		if ((*block)->key && (*block)->kind != BLOCK_RECORD)
 			return *block;
 	return NULL;
 }
@@ -70,4 +72,38 @@ enum column_kind column_kind_of(enum metric_unit unit)
 	if (unit == UNIT_COUNT)
 		return COLUMN_COUNT;
 	return unit == UNIT_BYTES ? COLUMN_BYTES : COLUMN_SECONDS;
+}
+
+void record_number(struct block *record, const char *key, enum column_kind kind, double number)
+{
+	table_column(record, (struct column){ key, .kind = kind });
+	table_number(record, number);
+}
+
+void record_text(struct block *record, const char *key, const char *text)
+{
+	table_column(record, (struct column){ key, .kind = COLUMN_TEXT });
+	table_text(record, text);
+}
+
+struct amount number_text(enum column_kind kind, double number)
+{
+	struct amount amount = { "" };
+
+	if (isnan(number))
+		return amount;
+	if (number == 0 && kind != COLUMN_NUMBER && kind != COLUMN_RATIO)
+		return (struct amount){ "-" };
+	if (kind == COLUMN_SECONDS)
+		return seconds_text(number);
+	if (kind == COLUMN_BYTES)
+		return bytes_text(number);
+	if (kind == COLUMN_COUNT)
+		return count_text(number);
+	if (kind == COLUMN_SHARE)
+		snprintf(amount.text, sizeof amount.text, "%.1f %%", 100 * number);
+	else
+		snprintf(amount.text, sizeof amount.text, kind == COLUMN_RATIO ? "%.2f" : "%.10g",
+			 number);
+	return amount;
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "model/amounts.h"
 #include "model/result.h"
 
 enum column_kind {
@@ -10,15 +11,17 @@ enum column_kind {
 	COLUMN_SECONDS,
 	COLUMN_COUNT,
 	COLUMN_BYTES,
-	COLUMN_SHARE,  /* of 1; people read it in percent */
+	COLUMN_SHARE, /* of 1; people read it in percent */
+	COLUMN_RATIO,
 	COLUMN_NUMBER, /* a rank, a line, a value of any unit: never rounded */
 	COLUMN_DEPTH,  /* of the row in a tree; people see it as the indentation of the next column
 			*/
 
 	/* Texts. NULL is a blank. */
 	COLUMN_TEXT,
-	COLUMN_NAME, /* holds names of code, which may be shortened for people */
-	COLUMN_PATH, /* a node of the document's tree */
+	COLUMN_GROUP, /* people see it as a heading wherever it changes */
+	COLUMN_NAME,  /* holds names of code, which may be shortened for people */
+	COLUMN_PATH,  /* a node of the document's tree */
 };
 
 enum audience {
@@ -75,7 +78,7 @@ PRINTF_LIKE(2, 3) const char *document_format(struct document *document, const c
 PRINTF_LIKE(3, 4)
 void document_say(struct document *document, enum block_kind kind, const char *format, ...);
 
-/* Formats that hold a single table take the first that has a key. */
+/* Formats that hold a single table take the first with a key that is no record. */
 struct block *document_table(struct document *document, enum block_kind kind, const char *key,
 			     const char *heading);
 const struct block *document_main_table(const struct document *document);
@@ -99,6 +102,10 @@ static inline void table_path(struct block *table, node_id node)
 	vector_push(&table->values, (union value){ .node = node });
 }
 
+/* A record takes each column together with its value. */
+void record_number(struct block *record, const char *key, enum column_kind kind, double number);
+void record_text(struct block *record, const char *key, const char *text);
+
 static inline size_t table_row_count(const struct block *table)
 {
 	return table->values.count / table->columns.count;
@@ -115,3 +122,6 @@ static inline bool column_is_numeric(const struct column *column)
 }
 
 enum column_kind column_kind_of(enum metric_unit unit);
+
+/* A number of that kind, as people read it. */
+struct amount number_text(enum column_kind kind, double number);

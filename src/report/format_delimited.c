@@ -68,7 +68,7 @@ static void add_csv_text(text_buffer *buffer, const char *text)
 		buffer_add(buffer, text, quote + 1 - text);
 		vector_push(buffer, '"');
 	}
-	buffer_add(buffer, text, strlen(text));
+	buffer_add_text(buffer, text);
 	if (quoted)
 		vector_push(buffer, '"');
 }
@@ -78,7 +78,7 @@ static void add_text(struct writer *writer, const char *printable)
 	if (writer->separator == ',')
 		add_csv_text(&writer->pending, printable);
 	else
-		buffer_add(&writer->pending, printable, strlen(printable));
+		buffer_add_text(&writer->pending, printable);
 }
 
 static void add_value(struct writer *writer, const struct column *column, union value value)

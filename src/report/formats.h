@@ -10,11 +10,16 @@ struct screen {
 	bool colour, unicode;
 };
 
+/* What the terminal behind `stream`, COLUMNS, NO_COLOR and the locale ask for. */
+struct screen screen_of(FILE *stream);
+
 struct output {
 	FILE *stream;
 	struct screen screen; /* for text */
 };
 
+void write_text(const struct document *document, const struct output *output);
+void write_json(const struct document *document, const struct output *output);
 void write_tsv(const struct document *document, const struct output *output);
 void write_csv(const struct document *document, const struct output *output);
 /* The main table must have two columns: a path and its weight. */

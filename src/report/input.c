@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/check.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "format/experiment.h"
@@ -177,10 +178,12 @@ struct error *input_load(struct result *result, const char *path,
 	scoped(input_release) struct input input = input_examine(path);
 
 	if (input.kind == INPUT_RESULT)
-		return store_read(input.result_path, result, &(struct provenance){ 0 });
-	if (input.kind == INPUT_EXPERIMENT)
-		return load_experiment(result, &input, options);
-	return run_pipeline(result, path, options);
+		TRY(store_read(input.result_path, result, &(struct provenance){ 0 }));
+	else if (input.kind == INPUT_EXPERIMENT)
+		TRY(load_experiment(result, &input, options));
+	else
+		TRY(run_pipeline(result, path, options));
+	return options->check ? result_check(result) : NULL;
 }
 
 static struct error *analyze_in_place(struct result *result, const struct input *input,
@@ -233,20 +236,26 @@ static struct error *analyze_into(struct result *result, const char *path, const
 			   &(struct provenance){ .recipe = recipe_of(options) });
 }
 
-struct error *input_analyze(struct result *result, const char *path, const char *directory,
-			    const struct input_options *options)
+static struct error *analyze_elsewhere(struct result *result, const char *path,
+				       const char *directory, const struct input_options *options)
 {
-	scoped(input_release) struct input input = input_examine(path);
 	bool created;
 
-	if (input.kind == INPUT_RESULT)
-		return error_new("%s is a result already, without the data to analyse again", path);
-	if (!directory)
-		return analyze_in_place(result, &input, options);
 	TRY(claim_directory(directory, &created));
-
 	struct error *err = analyze_into(result, path, directory, options);
 	if (err && created)
 		rmdir(directory);
 	return err;
+}
+
+struct error *input_analyze(struct result *result, const char *path, const char *directory,
+			    const struct input_options *options)
+{
+	scoped(input_release) struct input input = input_examine(path);
+
+	if (input.kind == INPUT_RESULT)
+		return error_new("%s is a result already, without the data to analyse again", path);
+	TRY(directory ? analyze_elsewhere(result, path, directory, options)
+		      : analyze_in_place(result, &input, options));
+	return options->check ? result_check(result) : NULL;
 }

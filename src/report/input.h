@@ -8,6 +8,7 @@
 struct input_options {
 	struct import_options import;
 	struct analysis_options analysis;
+	bool check; /* an inconsistent result is an error */
 };
 
 /* The experiment in the current directory that started last. The caller frees the name. */

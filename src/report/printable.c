@@ -55,13 +55,6 @@ static size_t character_width(uint32_t code)
 	return width < 0 ? 1 : width;
 }
 
-void buffer_add(text_buffer *buffer, const char *bytes, size_t size)
-{
-	vector_reserve(buffer, buffer->count + size);
-	memcpy(buffer->items + buffer->count, bytes, size);
-	buffer->count += size;
-}
-
 void buffer_add_printable(text_buffer *buffer, const char *text)
 {
 	const char *pending = text;
@@ -76,13 +69,6 @@ void buffer_add_printable(text_buffer *buffer, const char *text)
 		text += character.size;
 	}
 	buffer_add(buffer, pending, text - pending);
-}
-
-char *buffer_text(text_buffer *buffer)
-{
-	vector_reserve(buffer, buffer->count + 1);
-	buffer->items[buffer->count] = '\0';
-	return buffer->items;
 }
 
 size_t printable_width(const char *text, size_t size)

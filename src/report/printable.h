@@ -1,20 +1,13 @@
 /* Names, paths and commands come from the measured program. Wherever they go, they stay text. */
 #pragma once
 
-#include "base/vector.h"
-
-typedef VECTOR(char) text_buffer;
-
-void buffer_add(text_buffer *buffer, const char *bytes, size_t size);
+#include "base/text_buffer.h"
 
 /*
  * Appends `text` as valid UTF-8. Control characters, characters that reorder or break a line,
  * and bytes that are no character each become '?'.
  */
 void buffer_add_printable(text_buffer *buffer, const char *text);
-
-/* The contents as a string, which holds until the buffer changes. */
-char *buffer_text(text_buffer *buffer);
 
 /* The terminal columns that printable text takes. */
 size_t printable_width(const char *text, size_t size);

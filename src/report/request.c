@@ -10,6 +10,8 @@ static const struct view views[] = {
 };
 
 static const struct format formats[] = {
+	{ "text", write_text, "summary", .for_people = true },
+	{ "json", write_json, "summary" },
 	{ "tsv", write_tsv, "cells" },
 	{ "csv", write_csv, "cells" },
 	{ "folded", write_folded, "paths" },

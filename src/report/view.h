@@ -8,20 +8,23 @@ struct report {
 	const struct result *result;
 	const struct request *request;
 	struct selection selection;
+	size_t dormant_threads; /* that the selection leaves out */
 	struct quantity quantity;
 	struct outline outline; /* the document's paths are nodes of this */
 	enum detail detail;
 	double threshold;
 	bool for_people;
+	unsigned width;		   /* of the screen */
+	const char *further_views; /* to suggest at the end, or NULL */
 	struct document document;
 };
 
 struct view {
 	const char *name, *help;
-	struct error *(*build)(struct report *report);
 	const char *metric; /* the default; NULL if the view takes no --metric */
 	double threshold;   /* the default for people */
-	bool needs_lines;
+	bool lists_paths;   /* as they are, by name, with every thread */
+	struct error *(*build)(struct report *report);
 };
 
 struct format {
@@ -35,8 +38,25 @@ struct format {
 #include "report/views.def"
 #undef VIEW
 
-/* Sums by node of the outline, callees left out. The caller frees them. */
+/* Sums over the selection: by node of the outline with callees left out, and in all. */
 double *report_sums(const struct report *report, struct quantity quantity);
+double report_total(const struct report *report, struct quantity quantity);
+
+/* Whether `value` is not zero and reaches the threshold. */
+bool report_shows(const struct report *report, double value, double whole);
+
+/* Adds a view's main table. Ends with report_close_table(). */
+struct block *report_table(struct report *report, const char *heading, const struct column *columns,
+			   size_t count);
+
+/* Says `if_empty` if the table has no rows, and else what the threshold hid. */
+void report_close_table(struct report *report, const struct block *table, const char *if_empty);
+
+/* The words, then those of the quantity, like "Top-down: CPU time". */
+const char *report_heading(struct report *report, const char *words);
+
+/* "scalar", "256-bit", or NULL if the frame is no loop. */
+const char *report_vector_words(struct report *report, const struct frame *frame);
 
 /* A column of the report's quantity. */
 static inline struct column quantity_column(const struct report *report, const char *key,
@@ -48,4 +68,25 @@ static inline struct column quantity_column(const struct report *report, const c
 static inline node_id report_node(const struct report *report, node_id full_node)
 {
 	return report->outline.node_of[full_node];
+}
+
+static inline const struct frame *report_frame(const struct report *report, frame_id frame)
+{
+	return &report->result->tree.frames.items[frame];
+}
+
+static inline const char *report_text(const struct report *report, string_id text)
+{
+	return tree_text(&report->result->tree, text);
+}
+
+/* NULL for frame 0. */
+static inline const char *report_name(const struct report *report, frame_id frame)
+{
+	return frame ? report_text(report, report_frame(report, frame)->name) : NULL;
+}
+
+static inline double share_of(double part, double whole)
+{
+	return whole != 0 ? part / whole : NAN;
 }

@@ -75,23 +75,11 @@ struct error *view_cells(struct report *report)
 	return NULL;
 }
 
-double *report_sums(const struct report *report, struct quantity quantity)
-{
-	scoped(free_pointer) double *full =
-		quantity_by_node(report->result, quantity, &report->selection);
-	double *sums = allocate(report->outline.tree.nodes.count, sizeof *sums);
-
-	for (node_id node = 0; node < report->result->tree.nodes.count; node++)
-		sums[report_node(report, node)] += full[node];
-	return sums;
-}
-
 struct error *view_paths(struct report *report)
 {
 	struct block *table = document_table(&report->document, BLOCK_TABLE, "paths", NULL);
 	scoped(free_pointer) double *sums = report_sums(report, report->quantity);
-	double least = report->threshold *
-		       quantity_total(report->result, report->quantity, &report->selection);
+	double least = report->threshold * report_total(report, report->quantity);
 
 	table_column(table, (struct column){ "callpath", .kind = COLUMN_PATH });
 	table_column(table, quantity_column(report, "value", FOR_ALL));

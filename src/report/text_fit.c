@@ -1,0 +1,94 @@
+/* Making names and call paths fit a column. */
+#include <string.h>
+
+#include "model/short_name.h"
+#include "report/text.h"
+
+#define ELLIPSIS "..."
+
+enum {
+	CALLER_LIMIT = 4
+};
+
+static size_t cell_width(text_buffer *cell)
+{
+	return printable_width(buffer_text(cell), cell->count);
+}
+
+static bool set_if_fits(text_buffer *cell, const char *text, size_t width)
+{
+	cell->count = 0;
+	buffer_add_printable(cell, text);
+	return cell_width(cell) <= width;
+}
+
+void fit_text(text_buffer *cell, const char *text, size_t width)
+{
+	if (set_if_fits(cell, text, width))
+		return;
+	size_t dots = MIN(strlen(ELLIPSIS), width);
+	cell->count = printable_prefix(buffer_text(cell), width - dots);
+	buffer_add(cell, ELLIPSIS, dots);
+}
+
+/* Names differ at both ends: in the class and the method, or the file and the line. */
+static void cut_middle(text_buffer *cell, size_t width)
+{
+	scoped(free_pointer) char *text = text_copy(buffer_text(cell));
+	size_t kept = width - MIN(strlen(ELLIPSIS), width), cut = cell_width(cell) - kept / 2;
+	const char *tail = text + printable_prefix(text, cut);
+
+	if (printable_width(text, tail - text) < cut)
+		tail = text + printable_prefix(text, cut + 1);
+	cell->count = printable_prefix(text, kept - kept / 2);
+	buffer_add(cell, ELLIPSIS, width - kept);
+	buffer_add_text(cell, tail);
+}
+
+void fit_name(text_buffer *cell, const char *name, size_t width)
+{
+	if (set_if_fits(cell, name, width))
+		return;
+	for (enum brevity brevity = BREVITY_NO_PARAMETERS; brevity <= BREVITY_TWO_SCOPES;
+	     brevity++) {
+		scoped(free_pointer) char *shorter = short_name(name, brevity);
+		if (set_if_fits(cell, shorter, width))
+			return;
+	}
+	cut_middle(cell, width);
+}
+
+static bool add_if_fits(text_buffer *cell, const char *before, const char *text, const char *after,
+			size_t width)
+{
+	size_t size = cell->count;
+
+	buffer_add_text(cell, before);
+	buffer_add_printable(cell, text);
+	buffer_add_text(cell, after);
+	if (cell_width(cell) <= width)
+		return true;
+	cell->count = size;
+	return false;
+}
+
+void fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t width)
+{
+	bool placed = false;
+
+	if (node == ROOT_NODE)
+		fit_text(cell, NO_CALL_PATH, width);
+	for (size_t callers = 0; node != ROOT_NODE && callers <= CALLER_LIMIT; callers++) {
+		node_id function = node_function(tree, node);
+		scoped(free_pointer) char *name =
+			short_name(node_name(tree, function), BREVITY_TWO_SCOPES);
+		if (!callers)
+			fit_name(cell, name, width);
+		else if (!add_if_fits(cell, " < ", name, "", width))
+			return;
+		/* Only the first loop or line that there is says where the path ends. */
+		if (function != node && !placed && callers <= 1)
+			placed = add_if_fits(cell, " (", node_name(tree, node), ")", width);
+		node = node_parent(tree, function);
+	}
+}

@@ -1,0 +1,221 @@
+/* A table laid out for the width of the screen. Numbers keep their digits; texts give way. */
+#include <string.h>
+
+#include "model/amounts.h"
+#include "model/short_name.h"
+#include "report/text.h"
+
+enum {
+	GAP = 2,
+	COMFORTABLE_WIDTH = 36, /* columns for wide screens go before a text gets narrower */
+	LEAST_WIDTH = 8,
+	/* Texts are fitted row by row anyway, so a long table is measured by its top. */
+	MEASURED_TEXTS = 2000,
+};
+
+#define HOT_SHARE 0.1
+
+struct slot {
+	const struct column *column;
+	size_t width;
+	bool indented; /* by the tree's guides */
+};
+
+struct layout {
+	const struct tree *tree;
+	const struct block *table;
+	const struct output *output;
+	VECTOR(struct slot) slots;
+	const struct column *group, *depth;
+	struct guides guides;
+	text_buffer cell, line;
+};
+
+static void layout_release(struct layout *layout)
+{
+	vector_release(&layout->slots);
+	guides_release(&layout->guides);
+	vector_release(&layout->cell);
+	vector_release(&layout->line);
+}
+
+static const char *title_of(const struct column *column)
+{
+	return column->title ? column->title : column->key;
+}
+
+static union value value_in(const struct layout *layout, size_t row, const struct column *column)
+{
+	return table_row(layout->table, row)[column - layout->table->columns.items];
+}
+
+/* Fills layout->cell and returns its width. Only a number can be wider than `width`. */
+static size_t make_cell(struct layout *layout, const struct column *column, union value value,
+			size_t width)
+{
+	text_buffer *cell = &layout->cell;
+
+	cell->count = 0;
+	if (column_is_numeric(column)) {
+		buffer_add_text(cell, number_text(column->kind, value.number).text);
+	} else if (column->kind == COLUMN_PATH) {
+		fit_path(cell, layout->tree, value.node, width);
+	} else if (value.text && column->kind == COLUMN_NAME) {
+		scoped(free_pointer) char *name = short_name(value.text, BREVITY_NO_PARAMETERS);
+		fit_name(cell, name, width);
+	} else if (value.text) {
+		fit_text(cell, value.text, width);
+	}
+	return printable_width(buffer_text(cell), cell->count);
+}
+
+/* 0 if the column is all blanks. */
+static size_t natural_width(struct layout *layout, const struct slot *slot)
+{
+	size_t rows = table_row_count(layout->table), widest = 0;
+	size_t screen_width = layout->output->screen.width;
+
+	if (!column_is_numeric(slot->column) && rows > MEASURED_TEXTS) {
+		rows = MEASURED_TEXTS;
+		widest = LEAST_WIDTH;
+	}
+	for (size_t row = 0; row < rows; row++) {
+		size_t width = make_cell(layout, slot->column, value_in(layout, row, slot->column),
+					 screen_width);
+		if (slot->indented)
+			width += 2 * value_in(layout, row, layout->depth).number;
+		widest = MAX(widest, width);
+	}
+	return widest ? MAX(MIN(widest, screen_width), strlen(title_of(slot->column))) : 0;
+}
+
+static void measure(struct layout *layout)
+{
+	const struct block *table = layout->table;
+
+	vector_each(column, &table->columns) {
+		if (column->kind == COLUMN_GROUP) {
+			layout->group = column;
+		} else if (column->kind == COLUMN_DEPTH) {
+			layout->depth = column;
+			guides_init(&layout->guides, table, column - table->columns.items);
+		} else if (column->audience != FOR_SCRIPTS) {
+			struct slot slot = { column, .indented = layout->depth &&
+								 layout->depth + 1 == column };
+			slot.width = natural_width(layout, &slot);
+			if (slot.width)
+				vector_push(&layout->slots, slot);
+		}
+	}
+}
+
+static size_t width_with_texts_cut(const struct layout *layout, size_t text_limit)
+{
+	size_t width = 0;
+
+	vector_each(slot, &layout->slots)
+		width += (width ? GAP : 0) + (column_is_numeric(slot->column)
+						      ? slot->width
+						      : MIN(slot->width, text_limit));
+	return width;
+}
+
+static bool drop_last(struct layout *layout, bool even_if_wanted)
+{
+	for (size_t i = layout->slots.count; i--;) {
+		struct slot *slot = &layout->slots.items[i];
+		if (even_if_wanted ? column_is_numeric(slot->column)
+				   : slot->column->audience == FOR_WIDE_SCREENS) {
+			memmove(slot, slot + 1, (--layout->slots.count - i) * sizeof *slot);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void fit_to_screen(struct layout *layout)
+{
+	size_t room = layout->output->screen.width, limit = room;
+
+	while (width_with_texts_cut(layout, COMFORTABLE_WIDTH) > room && drop_last(layout, false))
+		;
+	while (width_with_texts_cut(layout, LEAST_WIDTH) > room && drop_last(layout, true))
+		;
+	while (limit > 1 && width_with_texts_cut(layout, limit) > room)
+		limit--;
+	vector_each(slot, &layout->slots) {
+		if (!column_is_numeric(slot->column))
+			slot->width = MIN(slot->width, limit);
+		if (slot->indented)
+			layout->guides.compact =
+				2 * layout->guides.greatest_depth > slot->width / 3;
+	}
+}
+
+static void add_cell(struct layout *layout, const struct slot *slot, enum style style, size_t used)
+{
+	size_t padding = slot->width - MIN(used, slot->width);
+	bool right_aligned = column_is_numeric(slot->column);
+
+	buffer_add_spaces(&layout->line, right_aligned ? padding : 0);
+	buffer_add_styled(&layout->line, &layout->output->screen, style,
+			  buffer_text(&layout->cell));
+	buffer_add_spaces(&layout->line, GAP + (right_aligned ? 0 : padding));
+}
+
+static void write_titles(struct layout *layout)
+{
+	vector_each(slot, &layout->slots) {
+		fit_text(&layout->cell, title_of(slot->column), slot->width);
+		add_cell(layout, slot, STYLE_FAINT, layout->cell.count);
+	}
+	write_line(&layout->line, layout->output->stream);
+}
+
+static void write_row(struct layout *layout, size_t row)
+{
+	vector_each(slot, &layout->slots) {
+		union value value = value_in(layout, row, slot->column);
+		size_t used = slot->indented
+				      ? guides_draw(&layout->guides, &layout->line, row,
+						    value_in(layout, row, layout->depth).number,
+						    slot->width / 2)
+				      : 0;
+		bool hot = slot->column->kind == COLUMN_SHARE && value.number >= HOT_SHARE;
+		used += make_cell(layout, slot->column, value, slot->width - used);
+		add_cell(layout, slot, hot ? STYLE_HOT : STYLE_PLAIN, used);
+	}
+	write_line(&layout->line, layout->output->stream);
+}
+
+static void write_group_heading(struct layout *layout, size_t row)
+{
+	const char *heading = value_in(layout, row, layout->group).text;
+
+	if (row && strcmp(heading, value_in(layout, row - 1, layout->group).text) == 0)
+		return;
+	if (row)
+		write_line(&layout->line, layout->output->stream);
+	fit_name(&layout->cell, heading, layout->output->screen.width);
+	buffer_add_styled(&layout->line, &layout->output->screen, STYLE_STRONG,
+			  buffer_text(&layout->cell));
+	write_line(&layout->line, layout->output->stream);
+	write_titles(layout);
+}
+
+void write_text_table(const struct document *document, const struct block *table,
+		      const struct output *output)
+{
+	scoped(layout_release) struct layout layout = { document->tree, table, output,
+							.guides.unicode = output->screen.unicode };
+
+	measure(&layout);
+	fit_to_screen(&layout);
+	if (!layout.group)
+		write_titles(&layout);
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		if (layout.group)
+			write_group_heading(&layout, row);
+		write_row(&layout, row);
+	}
+}

@@ -1,0 +1,165 @@
+#include "report/trust.h"
+
+#include <string.h>
+
+#include "model/amounts.h"
+#include "model/crowd.h"
+#include "report/text.h"
+
+static const char *ending_words(struct report *report)
+{
+	const struct run_facts *facts = &report->result->facts;
+	struct document *document = &report->document;
+	const char *who = facts->rank_count > 1
+				  ? document_format(document, "Rank %u", facts->failed_rank)
+				  : "The program";
+
+	if (facts->fatal_signal)
+		return document_format(document,
+				       "%s was killed by signal %u (%s). The run is incomplete.",
+				       who, facts->fatal_signal, strsignal(facts->fatal_signal));
+	if (facts->exit_status)
+		return document_format(document, "%s exited with status %u.%s", who,
+				       facts->exit_status,
+				       facts->incomplete ? " The run is incomplete." : "");
+	return facts->incomplete ? "The run is incomplete: it was killed, still runs, or lost data."
+				 : NULL;
+}
+
+static void add_count(text_buffer *text, size_t count, size_t of, const char *noun)
+{
+	buffer_add_format(text, "%s", count_text(count).text);
+	if (count < of)
+		buffer_add_format(text, " of %s", count_text(of).text);
+	buffer_add_format(text, " %s%s, ", noun, MAX(count, of) == 1 ? "" : "s");
+}
+
+static void add_title(struct report *report)
+{
+	const struct result *result = report->result;
+	size_t ranks = selected_rank_count(result, &report->selection);
+	size_t threads = selected_location_count(result, &report->selection);
+	scoped(vector_release) text_buffer size = { 0 }, command = { 0 };
+
+	if (result->facts.rank_count > 1)
+		add_count(&size, ranks, result->facts.rank_count, "rank");
+	if (threads > ranks || report->request->threads.count)
+		add_count(&size, threads, 0, "thread");
+	buffer_add_format(&size, "%s", seconds_text(result->facts.wall_seconds).text);
+
+	size_t width = MIN(report->width, PARAGRAPH_WIDTH), taken = size.count + strlen("    ");
+	fit_text(&command, report_text(report, result->facts.command), width - MIN(taken, width));
+	document_say(&report->document, BLOCK_TITLE, "%s%s%s", buffer_text(&command),
+		     command.count ? "    " : "", buffer_text(&size));
+}
+
+void trust_open(struct report *report)
+{
+	const char *ending = ending_words(report);
+
+	if (ending && report->for_people)
+		document_say(&report->document, BLOCK_ALERT, "%s", ending);
+	else if (ending)
+		vector_push(&report->document.warnings, ending);
+	add_title(report);
+}
+
+/* Half the 95 % confidence interval of a share near one half, where it is widest. */
+static double sampling_error(const struct report *report)
+{
+	double samples = report_total(report, quantity_of_metric(report->result, METRIC_SAMPLES));
+
+	return samples > 0 ? 1.96 * 0.5 / sqrt(samples) : NAN;
+}
+
+/* Overhead is summed over threads, which run side by side. */
+static double overhead_share(const struct result *result)
+{
+	scoped(selection_release) struct selection working = { 0 };
+
+	deselect_dormant_threads(result, &working);
+	return share_of(result->facts.overhead_seconds,
+			quantity_total(result, quantity_of_metric(result, METRIC_TIME), &working));
+}
+
+static double whole_stack_share(const struct run_facts *facts)
+{
+	return share_of((double)facts->samples - facts->broken_samples, facts->samples);
+}
+
+static void add_samples(text_buffer *text, const struct report *report)
+{
+	const struct run_facts *facts = &report->result->facts;
+	double error = sampling_error(report);
+
+	add_count(text, facts->samples, 0, "sample");
+	buffer_add_format(text, "%s with whole stacks",
+			  percent_text(whole_stack_share(facts)).text);
+	if (facts->guessed_samples)
+		buffer_add_format(
+			text, " (%s guessed in part)",
+			percent_text((double)facts->guessed_samples / facts->samples).text);
+	buffer_add_format(text, ", %s lost.",
+			  facts->lost_samples ? count_text(facts->lost_samples).text : "none");
+	if (!isnan(error))
+		buffer_add_format(text, " Shares of code are good to %.*f points%s.", error < 0.1,
+				  MAX(100 * error, 0.1),
+				  facts->calls ? "; calls and waits are exact" : "");
+}
+
+static void add_trust_note(struct report *report)
+{
+	const struct run_facts *facts = &report->result->facts;
+	const char *source = report_text(report, facts->source);
+	bool foreign = *source && strcmp(source, "tarry") != 0;
+	scoped(vector_release) text_buffer text = { 0 };
+
+	if (facts->samples)
+		add_samples(&text, report);
+	else
+		buffer_add_format(&text, "No samples: times come from recorded calls alone.");
+	if (facts->overhead_seconds > 0)
+		buffer_add_format(&text, " Overhead about %s.",
+				  percent_text(overhead_share(report->result)).text);
+	else if (foreign)
+		buffer_add_format(&text, " Made by %s, with unknown overhead.", source);
+	if (report->dormant_threads)
+		buffer_add_format(&text, " %zu sleeping thread%s left out.",
+				  report->dormant_threads, report->dormant_threads == 1 ? "" : "s");
+	document_say(&report->document, BLOCK_NOTE, "%s", buffer_text(&text));
+	if (report->further_views)
+		document_say(&report->document, BLOCK_NOTE, "More: tarry report --view %s, ...",
+			     report->further_views);
+}
+
+static void add_run_record(struct report *report)
+{
+	const struct run_facts *facts = &report->result->facts;
+	struct block *run = document_table(&report->document, BLOCK_RECORD, "run", NULL);
+
+	record_text(run, "command", report_text(report, facts->command));
+	record_text(run, "job", report_text(report, facts->job));
+	record_text(run, "source", report_text(report, facts->source));
+	record_number(run, "ranks", COLUMN_COUNT, facts->rank_count);
+	record_number(run, "wall_seconds", COLUMN_SECONDS, facts->wall_seconds);
+	record_number(run, "incomplete", COLUMN_NUMBER, facts->incomplete);
+	record_number(run, "exit_status", COLUMN_NUMBER, facts->exit_status);
+	record_number(run, "fatal_signal", COLUMN_NUMBER, facts->fatal_signal);
+	record_number(run, "samples", COLUMN_COUNT, facts->samples);
+	record_number(run, "whole_stacks", COLUMN_SHARE, whole_stack_share(facts));
+	record_number(run, "lost_samples", COLUMN_COUNT, facts->lost_samples);
+	record_number(run, "sampling_error", COLUMN_SHARE, sampling_error(report));
+	record_number(run, "overhead", COLUMN_SHARE,
+		      facts->overhead_seconds > 0 ? overhead_share(report->result) : NAN);
+	record_text(run, "metric", report->request->view->metric ? report->quantity.id : NULL);
+}
+
+void trust_close(struct report *report)
+{
+	if (report->for_people)
+		add_trust_note(report);
+	else
+		add_run_record(report);
+	vector_each(warning, &report->result->warnings)
+		vector_push(&report->document.warnings, report_text(report, *warning));
+}

@@ -1,0 +1,228 @@
+/* source and disassembly: the program's text beside what it costs. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text_buffer.h"
+#include "model/short_name.h"
+#include "model/tally.h"
+#include "report/view.h"
+
+enum {
+	CONTEXT_LINES = 3,
+	TAB_WIDTH = 4
+};
+
+/* The lines that have a cost, keyed by file and line. */
+struct line_costs {
+	struct tally own;
+	double *total; /* by position in `own`, plus 1: with callees */
+	struct tally files;
+	struct map texts;
+};
+
+static void line_costs_release(struct line_costs *costs)
+{
+	tally_release(&costs->own);
+	tally_release(&costs->files);
+	map_release(&costs->texts);
+	free(costs->total);
+}
+
+static void gather_lines(const struct report *report, struct line_costs *costs)
+{
+	const struct tree *tree = &report->result->tree;
+	scoped(free_pointer) double *values =
+		quantity_by_node(report->result, report->quantity, &report->selection);
+	scoped(free_pointer) uint32_t *keys = allocate(tree->nodes.count, sizeof *keys);
+
+	for (node_id node = 1; node < tree->nodes.count; node++) {
+		const struct frame *frame = node_frame(tree, node);
+		if (frame->kind != FRAME_LINE || !frame->line)
+			continue;
+		keys[node] = 1 + tally_add(&costs->own, map_pair(frame->file, frame->line),
+					   values[node]);
+		tally_add(&costs->files, frame->file, values[node]);
+	}
+	costs->total = inclusive_by_key(tree, values, keys, costs->own.entries.count + 1);
+	tally_sort(&costs->files);
+	vector_each(line, &report->result->source_lines)
+		*map_slot(&costs->texts, line->file, line->line) = line->text;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+typedef VECTOR(uint64_t) key_list;
+
+/* Each hot line and the known ones around it, as the rank of the file and the line. */
+static key_list choose_lines(const struct report *report, const struct line_costs *costs,
+			     double whole)
+{
+	key_list chosen = { 0 };
+
+	vector_each(entry, &costs->own.entries) {
+		uint32_t file = key_high(entry->key), hot = key_low(entry->key);
+		if (!report_shows(report, costs->total[entry - costs->own.entries.items + 1],
+				  whole))
+			continue;
+		uint32_t rank = *map_find(&costs->files.positions, 0, file) - 1;
+		for (uint64_t line = hot - MIN(hot, CONTEXT_LINES);
+		     line <= hot + 0ull + CONTEXT_LINES; line++)
+			if (line == hot || map_find(&costs->texts, file, line))
+				vector_push(&chosen, map_pair(rank, line));
+	}
+	vector_sort(&chosen, compare_keys);
+	return chosen;
+}
+
+static const char *without_tabs(struct report *report, const char *text)
+{
+	scoped(vector_release) text_buffer spaced = { 0 };
+
+	for (; *text; text++)
+		do
+			vector_push(&spaced, *text == '\t' ? ' ' : *text);
+		while (*text == '\t' && spaced.count % TAB_WIDTH);
+	return document_format(&report->document, "%s", buffer_text(&spaced));
+}
+
+static void add_line(struct report *report, struct block *table, const struct line_costs *costs,
+		     string_id file, uint32_t line, double whole)
+{
+	const uint64_t *position = map_find(&costs->own.positions, 0, map_pair(file, line));
+	const uint64_t *text = map_find(&costs->texts, file, line);
+	double blank = report->for_people ? NAN : 0;
+	double own = tally_of(&costs->own, map_pair(file, line));
+	double total = position ? costs->total[*position] : 0;
+
+	table_text(table, report_text(report, file));
+	table_number(table, own != 0 ? share_of(own, whole) : blank);
+	table_number(table, own != 0 ? own : blank);
+	table_number(table, total != 0 ? total : blank);
+	table_number(table, line);
+	table_text(table, text ? without_tabs(report, report_text(report, *text)) : NULL);
+}
+
+static void add_gap(struct block *table, const char *file)
+{
+	table_text(table, file);
+	for (size_t i = 2; i < table->columns.count; i++)
+		table_number(table, NAN);
+	table_text(table, "...");
+}
+
+struct error *view_source(struct report *report)
+{
+	scoped(line_costs_release) struct line_costs costs = { 0 };
+	double whole = report_total(report, report->quantity);
+	const struct column columns[] = {
+		{ "file", .kind = COLUMN_GROUP },	  { "share", .kind = COLUMN_SHARE },
+		quantity_column(report, "self", FOR_ALL), quantity_column(report, "total", FOR_ALL),
+		{ "line", .kind = COLUMN_NUMBER },	  { "source", .kind = COLUMN_TEXT },
+	};
+	struct block *table =
+		report_table(report, report_heading(report, "Source"), columns, COUNT_OF(columns));
+
+	gather_lines(report, &costs);
+	scoped(vector_release) key_list chosen = choose_lines(report, &costs, whole);
+	vector_each(key, &chosen) {
+		string_id file = costs.files.entries.items[key_high(*key)].key;
+		bool same_file = key > chosen.items && key_high(key[-1]) == key_high(*key);
+		if (same_file && key[-1] == *key)
+			continue;
+		if (same_file && key[-1] + 1 < *key && report->for_people)
+			add_gap(table, report_text(report, file));
+		add_line(report, table, &costs, file, key_low(*key), whole);
+	}
+	if (chosen.count && !costs.texts.count)
+		document_say(&report->document, BLOCK_NOTE,
+			     "The sources were not found (--search-path).");
+	report_close_table(report, table,
+			   "No hot code here has line numbers. Compile it with -g, or try --view "
+			   "disassembly.");
+	return NULL;
+}
+
+/* Instructions outside any loop count as one more loop of their function. */
+static uint64_t loop_key(const struct instruction *instruction)
+{
+	return map_pair(instruction->function, instruction->loop);
+}
+
+static const char *loop_heading(struct report *report, uint64_t key)
+{
+	const char *function = report_name(report, key_high(key));
+	const char *width = report_vector_words(report, report_frame(report, key_low(key)));
+	scoped(free_pointer) char *name = spoken_name(function ? function : "");
+
+	if (!width)
+		return document_format(&report->document, "%s, outside loops", name);
+	return document_format(&report->document, "%s, %s, %s", name,
+			       report_name(report, key_low(key)), width);
+}
+
+static bool *selected_frames(const struct report *report)
+{
+	const struct tree *tree = &report->result->tree;
+	bool *selected = allocate(tree->frames.count, sizeof *selected);
+
+	for (node_id node = 1; node < tree->nodes.count; node++)
+		selected[tree->nodes.items[node].frame] |=
+			selection_has_node(&report->selection, node);
+	return selected;
+}
+
+static void add_instructions(struct report *report, struct block *table, uint64_t key, double whole)
+{
+	const char *heading = loop_heading(report, key);
+	double blank = report->for_people ? NAN : 0;
+
+	vector_each(instruction, &report->result->instructions) {
+		double seconds = instruction->cpu_seconds;
+		if (loop_key(instruction) != key)
+			continue;
+		table_text(table, heading);
+		table_number(table, seconds != 0 ? share_of(seconds, whole) : blank);
+		table_number(table, seconds != 0 ? seconds : blank);
+		table_text(table,
+			   document_format(&report->document, "0x%" PRIx64, instruction->offset));
+		table_text(table, report_text(report, instruction->text));
+		table_text(table, report_frame(report, instruction->line)->line
+					  ? report_name(report, instruction->line)
+					  : NULL);
+	}
+}
+
+struct error *view_disassembly(struct report *report)
+{
+	static const struct column columns[] = {
+		{ "loop", .kind = COLUMN_GROUP },	{ "share", .kind = COLUMN_SHARE },
+		{ "cpu_time", "CPU", COLUMN_SECONDS },	{ "offset", .kind = COLUMN_TEXT },
+		{ "instruction", .kind = COLUMN_TEXT }, { "line", .kind = COLUMN_TEXT },
+	};
+	const struct result *result = report->result;
+
+	if (report->request->ranks.count || report->request->threads.count)
+		return error_new("instructions are kept for the whole run, not by rank or thread");
+
+	double whole = quantity_total(result, quantity_of_metric(result, METRIC_CPU_TIME),
+				      &(struct selection){ 0 });
+	scoped(free_pointer) bool *selected = selected_frames(report);
+	scoped(tally_release) struct tally loops = { 0 };
+	struct block *table = report_table(report, "Hot instructions", columns, COUNT_OF(columns));
+
+	vector_each(instruction, &result->instructions)
+		if (selected[instruction->function] || selected[instruction->loop])
+			tally_add(&loops, loop_key(instruction), instruction->cpu_seconds);
+	tally_sort(&loops);
+	vector_each(loop, &loops.entries)
+		if (report_shows(report, loop->sum, loops.total))
+			add_instructions(report, table, loop->key, whole);
+	if (table_row_count(table))
+		document_say(&report->document, BLOCK_NOTE,
+			     "A sample often lands just after the instruction that is slow.");
+	report_close_table(report, table, "No instructions were kept for this code.");
+	return NULL;
+}

@@ -1,0 +1,196 @@
+/* ranks and metrics: totals with no call paths. */
+#include <string.h>
+
+#include "report/view.h"
+
+enum {
+	BAR_WIDTH = 20
+};
+
+/* One column: a quantity by location. */
+struct series {
+	struct quantity quantity;
+	double *values;
+};
+
+typedef VECTOR(struct series) series_list;
+
+static void series_release(series_list *list)
+{
+	vector_each(series, list)
+		free(series->values);
+	vector_release(list);
+}
+
+static void add_series(const struct report *report, series_list *list, struct quantity quantity)
+{
+	vector_push(list, (struct series){ quantity, quantity_by_location(report->result, quantity,
+									  &report->selection) });
+}
+
+/* Stacks the series after the first, which is their sum; without such, draws the first. */
+static const char *bar_of(struct report *report, const series_list *list, location_id id,
+			  double longest)
+{
+	static const char marks[] = "##=.";
+	char bar[BAR_WIDTH + 1] = "";
+	size_t drawn = 0;
+	double sum = 0;
+
+	for (size_t i = list->count > 1; longest > 0 && i < MIN(list->count, strlen(marks)); i++) {
+		sum += list->items[i].values[id];
+		while (drawn < BAR_WIDTH && drawn + 0.5 <= BAR_WIDTH * sum / longest)
+			bar[drawn++] = marks[i];
+	}
+	return document_format(&report->document, "%s", bar);
+}
+
+static const char *label_of(struct report *report, const struct location *location)
+{
+	const char *label = report_text(report, location->label);
+
+	if (location->kind == LOCATION_CHILD_PROCESS)
+		label = document_format(&report->document, "process %s", label);
+	if (location->cut_short)
+		label = document_format(&report->document, "%s%scut short", label,
+					*label ? ", " : "");
+	return label;
+}
+
+static void add_locations(struct report *report, struct block *table, const series_list *list)
+{
+	const struct result *result = report->result;
+	bool several_hosts = false;
+	double longest = 0;
+
+	for (location_id id = 0; id < result->locations.count; id++) {
+		longest = MAX(longest, list->items->values[id]);
+		several_hosts |= result->locations.items[id].host != result->locations.items->host;
+	}
+	for (location_id id = 0; id < result->locations.count; id++) {
+		const struct location *location = &result->locations.items[id];
+		if (!selection_has_location(&report->selection, id))
+			continue;
+		table_number(table, location->rank);
+		table_number(table, location->thread);
+		vector_each(series, list)
+			table_number(table, series->values[id]);
+		table_text(table, report->for_people ? bar_of(report, list, id, longest) : NULL);
+		table_text(table, label_of(report, location));
+		table_text(table, several_hosts || !report->for_people
+					  ? report_text(report, location->host)
+					  : NULL);
+	}
+}
+
+struct spread {
+	double least, sum, most, ranks;
+};
+
+static struct spread spread_over_ranks(const struct report *report, const double *by_location)
+{
+	const struct location *locations = report->result->locations.items;
+	size_t count = report->result->locations.count;
+	struct spread spread = { INFINITY, 0, -INFINITY };
+
+	for (location_id id = 0; id < count;) {
+		uint32_t rank = locations[id].rank;
+		bool selected = false;
+		double sum = 0;
+		for (; id < count && locations[id].rank == rank; id++) {
+			selected |= selection_has_location(&report->selection, id);
+			sum += by_location[id];
+		}
+		if (selected)
+			spread = (struct spread){ MIN(spread.least, sum), spread.sum + sum,
+						  MAX(spread.most, sum), spread.ranks + 1 };
+	}
+	return spread;
+}
+
+static void add_spreads(struct report *report, const series_list *list)
+{
+	if (spread_over_ranks(report, list->items->values).ranks < 2)
+		return;
+
+	struct block *table = document_table(&report->document, BLOCK_TABLE, "over_ranks", NULL);
+	table_column(table, (struct column){ "metric", "over ranks", COLUMN_TEXT });
+	table_column(table, quantity_column(report, "min", FOR_ALL));
+	table_column(table, quantity_column(report, "mean", FOR_ALL));
+	table_column(table, quantity_column(report, "max", FOR_ALL));
+	vector_each(series, list) {
+		struct spread spread = spread_over_ranks(report, series->values);
+		table_text(table,
+			   report->for_people ? series->quantity.words : series->quantity.id);
+		table_number(table, spread.least);
+		table_number(table, spread.sum / spread.ranks);
+		table_number(table, spread.most);
+	}
+}
+
+struct error *view_ranks(struct report *report)
+{
+	static const struct column names[] = { { "rank", .kind = COLUMN_NUMBER },
+					       { "thread", .kind = COLUMN_NUMBER } };
+	scoped(series_release) series_list list = { 0 };
+	bool splits_time = report->quantity.metric == METRIC_TIME;
+	struct block *table =
+		report_table(report,
+			     splits_time ? "Ranks: # computing, = communicating, . waiting"
+					 : report_heading(report, "Ranks"),
+			     names, COUNT_OF(names));
+
+	add_series(report, &list, report->quantity);
+	if (splits_time) {
+		add_series(report, &list, quantity_derived(QUANTITY_COMPUTING));
+		add_series(report, &list, quantity_derived(QUANTITY_COMMUNICATING));
+		add_series(report, &list, quantity_derived(QUANTITY_WAITING));
+		if (result_cells(report->result, METRIC_CPU_TIME).count)
+			add_series(report, &list,
+				   quantity_of_metric(report->result, METRIC_CPU_TIME));
+	}
+	vector_each(series, &list) {
+		bool extra = series > list.items && series->quantity.metric != METRIC_NONE;
+		table_column(table, (struct column){ series->quantity.id, series->quantity.words,
+						     column_kind_of(series->quantity.unit),
+						     extra ? FOR_WIDE_SCREENS : FOR_ALL });
+	}
+	table_column(table, (struct column){ "bar", "", COLUMN_TEXT, FOR_PEOPLE });
+	table_column(table, (struct column){ "label", .kind = COLUMN_TEXT });
+	table_column(table, (struct column){ "host", NULL, COLUMN_TEXT, FOR_WIDE_SCREENS });
+	add_locations(report, table, &list);
+	add_spreads(report, &list);
+	report_close_table(report, table, "No thread was recorded.");
+	return NULL;
+}
+
+struct error *view_metrics(struct report *report)
+{
+	static const struct column columns[] = {
+		{ "id", .kind = COLUMN_TEXT },
+		{ "total", "total", COLUMN_TEXT, FOR_PEOPLE },
+		{ "total", NULL, COLUMN_NUMBER, FOR_SCRIPTS },
+		{ "unit", NULL, COLUMN_TEXT, FOR_SCRIPTS },
+		{ "meaning", .kind = COLUMN_TEXT },
+	};
+	static const char *const units[] = {
+		[COLUMN_SECONDS] = "seconds", [COLUMN_COUNT] = "count", [COLUMN_BYTES] = "bytes"
+	};
+	struct block *table = report_table(report, "Metrics", columns, COUNT_OF(columns));
+
+	for (size_t i = 0; i < quantity_count(report->result); i++) {
+		struct quantity quantity = quantity_at(report->result, i);
+		enum column_kind kind = column_kind_of(quantity.unit);
+		double total = report_total(report, quantity);
+		if (total == 0)
+			continue;
+		table_text(table, quantity.id);
+		table_text(table,
+			   document_format(&report->document, "%s", number_text(kind, total).text));
+		table_number(table, total);
+		table_text(table, units[kind]);
+		table_text(table, quantity.meaning);
+	}
+	report_close_table(report, table, "Nothing was measured here.");
+	return NULL;
+}

@@ -1,0 +1,190 @@
+/* summary and efficiency: the run as a whole. */
+#include <string.h>
+
+#include "analysis/efficiency.h"
+#include "analysis/findings.h"
+#include "analysis/hot_spots.h"
+#include "model/amounts.h"
+#include "model/short_name.h"
+#include "report/text.h"
+#include "report/view.h"
+
+/* A screen has 24 lines. These are what the fixed parts leave to findings and hot spots. */
+enum {
+	FREE_LINES = 12,
+	LEAST_HOT_SPOTS = 3,
+	MOST_HOT_SPOTS = 10,
+};
+
+#define LEAST_HOT_SHARE 0.005
+
+static void add_time_split(struct report *report, double time)
+{
+	static const enum derived_quantity parts[] = { QUANTITY_COMPUTING, QUANTITY_COMMUNICATING,
+						       QUANTITY_WAITING };
+	struct block *record = document_table(&report->document, BLOCK_RECORD, "time", NULL);
+	scoped(vector_release) text_buffer line = { 0 };
+	double computing = 0;
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		struct quantity part = quantity_derived(parts[i]);
+		double seconds = report_total(report, part);
+		record_number(record, part.id, COLUMN_SECONDS, seconds);
+		buffer_add_format(&line, "%s%s %s", i ? "   " : "", part.words,
+				  percent_text(MAX(seconds, 0) / time).text);
+		computing = i ? computing : seconds;
+	}
+	if (computing < 0.995 * time)
+		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
+}
+
+static void add_efficiency(struct report *report)
+{
+	struct efficiency efficiency = efficiency_of(report->result, &report->selection);
+
+	if (efficiency.ranks < 2)
+		return;
+	document_say(&report->document, BLOCK_PARAGRAPH,
+		     "parallel efficiency %.2f = load balance %.2f x communication %.2f",
+		     efficiency.parallel, efficiency.load_balance, efficiency.communication);
+
+	struct block *record = document_table(&report->document, BLOCK_RECORD, "efficiency", NULL);
+	record_number(record, "parallel", COLUMN_RATIO, efficiency.parallel);
+	record_number(record, "load_balance", COLUMN_RATIO, efficiency.load_balance);
+	record_number(record, "communication", COLUMN_RATIO, efficiency.communication);
+}
+
+/* Returns the lines that they take. People get as many as fit, and at least one. */
+static size_t add_findings(struct report *report, const struct code_roles *roles)
+{
+	static const struct column columns[] = {
+		{ "text", .kind = COLUMN_TEXT },
+		{ "saving", .kind = COLUMN_SECONDS },
+		{ "kind", .kind = COLUMN_TEXT },
+		{ "waiting_callpath", .kind = COLUMN_PATH },
+		{ "cause_callpath", .kind = COLUMN_PATH },
+	};
+	scoped(findings_release) finding_list findings =
+		findings_make(report->result, &report->selection, roles);
+	struct block *list = document_table(&report->document, BLOCK_LIST, "findings", NULL);
+	size_t lines = 0;
+
+	table_columns(list, columns, COUNT_OF(columns));
+	vector_each(finding, &findings) {
+		size_t more = paragraph_lines(finding->text, report->width - strlen("1. "));
+		if (report->for_people && lines && lines + more > FREE_LINES - LEAST_HOT_SPOTS)
+			break;
+		lines += more;
+		table_text(list, document_keep(&report->document, take(&finding->text)));
+		table_number(list, finding->saving);
+		table_text(list, finding->kind);
+		table_path(list, report_node(report, finding->waiting_node));
+		table_path(list, report_node(report, finding->cause_node));
+	}
+	return lines;
+}
+
+static const char *whereabouts(struct report *report, const struct hot_spot *spot)
+{
+	if (!spot->caller)
+		return report_name(report, spot->place);
+
+	scoped(free_pointer) char *caller =
+		short_name(report_name(report, spot->caller), BREVITY_TWO_SCOPES);
+	return document_format(&report->document, "from %s", caller);
+}
+
+static void add_hot_spots(struct report *report, const struct code_roles *roles, size_t limit)
+{
+	scoped(free_pointer) double *by_node =
+		quantity_by_node(report->result, report->quantity, &report->selection);
+	scoped(vector_release) hot_spot_list spots =
+		hot_spots_find(report->result, &report->outline, roles, by_node, limit);
+	struct block *table = document_table(&report->document, BLOCK_TABLE, "hot_spots", NULL);
+	double whole = report_total(report, report->quantity);
+
+	table_column(table, (struct column){ "share", .kind = COLUMN_SHARE });
+	table_column(table, (struct column){ "value", report->quantity.words,
+					     column_kind_of(report->quantity.unit) });
+	table_column(table, (struct column){ "function", .kind = COLUMN_NAME });
+	table_column(table, (struct column){ "where", "mostly", COLUMN_TEXT });
+	table_column(table, (struct column){ "simd", .kind = COLUMN_TEXT });
+	vector_each(spot, &spots) {
+		if (spot->value < LEAST_HOT_SHARE * whole)
+			break;
+		table_number(table, share_of(spot->value, whole));
+		table_number(table, spot->value);
+		table_text(table, report_name(report, spot->function));
+		table_text(table, whereabouts(report, spot));
+		table_text(table, spot->caller
+					  ? NULL
+					  : report_vector_words(report,
+								report_frame(report, spot->place)));
+	}
+}
+
+struct error *view_summary(struct report *report)
+{
+	double time = report_total(report, quantity_of_metric(report->result, METRIC_TIME));
+	scoped(code_roles_release) struct code_roles roles;
+
+	code_roles_find(&roles, &report->result->tree, report->detail);
+	if (time > 0)
+		add_time_split(report, time);
+	else
+		document_say(&report->document, BLOCK_PARAGRAPH, "No time was recorded here.");
+	add_efficiency(report);
+
+	size_t lines = add_findings(report, &roles) + report->result->warnings.count;
+	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS);
+	add_hot_spots(report, &roles,
+		      report->for_people ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);
+	report->further_views = report->result->wait_links.count
+					? "top-down, waits, causes, ranks"
+					: "top-down, bottom-up, flat, source";
+	return NULL;
+}
+
+static void add_factor(struct block *table, const char *name, int depth, double value,
+		       const char *meaning)
+{
+	if (isnan(value))
+		return;
+	table_number(table, value);
+	table_number(table, depth);
+	table_text(table, name);
+	table_text(table, meaning);
+}
+
+struct error *view_efficiency(struct report *report)
+{
+	static const struct column columns[] = {
+		{ "value", .kind = COLUMN_RATIO },
+		{ "depth", .kind = COLUMN_DEPTH },
+		{ "efficiency", .kind = COLUMN_TEXT },
+		{ "meaning", "what lowers it", COLUMN_TEXT, FOR_PEOPLE },
+	};
+	struct efficiency e = efficiency_of(report->result, &report->selection);
+	struct block *table =
+		report_table(report, "Efficiency: each is the product of those below it", columns,
+			     COUNT_OF(columns));
+
+	if (e.ranks) {
+		add_factor(table, "parallel", 0, e.parallel, "all time in MPI");
+		add_factor(table, "load balance", 1, e.load_balance,
+			   "some ranks have more work than others");
+		add_factor(table, "communication", 1, e.communication,
+			   "even the busiest rank is in MPI");
+		add_factor(table, "serialisation", 2, e.serialisation,
+			   "ranks wait for each other in turn");
+		add_factor(table, "transfer", 2, e.transfer,
+			   "moving data, and starting and ending MPI");
+		document_say(
+			&report->document, BLOCK_PARAGRAPH,
+			"Of %s, the average rank is outside MPI for %s and the busiest for %s.",
+			seconds_text(e.runtime).text, seconds_text(e.mean_useful).text,
+			seconds_text(e.most_useful).text);
+	}
+	report_close_table(report, table, "No time was recorded here.");
+	return NULL;
+}
