@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/progress.h"
 #include "import/native/native.h"
 #include "import/otf2/otf2.h"
 #include "import/signature.h"
+#include "import/sources.h"
 
 /* The first kind that recognises a path reads it. */
 static const struct input_kind {
@@ -62,6 +64,10 @@ struct error *import_trace(struct trace *trace, struct result *result, const cha
 		if (!kind->recognises(path, &status))
 			continue;
 		struct error *failure = kind->import(trace, path, options);
+		uint64_t start = result->facts.start_unix_ns;
+		if (!failure)
+			keep_source_lines(result, start ? start : timespec_ns(status.st_mtim),
+					  options);
 		progress_end();
 		return failure;
 	}

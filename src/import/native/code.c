@@ -5,9 +5,10 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "binary/binary.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
+#include "import/native/hot_code.h"
+#include "import/search.h"
 #include "import/signature.h"
 
 static enum module_kind classify(const char *file_name)
@@ -68,6 +69,7 @@ void code_release(struct code *code)
 		free(module->path);
 		vector_release(&module->sites);
 		vector_release(&module->frames);
+		vector_release(&module->instructions);
 		tree_release(&module->draft);
 		error_free(module->failure);
 	}
@@ -88,43 +90,41 @@ void code_add_site(struct code *code, const struct process *process, struct path
 		*index = module->sites.count;
 	}
 	path->site = *index - 1;
-	module->sites.items[path->site].samples += path->samples;
+	module->sites.items[path->site].cpu_us += path->cpu_us;
+	code->cpu_us += path->cpu_us;
 }
 
-/* Takes `candidate` over. Does nothing once a binary is open. */
-static void try_file(struct module *module, char *candidate, struct binary **binary)
+/* Opens `candidate` if it is the binary that ran. The first failure is the one to report. */
+static bool try_file(void *context, const char *candidate)
 {
-	if (!*binary && access(candidate, F_OK) == 0) {
-		bool moved = strcmp(candidate, module->path) != 0;
-		struct error *failure = binary_open(candidate, moved ? module->path : NULL,
-						    &module->identity, binary);
-		if (module->failure)
-			error_free(failure);
-		else
-			module->failure = failure;
+	struct module *module = context;
+	bool moved = strcmp(candidate, module->path) != 0;
+
+	if (access(candidate, F_OK))
+		return false;
+	struct error *failure = binary_open(candidate, moved ? module->path : NULL,
+					    &module->identity, &module->binary);
+	if (!failure || !module->failure) {
+		error_free(module->failure);
+		module->failure = failure;
+	} else {
+		error_free(failure);
 	}
-	free(candidate);
+	return !module->failure;
 }
 
-/* Returns NULL if no file is the one that ran. */
-static struct binary *find_binary(const struct experiment *experiment, struct module *module)
+static void find_binary(const struct experiment *experiment, struct module *module)
 {
-	scoped(free_pointer) char *copy = experiment_binary_name(&module->identity);
-	struct binary *binary = NULL;
+	scoped(free_pointer) char *name = experiment_binary_name(&module->identity);
+	scoped(free_pointer) char *copy =
+		text_format("%s/" EXPERIMENT_BINARIES "/%s", experiment->directory, name);
 
-	try_file(module, text_format("%s/" EXPERIMENT_BINARIES "/%s", experiment->directory, copy),
-		 &binary);
-	try_file(module, text_copy(module->path), &binary);
-	vector_each(directory, &experiment->options->search_paths)
-		for (const char *tail = module->path; tail; tail = strchr(tail + 1, '/'))
-			try_file(module, text_format("%s/%s", *directory, tail), &binary);
-	if (binary)
-		error_free(take(&module->failure));
-	module->missing = !binary && !module->failure;
-	return binary;
+	module->missing = !try_file(module, copy) && !try_file(module, module->path) &&
+			  !search_for(module->path, experiment->options, try_file, module) &&
+			  !module->failure;
 }
 
-static void add_frame(struct module *module, const struct scope *scope)
+frame_id module_frame(struct module *module, const struct scope *scope)
 {
 	static const uint8_t frame_kinds[] = {
 		[SCOPE_FUNCTION] = FRAME_FUNCTION,
@@ -138,7 +138,12 @@ static void add_frame(struct module *module, const struct scope *scope)
 
 	frame.name = tree_string(&module->draft, scope->name);
 	frame.file = tree_string(&module->draft, scope->file);
-	vector_push(&module->frames, tree_frame(&module->draft, frame));
+	return tree_frame(&module->draft, frame);
+}
+
+static void add_frame(struct module *module, const struct scope *scope)
+{
+	vector_push(&module->frames, module_frame(module, scope));
 }
 
 static void add_placeholder(struct module *module, uint64_t address)
@@ -152,11 +157,11 @@ static void add_placeholder(struct module *module, uint64_t address)
 		add_frame(module, &(struct scope){ .name = line, .kind = SCOPE_LINE });
 }
 
-static void resolve_site(struct module *module, struct binary *binary, struct site *site)
+static void resolve_site(struct module *module, struct site *site)
 {
 	site->first_frame = module->frames.count;
-	if (binary) {
-		struct scope_chain chain = binary_resolve(binary, site->address);
+	if (module->binary) {
+		struct scope_chain chain = binary_resolve(module->binary, site->address);
 		for (size_t i = 0; i < chain.count; i++)
 			add_frame(module, &chain.scopes[i]);
 	} else {
@@ -172,7 +177,7 @@ static int compare_addresses(const void *left, const void *right)
 }
 
 struct resolution {
-	const struct experiment *experiment;
+	const struct code *code;
 	VECTOR(struct module *) modules;
 };
 
@@ -180,21 +185,25 @@ static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 {
 	const struct resolution *resolution = context;
 	struct module *module = resolution->modules.items[index];
-	scoped(binary_close) struct binary *binary =
-		*module->path ? find_binary(resolution->experiment, module) : NULL;
 	scoped(vector_release) VECTOR(struct site *) ascending = { 0 };
 
+	if (*module->path)
+		find_binary(resolution->code->experiment, module);
 	vector_each(site, &module->sites)
 		vector_push(&ascending, site);
 	vector_sort(&ascending, compare_addresses);
 	vector_each(site, &ascending)
-		resolve_site(module, binary, *site);
+		resolve_site(module, *site);
+	if (module->binary && module->kind != MODULE_TARRY)
+		list_hot_code(module, resolution->code->cpu_us);
+	binary_close(&module->binary);
 	progress_advance(module->sites.count);
 }
 
-/* Moves a module's frames from its draft to the result. */
-static void publish_frames(struct tree *tree, struct module *module)
+/* Moves a module's frames and instructions from its draft to the result. */
+static void publish(struct result *result, struct module *module)
 {
+	struct tree *tree = &result->tree;
 	const struct tree *draft = &module->draft;
 	scoped(free_pointer) frame_id *ids = allocate(draft->frames.count, sizeof *ids);
 	string_id path = tree_string(tree, module->path);
@@ -211,6 +220,12 @@ static void publish_frames(struct tree *tree, struct module *module)
 	}
 	vector_each(id, &module->frames)
 		*id = ids[*id];
+	vector_each(listed, &module->instructions)
+		vector_push(&result->instructions,
+			    (struct instruction){ listed->offset, ids[listed->function],
+						  ids[listed->loop], ids[listed->line],
+						  tree_string(tree, tree_text(draft, listed->text)),
+						  listed->cpu_seconds });
 }
 
 static void warn_of_placeholders(const struct code *code)
@@ -247,7 +262,7 @@ static int compare_site_counts(const void *left, const void *right)
 
 void code_resolve(struct code *code)
 {
-	struct resolution resolution = { code->experiment };
+	struct resolution resolution = { code };
 
 	vector_each(module, &code->modules)
 		if (module->sites.count)
@@ -259,6 +274,6 @@ void code_resolve(struct code *code)
 	vector_release(&resolution.modules);
 
 	vector_each(module, &code->modules)
-		publish_frames(&code->experiment->result->tree, module);
+		publish(code->experiment->result, module);
 	warn_of_placeholders(code);
 }

@@ -1,6 +1,7 @@
 /* The binaries of an experiment, and the frames that the addresses in them stand for. */
 #pragma once
 
+#include "binary/binary.h"
 #include "import/native/experiment.h"
 
 enum module_kind {
@@ -13,7 +14,7 @@ enum module_kind {
 /* An address that some path holds. */
 struct site {
 	uint64_t address;
-	uint64_t samples; /* taken at this very address */
+	uint64_t cpu_us; /* sampled at this very address */
 	uint32_t first_frame, frame_count;
 };
 
@@ -26,7 +27,9 @@ struct module {
 	VECTOR(frame_id) frames; /* of all sites, each outermost first */
 
 	/* What a worker found, apart from the tree that all share. */
+	struct binary *binary;
 	struct tree draft;
+	VECTOR(struct instruction) instructions;
 	struct error *failure; /* why the file that is there was of no use */
 	bool missing;
 };
@@ -35,6 +38,7 @@ struct code {
 	struct experiment *experiment;
 	VECTOR(struct module) modules; /* the first is for code in no binary */
 	struct map site_indices;       /* (module, address) -> index into its sites, plus 1 */
+	uint64_t cpu_us;	       /* of all sites */
 };
 
 /* Lists the distinct binaries, and fills each process's table of modules. */
@@ -46,3 +50,6 @@ void code_add_site(struct code *code, const struct process *process, struct path
 
 /* Gives every site its frames in the result's tree, and warns of binaries that it could not use. */
 void code_resolve(struct code *code);
+
+/* The scope's frame in the module's draft. */
+frame_id module_frame(struct module *module, const struct scope *scope);

@@ -53,7 +53,7 @@ struct path {
 		size_t name_size;
 	};
 	const uint8_t *name; /* NULL in a path of code */
-	uint64_t samples;
+	uint64_t samples, cpu_us;
 	bool used;   /* an event names it */
 	bool needed; /* it is used, or above one that is */
 };

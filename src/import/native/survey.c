@@ -108,6 +108,7 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 	} else if (record->kind == RECORD_SAMPLE) {
 		struct path *path = use_path(thread, record->field[0]);
 		path->samples++;
+		path->cpu_us += record->field[1];
 		thread->has_free_sample |= !thread->in_call && !path->name;
 		thread->ended = false;
 	} else if (record->kind == RECORD_REQUEST_DONE || record->kind == RECORD_RECEIVE_DONE) {
