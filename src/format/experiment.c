@@ -1,7 +1,6 @@
 #include "format/experiment.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -73,8 +72,7 @@ static void print_line(FILE *stream, const char *key, const char *value)
 	fputc('\n', stream);
 }
 
-struct error *manifest_write_if_first(const struct manifest *manifest, const char *directory,
-				      bool *written)
+struct error *manifest_write(const struct manifest *manifest, const char *directory)
 {
 	scoped(free_pointer) char *path = text_format("%s/" EXPERIMENT_MANIFEST, directory);
 	scoped(output_file_release) struct output_file file = { 0 };
@@ -85,14 +83,7 @@ struct error *manifest_write_if_first(const struct manifest *manifest, const cha
 	print_line(file.stream, "launch", manifest->launch);
 	print_line(file.stream, "job", manifest->job);
 	print_line(file.stream, "command", manifest->command);
-	if (fflush(file.stream))
-		return error_errno("cannot write %s", path);
-
-	/* link() is atomic on NFS too. File systems without links have the flag instead. */
-	*written = link(file.draft_path, path) == 0 ||
-		   (errno != EEXIST &&
-		    renameat2(AT_FDCWD, file.draft_path, AT_FDCWD, path, RENAME_NOREPLACE) == 0);
-	return *written || errno == EEXIST ? NULL : error_errno("cannot write %s", path);
+	return output_file_commit(&file);
 }
 
 void manifest_release(struct manifest *manifest)

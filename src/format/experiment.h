@@ -24,9 +24,7 @@ struct manifest {
 /* Fails, naming the cause, if `directory` is no experiment or one of a newer format. */
 struct error *manifest_read(struct manifest *manifest, const char *directory);
 
-/* Writes the manifest, atomically, unless there is one already. `*written` tells which. */
-struct error *manifest_write_if_first(const struct manifest *manifest, const char *directory,
-				      bool *written);
+struct error *manifest_write(const struct manifest *manifest, const char *directory);
 void manifest_release(struct manifest *manifest);
 
 /* What identifies the contents of a binary: its build id or, if it has none, size and mtime. */

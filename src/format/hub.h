@@ -14,12 +14,6 @@
 
 #include "base/clock.h"
 
-/*
- * Five hexadecimal numbers, each followed by ':'. The hub's segment and cookie, then the pid that
- * called exec or spawn, the ticks at that moment, and the CPU nanoseconds it had accounted for.
- */
-#define HUB_VARIABLE "TARRY_HUB"
-
 enum {
 	BLOCK_SIZE_BYTES = 60 * 1024,
 	FIRST_SEGMENT_BLOCKS = 32, /* each further segment doubles */
@@ -46,7 +40,7 @@ struct block_slot {
 struct hub {
 	uint64_t cookie;
 	int32_t collector_pid;
-	uint32_t tick_source, sampler, rate_hz;
+	uint32_t tick_source, sampler, rate_hz, timer_period_ns;
 	_Atomic uint32_t closed;
 	_Atomic uint32_t process_count;
 	_Atomic uint32_t stopped_threads; /* gave up because no block came free */

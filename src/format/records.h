@@ -107,6 +107,8 @@ enum record_kind {
 	 */
 	RECORD_NEIGHBOURS = 46,
 
+	RECORD_EXEC_FAILED = 63, /* takes back the THREAD_END before it, but for its CPU time */
+
 	RECORD_KIND_COUNT = 64,
 
 	/* Decoded only: these have no number in a stream. */

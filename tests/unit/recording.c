@@ -9,11 +9,10 @@ struct recording *recording_new(void)
 {
 	struct recording *r = allocate(1, sizeof *r);
 	struct manifest manifest = { "launch", "./app", "slurm 7", UNIX_START };
-	bool written;
 
 	r->directory = scratch_directory();
 	r->at = r->payload;
-	assert_succeeds(manifest_write_if_first(&manifest, r->directory, &written));
+	assert_succeeds(manifest_write(&manifest, r->directory));
 	return r;
 }
 

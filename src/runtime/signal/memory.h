@@ -1,11 +1,24 @@
 /* Memory without the C library's allocator, and reads that cannot fault. errno is kept. */
 #pragma once
 
+#include <errno.h>
+
 #include "base/macros.h"
 
 /* Zeroed pages, or NULL. */
 void *pages_allocate(size_t size);
 void pages_free(void *pages, size_t size);
 
+/* Maps a whole file for reading, or returns NULL. pages_free() unmaps it. */
+void *pages_of_file(const char *path, size_t *size);
+
 /* Returns false if any of the bytes cannot be read. */
 bool memory_read_checked(uintptr_t address, void *out, size_t size);
+
+static inline void errno_restore(const int *saved)
+{
+	errno = *saved;
+}
+
+/* Puts errno back when the scope ends. */
+#define KEEP_ERRNO scoped(errno_restore) __attribute__((unused)) const int kept_errno = errno

@@ -3,7 +3,7 @@
 
 #include "runtime/signal/state.h"
 
-/* A frame that is no code address. Its own address identifies it, so it must be static. */
+/* A frame that is no code address. The address of its text identifies it, so that must last. */
 struct path_name {
 	const char *text;
 	enum path_role role;
@@ -20,5 +20,13 @@ uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *reg
 uint32_t path_of_name(struct thread *thread, const struct path_name *name);
 uint32_t path_of_address(struct thread *thread, uintptr_t address);
 
-/* Drops all that the thread has cached about addresses. */
+/* Drops the paths that the thread knows. Ids are not used again. */
 void paths_forget(struct thread *thread);
+void paths_free(struct thread *thread);
+
+static inline void paths_forget_memos(struct thread *thread)
+{
+	if (thread->memo_words_used)
+		__builtin_memset(thread->memo_buckets, 0, sizeof thread->memo_buckets);
+	thread->memo_words_used = 0;
+}

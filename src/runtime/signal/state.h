@@ -16,7 +16,8 @@ struct process {
 	uint32_t number;
 	_Atomic uint32_t thread_count;
 	_Atomic uint32_t code_generation; /* changes when an address may mean other code */
-	_Atomic uint64_t accounted_cpu_ns;
+	_Atomic uint32_t unloading_threads, sampling_threads;
+	size_t signal_frame_size;
 };
 
 enum {
@@ -72,7 +73,9 @@ struct thread {
 	struct writer writer;
 
 	uint32_t number;
+	pid_t id;
 	uint64_t accounted_cpu_ns;
+	uint64_t previous_sample_cost;
 	uint64_t next_sample_ticks; /* no earlier, so that slow walks leave the program time */
 	struct {
 		int timer;	 /* or -1 */
@@ -82,10 +85,11 @@ struct thread {
 	void *(*routine)(void *);
 	void *argument;
 	uintptr_t stack_low, stack_high;
+	void *work_stack_top; /* walks run here */
 	stack_t own_signal_stack, program_signal_stack;
 	struct thread *next_spare;
 
-	const struct module *checked_module; /* known to be still loaded, during one walk */
+	struct module *checked_module; /* known to be still loaded, during one walk */
 	struct path_table paths;
 	size_t memo_words_used;
 	struct path_memo *memo_buckets[MEMO_BUCKET_COUNT];
@@ -105,4 +109,9 @@ extern __thread struct thread *current_thread __attribute__((tls_model("initial-
 static ALWAYS_INLINE uint64_t ticks_now(void)
 {
 	return ticks_read(process.tick_source);
+}
+
+static inline pid_t current_thread_id(void)
+{
+	return (pid_t)syscall(SYS_gettid);
 }

@@ -12,6 +12,9 @@ void writer_make_room(struct thread *thread, size_t blob_size);
 /* Hands the last block to the collector. */
 void writer_close(struct thread *thread);
 
+/* Sends all further records nowhere, and leaves the current block as it is. */
+void writer_abandon(struct thread *thread);
+
 static ALWAYS_INLINE uint8_t *writer_room(struct thread *thread)
 {
 	if (unlikely((uintptr_t)thread->writer.at >= (uintptr_t)thread->writer.limit))

@@ -1,0 +1,61 @@
+#include "cli/verb.h"
+#include "launch/launch.h"
+
+enum {
+	OPTION_OUTPUT,
+	OPTION_QUIET,
+	OPTION_RATE
+};
+
+static const struct option_row rows[] = {
+	[OPTION_OUTPUT] = { "output", 'o', "DIR",
+			    "the experiment directory, which must not exist yet" },
+	[OPTION_QUIET] = { "quiet", 'q', NULL, "say nothing, and leave the analysis for later" },
+	[OPTION_RATE] = { "rate", 0, "HZ", "samples per CPU second and thread (250; up to 10000)" },
+};
+
+static struct launch_options options = { .rate_hz = DEFAULT_RATE_HZ };
+
+static struct error *set_option(size_t index, const char *argument)
+{
+	long number;
+
+	switch (index) {
+	case OPTION_OUTPUT:
+		options.directory = argument;
+		return *argument ? NULL : error_new("--output needs a name");
+	case OPTION_QUIET:
+		options.quiet = true;
+		return NULL;
+	default:
+		TRY(option_integer(rows[index].name, argument, 1, HIGHEST_RATE_HZ, &number));
+		options.rate_hz = number;
+		return NULL;
+	}
+}
+
+static int execute(int count, char **command)
+{
+	return count ? launch(&options, command)
+		     : verb_reject(&run_verb, error_new("no program to run"));
+}
+
+const struct verb run_verb = {
+	.name = "run",
+	.operands = "[--] PROGRAM [ARGUMENT]...",
+	.description =
+		"Runs a program as it is, samples its call stacks and records its MPI calls. All\n"
+		"processes of one launch land in one new experiment directory.\n\n"
+		"Input, output and exit status are the program's own. tarry's own failures exit\n"
+		"with 125; 126 means that the program cannot be run, 127 that it was not found.",
+	.options = rows,
+	.option_count = COUNT_OF(rows),
+	.examples = "mpirun -n 4 tarry run ./app input.dat\n"
+		    "srun tarry run -o before ./app\n"
+		    "tarry run mpirun -n 4 ./app\n"
+		    "tarry run --rate 2000 python3 script.py",
+	.operands_end_options = true,
+	.bad_usage_status = EXIT_OWN_FAILURE,
+	.set_option = set_option,
+	.execute = execute,
+};

@@ -1,0 +1,1 @@
+tarry_module(launch tarry_format tarry_base)

@@ -1,0 +1,22 @@
+/* The program as a child process, with `tarry run` standing in for it towards the outside. */
+#pragma once
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "base/macros.h"
+
+/*
+ * Starts the program and from then on passes signals to it. Any signal also changes `*doorbell`.
+ * Returns 0, or the errno of the exec that failed.
+ */
+int child_start(const char *path, char **arguments, char **environment, _Atomic uint32_t *doorbell);
+
+/* Returns true, with its wait status, once the program has ended. */
+bool child_has_ended(int *wait_status);
+
+/* Whether somebody asked the job to end, so that nothing more should be started. */
+bool child_was_told_to_end(void);
+
+/* Returns the program's exit status, or dies of its signal. */
+int child_imitate_ending(int wait_status);

@@ -1,0 +1,24 @@
+/* Getting an experiment directory for a launch, and a data file in it for this collector. */
+#pragma once
+
+#include "launch/place.h"
+
+struct claim {
+	char *directory, *data_path;
+	int data_file;
+};
+
+/*
+ * Creates the directory, or joins it if another process of this launch has. An earlier experiment
+ * or any other existing directory is refused. `wanted` may be NULL for a new name.
+ */
+struct error *claim_take(struct claim *claim, const struct place *place, const char *wanted,
+			 char **command);
+
+/* Undoes it after the program did not start. The last to withdraw removes the directory. */
+void claim_withdraw(struct claim *claim);
+
+/* Marks this collector as finished. Returns true in the one that should speak for the job. */
+bool claim_finish(const struct claim *claim, const struct place *place);
+
+void claim_release(struct claim *claim);

@@ -1,0 +1,38 @@
+/* The collector's side of the hub (format/hub.h): it moves blocks into the data file. */
+#pragma once
+
+#include "base/error.h"
+#include "format/handover.h"
+#include "format/hub.h"
+
+struct collector;
+
+/* Makes the hub. `rate_problem` is set, for the caller to free, if the rate cannot be had. */
+struct error *collector_create(struct collector **collector, uint32_t rate_hz,
+			       struct error **rate_problem);
+void collector_release(struct collector **collector);
+
+/* Starts the data file. `experiment` must outlive the collector. */
+void collector_begin(struct collector *collector, const char *experiment, int descriptor,
+		     uint32_t launcher_rank_plus_1);
+
+/* What a program needs to join, as of now. */
+struct handover collector_handover(const struct collector *collector);
+
+/* The word that ends collector_serve()'s wait. A signal handler may ring it. */
+_Atomic uint32_t *collector_doorbell(const struct collector *collector);
+
+/*
+ * Waits until the doorbell is no longer `seen` or a flush is due, then writes what is ready.
+ * Returns an error, once, if the file cannot be written; measuring has then stopped.
+ */
+struct error *collector_serve(struct collector *collector, uint32_t seen);
+
+/* Adds a sentence for the report. */
+void collector_note(struct collector *collector, const char *sentence);
+
+/* Writes all that is left, and how the program ended. Errors are as in collector_serve(). */
+struct error *collector_end(struct collector *collector, int wait_status);
+
+uint32_t collector_process_count(const struct collector *collector);
+uint64_t collector_bytes(const struct collector *collector);

@@ -1,0 +1,23 @@
+/* `tarry run`: start a program with the runtime preloaded, and collect what it records. */
+#pragma once
+
+#include "base/macros.h"
+
+enum {
+	EXIT_OWN_FAILURE = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127
+};
+enum {
+	DEFAULT_RATE_HZ = 250,
+	HIGHEST_RATE_HZ = 10000
+};
+
+struct launch_options {
+	const char *directory; /* NULL for a new name */
+	uint32_t rate_hz;
+	bool quiet;
+};
+
+/* Returns the status to exit with. If the program died of a signal, this process dies of it too. */
+int launch(const struct launch_options *options, char **command);

@@ -1,0 +1,8 @@
+/* Choosing the clock and the source of samples for this machine. */
+#pragma once
+
+#include "base/error.h"
+#include "format/hub.h"
+
+/* Fills in the hub's settings. Returns why the rate will be lower than asked, or NULL. */
+struct error *sampling_choose(struct hub *hub, uint32_t rate_hz);

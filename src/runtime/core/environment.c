@@ -1,0 +1,85 @@
+#include "runtime/core/environment.h"
+
+#include <sys/auxv.h>
+
+#include "runtime/signal/state.h"
+
+static struct handover inherited;
+static char runtime_path[PATH_MAX];
+
+char *environment_value(const char *name)
+{
+	size_t length = strlen(name);
+
+	for (char **entry = environ; entry && *entry; entry++)
+		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+			return *entry + length + 1;
+	return NULL;
+}
+
+/* The index of the last entry with this prefix, or -1. */
+static ptrdiff_t find_last(char *const *environment, const char *prefix)
+{
+	ptrdiff_t index = environment_count(environment);
+
+	while (index-- && !entry_starts_with(environment[index], prefix))
+		;
+	return index;
+}
+
+static void remove_entry(ptrdiff_t index)
+{
+	char *entry = environ[index];
+	bool on_first_stack =
+		(uintptr_t)environ > (uintptr_t)&entry && (uintptr_t)environ < getauxval(AT_RANDOM);
+
+	/* Some runtimes expect the kernel's auxiliary vector right after the array's end. */
+	if (on_first_stack) {
+		memmove(environ + 1, environ, index * sizeof *environ);
+		*environ++ = entry;
+	} else {
+		memmove(environ + index, environ + index + 1,
+			(environment_count(environ) - index) * sizeof *environ);
+	}
+}
+
+bool environment_take(struct handover *handover)
+{
+	ptrdiff_t hub = find_last(environ, HANDOVER_PREFIX);
+	if (hub < 0 || !handover_parse(&inherited, environ[hub]))
+		return false;
+	remove_entry(hub);
+
+	ptrdiff_t preload = find_last(environ, PRELOAD_PREFIX);
+	const char *list = environment_preload(environ);
+	if (preload >= 0 && strcspn(list, ":") < sizeof runtime_path) {
+		memcpy(runtime_path, list, strcspn(list, ":"));
+		remove_entry(preload);
+	}
+	*handover = inherited;
+	return true;
+}
+
+/* A `tarry run` below this one has set up its own, and keeps its program to itself. */
+static bool should_extend(char *const *environment)
+{
+	return *runtime_path && find_last(environment, HANDOVER_PREFIX) < 0;
+}
+
+size_t environment_space(char *const *environment)
+{
+	return should_extend(environment) ? handover_space(environment, runtime_path) : 1;
+}
+
+char *const *environment_for_child(char **space, char *const *environment,
+				   uint64_t accounted_cpu_ns)
+{
+	struct handover handover = inherited;
+
+	if (!should_extend(environment))
+		return environment;
+	handover.pid = getpid();
+	handover.ticks = ticks_now();
+	handover.accounted_cpu_ns = accounted_cpu_ns;
+	return handover_extend(space, environment, runtime_path, &handover);
+}

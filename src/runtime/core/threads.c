@@ -1,0 +1,216 @@
+#include "runtime/core/threads.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "runtime/core/calls.h"
+#include "runtime/core/process.h"
+#include "runtime/core/sampler.h"
+#include "runtime/signal/memory.h"
+
+/*
+ * One mapping holds a guard, the signal stack, the work stack and the state. The signal stack is
+ * roomy because the program's own SA_ONSTACK handlers run there if it has set up no other.
+ */
+enum {
+	GUARD_SIZE = 64 << 10,
+	SIGNAL_STACK_SIZE = 256 << 10,
+	WORK_STACK_SIZE = 64 << 10
+};
+enum {
+	STATE_OFFSET = GUARD_SIZE + SIGNAL_STACK_SIZE + WORK_STACK_SIZE
+};
+
+static pthread_key_t exit_key;
+
+/* Whoever finds the list in use does without it, so nobody ever waits here. */
+static atomic_flag spares_in_use = ATOMIC_FLAG_INIT;
+static struct thread *spares;
+
+static struct thread *take_spare(void)
+{
+	if (atomic_flag_test_and_set(&spares_in_use))
+		return NULL;
+	struct thread *thread = spares;
+	if (thread)
+		spares = thread->next_spare;
+	atomic_flag_clear(&spares_in_use);
+	return thread;
+}
+
+void thread_discard(struct thread *thread)
+{
+	if (atomic_flag_test_and_set(&spares_in_use)) {
+		paths_free(thread);
+		pages_free((char *)thread - STATE_OFFSET, STATE_OFFSET + sizeof *thread);
+		return;
+	}
+	thread->next_spare = spares;
+	spares = thread;
+	atomic_flag_clear(&spares_in_use);
+}
+
+static struct thread *map_thread(void)
+{
+	char *mapping = pages_allocate(STATE_OFFSET + sizeof(struct thread));
+	if (!mapping)
+		return NULL;
+
+	struct thread *thread = (struct thread *)(mapping + STATE_OFFSET);
+	syscall(SYS_mprotect, mapping, GUARD_SIZE, PROT_NONE);
+	thread->own_signal_stack =
+		(stack_t){ .ss_sp = mapping + GUARD_SIZE, .ss_size = SIGNAL_STACK_SIZE };
+	thread->work_stack_top = thread;
+	return thread;
+}
+
+static void reset_stream(struct thread *thread)
+{
+	memset(&thread->writer, 0, sizeof thread->writer);
+	paths_forget(thread);
+	thread->paths.last_id = thread->call_path = thread->latest_path = 0;
+	thread->latest_request = thread->accounted_cpu_ns = thread->next_sample_ticks = 0;
+	thread->stopped = thread->sample_due = false;
+	thread->number = process.thread_count++;
+}
+
+struct thread *thread_new(void)
+{
+	struct thread *thread = take_spare();
+
+	if (!thread && !(thread = map_thread()))
+		return NULL;
+	reset_stream(thread);
+	thread->routine = NULL;
+	thread->stack_low = thread->stack_high = 0;
+	return thread;
+}
+
+/* The kernel's signal frame alone can overflow a small thread stack. */
+static void use_own_signal_stack(struct thread *thread)
+{
+	stack_t *theirs = &thread->program_signal_stack;
+
+	if (syscall(SYS_sigaltstack, &thread->own_signal_stack, theirs))
+		*theirs = (stack_t){ .ss_flags = SS_DISABLE };
+	else if (signal_stack_serves_us(theirs))
+		syscall(SYS_sigaltstack, theirs, NULL);
+}
+
+static bool leave_own_signal_stack(const struct thread *thread)
+{
+	stack_t current, none = { .ss_flags = SS_DISABLE };
+
+	return syscall(SYS_sigaltstack, NULL, &current) == 0 &&
+	       (current.ss_sp != thread->own_signal_stack.ss_sp ||
+		syscall(SYS_sigaltstack, &none, NULL) == 0);
+}
+
+static void begin_stream(struct thread *thread, uint64_t ticks)
+{
+	thread_reclaim(thread);
+	thread->id = current_thread_id();
+	thread->writer.history.ticks = ticks;
+	record_with_blob(thread, RECORD_THREAD_BEGIN, FIELDS(ticks, thread->id, THREAD_HOST), NULL,
+			 0);
+	sampler_start(thread);
+}
+
+void thread_begin(struct thread *thread, uint64_t ticks)
+{
+	use_own_signal_stack(thread);
+	begin_stream(thread, ticks);
+	current_thread = thread;
+	pthread_setspecific(exit_key, thread);
+}
+
+void thread_restart_after_fork(struct thread *thread)
+{
+	reset_stream(thread);
+	thread->routine = NULL;
+	begin_stream(thread, ticks_now());
+}
+
+void thread_end(struct thread *thread, enum thread_end how)
+{
+	thread_reclaim(thread);
+	sampler_stop(thread);
+
+	uint32_t routine =
+		thread->routine ? path_of_address(thread, (uintptr_t)thread->routine) : 0;
+	uint64_t unsampled_us = sample_take_cpu_us(thread);
+	if (thread->call_path)
+		call_leave(thread, ticks_now());
+	record_with_blob(thread, RECORD_THREAD_END, FIELDS(ticks_now(), unsampled_us, how, routine),
+			 NULL, 0);
+	writer_commit(thread);
+}
+
+/* A stand-in that is always busy, so that hooks need no further test. */
+static struct thread *unmeasured(void)
+{
+	static struct thread stand_in;
+
+	stand_in.busy = stand_in.stopped = true;
+	return &stand_in;
+}
+
+void thread_leave_unmeasured(void)
+{
+	current_thread = unmeasured();
+}
+
+static void on_thread_exit(void *state)
+{
+	struct thread *thread = state;
+	KEEP_ERRNO;
+
+	if (thread != current_thread)
+		return;
+	thread_end(thread, THREAD_RETURNED);
+	writer_close(thread);
+	thread_leave_unmeasured();
+	if (leave_own_signal_stack(thread))
+		thread_discard(thread);
+}
+
+bool threads_start(void)
+{
+	return pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+static void find_stack(struct thread *thread)
+{
+	pthread_attr_t attributes;
+	void *low;
+	size_t size;
+
+	if (pthread_getattr_np(pthread_self(), &attributes))
+		return;
+	if (pthread_attr_getstack(&attributes, &low, &size) == 0) {
+		thread->stack_low = (uintptr_t)low;
+		thread->stack_high = (uintptr_t)low + size;
+	}
+	pthread_attr_destroy(&attributes);
+}
+
+struct thread *thread_adopt(void)
+{
+	KEEP_ERRNO;
+
+	if (!process_start())
+		return current_thread ? current_thread : unmeasured();
+	if (current_thread)
+		return current_thread;
+
+	thread_leave_unmeasured();
+	struct thread *thread = thread_new();
+	if (!thread)
+		return unmeasured();
+	find_stack(thread);
+	thread_begin(thread, ticks_now());
+	sample_take_cpu_us(thread);
+	thread_release(thread);
+	return thread;
+}

@@ -1,0 +1,30 @@
+/* The life of a measured thread. */
+#pragma once
+
+#include "runtime/signal/state.h"
+
+/* Prepares for threads, once per program. */
+bool threads_start(void);
+
+/* State for a thread that is about to be, with the next number. NULL without memory. */
+struct thread *thread_new(void);
+void thread_discard(struct thread *thread);
+
+/* Starts recording the calling thread, as of `ticks`. It stays busy until thread_release(). */
+void thread_begin(struct thread *thread, uint64_t ticks);
+
+/* Ends the calling thread's record. It stays busy. */
+void thread_end(struct thread *thread, enum thread_end how);
+
+/* In a forked child: makes the one thread that came along the first of a new stream. */
+void thread_restart_after_fork(struct thread *thread);
+
+/* Makes every hook on the calling thread pass straight through. */
+void thread_leave_unmeasured(void);
+
+/* Whether a signal stack of the program's can take our signal on top of one of its own. */
+static inline bool signal_stack_serves_us(const stack_t *stack)
+{
+	return !(stack->ss_flags & SS_DISABLE) &&
+	       stack->ss_size >= 2 * process.signal_frame_size + 512;
+}

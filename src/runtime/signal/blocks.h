@@ -1,0 +1,15 @@
+/* Taking blocks from the hub and giving them back. */
+#pragma once
+
+#include "runtime/signal/state.h"
+
+/* Attaches a System V segment, or returns NULL. */
+void *shared_memory_attach(int id);
+
+/*
+ * Sets `writer->slot` and `writer->block` to a claimed block. If none is free it waits for the
+ * collector, and returns false if that is gone or stuck.
+ */
+bool block_claim(struct writer *writer);
+
+void block_seal(struct block_slot *slot);

@@ -1,0 +1,273 @@
+#include "runtime/signal/paths.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "runtime/signal/memory.h"
+#include "runtime/signal/modules.h"
+#include "runtime/signal/writer.h"
+
+enum {
+	FIRST_TABLE_CAPACITY = 512
+};
+
+struct path_entry {
+	uint64_t hash; /* 0 if vacant */
+	uint32_t id;
+};
+
+/* The linker's names for the two ends of the runtime's own code. */
+#pragma GCC visibility push(hidden)
+extern const char __ehdr_start[], _etext[];
+#pragma GCC visibility pop
+
+static const struct path_name guessed_root = { "<guessed stack>", PATH_GUESSED_STACK };
+
+static struct path_entry *table_probe(const struct path_table *table, uint64_t hash)
+{
+	size_t mask = table->capacity - 1, i = (hash >> 1) & mask;
+
+	while (table->entries[i].hash && table->entries[i].hash != hash)
+		i = (i + 1) & mask;
+	return &table->entries[i];
+}
+
+static uint32_t table_find(const struct path_table *table, uint64_t hash)
+{
+	return table->count ? table_probe(table, hash)->id : 0;
+}
+
+static bool table_grow(struct path_table *table)
+{
+	struct path_table old = *table;
+	size_t capacity = MAX(old.capacity * 2, FIRST_TABLE_CAPACITY);
+	struct path_entry *entries = pages_allocate(capacity * sizeof *entries);
+
+	if (!entries)
+		return false;
+	table->entries = entries;
+	table->capacity = capacity;
+	for (size_t i = 0; i < old.capacity; i++)
+		if (old.entries[i].hash)
+			*table_probe(table, old.entries[i].hash) = old.entries[i];
+	pages_free(old.entries, old.capacity * sizeof *entries);
+	return true;
+}
+
+/* Without memory the path is not remembered, and only costs another definition next time. */
+static uint32_t table_add(struct path_table *table, uint64_t hash)
+{
+	uint32_t id = ++table->last_id;
+
+	if (table->count * 2 < table->capacity || table_grow(table)) {
+		*table_probe(table, hash) = (struct path_entry){ hash, id };
+		table->count++;
+	}
+	return id;
+}
+
+#define HASH_FACTOR 0xd1342543de82ef95u
+#define HASH_FACTOR_INVERSE 0x572b5ee77a54e3bdu
+_Static_assert(HASH_FACTOR *HASH_FACTOR_INVERSE == 1, "a step must be reversible");
+
+/* Only a multiplication and an addition depend on the previous frame. */
+static uint64_t hash_step(uint64_t hash, uintptr_t frame)
+{
+	return hash * HASH_FACTOR + hash_mix(0, frame);
+}
+
+static uint64_t hash_step_back(uint64_t hash, uintptr_t frame)
+{
+	return (hash - hash_mix(0, frame)) * HASH_FACTOR_INVERSE;
+}
+
+static uint64_t table_key(uint64_t hash)
+{
+	return hash_mix(0, hash) | 1;
+}
+
+static uint32_t define_address(struct thread *thread, uint32_t parent, uint64_t hash,
+			       uintptr_t address)
+{
+	struct module *module = module_at(thread, address);
+	uint32_t id = table_add(&thread->paths, table_key(hash));
+
+	if (module) {
+		module_announce(thread, module);
+		address -= module->loaded_tables.bias;
+	}
+	record_with_blob(thread, RECORD_PATH, FIELDS(id, parent, module ? module->id : 0, address),
+			 NULL, 0);
+	return id;
+}
+
+static void define_name(struct thread *thread, uint32_t id, uint32_t parent,
+			const struct path_name *name)
+{
+	char marker[128] = "<unwind failed: ";
+	const char *text = name->text;
+
+	if (name->role == PATH_BROKEN_STACK) {
+		size_t used = strlen(marker), length = strnlen(text, sizeof marker - used - 2);
+		memcpy(marker + used, text, length);
+		marker[used + length] = '>';
+		text = marker;
+	}
+	record_with_text(thread, RECORD_NAMED_PATH, FIELDS(id, parent, name->role), text);
+}
+
+/* A path while it is being extended. */
+struct prefix {
+	uint64_t hash;
+	uint32_t id;
+};
+
+static const struct prefix empty_prefix = { .hash = 1 };
+
+static struct prefix extend_by_name(struct thread *thread, struct prefix parent,
+				    const struct path_name *name)
+{
+	uint64_t hash = hash_step(parent.hash, ~(uintptr_t)name->text);
+	uint32_t id = table_find(&thread->paths, table_key(hash));
+
+	if (!id) {
+		id = table_add(&thread->paths, table_key(hash));
+		define_name(thread, id, parent.id, name);
+	}
+	return (struct prefix){ hash, id };
+}
+
+/* `frames` are innermost first. Looks for the longest known part, which is nearly always all. */
+static struct prefix extend_by_frames(struct thread *thread, struct prefix root,
+				      const uintptr_t *frames, size_t count)
+{
+	struct prefix path = { root.hash, 0 };
+	size_t unknown = 0;
+
+	for (size_t i = count; i--;)
+		path.hash = hash_step(path.hash, frames[i]);
+	while (unknown < count && !(path.id = table_find(&thread->paths, table_key(path.hash))))
+		path.hash = hash_step_back(path.hash, frames[unknown++]);
+	if (unknown == count)
+		path = root;
+	while (unknown--) {
+		path.hash = hash_step(path.hash, frames[unknown]);
+		path.id = define_address(thread, path.id, path.hash, frames[unknown]);
+	}
+	return path;
+}
+
+static bool read_for_walk(void *thread __attribute__((unused)), uintptr_t address, void *out,
+			  size_t size)
+{
+	return memory_read_checked(address, out, size);
+}
+
+static const struct unwind_module *module_for_walk(void *thread, uintptr_t pc)
+{
+	struct module *module = module_at(thread, pc);
+	return module ? module->unwind : NULL;
+}
+
+/* Files are opened only for stacks that need them, since the program may count on its descriptors.
+ */
+static bool read_files_of(struct thread *thread, const struct unwind_walk *walk)
+{
+	bool gained = false;
+
+	for (size_t i = 0; i < walk->count; i++) {
+		struct module *module = module_at(thread, walk->frames[i]);
+		gained |= module && module_read_file(module);
+	}
+	if (gained)
+		process.code_generation++;
+	return gained;
+}
+
+static enum unwind_end walk_stack(struct thread *thread, const struct unwind_registers *registers,
+				  struct unwind_walk *walk)
+{
+	uintptr_t sp = unwind_registers_sp(registers);
+	struct unwind_target target = { .read = read_for_walk,
+					.find_module = module_for_walk,
+					.context = thread };
+	enum unwind_end end;
+
+	/* Only the part of the stack that is in use is known to be mapped. */
+	if (sp >= thread->stack_low && sp < thread->stack_high) {
+		target.stack_low = sp - UNWIND_RED_ZONE;
+		target.stack_high = thread->stack_high;
+	}
+	walk->frames = thread->frames;
+	walk->capacity = FRAME_LIMIT;
+	thread->checked_module = NULL;
+	do {
+		if (thread->code_generation != process.code_generation) {
+			thread->code_generation = process.code_generation;
+			unwind_cache_clear(&thread->unwind_cache);
+			paths_forget(thread);
+		}
+		end = unwind(registers, &target, &thread->unwind_cache, walk);
+	} while ((walk->guessed || end > UNWIND_TOO_DEEP) && read_files_of(thread, walk));
+	return end;
+}
+
+static size_t drop_own_frames(uintptr_t *frames, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		frames[kept] = frames[i];
+		kept += frames[i] - (uintptr_t)__ehdr_start >= (uintptr_t)(_etext - __ehdr_start);
+	}
+	return kept;
+}
+
+uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *registers,
+		       const struct path_name *leaf, struct unwind_walk *walk)
+{
+	enum unwind_end end = walk_stack(thread, registers, walk);
+	struct prefix path = empty_prefix;
+
+	if (end != UNWIND_COMPLETE)
+		path = extend_by_name(
+			thread, path,
+			&(struct path_name){ unwind_end_text(end), PATH_BROKEN_STACK });
+	else if (walk->guessed)
+		path = extend_by_name(thread, path, &guessed_root);
+	path = extend_by_frames(thread, path, walk->frames,
+				drop_own_frames(walk->frames, walk->count));
+	return leaf ? extend_by_name(thread, path, leaf).id : path.id;
+}
+
+uint32_t path_of_name(struct thread *thread, const struct path_name *name)
+{
+	return extend_by_name(thread, empty_prefix, name).id;
+}
+
+uint32_t path_of_address(struct thread *thread, uintptr_t address)
+{
+	thread->checked_module = NULL;
+	return extend_by_frames(thread, empty_prefix, &address, 1).id;
+}
+
+void paths_free(struct thread *thread)
+{
+	struct path_table *table = &thread->paths;
+
+	pages_free(table->entries, table->capacity * sizeof *table->entries);
+	*table = (struct path_table){ .last_id = table->last_id };
+}
+
+void paths_forget(struct thread *thread)
+{
+	struct path_table *table = &thread->paths;
+
+	if (table->capacity > FIRST_TABLE_CAPACITY) {
+		paths_free(thread);
+	} else if (table->count) {
+		memset(table->entries, 0, table->capacity * sizeof *table->entries);
+		table->count = 0;
+	}
+	paths_forget_memos(thread);
+}

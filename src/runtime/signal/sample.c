@@ -1,0 +1,76 @@
+#include "runtime/signal/sample.h"
+
+#include "runtime/signal/paths.h"
+#include "runtime/signal/writer.h"
+
+/* After a slow walk the program runs undisturbed this many times as long. */
+enum {
+	REST_FACTOR = 8,
+	SLOW_SAMPLE_TICKS = 4000
+};
+
+static const struct path_name own_work = { "<tarry>", PATH_OWN_WORK };
+
+uint64_t sample_take_cpu_us(struct thread *thread)
+{
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t us = (cpu_ns - MIN(thread->accounted_cpu_ns, cpu_ns)) / 1000;
+
+	thread->accounted_cpu_ns += us * 1000;
+	return us;
+}
+
+void sample_record(struct thread *thread, uint32_t path, uint64_t ticks)
+{
+	if (!path)
+		path = path_of_name(thread, &own_work);
+
+	uint64_t cpu_us = sample_take_cpu_us(thread);
+	uint8_t *at = writer_room(thread);
+	thread->writer.at = encode_sample(at, &thread->writer.history, ticks, path, cpu_us);
+}
+
+void sample_take_deferred(struct thread *thread)
+{
+	thread->sample_due = false;
+	sample_record(thread, thread->latest_path, thread->writer.last_poll_ticks);
+}
+
+/* Returns false while another thread unloads a library, whose tables the walk might read. */
+static bool walk_if_safe(struct thread *thread, const void *context, uint32_t *path)
+{
+	struct unwind_registers registers;
+	struct unwind_walk walk = { 0 };
+
+	process.sampling_threads++;
+	bool safe = process.unloading_threads == thread->unloading;
+	if (safe) {
+		if (thread->unloading)
+			process.code_generation++;
+		unwind_registers_from_context(&registers, context);
+		*path = path_of_stack(thread, &registers, NULL, &walk);
+	}
+	process.sampling_threads--;
+	return safe;
+}
+
+void sample_take(struct thread *thread, const void *context)
+{
+	uint64_t ticks = ticks_now();
+	uint32_t path = thread->call_path;
+
+	/* A sample that is left out loses no time: the next one carries it. */
+	if (ticks < thread->next_sample_ticks || (!path && !walk_if_safe(thread, context, &path)))
+		return;
+	sample_record(thread, path, ticks);
+
+	uint64_t end = ticks_now();
+	if (end - ticks > SLOW_SAMPLE_TICKS) {
+		record_with_blob(thread, RECORD_OWN_TIME, FIELDS(0, end - ticks), NULL, 0);
+		/* The lesser of two, since one slow sample may only have lost the processor. */
+		thread->next_sample_ticks =
+			end + REST_FACTOR * MIN(end - ticks, thread->previous_sample_cost);
+	}
+	thread->previous_sample_cost = end - ticks;
+	writer_commit(thread);
+}

@@ -1,0 +1,4 @@
+#include "runtime/signal/state.h"
+
+struct process process;
+__thread struct thread *current_thread;

@@ -1,0 +1,118 @@
+#include "runtime/signal/writer.h"
+
+#include <string.h>
+
+#include "runtime/signal/blocks.h"
+
+/* Open folds must still fit when a block is found to be full. */
+enum {
+	BLOCK_RESERVE = (POLL_FOLD_COUNT + 2) * RECORD_SIZE_LIMIT,
+	NOTABLE_OWN_TICKS = 1000
+};
+
+/* Where stopped threads write. Nobody reads it. */
+static struct block_slot waste_slot;
+static uint8_t waste_block[BLOCK_SIZE_BYTES];
+
+static void append(struct writer *writer, enum record_kind kind, struct record_fields fields,
+		   const void *blob, size_t size)
+{
+	writer->at = encode_record(writer->at, &writer->history, kind, fields, blob, size);
+}
+
+static void write_folds(struct writer *writer)
+{
+	uint64_t end = MAX(writer->last_poll_ticks, writer->history.ticks);
+
+	for (const struct poll_fold *fold = writer->folds;
+	     fold < writer->folds + writer->fold_count; fold++)
+		append(writer, RECORD_POLLS,
+		       FIELDS(end, fold->path, fold->count, fold->inside_ticks,
+			      end - MIN(fold->first_ticks, end)),
+		       NULL, 0);
+	writer->fold_count = 0;
+}
+
+static void seal(struct thread *thread)
+{
+	if (!thread->writer.slot || thread->stopped)
+		return;
+	writer_commit(thread);
+	block_seal(thread->writer.slot);
+}
+
+void writer_abandon(struct thread *thread)
+{
+	thread->writer.limit = NULL;
+	thread->stopped = true;
+	thread->writer.slot = &waste_slot;
+	thread->writer.block = thread->writer.at = waste_block;
+}
+
+static void open_block(struct thread *thread)
+{
+	struct writer *writer = &thread->writer;
+	struct block_slot *slot = writer->slot;
+	uint64_t ticks = writer->history.ticks;
+
+	slot->pid = process.pid_for_collector;
+	slot->process = process.number;
+	slot->thread = thread->number;
+	slot->sequence = writer->sequence++;
+	slot->committed = slot->names_modules = 0;
+	atomic_store_explicit(&slot->state, BLOCK_OPEN, memory_order_release);
+
+	writer->at = writer->block;
+	memset(&writer->history, 0, sizeof writer->history);
+	append(writer, RECORD_RESUME, FIELDS(ticks, thread->latest_request, thread->call_path),
+	       NULL, 0);
+}
+
+static void change_block(struct thread *thread)
+{
+	uint64_t start = ticks_now();
+
+	seal(thread);
+	if (thread->stopped || !block_claim(&thread->writer)) {
+		writer_abandon(thread);
+		return;
+	}
+	open_block(thread);
+
+	/* The caller may hold an earlier time yet to be written, so the clock must not move. */
+	uint64_t taken = ticks_now() - start;
+	if (taken > NOTABLE_OWN_TICKS && thread->writer.sequence > 1)
+		append(&thread->writer, RECORD_OWN_TIME, FIELDS(0, taken), NULL, 0);
+}
+
+void writer_make_room(struct thread *thread, size_t blob_size)
+{
+	struct writer *writer = &thread->writer;
+
+	write_folds(writer);
+	if (!writer->block ||
+	    (size_t)(writer->at - writer->block) + blob_size >= BLOCK_SIZE_BYTES - BLOCK_RESERVE)
+		change_block(thread);
+	writer->limit = writer->block + BLOCK_SIZE_BYTES - BLOCK_RESERVE;
+}
+
+void writer_close(struct thread *thread)
+{
+	write_folds(&thread->writer);
+	seal(thread);
+	writer_abandon(thread);
+}
+
+void record_with_blob(struct thread *thread, enum record_kind kind, struct record_fields fields,
+		      const void *blob, size_t size)
+{
+	size = MIN(size, RECORD_BLOB_LIMIT);
+	writer_make_room(thread, size);
+	append(&thread->writer, kind, fields, blob, size);
+}
+
+void record_with_text(struct thread *thread, enum record_kind kind, struct record_fields fields,
+		      const char *text)
+{
+	record_with_blob(thread, kind, fields, text, strlen(text));
+}
