@@ -33,6 +33,11 @@ static inline bool bytes_equal(const void *a, const void *b, size_t size)
 	return true;
 }
 
+static inline uint32_t bit_field(uint32_t word, unsigned lowest, unsigned count)
+{
+	return word >> lowest & ((1u << count) - 1);
+}
+
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
 	return (int64_t)(value << (64 - bits)) >> (64 - bits);

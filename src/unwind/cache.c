@@ -55,19 +55,20 @@ void cache_add_step(struct unwind_cache *cache, uintptr_t return_address, const 
 		*step_to_replace(cache, return_address) = step;
 }
 
-static enum row_kind find_landmark(struct walker *walker, uintptr_t pc)
+static const struct landmark *find_landmark(struct walker *walker, const struct frame *frame)
 {
-	struct code_reader reader;
+	struct code_reader reader = { 0 };
 
-	reader.segment = (struct unwind_range){ 0, 0 };
 	for (const struct landmark *mark = arch_landmarks; mark->size; mark++) {
-		struct cursor code = walker_code(walker, &reader, pc - mark->pc_offset);
+		struct cursor code = walker_code(walker, &reader, frame->pc - mark->pc_offset);
 
 		if (cursor_left(&code) >= mark->size &&
-		    bytes_equal(code.at, mark->code, mark->size))
-			return mark->kind;
+		    bytes_equal(code.at, mark->code, mark->size) &&
+		    !(mark->is_common &&
+		      (frame->interrupted || arch_follows_call(walker, frame->pc))))
+			return mark;
 	}
-	return ROW_MISSING;
+	return NULL;
 }
 
 static const struct row *row_of_kind(struct unwind_cache *cache, enum row_kind kind)
@@ -97,17 +98,19 @@ static const struct row *read_row(struct walker *walker, const struct unwind_mod
 const struct row *walker_row(struct walker *walker, const struct frame *frame)
 {
 	const struct unwind_target *target = walker->target;
+	struct unwind_cache *cache = walker->cache;
 	uintptr_t pc = frame_instruction(frame);
 	/* Neighbouring instructions mostly share a row, so they share a place. */
-	struct cached_row *cached = &walker->cache->rows[(pc >> 6 ^ pc >> 13) % ROW_COUNT];
+	struct cached_row *cached = &cache->rows[(pc >> 6 ^ pc >> 13) % ROW_COUNT];
 
 	if (pc >= cached->range.start && pc < cached->range.end)
 		return &cached->row;
 
-	enum row_kind landmark = find_landmark(walker, frame->pc);
-	if (landmark != ROW_MISSING)
-		return row_of_kind(walker->cache, landmark);
+	const struct landmark *mark = find_landmark(walker, frame);
+	if (mark) {
+		cache->uncached.cfa_offset = mark->context_offset;
+		return row_of_kind(cache, mark->row_kind);
+	}
 	const struct unwind_module *module = target->find_module(target->context, pc);
-	return module ? read_row(walker, module, pc, cached)
-		      : row_of_kind(walker->cache, ROW_NO_MODULE);
+	return module ? read_row(walker, module, pc, cached) : row_of_kind(cache, ROW_NO_MODULE);
 }

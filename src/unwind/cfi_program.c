@@ -261,6 +261,7 @@ bool cfi_find_row(const struct unwind_table *table, const struct fde *fde, uintp
 	if (!run_program(&in, &fde->program, pc, range))
 		return false;
 
+	arch_mend_row(row);
 	if (row->kind[row->return_register] == RULE_UNDEFINED)
 		row->row_kind = ROW_ROOT;
 	else

@@ -67,13 +67,20 @@ void machine_store(struct machine *machine, struct content address, struct conte
 	}
 }
 
+bool machine_choose(struct machine *machine, bool likelier)
+{
+	bool choice = likelier != (machine->choices & 1);
+
+	if (machine->choices)
+		machine->choices = hash_mix(machine->choices, machine->frame->pc);
+	return choice;
+}
+
 /* Any path will do, and the way out usually lies ahead. */
 void machine_branch(struct machine *machine, uintptr_t target)
 {
-	if ((target > machine->frame->pc) != (machine->choices & 1))
+	if (machine_choose(machine, target > machine->frame->pc))
 		machine->next = target;
-	if (machine->choices)
-		machine->choices = hash_mix(machine->choices, target);
 }
 
 void machine_return(struct machine *machine, struct content address)
@@ -86,9 +93,8 @@ static bool run(struct machine *machine)
 {
 	struct walker *walker = machine->walker;
 	struct frame *frame = machine->frame;
-	struct code_reader reader;
+	struct code_reader reader = { 0 };
 
-	reader.segment = (struct unwind_range){ 0, 0 };
 	for (int left = INSTRUCTIONS_PER_ATTEMPT; left && walker->effort > 0; left--) {
 		struct cursor code = walker_code(walker, &reader, frame->pc);
 

@@ -27,7 +27,7 @@ struct machine {
 	enum machine_state state;
 	uintptr_t next;	  /* the following instruction; the architecture's code sets it first */
 	uintptr_t lowest; /* what lay below the first stack pointer is not to be believed */
-	uint64_t choices; /* a bit for each coming branch: set to go against the usual choice */
+	uint64_t choices; /* a source of random bits, or 0 in the first attempt */
 	size_t store_count;
 	struct store { /* kept here, as the real stack must not change */
 		uintptr_t address;
@@ -52,6 +52,8 @@ void machine_set(struct machine *machine, unsigned number, struct content conten
 struct content machine_load(struct machine *machine, struct content address);
 void machine_store(struct machine *machine, struct content address, struct content content);
 
+/* Picks one of two ways: the likelier in the first attempt, either in later ones. */
+bool machine_choose(struct machine *machine, bool likelier);
 void machine_branch(struct machine *machine, uintptr_t target); /* a conditional one */
 void machine_return(struct machine *machine, struct content address);
 

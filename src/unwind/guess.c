@@ -24,11 +24,42 @@ static bool is_in_entry_code(struct walker *walker, const struct frame *frame)
 	return module && module->entry && frame->pc - module->entry < ENTRY_CODE_SIZE;
 }
 
-static bool follow_chain(struct walker *walker, const struct frame *frame, struct frame *caller)
+/* The frame pointer points at the caller's, and the return address lies above that. */
+static bool follow_frame_pointer(struct walker *walker, const struct frame *frame,
+				 struct frame *caller)
 {
-	caller->known = caller->saved = 0;
-	caller->interrupted = false;
-	return arch_follow_chain(walker, frame, caller) && frame_sp(caller) > frame_sp(frame);
+	uintptr_t fp;
+
+	if (!walker_register(walker, frame, UNWIND_FP, &fp) || fp < frame_sp(frame))
+		return false;
+	frame_set_saved(caller, UNWIND_FP, fp);
+	frame_set_value(caller, UNWIND_SP, fp + 2 * WORD);
+	return walker_read(walker, fp + WORD, &caller->pc);
+}
+
+/* Every frame starts with a pointer to the next, and holds its own return point two words on. */
+static bool follow_back_chain(struct walker *walker, const struct frame *frame,
+			      struct frame *caller)
+{
+	uintptr_t sp;
+
+	if (!walker_read(walker, frame_sp(frame), &sp))
+		return false;
+	frame_set_value(caller, UNWIND_SP, sp);
+	return !sp || (sp > frame_sp(frame) && walker_read(walker, sp + 2 * WORD, &caller->pc));
+}
+
+static enum guess follow_chain(struct walker *walker, const struct frame *frame,
+			       struct frame *caller)
+{
+	CLEAR(caller);
+	if (!(ARCH_HAS_BACK_CHAIN ? follow_back_chain : follow_frame_pointer)(walker, frame,
+									      caller))
+		return GUESS_NONE;
+	if (ARCH_HAS_BACK_CHAIN && !caller->pc && !frame->interrupted)
+		return GUESS_ROOT;
+	caller->pc = arch_strip(caller->pc);
+	return walker_is_plausible(walker, caller) ? GUESS_CALLER : GUESS_NONE;
 }
 
 /* Does CFI alone lead from `start` to a root, or at least a long way? */
@@ -91,11 +122,7 @@ enum guess walker_guess(struct walker *walker, const struct frame *frame, struct
 		return GUESS_CALLER;
 	if (is_in_entry_code(walker, frame))
 		return GUESS_ROOT;
-	if (follow_chain(walker, frame, caller)) {
-		if (ARCH_NULL_ENDS_STACKS && !caller->pc)
-			return GUESS_ROOT;
-		if (walker_is_plausible(walker, caller))
-			return GUESS_CALLER;
-	}
-	return scan_stack(walker, frame, caller) ? GUESS_CALLER : GUESS_NONE;
+
+	enum guess guess = follow_chain(walker, frame, caller);
+	return guess == GUESS_NONE && scan_stack(walker, frame, caller) ? GUESS_CALLER : guess;
 }

@@ -77,3 +77,19 @@ struct cursor walker_code(struct walker *walker, struct code_reader *reader, uin
 		return cursor_over((const void *)address, MIN(size, reader->segment.end - address));
 	return cursor_over(reader->copy, read_checked(walker, window, address, reader->copy, size));
 }
+
+bool walker_code_is(struct walker *walker, uintptr_t address, const void *bytes, size_t size)
+{
+	struct code_reader reader = { 0 };
+	struct cursor code = walker_code(walker, &reader, address);
+
+	return cursor_left(&code) >= size && bytes_equal(code.at, bytes, size);
+}
+
+uint32_t walker_instruction(struct walker *walker, uintptr_t address)
+{
+	struct code_reader reader = { 0 };
+	struct cursor code = walker_code(walker, &reader, address);
+
+	return address % 4 ? 0 : cursor_unsigned(&code, 4);
+}

@@ -21,8 +21,8 @@ enum row_kind {
 	ROW_SIGNAL, /* the caller was interrupted */
 	ROW_ROOT,   /* there is no caller */
 	/* Code that is "returned" to though it made no call, known by its instructions. */
-	ROW_SIGRETURN,
-	ROW_FIBER_ROOT,
+	ROW_SIGRETURN, /* the CFA is the address of the ucontext_t */
+	ROW_PLANTED_ROOT,
 };
 
 /* The canonical frame address (CFA) is the caller's stack pointer before its call. */

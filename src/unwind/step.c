@@ -76,9 +76,9 @@ static bool step_by_rules(struct walker *walker, const struct frame *frame, cons
 }
 
 static bool step_out_of_signal(struct walker *walker, const struct frame *frame,
-			       struct frame *caller)
+			       const struct row *row, struct frame *caller)
 {
-	uintptr_t context = frame_sp(frame) + ARCH_SIGNAL_CONTEXT;
+	uintptr_t context = frame_sp(frame) + row->cfa_offset;
 
 	caller->known = caller->saved = 0;
 	caller->interrupted = true;
@@ -93,7 +93,7 @@ bool walker_step(struct walker *walker, const struct frame *frame, const struct 
 {
 	if (row->row_kind == ROW_CALL || row->row_kind == ROW_SIGNAL)
 		return step_by_rules(walker, frame, row, caller);
-	return row->row_kind == ROW_SIGRETURN && step_out_of_signal(walker, frame, caller);
+	return row->row_kind == ROW_SIGRETURN && step_out_of_signal(walker, frame, row, caller);
 }
 
 void unwind_registers_from_context(struct unwind_registers *registers, const void *ucontext)

@@ -146,7 +146,7 @@ static bool is_past_the_root(const struct walker *walker, const struct frame *fr
 			     const struct frame *caller)
 {
 	return !caller->pc && !caller->interrupted && !frame->interrupted &&
-	       (ARCH_NULL_ENDS_STACKS || !on_stack(walker->target, frame_sp(frame)));
+	       (ARCH_HAS_BACK_CHAIN || !on_stack(walker->target, frame_sp(frame)));
 }
 
 static void swap_frames(struct frame **a, struct frame **b)

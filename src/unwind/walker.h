@@ -93,6 +93,11 @@ struct code_reader {
 /* Up to 16 bytes at `address`, good until the reader's next use; fewer where memory ends. */
 struct cursor walker_code(struct walker *walker, struct code_reader *reader, uintptr_t address);
 
+bool walker_code_is(struct walker *walker, uintptr_t address, const void *bytes, size_t size);
+
+/* A four-byte instruction, or 0 if there is none. */
+uint32_t walker_instruction(struct walker *walker, uintptr_t address);
+
 /* cache.c */
 
 /* The row for a frame, good until the next call. */
@@ -121,12 +126,12 @@ bool walker_step(struct walker *walker, const struct frame *frame, const struct 
 
 static inline bool row_is_root(const struct row *row)
 {
-	return row->row_kind == ROW_ROOT || row->row_kind == ROW_FIBER_ROOT;
+	return row->row_kind == ROW_ROOT || row->row_kind == ROW_PLANTED_ROOT;
 }
 
 static inline bool row_is_landmark(const struct row *row)
 {
-	return row->row_kind == ROW_SIGRETURN || row->row_kind == ROW_FIBER_ROOT;
+	return row->row_kind == ROW_SIGRETURN || row->row_kind == ROW_PLANTED_ROOT;
 }
 
 /* guess.c */

@@ -3,12 +3,15 @@
 #include "unwind/follow.h"
 #include "unwind/x86_64/decode.h"
 
+/* glibc's __start_context: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
+#define START_CONTEXT "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+
 const struct landmark arch_landmarks[] = {
 	/* mov $SYS_rt_sigreturn, %rax; syscall */
-	LANDMARK(ROW_SIGRETURN, 0, "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"),
-	/* glibc's __start_context: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
-	LANDMARK(ROW_FIBER_ROOT, 0, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"),
-	LANDMARK(ROW_FIBER_ROOT, 0, "\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"),
+	LANDMARK("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", .row_kind = ROW_SIGRETURN),
+	LANDMARK(START_CONTEXT, .row_kind = ROW_PLANTED_ROOT),
+	LANDMARK(ENDBR64 START_CONTEXT, .row_kind = ROW_PLANTED_ROOT),
 	{ .size = 0 },
 };
 
@@ -22,9 +25,8 @@ static bool is_call(const struct x86_instruction *instruction)
 bool arch_follows_call(struct walker *walker, uintptr_t return_address)
 {
 	static const uint8_t lengths[] = { 5, 2, 6, 3, 4, 7 }; /* less prefixes, commonest first */
-	struct code_reader reader;
+	struct code_reader reader = { 0 };
 
-	reader.segment = (struct unwind_range){ 0, 0 };
 	for (size_t i = 0; i < COUNT_OF(lengths); i++) {
 		struct cursor code = walker_code(walker, &reader, return_address - lengths[i]);
 		const uint8_t *start = code.at;
@@ -35,17 +37,6 @@ bool arch_follows_call(struct walker *walker, uintptr_t return_address)
 			return true;
 	}
 	return false;
-}
-
-bool arch_follow_chain(struct walker *walker, const struct frame *frame, struct frame *caller)
-{
-	uintptr_t fp;
-
-	if (!walker_register(walker, frame, UNWIND_FP, &fp) || fp < frame_sp(frame))
-		return false;
-	frame_set_saved(caller, UNWIND_FP, fp);
-	frame_set_value(caller, UNWIND_SP, fp + 2 * WORD);
-	return walker_read(walker, fp + WORD, &caller->pc);
 }
 
 static unsigned dwarf_number(uint8_t number)
@@ -159,6 +150,21 @@ static void execute_move(struct machine *machine, const struct x86_instruction *
 	}
 }
 
+/*
+ * This is a tail call, which is as good as a return, or a switch, whose first case comes next. At
+ * a tail call the stack is aligned as on entry.
+ */
+static void jump_indirectly(struct machine *machine)
+{
+	struct content sp = machine_get(machine, UNWIND_SP);
+
+	/* The head of a PLT passes the loader two words, the last by this push. */
+	if (walker_code_is(machine->walker, machine->frame->pc - 6, "\xff\x35", 2))
+		machine_set(machine, UNWIND_SP, plus(sp, 2 * WORD));
+	if (machine_choose(machine, sp.value % 16 == WORD))
+		machine_return(machine, pop(machine));
+}
+
 static void execute_one_byte(struct machine *machine, const struct x86_instruction *in)
 {
 	enum {
@@ -181,9 +187,8 @@ static void execute_one_byte(struct machine *machine, const struct x86_instructi
 		machine->state = MACHINE_STUCK;
 		return;
 	case 0xff:
-		/* An indirect jump is taken for a tail call. If it is none, no caller shows. */
 		if (in->reg % 8 == JUMP)
-			machine_return(machine, pop(machine));
+			jump_indirectly(machine);
 		else if (in->reg % 8 == PUSH)
 			push(machine, UNKNOWN);
 		return;

@@ -5,9 +5,8 @@
 #define CONTEXT_REGISTER(index) (offsetof(ucontext_t, uc_mcontext.gregs) + (index)*WORD)
 
 enum {
-	ARCH_SIGNAL_CONTEXT = 0,
 	ARCH_CONTEXT_PC = CONTEXT_REGISTER(REG_RIP),
-	ARCH_NULL_ENDS_STACKS = false,
+	ARCH_HAS_BACK_CHAIN = false,
 	ARCH_CALLS_PUSH = true,
 };
 
@@ -37,4 +36,9 @@ static inline bool arch_pseudo_register(const struct frame *frame, uint64_t colu
 static inline uintptr_t arch_strip(uintptr_t return_address)
 {
 	return return_address;
+}
+
+static inline void arch_mend_row(struct row *row)
+{
+	(void)row;
 }
