@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "format/chunk.h"
+#include "format/hub.h"
 
 enum {
 	/* A multiple of every page size, and what the kernel maps around one fault. */
@@ -11,8 +12,8 @@ enum {
 	/* Checksums that fail may cover this many times the file, so that searching stays linear.
 	 */
 	WASTED_WORK_FACTOR = 16,
-	/* A block this close to the fullest one is taken to be whole. */
-	FULL_BLOCK_SLACK = 256,
+	/* A writer leaves a block when it has about this much room left. */
+	FULL_BLOCK_SLACK = 1024,
 };
 
 /* Gives back the pages from `*from` up to `position`, so that memory does not grow with the file.
@@ -51,6 +52,17 @@ static size_t find_magic(const struct mapped_file *mapping, size_t position)
 	return found ? (size_t)(found - mapping->bytes) : mapping->size;
 }
 
+/* Writers reserve a range before they fill it, so zeros may be a chunk that is still to come. */
+static void count_hole(struct data_file *file, size_t start, size_t end)
+{
+	size_t at = start;
+
+	while (at < end && !file->mapping.bytes[at])
+		at++;
+	*(at == end ? &file->unfinished_bytes : &file->damaged_bytes) += end - start;
+	file->holes++;
+}
+
 static void find_chunks(struct data_file *file)
 {
 	const struct mapped_file *mapping = &file->mapping;
@@ -63,21 +75,19 @@ static void find_chunks(struct data_file *file)
 			position = find_magic(mapping, position + 1);
 			continue;
 		}
-		file->holes += position > intact_until;
-		file->damaged_bytes += position - intact_until;
+		if (position > intact_until)
+			count_hole(file, intact_until, position);
 		position += sizeof header;
 		vector_push(&file->chunks,
 			    (struct data_chunk){ mapping->bytes + position, header.process,
 						 header.thread, header.block, header.offset,
 						 header.size, file->holes });
-		file->fullest_block =
-			MAX(file->fullest_block, (uint32_t)header.offset + header.size);
 		position = MIN(position + header.size + chunk_padding(&header), mapping->size);
 		intact_until = position;
 		if (position - resident_from >= 16 * PAGING_UNIT)
 			forget_pages(file, &resident_from, position);
 	}
-	file->torn_bytes = mapping->size - intact_until;
+	file->unfinished_bytes += mapping->size - intact_until;
 	forget_pages(file, &resident_from, mapping->size);
 }
 
@@ -145,7 +155,7 @@ static bool follows_without_loss(const struct stream_reader *reader, const struc
 		return chunk->block == 0;
 	return chunk->block == reader->block + 1 &&
 	       (chunk->holes_before == reader->current->holes_before ||
-		reader->offset + FULL_BLOCK_SLACK >= reader->file->fullest_block);
+		reader->offset + FULL_BLOCK_SLACK >= BLOCK_SIZE_BYTES);
 }
 
 static void enter_chunk(struct stream_reader *reader, const struct data_chunk *chunk)

@@ -23,9 +23,8 @@ struct data_file {
 	VECTOR(struct data_chunk) chunks;
 	VECTOR(struct data_stream) streams; /* by process, then thread */
 	uint32_t holes;
-	uint64_t damaged_bytes; /* in holes that an intact chunk follows */
-	uint64_t torn_bytes;	/* after the last intact chunk; a writer may still be at it */
-	uint32_t fullest_block; /* bytes */
+	uint64_t damaged_bytes;
+	uint64_t unfinished_bytes; /* zeros, or after the last chunk: a writer may be at them */
 };
 
 /* Fails only if the file cannot be read: damage is skipped and counted. Keeps no descriptor. */

@@ -36,6 +36,8 @@ enum event_kind {
 	 */
 	EVENT_WINDOW_ACCESS, /* group, message.peer and .bytes, role: enum window_access */
 	EVENT_WINDOW_EPOCH,  /* group, epoch, role: enum window_epoch */
+
+	EVENT_FILE_ACCESS, /* file; inside the call that completes it */
 };
 
 enum window_access {
@@ -80,7 +82,7 @@ struct event {
 	};
 	union {
 		struct {
-			uint32_t peer, tag; /* the peer is a rank in the world */
+			uint32_t peer, tag; /* a rank in the world, or ANY_PEER: no match */
 			uint64_t bytes;
 			uint64_t request; /* unique in its rank while it is open */
 		} message;
@@ -96,6 +98,9 @@ struct event {
 			uint32_t target;
 			group_id partners;
 		} epoch;
+		struct file_access {
+			uint64_t read, written; /* bytes */
+		} file;
 		struct {
 			uint64_t cpu_ns;
 		} sample;

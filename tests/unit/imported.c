@@ -70,7 +70,7 @@ static void print_request(FILE *out, struct map *numbers, uint64_t request)
 	fprintf(out, " request %" PRIu64, *number);
 }
 
-static void print_event(FILE *out, const struct tree *tree, const struct event *event,
+static void print_event(FILE *out, const struct trace *trace, const struct event *event,
 			struct map *requests)
 {
 	static const char *const names[] = {
@@ -86,7 +86,12 @@ static void print_event(FILE *out, const struct tree *tree, const struct event *
 		[EVENT_PROBE] = "probe from",
 		[EVENT_COLLECTIVE_BEGIN] = "begin",
 		[EVENT_COLLECTIVE_END] = "end",
+		[EVENT_WINDOW_ACCESS] = "access",
+		[EVENT_WINDOW_EPOCH] = "epoch",
+		[EVENT_FILE_ACCESS] = "file",
 	};
+
+	const struct tree *tree = &trace->result->tree;
 
 	fprintf(out, "%" PRIu64 " %s", event->ticks, names[event->kind]);
 	switch (event->kind) {
@@ -122,6 +127,20 @@ static void print_event(FILE *out, const struct tree *tree, const struct event *
 	case EVENT_COLLECTIVE_BEGIN:
 		print_request(out, requests, event->collective.request);
 		break;
+	case EVENT_WINDOW_ACCESS:
+		fprintf(out, " %s %u bytes %" PRIu64, event->role == ACCESS_PUT ? "put" : "get",
+			event->message.peer, event->message.bytes);
+		break;
+	case EVENT_WINDOW_EPOCH:
+		fprintf(out, " %d target %d", event->role, (int)event->epoch.target);
+		if (event->epoch.partners != NO_GROUP)
+			vector_each(rank, &trace->groups.items[event->epoch.partners].ranks)
+				fprintf(out, " partner %u", *rank);
+		break;
+	case EVENT_FILE_ACCESS:
+		fprintf(out, " read %" PRIu64 " written %" PRIu64, event->file.read,
+			event->file.written);
+		break;
 	default:
 		break;
 	}
@@ -133,7 +152,7 @@ static FILE *open_text(struct imported *imported)
 	static size_t size;
 
 	free(imported->text);
-	return open_memstream(&imported->text, &size);
+	return memory_stream(&imported->text, &size);
 }
 
 const char *imported_events(struct imported *imported, location_id location)
@@ -148,7 +167,7 @@ const char *imported_events(struct imported *imported, location_id location)
 
 	for (size_t count; (count = trace->read(stream, events, COUNT_OF(events)));)
 		for (size_t i = 0; i < count; i++)
-			print_event(out, &imported->result.tree, &events[i], &requests);
+			print_event(out, trace, &events[i], &requests);
 	trace->close(stream);
 	fclose(out);
 	return imported->text;

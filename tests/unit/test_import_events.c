@@ -150,6 +150,47 @@ TEST(peers_in_an_intercommunicator_are_in_the_other_half)
 	assert_int_equal(first_event_of_kind(&in.trace, 0, EVENT_ENTER).role, CALL_SEND);
 }
 
+TEST(windows_and_files_name_their_partners_and_bytes)
+{
+	static const uint8_t odd_ranks[] = { 1, 2, 4 };
+	FIXTURE;
+	record_enter(r, 100, start_rank(r));
+	record_bytes(r, RECORD_GROUP, FIELDS(2, 77, 2), odd_ranks, sizeof odd_ranks);
+	record_plain(r, RECORD_WINDOW_STEP, FIELDS(1, WINDOW_START, 2));
+	record_plain(r, RECORD_WINDOW_STEP, FIELDS(1, WINDOW_LOCK_EXCLUSIVE, 3));
+	record_plain(r, RECORD_TRANSFER, FIELDS(1, 4, 8, 16));
+	record_plain(r, RECORD_FILE_ACCESS, FIELDS(5, 6));
+	record_leave(r, 200);
+
+	assert_string_equal(events_of(&in, r, 0), "100 enter call\n"
+						  "100 epoch 1 target -1 partner 1 partner 3\n"
+						  "100 epoch 5 target 2\n"
+						  "100 access put 3 bytes 8\n"
+						  "100 access get 3 bytes 16\n"
+						  "200 file read 5 written 6\n"
+						  "200 leave\n");
+}
+
+TEST(a_grid_is_kept_once_and_neighbours_are_a_group)
+{
+	static const uint8_t two_by_two[] = { 2, 1, 2, 0 }, sources[] = { 1, 2, 2 };
+	FIXTURE;
+	record_enter(r, 100, start_rank(r));
+	for (int i = 0; i < 2; i++)
+		record_bytes(r, RECORD_GRID, FIELDS(1, 2), two_by_two, sizeof two_by_two);
+	record_bytes(r, RECORD_GROUP, FIELDS(2, 77, 2), sources, sizeof sources);
+	record_plain(r, RECORD_NEIGHBOURS, FIELDS(1, 2));
+	record_plain(r, RECORD_COLLECTIVE, FIELDS(1, COLLECTIVE_NEIGHBOURS));
+	record_leave(r, 200);
+	imported_open(&in, recording_finish(r), NULL);
+
+	struct grid_point third = { 0, 2, { 2, 2 }, { 1, 0 } };
+	assert_int_equal(in.result.grid_points.count, 4);
+	assert_memory_equal(&in.result.grid_points.items[2], &third, sizeof third);
+	group_id group = first_event_of_kind(&in.trace, 0, EVENT_COLLECTIVE_END).collective.sources;
+	assert_memory_equal(in.trace.groups.items[group].ranks.items, ((uint32_t[]){ 1, 2 }), 8);
+}
+
 TEST(ticks_are_calibrated_and_hosts_aligned_by_real_time)
 {
 	FIXTURE;
@@ -274,6 +315,8 @@ int main(void)
 		cmocka_unit_test(any_number_of_requests_may_be_open),
 		cmocka_unit_test(a_request_may_end_in_another_thread_with_that_ones_group),
 		cmocka_unit_test(peers_in_an_intercommunicator_are_in_the_other_half),
+		cmocka_unit_test(windows_and_files_name_their_partners_and_bytes),
+		cmocka_unit_test(a_grid_is_kept_once_and_neighbours_are_a_group),
 		cmocka_unit_test(ticks_are_calibrated_and_hosts_aligned_by_real_time),
 		cmocka_unit_test(unsampled_time_goes_to_the_last_sampled_code_and_is_no_sample),
 		cmocka_unit_test(a_thread_without_samples_follows_the_others_of_its_routine),

@@ -110,11 +110,11 @@ static ALWAYS_INLINE bool starts_request(enum record_kind kind)
 }
 
 static ALWAYS_INLINE void request_set(struct request *request, uint64_t number,
-				      const struct record *start)
+				      enum record_kind kind, const uint64_t *field)
 {
 	request->number = number;
-	request->kind = start->kind;
-	memcpy(request->field, start->field, sizeof request->field);
+	request->kind = kind;
+	memcpy(request->field, field, sizeof request->field);
 }
 
 /* A process's view of a group. */
@@ -122,6 +122,7 @@ struct membership {
 	group_id group;
 	uint32_t peer_count;
 	const uint32_t *peers; /* ranks in the world */
+	group_id sources;      /* of its neighbourhood collectives, or NO_GROUP */
 };
 
 struct process {
@@ -196,6 +197,13 @@ static ALWAYS_INLINE uint32_t thread_path_index(const struct thread *thread, uin
 		return id - 1 + FIRST_RECORDED_PATH;
 	const uint64_t *index = id == MAP_VACANT ? NULL : map_find(&thread->path_indices, id, 0);
 	return index ? *index : LOST_PATH;
+}
+
+/* NULL if the process has no group of that number. */
+static inline struct membership *process_membership(const struct process *process, uint64_t number)
+{
+	const uint64_t *slot = map_find(&process->group_slots, 0, number);
+	return slot ? &process->memberships.items[*slot] : NULL;
 }
 
 /* The thread's first kept record of that kind, or NULL. */

@@ -10,9 +10,14 @@ enum group_field {
 	GROUP_FIRST_LISTED
 };
 
+enum {
+	GRID_LIMIT = 16
+};
+
 struct joiner {
 	struct experiment *experiment;
 	struct map groups; /* (world, shared id) -> group id, plus 1 */
+	struct map grids;  /* (hash of the ranks, hash of the extents) */
 	uint64_t members;
 };
 
@@ -69,10 +74,10 @@ static struct membership membership_in(const struct trace *trace, group_id id, u
 	uint32_t size = group->ranks.count, half = group->first_half;
 
 	if (!half)
-		return (struct membership){ id, size, group->ranks.items };
+		return (struct membership){ id, size, group->ranks.items, NO_GROUP };
 	if (group->ranks.items[0] == own_first)
-		return (struct membership){ id, size - half, group->ranks.items + half };
-	return (struct membership){ id, half, group->ranks.items };
+		return (struct membership){ id, size - half, group->ranks.items + half, NO_GROUP };
+	return (struct membership){ id, half, group->ranks.items, NO_GROUP };
 }
 
 static struct error *join_group(struct joiner *joiner, const struct thread *thread,
@@ -108,8 +113,58 @@ static struct error *join_group(struct joiner *joiner, const struct thread *thre
 	return NULL;
 }
 
+static void note_neighbours(const struct process *process, const struct kept_record *record)
+{
+	struct membership *group = process_membership(process, record->field[0]);
+	const struct membership *sources = process_membership(process, record->field[1]);
+
+	if (group && sources)
+		group->sources = sources->group;
+}
+
+/* Returns the number of dimensions, or 0 unless the extents fit `size` ranks. */
+static size_t read_extents(uint32_t *extents, const struct kept_record *record, uint64_t size)
+{
+	struct cursor cursor = cursor_over(record->blob, record->blob_size);
+	uint64_t dimensions = record->field[1];
+
+	for (size_t i = 0; i < dimensions; i++) {
+		uint64_t extent = cursor_uleb(&cursor);
+		cursor_uleb(&cursor); /* whether it is periodic */
+		if (i == GRID_DIMENSION_LIMIT || !extent || size % extent)
+			return 0;
+		extents[i] = extent;
+		size /= extent;
+	}
+	return size == 1 ? dimensions : 0;
+}
+
+/* Programs make the same grid many times over, so only distinct ones are kept. */
+static void add_grid(struct joiner *joiner, const struct process *process,
+		     const struct kept_record *record)
+{
+	const struct membership *group = process_membership(process, record->field[0]);
+	struct grid_point point = { .grid = joiner->grids.count };
+
+	if (!group || group->peers[0] != process->rank || !record->blob || point.grid == GRID_LIMIT)
+		return;
+	size_t dimensions = read_extents(point.extents, record, group->peer_count);
+	uint64_t members = hash_bytes(0, group->peers, group->peer_count * sizeof *group->peers);
+	if (!dimensions || (*map_slot(&joiner->grids, members >> 1,
+				      hash_bytes(0, point.extents, sizeof point.extents)))++)
+		return;
+	for (uint32_t member = 0; member < group->peer_count; member++) {
+		for (uint32_t rest = member, i = dimensions; i--; rest /= point.extents[i])
+			point.coordinates[i] = rest % point.extents[i];
+		point.rank = group->peers[member];
+		if (point.rank != ANY_PEER)
+			vector_push(&joiner->experiment->result->grid_points, point);
+	}
+}
+
 static void joiner_release(struct joiner *joiner)
 {
+	map_release(&joiner->grids);
 	map_release(&joiner->groups);
 }
 
@@ -124,5 +179,11 @@ struct error *define_groups(struct experiment *experiment)
 			if (record->kind == RECORD_GROUP && !record->field[GROUP_FIRST_LISTED])
 				TRY(join_group(&joiner, *thread, record));
 	}
+	vector_each(thread, &experiment->threads)
+		vector_each(record, &(*thread)->kept)
+			if (record->kind == RECORD_NEIGHBOURS)
+				note_neighbours((*thread)->process, record);
+			else if (record->kind == RECORD_GRID)
+				add_grid(&joiner, (*thread)->process, record);
 	return NULL;
 }

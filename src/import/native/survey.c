@@ -83,6 +83,8 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_PROCESS:
 	case RECORD_RANK:
 	case RECORD_GROUP:
+	case RECORD_GRID:
+	case RECORD_NEIGHBOURS:
 	case RECORD_NOTE:
 	case RECORD_COLLECTOR:
 	case RECORD_CLOCK:
@@ -237,7 +239,8 @@ static void find_request_starts(struct thread *thread)
 		const uint64_t *index =
 			map_find(&process->handed_over, thread->stream->thread, ++latest);
 		if (index)
-			request_set(&process->handed_over_requests.items[*index], latest, &record);
+			request_set(&process->handed_over_requests.items[*index], latest,
+				    record.kind, record.field);
 	}
 }
 
@@ -270,7 +273,7 @@ static struct error *explain_emptiness(struct experiment *experiment)
 		if (note)
 			return error_new("%s holds no measurements: %s", experiment->directory,
 					 tree_text(tree, kept_text(tree, note)));
-		if (collector->file.damaged_bytes || collector->file.torn_bytes)
+		if (collector->file.damaged_bytes || collector->file.unfinished_bytes)
 			return error_new("%s holds no measurements that can be read: %s is damaged",
 					 experiment->directory, collector->path);
 	}

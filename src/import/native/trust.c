@@ -76,12 +76,10 @@ static void warn_of_files(struct experiment *experiment)
 	scoped(name_list_release) struct name_list damaged = { 0 };
 
 	vector_each(collector, &experiment->collectors) {
-		/* Until its collector is done, a file may have ranges that are yet to be written.
-		 */
 		if (collector->failure)
 			name_list_add(&unreadable, error_message(collector->failure));
-		else if (collector->outcome &&
-			 (collector->file.damaged_bytes || collector->file.torn_bytes))
+		else if (collector->file.damaged_bytes ||
+			 (collector->outcome && collector->file.unfinished_bytes))
 			name_list_add(&damaged, basename(collector->path));
 		result->facts.incomplete |= !collector->outcome;
 		pass_on_notes(result, &collector->own);

@@ -172,10 +172,8 @@ static char *spell_command(const struct definitions *all, OTF2_StringRef name, u
 {
 	char *command = NULL;
 	size_t size;
-	FILE *stream = open_memstream(&command, &size);
+	FILE *stream = memory_stream(&command, &size);
 
-	if (!stream)
-		return NULL;
 	fputs(definitions_text(all, name), stream);
 	for (uint32_t i = 0; i < count; i++)
 		fprintf(stream, " %s", definitions_text(all, arguments[i]));

@@ -1,0 +1,63 @@
+/* A location's events while they are decoded. */
+#pragma once
+
+#include "import/native/experiment.h"
+
+enum {
+	RECENT_REQUESTS = 32
+};
+
+typedef VECTOR(struct event) event_list;
+
+struct event_stream {
+	struct event *out, *out_end; /* the caller's room */
+	uint64_t now;
+	const struct thread *thread;
+	struct thread *const *next_thread, *const *threads_end;
+	struct tick_clock clock;
+
+	uint32_t depth;		/* of open calls */
+	node_id call_node;	/* of the innermost one */
+	node_id last_sampled;	/* outside calls */
+	event_list completions; /* these wait for their call to end, as they happen then */
+	event_list overflow;	/* what found no room */
+	size_t overflow_delivered;
+
+	uint64_t group_number; /* the latest one that was looked up */
+	const struct membership *membership;
+
+	uint64_t latest_request;
+	struct request recent[RECENT_REQUESTS]; /* by number */
+	VECTOR(struct request) older;		/* still open when their entry was needed */
+	struct map older_indices;		/* (0, number) -> index */
+
+	struct stream_reader reader;
+};
+
+static ALWAYS_INLINE struct event *append(event_list *list)
+{
+	vector_reserve(list, list->count + 1);
+	return &list->items[list->count++];
+}
+
+static ALWAYS_INLINE struct event *emit(struct event_stream *stream, enum event_kind kind)
+{
+	struct event *event =
+		likely(stream->out < stream->out_end) ? stream->out++ : append(&stream->overflow);
+
+	*event = (struct event){ .ticks = stream->now, .kind = kind };
+	return event;
+}
+
+static ALWAYS_INLINE struct event *emit_on_leaving(struct event_stream *stream,
+						   enum event_kind kind)
+{
+	struct event *event = append(&stream->completions);
+
+	*event = (struct event){ .kind = kind };
+	return event;
+}
+
+/* Takes the records from RECORD_SEND to RECORD_FILE_ACCESS, and ignores any other. */
+void translate_communication(struct event_stream *stream, enum record_kind kind,
+			     const uint64_t *field);
