@@ -98,7 +98,8 @@ static int execute(int operand_count, char **operands)
 static void print_views(void)
 {
 	puts("\nViews:");
-	report_print_views(stdout);
+	for (size_t i = 0; view_name(i); i++)
+		printf("  %-15s%s\n", view_name(i), view_help(i));
 }
 
 const struct verb report_verb = {

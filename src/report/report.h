@@ -35,5 +35,7 @@ struct error *request_complete(struct request *request);
 struct error *report_write(const struct result *result, const struct request *request,
 			   const struct output *output);
 
-/* Lists the views and what each is for. */
-void report_print_views(FILE *stream);
+/* The name of each view and what it is for, and each format. NULL follows the last. */
+const char *view_name(size_t index);
+const char *view_help(size_t index);
+const char *format_name(size_t index);

@@ -89,8 +89,17 @@ void request_release(struct request *request)
 	vector_release(&request->threads);
 }
 
-void report_print_views(FILE *stream)
+const char *view_name(size_t index)
 {
-	for (size_t i = 0; i < COUNT_OF(views); i++)
-		fprintf(stream, "  %-15s%s\n", views[i].name, views[i].help);
+	return index < COUNT_OF(views) ? views[index].name : NULL;
+}
+
+const char *view_help(size_t index)
+{
+	return index < COUNT_OF(views) ? views[index].help : NULL;
+}
+
+const char *format_name(size_t index)
+{
+	return index < COUNT_OF(formats) ? formats[index].name : NULL;
 }

@@ -28,6 +28,7 @@ struct layout {
 	VECTOR(struct slot) slots;
 	const struct column *group, *depth;
 	struct guides guides;
+	size_t guide_width;
 	text_buffer cell, line;
 };
 
@@ -144,11 +145,14 @@ static void fit_to_screen(struct layout *layout)
 	while (limit > 1 && width_with_texts_cut(layout, limit) > room)
 		limit--;
 	vector_each(slot, &layout->slots) {
-		if (!column_is_numeric(slot->column))
-			slot->width = MIN(slot->width, limit);
-		if (slot->indented)
+		bool cut = !column_is_numeric(slot->column) && slot->width > limit;
+		if (cut)
+			slot->width = limit;
+		if (slot->indented) {
+			layout->guide_width = cut ? limit / 2 : slot->width;
 			layout->guides.compact =
-				2 * layout->guides.greatest_depth > slot->width / 3;
+				cut && 2 * layout->guides.greatest_depth > limit / 3;
+		}
 	}
 }
 
@@ -179,7 +183,7 @@ static void write_row(struct layout *layout, size_t row)
 		size_t used = slot->indented
 				      ? guides_draw(&layout->guides, &layout->line, row,
 						    value_in(layout, row, layout->depth).number,
-						    slot->width / 2)
+						    layout->guide_width)
 				      : 0;
 		bool hot = slot->column->kind == COLUMN_SHARE && value.number >= HOT_SHARE;
 		used += make_cell(layout, slot->column, value, slot->width - used);

@@ -152,6 +152,33 @@ static void add_location(struct report *report, struct block *table, location_id
 	add_crowd(report, table, &one);
 }
 
+static void add_wait_statistics(struct report *report)
+{
+	static const struct column columns[] = {
+		{ "metric", "kind", COLUMN_TEXT },
+		{ "count", .kind = COLUMN_COUNT },
+		{ "min", .kind = COLUMN_SECONDS },
+		{ "lower_quartile", "25 %", COLUMN_SECONDS, FOR_WIDE_SCREENS },
+		{ "median", .kind = COLUMN_SECONDS },
+		{ "upper_quartile", "75 %", COLUMN_SECONDS, FOR_WIDE_SCREENS },
+		{ "max", .kind = COLUMN_SECONDS },
+	};
+	struct block *table = document_table(&report->document, BLOCK_TABLE, "statistics",
+					     "Single waits in the whole run");
+
+	table_columns(table, columns, COUNT_OF(columns));
+	vector_each(waits, &report->result->wait_statistics) {
+		const double figures[] = { waits->count,	  waits->least,
+					   waits->lower_quartile, waits->median,
+					   waits->upper_quartile, waits->most };
+		if (!is_asked_for(report, waits->metric))
+			continue;
+		add_kind(report, table, waits->metric);
+		for (size_t i = 0; i < COUNT_OF(figures); i++)
+			table_number(table, figures[i]);
+	}
+}
+
 /* Its threshold is a share of the longest wait. */
 struct error *view_worst_waits(struct report *report)
 {
@@ -183,6 +210,7 @@ struct error *view_worst_waits(struct report *report)
 		add_kind(report, table, wait->metric);
 		table_path(table, report_node(report, wait->node));
 	}
+	add_wait_statistics(report);
 	report_close_table(report, table, NO_WAITS);
 	return NULL;
 }

@@ -1,0 +1,209 @@
+#include "analysis/check.h"
+#include "analysis/findings.h"
+#include "check.h"
+#include "sketch.h"
+
+#define BARRIER "main/step/MPI_Barrier"
+
+static finding_list findings_of(struct result *result)
+{
+	scoped(code_roles_release) struct code_roles roles;
+
+	result_seal(result);
+	code_roles_find(&roles, &result->tree, DETAIL_LOOPS);
+	return findings_make(result, &(struct selection){ 0 }, &roles);
+}
+
+static void work_everywhere(struct result *result, const char *path, double seconds)
+{
+	for (location_id id = 0; id < result->locations.count; id++)
+		sketch_add(result, METRIC_TIME, id, path, seconds);
+}
+
+/* One location works longer, and all others wait for it. */
+static void plant_delay(struct result *result, location_id slow, const char *path, const char *call,
+			double seconds)
+{
+	sketch_add(result, METRIC_TIME, slow, path, seconds);
+	for (location_id id = 0; id < result->locations.count; id++) {
+		if (id == slow)
+			continue;
+		sketch_wait(result, METRIC_BARRIER_WAIT, id, slow, call, seconds);
+		sketch_blame(result, METRIC_BARRIER_WAIT, call, slow, path, seconds);
+	}
+}
+
+TEST(an_imbalance_names_who_waits_where_for_which_loop)
+{
+	scoped(result_release) struct result result;
+
+	sketch_imbalanced(&result);
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 1);
+	assert_string_equal(
+		findings.items[0].text,
+		"Rank 1 waits 6.00 s for rank 0 in MPI_Send, called from exchange "
+		"(a.c:14), because rank 0 spends 6.00 s longer in force (loop at a.c:8). "
+		"Spreading that work evenly would save up to 3.00 s of 10.0 s.");
+	assert_float_equal(findings.items[0].saving, 7 - (7 + 1) / 2.0, 1e-6);
+}
+
+TEST(findings_are_ranked_by_the_excess_over_the_mean)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 4, 1, 10);
+	work_everywhere(&result, "main/step/big", 4);
+	plant_delay(&result, 0, "main/step/read_input", "main/step/MPI_Bcast", 2);
+	plant_delay(&result, 3, "main/step/refine", BARRIER, 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 2);
+	assert_contains(findings.items[0].text,
+			"Ranks 0-2 wait 4.00 s each for rank 3 in MPI_Barrier");
+	assert_float_equal(findings.items[0].saving, 4 - 4 / 4.0, 1e-6);
+	assert_contains(findings.items[1].text, "rank 0 spends 2.00 s longer in read_input.");
+	assert_float_equal(findings.items[1].saving, 2 - 2 / 4.0, 1e-6);
+}
+
+TEST(causes_of_the_same_wait_make_one_finding)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/step/big", 4.9);
+	plant_delay(&result, 0, "main/step/force", BARRIER, 4);
+	plant_delay(&result, 0, "main/step/neighbours", BARRIER, 1);
+	plant_delay(&result, 0, "main/step/noise", BARRIER, 0.1);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 1);
+	assert_contains(findings.items[0].text,
+			"4.00 s longer in force and 1.00 s longer in neighbours.");
+	assert_float_equal(findings.items[0].saving, 5.1 / 2, 1e-6);
+}
+
+TEST(a_shared_helper_passes_the_blame_to_its_special_caller)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/step/balanced/spin/loop at a.c:3/$clock_gettime", 7);
+	plant_delay(&result, 1, "main/step/culprit/spin/loop at a.c:3/$clock_gettime", BARRIER, 3);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text,
+			"longer in culprit (mostly in spin, loop at a.c:3).");
+	assert_lacks(findings.items[0].text, "balanced");
+}
+
+TEST(a_culprit_that_moves_is_said_to)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 3, 1, 10);
+	work_everywhere(&result, "main/step/big", 4);
+	for (location_id slow = 0; slow < 3; slow++)
+		plant_delay(&result, slow, "main/step/wander", BARRIER, 2);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text,
+			"ranks 0-2 take turns spending 4.00 s longer in wander");
+	assert_float_equal(findings.items[0].saving, 3 * (2 - 2 / 3.0), 1e-6);
+}
+
+TEST(an_imbalance_off_the_critical_path_saves_nothing)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 3, 1, 10);
+	sketch_add(&result, METRIC_TIME, 0, "main/ocean", 10);
+	sketch_add(&result, METRIC_CRITICAL_PATH, 0, "main/ocean", 10);
+	sketch_add(&result, METRIC_TIME, 1, "main/ice", 2);
+	sketch_wait(&result, METRIC_BARRIER_WAIT, 2, 1, BARRIER, 2);
+	sketch_blame(&result, METRIC_BARRIER_WAIT, BARRIER, 1, "main/ice", 2);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	vector_each(finding, &findings)
+		assert_lacks(finding->text, "ice");
+}
+
+TEST(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/step/force/loop at a.c:8/~square", 9.7);
+	plant_delay(&result, 0, "main/step/noise", BARRIER, 0.3);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 2);
+	assert_contains(findings.items[0].text, "little to gain");
+	assert_float_equal(findings.items[0].saving, 0.15, 1e-6);
+	assert_contains(findings.items[1].text,
+			"97 % of the time, is force (loop at a.c:8). That loop is not vectorised.");
+}
+
+TEST(without_causes_a_finding_still_says_who_waits_for_whom)
+{
+	scoped(result_release) struct result result;
+
+	sketch_imbalanced(&result);
+	result.blames.count = 0;
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "Rank 1 waits 6.00 s for rank 0 in MPI_Send");
+	assert_lacks(findings.items[0].text, "because");
+}
+
+TEST(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/MPI_Init", 6);
+	work_everywhere(&result, "main/transpose/MPI_Alltoall", 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "MPI_Alltoall, called from transpose");
+	assert_float_equal(findings.items[0].saving, 4, 1e-6);
+}
+
+static struct error *check_after_adding(metric_id metric, const char *path, double value)
+{
+	scoped(result_release) struct result result;
+
+	sketch_imbalanced(&result);
+	sketch_add(&result, metric, 0, path, value);
+	result_seal(&result);
+	return result_check(&result);
+}
+
+TEST(the_check_names_the_rule_that_is_broken)
+{
+	assert_succeeds(check_after_adding(METRIC_VISITS, "main", 1));
+	assert_fails_with(check_after_adding(METRIC_VISITS, "main", -1), "visits is negative");
+	assert_fails_with(check_after_adding(METRIC_LATE_SENDER, "main/MPI_Recv", 1),
+			  "in MPI_Recv on rank 0, thread 0: waiting is 1, but time");
+	assert_fails_with(check_after_adding(METRIC_WRONG_ORDER, "main", 1), "mpi_latesender,");
+	assert_fails_with(check_after_adding(METRIC_TIME, "main", 1),
+			  "11 s of time in a life of 10");
+	assert_fails_with(check_after_adding(METRIC_DELAY_BARRIER, "main", 7), "cost of delays");
+	assert_fails_with(check_after_adding(METRIC_CRITICAL_PATH, "main", 1), "critical path");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_imbalance_names_who_waits_where_for_which_loop),
+		cmocka_unit_test(findings_are_ranked_by_the_excess_over_the_mean),
+		cmocka_unit_test(causes_of_the_same_wait_make_one_finding),
+		cmocka_unit_test(a_shared_helper_passes_the_blame_to_its_special_caller),
+		cmocka_unit_test(a_culprit_that_moves_is_said_to),
+		cmocka_unit_test(an_imbalance_off_the_critical_path_saves_nothing),
+		cmocka_unit_test(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop),
+		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),
+		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
+		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
