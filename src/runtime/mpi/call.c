@@ -1,0 +1,117 @@
+#include "runtime/mpi/call.h"
+
+#include <stdio.h>
+
+#include "runtime/mpi/objects.h"
+#include "runtime/mpi/table.h"
+
+enum {
+	ERROR_NO_LIBRARY = 16 /* an error class in every MPI */
+};
+
+/* What one call site reaches, where that is not the same for all: in a plug-in, or a stub. */
+struct site_binding {
+	struct entry entry;
+	uint32_t code_generation;
+	struct binding binding;
+};
+
+static struct table site_bindings;
+static __thread const struct call *open_call __attribute__((tls_model("initial-exec")));
+
+static struct binding bind_site(const struct function *function, bool profiling, uintptr_t site)
+{
+	mpi_word key = hash_mix(hash_mix(profiling, (mpi_word)function), site);
+	struct site_binding *known = table_intern(&site_bindings, key, sizeof *known);
+	uint32_t generation = process.code_generation;
+	struct binding binding = { 0 };
+	char name[64];
+
+	struct shard *shard = table_lock(&site_bindings, key);
+	if (known && known->code_generation == generation)
+		binding = known->binding;
+	shard_unlock(shard);
+	if (binding.function)
+		return binding;
+
+	snprintf(name, sizeof name, "%s%s", profiling ? "P" : "", function->name.text);
+	binding = library_bind(name, site);
+	shard = table_lock(&site_bindings, key);
+	if (known) {
+		known->binding = binding;
+		known->code_generation = generation;
+	}
+	shard_unlock(shard);
+	return binding;
+}
+
+static bool on_stack(const struct thread *thread, const void *address)
+{
+	return (uintptr_t)address - thread->stack_low < thread->stack_high - thread->stack_low;
+}
+
+/*
+ * An error handler may leave a call by an exception or longjmp. That shows when the next call has
+ * its frame at or above the open one's.
+ */
+static struct thread *claim_after_abandoned_call(const struct call *call)
+{
+	struct thread *thread = current_thread;
+
+	if (call < open_call || !on_stack(thread, call) || !on_stack(thread, open_call))
+		return NULL;
+	thread_reclaim(thread);
+	if (thread->call_path)
+		call_leave(thread, ticks_now());
+	return thread;
+}
+
+int call_intercept(struct call *call, void *_Atomic *next, bool profiling, uintptr_t site)
+{
+	const struct function *function = call->function;
+
+	call->real = atomic_load_explicit(next, memory_order_acquire);
+	if (unlikely(!call->real)) {
+		struct binding binding = bind_site(function, profiling, site);
+
+		call->real = binding.function;
+		if (!binding.measured)
+			return call->real ? call_forward(call) : ERROR_NO_LIBRARY;
+		if (binding.global)
+			*next = call->real;
+	}
+	if (unlikely(call_is(call, FREES))) {
+		object_freeing(call);
+		if (!function->shape)
+			return call_forward(call);
+	}
+
+	struct thread *thread = thread_claim();
+	if (unlikely(!thread) && !(thread = claim_after_abandoned_call(call)))
+		return call_forward(call);
+	call->thread = thread;
+	open_call = call;
+	call->path = call_path_from(thread, site, &function->name);
+	call->enter_ticks = ticks_now();
+	if (!call_is(call, POLLS))
+		call_enter(thread, call->path, call->enter_ticks);
+
+	int result = function->shape(call);
+
+	if (thread->call_path)
+		call_leave(thread, call->leave_ticks);
+	else
+		poll_failed(thread, call->path, call->enter_ticks, call->leave_ticks);
+	open_call = NULL;
+	thread_release(thread);
+	return result;
+}
+
+void call_lacks_memory(struct call *call)
+{
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+
+	if (!atomic_flag_test_and_set(&told))
+		record_note(call->thread,
+			    "Memory ran out, so some MPI messages were not recorded.");
+}

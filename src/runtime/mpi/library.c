@@ -1,0 +1,181 @@
+#include "runtime/mpi/library.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime/mpi/call.h"
+
+struct mpi_library mpi;
+
+/* The PMPI_Initialized of the library in `mpi`, which tells it from any other. */
+static void *_Atomic identity;
+static pthread_mutex_t identifying = PTHREAD_MUTEX_INITIALIZER;
+
+/* `scope` is RTLD_NEXT or a handle, so this never finds our own wrappers. */
+static void *look_up(void *scope, const char *name)
+{
+	void *symbol = dlsym(scope, name);
+
+	if (!symbol)
+		dlerror(); /* NOLINT(concurrency-mt-unsafe): the failure is not the program's */
+	return symbol;
+}
+
+static const struct mpi_abi *abi_in(void *scope)
+{
+	int (*get_version)(int *, int *) = look_up(scope, "PMPI_Abi_get_version");
+	int major = -1, minor;
+
+	if (get_version && !get_version(&major, &minor) && major > 0)
+		return major == 1 ? &abi_standard : NULL;
+	if (look_up(scope, abi_open_mpi.mark))
+		return &abi_open_mpi;
+	return look_up(scope, abi_mpich.mark) ? &abi_mpich : NULL;
+}
+
+static bool find_predefined(void *scope)
+{
+	for (int i = 0; i < PREDEFINED_COUNT; i++) {
+		const char *name = mpi.abi.predefined_symbols[i];
+
+		/* If the program holds a copy of the object, the library uses that one too. */
+		if (name)
+			mpi.abi.predefined[i] =
+				(mpi_word)(look_up(RTLD_DEFAULT, name) ?: look_up(scope, name));
+		if (!mpi.abi.predefined[i])
+			return false;
+	}
+	return true;
+}
+
+static bool describe(void *scope)
+{
+	static const struct {
+		char name[sizeof "PMPI_Dist_graph_neighbors_count"];
+		size_t offset;
+	} queries[] = {
+#define X(name, ...) { "PMPI_" #name, offsetof(struct mpi_library, name) },
+		MPI_QUERIES(X)
+#undef X
+	};
+	const struct mpi_abi *abi = abi_in(scope);
+
+	if (!abi)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(queries); i++) {
+		void *query = look_up(scope, queries[i].name);
+		if (!query)
+			return false;
+		memcpy((char *)&mpi + queries[i].offset, &query, sizeof query);
+	}
+	mpi.Group_from_session_pset = look_up(scope, "PMPI_Group_from_session_pset");
+	mpi.abi = *abi;
+	return find_predefined(scope);
+}
+
+static void *open_module_at(const void *address)
+{
+	Dl_info module;
+
+	return dladdr(address, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+static void tell_unmeasured(const void *function)
+{
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+	char sentence[PATH_MAX];
+	Dl_info module;
+
+	if (atomic_flag_test_and_set(&told) || !dladdr(function, &module))
+		return;
+	snprintf(sentence, sizeof sentence,
+		 "Calls to %s were sampled but not recorded, so their waits are missing: %s.",
+		 module.dli_fname,
+		 identity ? "it is a second MPI library in its process"
+			  : "its binary interface is not Open MPI's, MPICH's or that of MPI 5");
+
+	struct thread *thread = thread_claim();
+	if (thread) {
+		record_note(thread, sentence);
+		thread_release(thread);
+	}
+}
+
+/* The first library that we understand is the one that is measured. */
+static bool is_measured(void *scope)
+{
+	void *candidate = look_up(scope, "PMPI_Initialized");
+
+	if (candidate && !identity) {
+		pthread_mutex_lock(&identifying);
+		if (!identity && describe(scope)) {
+			open_module_at(candidate); /* for good, as we keep addresses in it */
+			identity = candidate;
+		}
+		pthread_mutex_unlock(&identifying);
+	}
+	return candidate && candidate == identity;
+}
+
+static struct binding bind_in(void *scope, const char *name)
+{
+	struct binding binding = { look_up(scope, name), .global = scope == RTLD_NEXT };
+
+	if (binding.function) {
+		binding.measured = is_measured(scope);
+		if (!binding.measured)
+			tell_unmeasured(binding.function);
+	}
+	return binding;
+}
+
+/* Searches a module and those it needs, which is what a plug-in sees beside the global scope. */
+static struct binding bind_in_module_at(const void *address, const char *name)
+{
+	void *module = open_module_at(address);
+	struct binding binding = { 0 };
+
+	if (!module)
+		return binding;
+	if (look_up(module, name) != look_up(RTLD_DEFAULT, name))
+		binding = bind_in(module, name);
+	dlclose(module);
+	return binding;
+}
+
+struct module_search {
+	size_t to_skip;
+	const void *address;
+};
+
+static int find_nth_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+	struct module_search *search = context;
+
+	(void)size;
+	search->address = module->dlpi_phdr;
+	return !search->to_skip--;
+}
+
+struct binding library_bind(const char *name, uintptr_t site)
+{
+	struct binding binding = bind_in(RTLD_NEXT, name);
+
+	if (binding.function) {
+		open_module_at(binding.function); /* for good: the caller keeps the address */
+		return binding;
+	}
+	binding = bind_in_module_at((const void *)site, name);
+
+	/* After a tail call the site says nothing. dlopen is not safe inside the iteration. */
+	for (size_t n = 0; !binding.function; n++) {
+		struct module_search search = { n };
+		if (!dl_iterate_phdr(find_nth_module, &search))
+			break;
+		binding = bind_in_module_at(search.address, name);
+	}
+	return binding;
+}

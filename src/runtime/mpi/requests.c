@@ -1,0 +1,111 @@
+/* Starting, cancelling and freeing requests. completion.c waits for them. */
+#include "runtime/mpi/requests.h"
+
+#include "runtime/mpi/batch.h"
+#include "runtime/mpi/shapes.h"
+
+enum {
+	CANDIDATE_LIMIT = 8
+};
+
+struct table requests;
+
+/*
+ * One handle can have several entries, for two reasons.
+ *
+ * Once MPI has released it, another thread may get it before we have removed ours. Such an entry
+ * was born during this call.
+ *
+ * And all sends that finish at once may share one handle. The variable tells them apart unless the
+ * program has copied it; then any will do, as they are all complete.
+ */
+struct entry **request_choose(const struct call *call, struct entry **newest, const void *variable)
+{
+	struct entry **link = newest, **chosen = NULL;
+	mpi_word handle = (*newest)->key;
+
+	for (int seen = 0; link && seen < CANDIDATE_LIMIT;
+	     link = chain_find(&(*link)->next, handle)) {
+		const struct request *request = (const struct request *)*link;
+
+		if (request->born_ticks > call->enter_ticks)
+			continue;
+		if (request->variable == variable)
+			return link;
+		if (!seen++)
+			chosen = link;
+	}
+	return chosen ?: newest;
+}
+
+int operation_run_unnumbered(struct call *call, enum request_kind kind)
+{
+	int result = call_run(call);
+
+	if (!result && HAS(call, request) && !call_is(call, PERSISTENT))
+		request_track(call, &requests, POINTER(call, request),
+			      (struct request_state){ .kind = kind });
+	return result;
+}
+
+static void start_persistent(struct call *call, mpi_word handle)
+{
+	struct request *request = table_find(&requests, handle);
+
+	if (!request || !request->start_kind)
+		return;
+	/* An earlier start that ended out of our sight. */
+	if (unlikely(request->state.kind != REQUEST_SILENT))
+		request_record_end(call, request->state, NULL);
+	request->state = request_start(call->thread, request->start_kind, request->start_fields);
+}
+
+/* MPI_Start may replace the handle, if the library still needs the old request. */
+static void follow_handle(struct call *call, mpi_word old, mpi_word new)
+{
+	struct request *request = table_take(&requests, old);
+
+	if (!request)
+		return;
+	request->entry.key = new;
+	if (!table_insert(&requests, &request->entry)) {
+		free(request);
+		call_lacks_memory(call);
+	}
+}
+
+int shape_start(struct call *call)
+{
+	scoped(batch_release) struct batch batch;
+
+	if (!batch_open(&batch, call, POINTER(call, request)))
+		return call_run(call);
+
+	int result = call_run(call);
+	for (int i = 0; !result && i < batch.count; i++) {
+		mpi_word handle = handle_at(POINTER(call, request), i);
+
+		if (unlikely(handle != batch.handles[i]))
+			follow_handle(call, batch.handles[i], handle);
+		start_persistent(call, handle);
+	}
+	return result;
+}
+
+int shape_cancel(struct call *call)
+{
+	mpi.has_cancelled = true;
+	return call_run(call);
+}
+
+int shape_request_free(struct call *call)
+{
+	const void *variable = POINTER(call, request);
+
+	if (variable)
+		request_record_end(
+			call,
+			request_end(call, &requests, handle_at(variable, 0), variable, FATE_FREED),
+			NULL);
+	return call_run(call);
+}
