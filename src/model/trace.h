@@ -38,6 +38,7 @@ enum event_kind {
 	EVENT_WINDOW_EPOCH,  /* group, epoch, role: enum window_epoch */
 
 	EVENT_FILE_ACCESS, /* file; inside the call that completes it */
+	EVENT_COUNT,	   /* node, count: summed as it was measured; anywhere in a stream */
 };
 
 enum window_access {
@@ -70,6 +71,9 @@ enum call_role {
 enum sample_role {
 	SAMPLE_TAKEN,
 	SAMPLE_REMAINDER, /* CPU time that no sample covers, as a thread ends; it is no sample */
+	/* Measured time off the CPU since the previous sample, in `cpu_ns`. These are no samples. */
+	SAMPLE_BLOCKED,
+	SAMPLE_RUNNABLE,
 };
 
 struct event {
@@ -104,6 +108,10 @@ struct event {
 		struct {
 			uint64_t cpu_ns;
 		} sample;
+		struct {
+			metric_id metric;
+			uint64_t amount;
+		} count;
 		struct {
 			uint64_t count, inside_ticks, first_ticks;
 		} polls;
