@@ -99,27 +99,23 @@ static void calibrate_collectors(struct experiment *experiment)
 		experiment->collectors.items[i].clock = calibrate(&domains[domain_of[i]]);
 }
 
-/* Files are named HOST-PID, so the more of the name two share, the likelier they share a clock. */
-static size_t kinship(const struct collector *a, const struct collector *b)
+/* Ticks count from boot, so collectors that start at nearly the same tick are on one host. */
+static bool shares_clock(const struct collector *collector, const struct collector *other)
 {
-	size_t shared = 0;
+	uint64_t ticks = collector->threads.items->first_ticks;
 
-	while (a->path[shared] && a->path[shared] == b->path[shared])
-		shared++;
-	return shared;
+	return other && tick_clock_span(&other->clock, MAX(ticks, other->own.first_ticks) -
+							       MIN(ticks, other->own.first_ticks)) <
+				NS_PER_SECOND;
 }
 
-static bool same_host(const struct collector *a, const struct collector *b)
-{
-	const char *dash = strrchr(a->path, '-');
-	return dash && kinship(a, b) > (size_t)(dash - a->path);
-}
-
-/* Without a neighbour on its host, a file is taken to start with the run. */
+/* `before` and `after` are the nearest collectors that have a clock, or NULL. */
 static void guess_clock(struct experiment *experiment, struct collector *collector,
-			const struct collector *lender)
+			const struct collector *before, const struct collector *after)
 {
-	if (lender && same_host(collector, lender)) {
+	const struct collector *lender = shares_clock(collector, before) || !after ? before : after;
+
+	if (shares_clock(collector, lender)) {
 		collector->clock = lender->clock;
 		collector->host = lender->host;
 		return;
@@ -137,9 +133,8 @@ static void guess_clock(struct experiment *experiment, struct collector *collect
 
 static void guess_missing_clocks(struct experiment *experiment)
 {
-	const struct collector *before = NULL,
-			       *end = experiment->collectors.items + experiment->collectors.count;
-	const struct collector *after = experiment->collectors.items;
+	const struct collector *before = NULL, *after = experiment->collectors.items;
+	const struct collector *end = after + experiment->collectors.count;
 
 	vector_each(collector, &experiment->collectors) {
 		while (after < end && (after <= collector || !after->clock.ns_per_tick))
@@ -147,10 +142,7 @@ static void guess_missing_clocks(struct experiment *experiment)
 		if (collector->clock.ns_per_tick)
 			before = collector;
 		else if (collector->threads.count)
-			guess_clock(experiment, collector,
-				    after == end || (before && same_host(collector, before))
-					    ? before
-					    : after);
+			guess_clock(experiment, collector, before, after < end ? after : NULL);
 	}
 }
 

@@ -1,0 +1,7 @@
+static volatile int calls;
+
+void library_work(void (*work)(void))
+{
+	work();
+	calls++;
+}
