@@ -22,7 +22,7 @@ void progress_begin(const char *stage, uint64_t total)
 
 void progress_advance(uint64_t units)
 {
-	uint64_t done = done_units += units, due = next_draw_ns;
+	uint64_t done = atomic_fetch_add(&done_units, units) + units, due = next_draw_ns;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
 	if (!stage_name || now < due)
 		return;
