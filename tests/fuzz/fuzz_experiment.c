@@ -34,9 +34,8 @@ static void clean_up(void)
 static void set_up(void)
 {
 	struct manifest manifest = { "launch", "./app", "" };
-	bool written;
 
-	REQUIRE(mkdtemp(directory) && !manifest_write_if_first(&manifest, directory, &written));
+	REQUIRE(mkdtemp(directory) && !manifest_write(&manifest, directory));
 	for (int i = 0; i < FILE_COUNT; i++)
 		paths[i] = text_format("%s/%d" EXPERIMENT_DATA_SUFFIX, directory, i);
 	paths[FILE_COUNT] = text_format("%s/" EXPERIMENT_MANIFEST, directory);
