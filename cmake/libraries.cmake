@@ -32,7 +32,8 @@ tarry_find_library(otf2 otf2/otf2.h otf2 open-trace-format2)
 
 if(missing_libraries)
 	list(JOIN missing_libraries ", " missing_libraries)
-	message(NOTICE "tarry: building `tarry run` alone; analysis needs ${missing_libraries}")
+	message(NOTICE "tarry: building the measuring half only; 'make setup' gets the libraries "
+		"for the rest (${missing_libraries})")
 else()
 	set(TARRY_ANALYSIS ON)
 	find_package(Threads REQUIRED)

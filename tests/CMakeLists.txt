@@ -1,5 +1,8 @@
 find_library(CMOCKA_LIBRARY cmocka)
-if(NOT TARRY_ANALYSIS OR NOT CMOCKA_LIBRARY)
+if(TARRY_FUZZ)
+	add_subdirectory(fuzz)
+endif()
+if(TARRY_FUZZ OR NOT TARRY_ANALYSIS OR NOT CMOCKA_LIBRARY)
 	return()
 endif()
 
@@ -27,6 +30,7 @@ endforeach()
 
 # Test programs that need a build of their own.
 file(GLOB own_builds CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(REMOVE_ITEM own_builds fuzz/CMakeLists.txt)
 foreach(list_file ${own_builds})
 	get_filename_component(directory ${list_file} DIRECTORY)
 	add_subdirectory(${directory} EXCLUDE_FROM_ALL)

@@ -95,11 +95,10 @@ static int execute(int operand_count, char **operands)
 	return err ? error_report(err, ferror(stdout) ? EXIT_BAD_INPUT : EXIT_BAD_USAGE) : 0;
 }
 
-static void print_views(void)
+static void print_views(FILE *stream)
 {
-	puts("\nViews:");
 	for (size_t i = 0; view_name(i); i++)
-		printf("  %-15s%s\n", view_name(i), view_help(i));
+		fprintf(stream, "  %-15s%s\n", view_name(i), view_help(i));
 }
 
 const struct verb report_verb = {
@@ -118,5 +117,6 @@ const struct verb report_verb = {
 	.bad_usage_status = EXIT_BAD_USAGE,
 	.set_option = set_option,
 	.execute = execute,
-	.print_more_help = print_views,
+	.list_title = "Views",
+	.print_list = print_views,
 };

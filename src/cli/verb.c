@@ -15,7 +15,7 @@ enum {
 
 static const struct option_row help_row = { "help", 'h', NULL, "print this help" };
 
-static const struct option_row *row_at(const struct verb *verb, size_t index)
+const struct option_row *verb_option(const struct verb *verb, size_t index)
 {
 	return index < verb->option_count ? &verb->options[index] : &help_row;
 }
@@ -37,9 +37,11 @@ static void print_help(const struct verb *verb)
 	printf("Usage: tarry %s [OPTION]... %s\n\n%s\n\nOptions:\n", verb->name, verb->operands,
 	       verb->description);
 	for (size_t i = 0; i <= verb->option_count; i++)
-		print_option(row_at(verb, i));
-	if (verb->print_more_help)
-		verb->print_more_help();
+		print_option(verb_option(verb, i));
+	if (verb->print_list) {
+		printf("\n%s:\n", verb->list_title);
+		verb->print_list(stdout);
+	}
 	puts("\nExamples:");
 	for (const char *line = verb->examples; *line;) {
 		int length = strcspn(line, "\n");
@@ -52,7 +54,7 @@ static void describe_for_getopt(const struct verb *verb, struct option *names, c
 {
 	letters = stpcpy(letters, verb->operands_end_options ? "+:" : ":");
 	for (size_t i = 0; i <= verb->option_count; i++) {
-		const struct option_row *row = row_at(verb, i);
+		const struct option_row *row = verb_option(verb, i);
 		names[i] =
 			(struct option){ row->name, !!row->argument, NULL, FIRST_LONG_OPTION + i };
 		if (row->letter)
@@ -77,7 +79,7 @@ static struct error *misuse(const struct verb *verb, int code, const char *word)
 		return error_new("option %s needs a value", word);
 	if (optopt >= FIRST_LONG_OPTION)
 		return error_new("option --%s takes no value",
-				 row_at(verb, index_of(verb, optopt))->name);
+				 verb_option(verb, index_of(verb, optopt))->name);
 	return optopt ? error_new("unknown option -%c", optopt)
 		      : error_new("unknown option %s", word);
 }

@@ -1,6 +1,8 @@
 /* A verb is a table of options, some help text and a function. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 enum {
@@ -29,13 +31,17 @@ struct verb {
 	struct error *(*set_option)(size_t index, const char *argument);
 	/* `operands` ends in NULL. Returns the exit status. */
 	int (*execute)(int operand_count, char **operands);
-	/* Prints what help should list beyond the options. May be NULL. */
-	void (*print_more_help)(void);
+	/* A list that help shows after the options, if any. Each line is a name and its meaning. */
+	const char *list_title;
+	void (*print_list)(FILE *stream);
 };
 
 #define VERB(name, summary) extern const struct verb name##_verb;
 #include "cli/verbs.def"
 #undef VERB
+
+/* The verb's options, and --help at index `option_count`. */
+const struct option_row *verb_option(const struct verb *verb, size_t index);
 
 /* Parses a command line whose argv[0] is the verb, handles --help, and executes the verb. */
 int verb_main(const struct verb *verb, int argc, char **argv);

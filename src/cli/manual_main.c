@@ -1,0 +1,163 @@
+/* write-manual DIR: the build's writer of manual pages, from the same tables as --help. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/verb.h"
+
+/* A build of the measuring half links `run` alone, and gets no page for the others. */
+#define PRAGMA(text) _Pragma(#text)
+#define VERB(name, summary) PRAGMA(weak name##_verb)
+#include "cli/verbs.def"
+#undef VERB
+
+static const struct page {
+	const struct verb *verb;
+	const char *summary;
+} pages[] = {
+#define VERB(name, summary) { &name##_verb, summary },
+#include "cli/verbs.def"
+#undef VERB
+};
+
+/* Writes text so that roff prints it as it is, and what is copied from the page still runs. */
+static void put_span(const char *text, size_t length)
+{
+	static const char *const escapes[UINT8_MAX + 1] = {
+		['\\'] = "\\e",	 ['-'] = "\\-",	  ['\''] = "\\(aq",
+		['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti",
+	};
+
+	for (size_t i = 0; i < length; i++) {
+		const char *escape = escapes[(unsigned char)text[i]];
+		if (text[i] == '.' && (i == 0 || text[i - 1] == '\n'))
+			fputs("\\&", stdout);
+		if (escape)
+			fputs(escape, stdout);
+		else
+			putchar(text[i]);
+	}
+}
+
+static void put_line(const char *text)
+{
+	put_span(text, strlen(text));
+	putchar('\n');
+}
+
+static void put_paragraphs(const char *text)
+{
+	for (const char *gap; (gap = strstr(text, "\n\n")); text = gap + 2) {
+		put_span(text, gap - text);
+		puts("\n.PP");
+	}
+	put_line(text);
+}
+
+static void put_examples(const char *examples)
+{
+	puts(".SH EXAMPLES\n.EX");
+	put_line(examples);
+	puts(".EE");
+}
+
+static void put_title(const char *name, const char *summary)
+{
+	printf(".TH %s 1 \"\" \"tarry " TARRY_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- ", name,
+	       name);
+	put_line(summary);
+}
+
+static void put_option(const struct option_row *row)
+{
+	puts(".TP");
+	if (row->letter)
+		printf("\\fB\\-%c\\fR, ", row->letter);
+	fputs("\\fB\\-\\-", stdout);
+	put_span(row->name, strlen(row->name));
+	printf("\\fR \\fI%s\\fR\n", row->argument ? row->argument : "");
+	put_line(row->help);
+}
+
+static void put_list(const struct verb *verb)
+{
+	scoped(free_pointer) char *text = NULL;
+	size_t size;
+	FILE *list = memory_stream(&text, &size);
+
+	verb->print_list(list);
+	fclose(list);
+	fputs(".SH ", stdout);
+	for (const char *letter = verb->list_title; *letter; letter++)
+		putchar(toupper(*letter));
+	putchar('\n');
+	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) {
+		line += strspn(line, " ");
+		size_t length = strcspn(line, " ");
+		fputs(".TP\n.B ", stdout);
+		put_span(line, length);
+		putchar('\n');
+		put_line(line + length + strspn(line + length, " "));
+	}
+}
+
+static void put_verb(const char *name, const struct page *page)
+{
+	const struct verb *verb = page->verb;
+
+	put_title(name, page->summary);
+	printf(".SH SYNOPSIS\n.B tarry %s\n[OPTION]... ", verb->name);
+	put_line(verb->operands);
+	puts(".SH DESCRIPTION");
+	put_paragraphs(verb->description);
+	puts(".SH OPTIONS");
+	for (size_t i = 0; i <= verb->option_count; i++)
+		put_option(verb_option(verb, i));
+	if (verb->print_list)
+		put_list(verb);
+	put_examples(verb->examples);
+	puts(".SH SEE ALSO\n.BR tarry (1)");
+}
+
+static void put_overview(void)
+{
+	put_title("tarry", "tell why a parallel program is slow");
+	puts(".SH SYNOPSIS\n.B tarry\nVERB [OPTION]... [ARGUMENT]...\n.SH DESCRIPTION");
+	put_line("tarry measures an unmodified, optimised program in one run. It tells which loop "
+		 "is "
+		 "slow, who waits for whom, which code causes that, and what a fix would gain.");
+	puts(".SH VERBS");
+	for (size_t i = 0; i < COUNT_OF(pages); i++)
+		if (pages[i].verb) {
+			printf(".TP\n.BR tarry\\-%s (1)\n", pages[i].verb->name);
+			put_line(pages[i].summary);
+		}
+	put_examples("mpirun -n 4 tarry run ./app\ntarry report");
+}
+
+/* Without a page, writes the overview. */
+static struct error *write_page(const char *directory, const struct page *page)
+{
+	scoped(free_pointer) char *name =
+		page ? text_format("tarry-%s", page->verb->name) : text_copy("tarry");
+	scoped(free_pointer) char *path = text_format("%s/%s.1", directory, name);
+
+	if (!freopen(path, "w", stdout))
+		return error_errno("cannot create %s", path);
+	if (page)
+		put_verb(name, page);
+	else
+		put_overview();
+	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write %s", path) : NULL;
+}
+
+int main(int argc, char **argv)
+{
+	struct error *err =
+		argc == 2 ? write_page(argv[1], NULL) : error_new("usage: write-manual DIR");
+
+	for (size_t i = 0; !err && i < COUNT_OF(pages); i++)
+		if (pages[i].verb)
+			err = write_page(argv[1], &pages[i]);
+	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
+}

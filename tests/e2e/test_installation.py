@@ -1,0 +1,118 @@
+"""Building and installing, as the README tells users to."""
+
+import os
+import pathlib
+import re
+import shutil
+
+import pytest
+
+from harness import ROOT, TARRY, Result, run, tarry
+
+BUILD = TARRY.parents[1]
+VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
+
+
+def make(*arguments):
+    return run("make", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""}, timeout=600)
+
+
+def assert_measures(program, build):
+    run(program, "run", "--quiet", "-o", "experiment", build("installation/busy.c"))
+    assert Result().share("cpu_time", under="keep_busy") > 0.8
+
+
+@pytest.fixture(scope="module")
+def moved(tmp_path_factory):
+    root = tmp_path_factory.mktemp("trees")
+    run("cmake", "--install", BUILD, "--prefix", root / "first place")
+    return (root / "first place").rename(root / "second: place")
+
+
+def test_a_moved_tree_measures_and_reports(moved, build):
+    pathlib.Path("link").symlink_to(moved / "bin" / "tarry")
+    assert_measures("./link", build)
+    assert "keep_busy" in run("./link", "report", "experiment", "--view", "flat").stdout
+
+
+def test_installed_programs_do_not_look_for_libraries_in_the_build(moved):
+    for file in [moved / "bin" / "tarry", *(moved / "lib" / "tarry").iterdir()]:
+        assert str(BUILD) not in run("readelf", "--dynamic", file, status=None).stdout
+
+
+def manual(tree, name):
+    with open(tree / "share" / "man" / "man1" / f"{name}.1") as page:
+        done = run("man", "--warnings", "-l", "-", stdin=page, env={"MANWIDTH": "200"})
+    assert done.stderr == ""
+    return " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_a_manual_page_says_all_that_help_does(moved, verb):
+    page = manual(moved, f"tarry-{verb}")
+    for line in tarry(verb, "--help").stdout.replace("Usage:", "").splitlines():
+        assert " ".join(line.split()) in page or line[:-1].upper() in page
+    assert f"tarry-{verb}(1)" in manual(moved, "tarry")
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "lack",
+    [
+        "CMAKE=no-such-cmake",
+        "CMAKE_FLAGS=-DCMAKE_FIND_ROOT_PATH=/nowhere -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY",
+    ],
+    ids=["cmake", "libraries"],
+)
+def test_a_bare_machine_builds_the_measuring_half_and_says_so(lack, build):
+    here = pathlib.Path.cwd()
+    done = make("install", f"BUILD={here}/the build", f"PREFIX={here}/the tree", lack)
+    (notice,) = re.findall("^tarry:.*", done.stdout + done.stderr, re.MULTILINE)
+    assert "measuring half" in notice and "make setup" in notice
+    shutil.rmtree("the build")
+
+    for file in "bin/tarry", "lib/tarry/libtarry.so":
+        needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", f"the tree/{file}").stdout)
+        assert all(re.match(r"libc\.|libdl\.|libpthread\.|ld", name) for name in needed)
+    assert_measures("the tree/bin/tarry", build)
+    assert "measure only" in run("the tree/bin/tarry", "report", "experiment", status=1).stderr
+
+
+@pytest.fixture
+def install_packages():
+    """Runs the script on a made-up Debian; returns the run and the privileged commands tried."""
+
+    def attempt(*sections, have, user, status=0):
+        pathlib.Path("have").write_text("".join(f"installed {name}\n" for name in have))
+        log = pathlib.Path("log")
+        log.write_text("")
+        for name, body in {
+            "dpkg-query": "cat have",
+            "id": f"echo {user}",
+            "apt-get": 'echo "apt-get $*" >>log',
+            "sudo": 'printf "sudo " >>log; "$@"',
+        }.items():
+            pathlib.Path(name).write_text(f"#!/bin/sh\n{body}\n")
+            os.chmod(name, 0o755)
+        env = {"PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
+        done = run(ROOT / "scripts" / "install-packages", *sections, env=env, status=status)
+        return done, log.read_text().splitlines()
+
+    return attempt
+
+
+@pytest.mark.parametrize("user, prefix", [(0, "apt-get"), (1000, "sudo apt-get")])
+def test_only_missing_packages_are_installed(install_packages, user, prefix):
+    done, commands = install_packages("demo", have=["libopenmpi-dev"], user=user)
+    assert done.stdout == "Installing with apt-get: openmpi-bin\n"
+    assert commands[-1].startswith(prefix) and commands[-1].endswith("--no-remove openmpi-bin")
+
+
+def test_nothing_happens_when_all_packages_are_there(install_packages):
+    done, commands = install_packages("demo", have=["libopenmpi-dev", "openmpi-bin"], user=1000)
+    assert (done.stdout, done.stderr, commands) == ("", "", [])
+
+
+def test_an_unknown_section_is_refused(install_packages):
+    done, commands = install_packages("demo", "nonsense", have=[], user=0, status=2)
+    assert "nonsense" in done.stderr and commands == []
