@@ -29,7 +29,7 @@ static ALWAYS_INLINE void decode_fields(struct record_decoder *decoder, struct c
 		cursor_fail(cursor);
 		return;
 	}
-	uint64_t *field = decoder->history.fields[kind];
+	uint64_t *field = history_predict(&decoder->history, kind);
 	for (unsigned changed = mask & (HEAD_HAS_BLOB - 1); changed; changed &= changed - 1)
 		field[__builtin_ctz(changed)] = cursor_uleb(cursor);
 	if (unlikely(mask & HEAD_HAS_BLOB)) {
@@ -40,6 +40,18 @@ static ALWAYS_INLINE void decode_fields(struct record_decoder *decoder, struct c
 		decoder->history.ticks += field[0];
 	record->kind = kind;
 	record->field = field;
+}
+
+static ALWAYS_INLINE void decode_enter(struct record_decoder *decoder, struct cursor *cursor,
+				       uint64_t head)
+{
+	struct record_history *history = &decoder->history;
+	uint32_t *predicted = &history->next_path[history_context(history)];
+
+	if (head & ENTER_HAS_PATH)
+		*predicted = cursor_uleb(cursor);
+	history->ticks += head >> 3;
+	history_enter(history, decoder->own_fields[0] = *predicted);
 }
 
 /* Returns false at the end of the bytes, and at a damaged record, which sets `cursor->failed`. */
@@ -54,13 +66,15 @@ static ALWAYS_INLINE bool decode_record(struct record_decoder *decoder, struct c
 		(struct record){ .kind = RECORD_ENTER + (head & 3), .field = decoder->own_fields };
 	if ((head & 3) == CLASS_FIELDS) {
 		decode_fields(decoder, cursor, head, record);
+	} else if (record->kind == RECORD_ENTER) {
+		decode_enter(decoder, cursor, head);
 	} else {
 		decoder->history.ticks += head >> 2;
-		if (record->kind != RECORD_LEAVE)
+		if (record->kind == RECORD_SAMPLE) {
 			decoder->own_fields[0] = cursor_uleb(cursor);
-		if (record->kind == RECORD_SAMPLE)
 			decoder->own_fields[1] = decoder->history.sample_us +=
 				zigzag_decode(cursor_uleb(cursor));
+		}
 	}
 	record->ticks = decoder->history.ticks;
 	return !cursor->failed;

@@ -31,7 +31,14 @@ static ALWAYS_INLINE uint64_t encode_step(struct record_history *history, uint64
 static ALWAYS_INLINE uint8_t *encode_enter(uint8_t *at, struct record_history *history,
 					   uint64_t ticks, uint32_t path)
 {
-	return encode_uleb(encode_uleb(at, encode_step(history, ticks) << 2 | CLASS_ENTER), path);
+	uint32_t *predicted = &history->next_path[history_context(history)];
+	uint64_t head = encode_step(history, ticks) << 3 | CLASS_ENTER;
+
+	history_enter(history, path);
+	if (likely(*predicted == path))
+		return encode_uleb(at, head);
+	*predicted = path;
+	return encode_uleb(encode_uleb(at, head | ENTER_HAS_PATH), path);
 }
 
 static ALWAYS_INLINE uint8_t *encode_leave(uint8_t *at, struct record_history *history,
@@ -61,7 +68,7 @@ static ALWAYS_INLINE uint8_t *encode_record(uint8_t *at, struct record_history *
 					    enum record_kind kind, struct record_fields fields,
 					    const void *blob, size_t blob_size)
 {
-	uint64_t *previous = history->fields[kind];
+	uint64_t *previous = history_predict(history, kind);
 	uint64_t mask = blob ? HEAD_HAS_BLOB : 0;
 
 	if (RECORD_TIMED_KINDS & RECORD_BIT(kind))

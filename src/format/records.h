@@ -2,8 +2,8 @@
  * What a recorded stream can say. docs/format.md gives the bytes.
  *
  * A stream is one thread's records in time order. ENTER, LEAVE and SAMPLE have an encoding of
- * their own. Any other record has up to six numbers, of which only those that differ from the
- * kind's previous record are stored, and optionally some bytes.
+ * their own. Any other record has up to six numbers, of which only those that differ from a
+ * prediction are stored, and optionally some bytes.
  */
 #pragma once
 
@@ -209,12 +209,53 @@ enum record_class {
 	CLASS_FIELDS
 };
 
+enum {
+	CONTEXT_BITS = 8,
+	CONTEXT_COUNT = 1 << CONTEXT_BITS,
+	CONTEXT_LAST_ROW = 7,
+	ENTER_HAS_PATH = 1 << 2,
+};
+
+/* The kinds that tell what a call did. */
+#define RECORD_CALL_KINDS (RECORD_BIT(RECORD_FILE_ACCESS + 1) - RECORD_BIT(RECORD_SEND))
+
 /* Each block starts with this all zero, so it can be read without the blocks before it. */
 struct record_history {
 	uint64_t ticks;
 	uint64_t sample_us;
 	uint64_t fields[RECORD_KIND_COUNT][RECORD_FIELD_COUNT];
+
+	/*
+	 * Programs repeat themselves. So the last four calls, hashed to a context, predict what the
+	 * open one does and which comes next: the same as when that context last came up.
+	 */
+	uint64_t recent_paths;
+	uint32_t rows_used; /* by the open call */
+	uint32_t next_path[CONTEXT_COUNT];
+	uint64_t call_fields[CONTEXT_COUNT][RECORD_FIELD_COUNT];
 };
+
+static ALWAYS_INLINE uint32_t history_context(const struct record_history *history)
+{
+	return history->recent_paths >> (64 - CONTEXT_BITS);
+}
+
+static ALWAYS_INLINE void history_enter(struct record_history *history, uint32_t path)
+{
+	history->recent_paths = (history->recent_paths << 16) + path * 0x9e3779b97f4a7c15u;
+	history->rows_used = 0;
+}
+
+/* The numbers that are predicted for the next record, and that it then replaces. */
+static ALWAYS_INLINE uint64_t *history_predict(struct record_history *history, uint64_t kind)
+{
+	if (!(RECORD_CALL_KINDS & RECORD_BIT(kind)))
+		return history->fields[kind];
+
+	uint32_t row = history->rows_used;
+	history->rows_used += row < CONTEXT_LAST_ROW;
+	return history->call_fields[(history_context(history) + row) % CONTEXT_COUNT];
+}
 
 enum {
 	HEAD_KIND_BITS = 5,
