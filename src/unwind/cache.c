@@ -35,7 +35,7 @@ static bool reduce_to_step(const struct row *row, struct step *step)
 {
 	if (row->row_kind == ROW_ROOT)
 		return true;
-	if (row->row_kind != ROW_CALL || row->kind[UNWIND_SP] != RULE_SAME ||
+	if (row->row_kind != ROW_CALL || row->cfa_expression || row->kind[UNWIND_SP] != RULE_SAME ||
 	    (row->cfa_register != UNWIND_SP && row->cfa_register != UNWIND_FP) ||
 	    row->cfa_offset <= 0 || row->cfa_offset > UINT32_MAX || row->cfa_offset % WORD)
 		return false;

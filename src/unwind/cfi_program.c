@@ -126,6 +126,20 @@ static void run_register_instruction(struct interpreter *in, uint8_t opcode)
 	}
 }
 
+/* GCC ends an expression by giving only a register or an offset, meaning the other as it was. */
+static void define_cfa(struct interpreter *in, uint8_t opcode)
+{
+	struct row *row = in->row;
+
+	row->cfa_expression = 0;
+	if (opcode != CFA_DEF_CFA_OFFSET && opcode != CFA_DEF_CFA_OFFSET_SF)
+		row->cfa_register = read_register(in);
+	if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
+		row->cfa_offset = cursor_uleb(&in->code);
+	else if (opcode != CFA_DEF_CFA_REGISTER)
+		row->cfa_offset = read_factored(in, true);
+}
+
 static void remember_state(struct interpreter *in)
 {
 	if (in->remembered < COUNT_OF(in->scratch->remembered))
@@ -156,24 +170,13 @@ static void run_instruction(struct interpreter *in, uint8_t opcode)
 		restore_rule(in, arch_register(opcode & CFA_OPERAND));
 		break;
 	case CFA_DEF_CFA:
-		row->cfa_register = read_register(in);
-		row->cfa_offset = cursor_uleb(&in->code);
-		break;
 	case CFA_DEF_CFA_SF:
-		row->cfa_register = read_register(in);
-		row->cfa_offset = read_factored(in, true);
-		break;
 	case CFA_DEF_CFA_REGISTER:
-		row->cfa_register = read_register(in);
-		break;
 	case CFA_DEF_CFA_OFFSET:
-		row->cfa_offset = cursor_uleb(&in->code);
-		break;
 	case CFA_DEF_CFA_OFFSET_SF:
-		row->cfa_offset = read_factored(in, true);
+		define_cfa(in, opcode);
 		break;
 	case CFA_DEF_CFA_EXPRESSION:
-		row->cfa_register = ROW_CFA_EXPRESSION;
 		row->cfa_expression = read_expression(in);
 		break;
 	case CFA_REMEMBER_STATE:

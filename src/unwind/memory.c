@@ -26,7 +26,7 @@ static size_t read_checked(struct walker *walker, struct window *window, uintptr
 	return size;
 }
 
-READS_STACK bool walker_read(struct walker *walker, uintptr_t address, uintptr_t *value)
+bool walker_read(struct walker *walker, uintptr_t address, uintptr_t *value)
 {
 	if (unlikely(!can_read_directly(walker, address)))
 		return read_checked(walker, &walker->cache->stack_window, address, value, WORD) ==

@@ -29,16 +29,16 @@ enum row_kind {
 struct row {
 	const uint8_t *base; /* expressions lie after it, and were checked to be in bounds */
 	int64_t cfa_offset;
-	uint32_t cfa_expression; /* from `base` */
+	uint32_t cfa_expression; /* from `base`; if not 0, it overrides the register and offset */
 	uint8_t row_kind;
-	uint8_t cfa_register; /* or one of the two below */
+	uint8_t cfa_register;
 	uint8_t return_register;
 	uint8_t kind[UNWIND_REGISTER_COUNT];
 	int32_t operand[UNWIND_REGISTER_COUNT];
 };
 
 enum {
-	ROW_CFA_EXPRESSION = 0xfe,
+
 	ROW_NO_REGISTER = 0xff
 };
 

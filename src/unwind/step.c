@@ -5,12 +5,23 @@
 static bool find_cfa(struct walker *walker, const struct frame *frame, const struct row *row,
 		     uintptr_t *cfa)
 {
-	if (row->cfa_register == ROW_CFA_EXPRESSION)
+	if (row->cfa_expression)
 		return walker_evaluate(walker, frame, row->base + row->cfa_expression, NULL, cfa);
 	if (!walker_register(walker, frame, row->cfa_register, cfa))
 		return false;
 	*cfa += row->cfa_offset;
 	return true;
+}
+
+/*
+ * GCC finds a realigned frame's saved registers through the frame pointer, and still says so after
+ * the epilogue has restored them all. Their addresses then lie outside the frame.
+ */
+static bool is_restored_already(const struct frame *frame, const struct row *row, uintptr_t cfa,
+				uintptr_t address)
+{
+	return frame->interrupted && row->row_kind == ROW_CALL && !row->cfa_expression &&
+	       (address >= cfa || address < frame_sp(frame) - UNWIND_RED_ZONE);
 }
 
 static void apply_rule(struct walker *walker, const struct frame *frame, const struct row *row,
@@ -28,6 +39,8 @@ static void apply_rule(struct walker *walker, const struct frame *frame, const s
 		word = known ? frame->word[operand] : 0;
 	} else if (kind == RULE_AT_EXPRESSION || kind == RULE_IS_EXPRESSION) {
 		known = walker_evaluate(walker, frame, row->base + operand, &cfa, &word);
+		if (known && saved && is_restored_already(frame, row, cfa, word))
+			return;
 	}
 
 	if (!known)

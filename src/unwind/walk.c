@@ -71,8 +71,7 @@ static ALWAYS_INLINE const struct step *find_step(const struct step *steps, uint
 }
 
 /* Moves `frame` outwards for as long as cached steps do. Returns true at the root. */
-READS_STACK static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame,
-						 bool logging)
+static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame, bool logging)
 {
 	struct unwind_walk *walk = walker->walk;
 	const struct step *steps = walker->cache->steps, *step;
@@ -157,8 +156,8 @@ static void swap_frames(struct frame **a, struct frame **b)
 	*b = first;
 }
 
-READS_STACK static enum unwind_end walk_quickly(struct walker *walker, struct frame *frame,
-						struct frame *caller)
+static enum unwind_end walk_quickly(struct walker *walker, struct frame *frame,
+				    struct frame *caller)
 {
 	for (begin_pass(walker, frame);; swap_frames(&frame, &caller)) {
 		if (!frame->interrupted &&

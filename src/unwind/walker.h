@@ -67,9 +67,6 @@ static inline bool can_read_directly(const struct walker *walker, uintptr_t addr
 		address % WORD == 0);
 }
 
-/* A stack holds other functions' variables, and with them the sanitizer's red zones. */
-#define READS_STACK __attribute__((no_sanitize("address")))
-
 static inline void walker_log(struct walker *walker, const uintptr_t *address, uintptr_t value)
 {
 	struct unwind_walk *walk = walker->walk;

@@ -25,13 +25,13 @@ const struct landmark arch_landmarks[] = {
 	{ .size = 0 },
 };
 
+enum {
+	VG = 46
+};
+
 /* Frames that hold SVE vectors are measured in VG, the vector length in words. */
 bool arch_pseudo_register(const struct frame *frame, uint64_t column, uintptr_t *value)
 {
-	enum {
-		VG = 46
-	};
-
 	(void)frame;
 	if (column != VG)
 		return false;
@@ -121,6 +121,16 @@ static void add(struct machine *machine, uint32_t code, struct content amount)
 	machine_set(machine, bit_field(code, 0, 5), sum);
 }
 
+static void add_vectors(struct machine *machine, uint32_t code)
+{
+	struct content sum = machine_get(machine, bit_field(code, 16, 5));
+	uintptr_t words;
+
+	sum.known &= arch_pseudo_register(machine->frame, VG, &words);
+	machine_set(machine, bit_field(code, 0, 5),
+		    plus(sum, sign_extend(code >> 5, 6) * words * WORD));
+}
+
 static void move_wide(struct machine *machine, uint32_t code)
 {
 	unsigned number = bit_field(code, 0, 5), shift = 16 * bit_field(code, 21, 2);
@@ -143,6 +153,8 @@ static void execute_move(struct machine *machine, uint32_t code)
 		add(machine, code, known(bit_field(code, 10, 12) << 12 * bit_field(code, 22, 1)));
 	else if ((code & 0xbfe0fc00) == 0x8b206000) /* add, sub a register, to or from sp */
 		add(machine, code, get_data(machine, bit_field(code, 16, 5)));
+	else if ((code & 0xffe0f800) == 0x04205000) /* addvl */
+		add_vectors(machine, code);
 	else if ((code & 0xffe0ffe0) == 0xaa0003e0) /* mov */
 		set_data(machine, bit_field(code, 0, 5), get_data(machine, bit_field(code, 16, 5)));
 	else if ((code & 0x5f800000) == 0x52800000) /* movz, movk */
