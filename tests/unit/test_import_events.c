@@ -233,6 +233,30 @@ TEST(unsampled_time_goes_to_the_last_sampled_code_and_is_no_sample)
 	assert_int_equal(in.result.facts.samples, 2);
 }
 
+TEST(unsampled_time_has_a_place_even_if_calls_nest)
+{
+	FIXTURE;
+	uint32_t call = start_rank(r);
+	record_enter(r, 10, call);
+	record_enter(r, 20, call);
+	record_leave(r, 30);
+	record_sample(r, 40, record_code(r, 0, 0, 1), 1);
+	record_leave(r, 50);
+	record_plain(r, RECORD_THREAD_END, FIELDS(60, 4));
+
+	assert_non_null(
+		strstr(events_of(&in, r, 0), "60 sample <not sampled> cpu 4000 unsampled\n"));
+}
+
+TEST(a_path_that_is_defined_too_late_is_lost)
+{
+	FIXTURE;
+	record_sample(r, 10, start_rank(r) + 1, 1);
+	record_code(r, 0, 0, 1);
+
+	assert_string_equal(events_of(&in, r, 0), "10 sample <call path lost> cpu 1000\n");
+}
+
 TEST(a_thread_without_samples_follows_the_others_of_its_routine)
 {
 	enum {
@@ -319,6 +343,8 @@ int main(void)
 		cmocka_unit_test(a_grid_is_kept_once_and_neighbours_are_a_group),
 		cmocka_unit_test(ticks_are_calibrated_and_hosts_aligned_by_real_time),
 		cmocka_unit_test(unsampled_time_goes_to_the_last_sampled_code_and_is_no_sample),
+		cmocka_unit_test(unsampled_time_has_a_place_even_if_calls_nest),
+		cmocka_unit_test(a_path_that_is_defined_too_late_is_lost),
 		cmocka_unit_test(a_thread_without_samples_follows_the_others_of_its_routine),
 		cmocka_unit_test(a_killed_process_leaves_its_open_call_when_it_is_gone),
 		cmocka_unit_test(after_a_lost_block_calls_and_samples_go_on_but_messages_do_not),

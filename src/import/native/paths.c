@@ -208,6 +208,8 @@ static void place_paths(struct builder *builder, struct thread *thread)
 	for (size_t i = LOST_PATH; i < count; i++)
 		if (paths[i].used)
 			place_path(builder, thread, i);
+		else /* in case an event named it before it was defined */
+			thread->targets[i] = thread->targets[LOST_PATH];
 	routines_add(&builder->routines, thread);
 	vector_release(&thread->paths);
 }
@@ -227,7 +229,7 @@ static void announce_sites(struct code *code, struct thread *thread)
 
 static node_id place_unsampled_time(struct builder *builder, const struct thread *thread)
 {
-	if (thread->routine == ROOT_PATH)
+	if (thread->routine == ROOT_PATH || !thread->has_unplaced_time)
 		return tree_child(builder->tree, ROOT_NODE, marker(builder->tree, "<not sampled>"));
 	return routines_draw(&builder->routines, thread->targets[thread->routine].node);
 }
@@ -255,7 +257,6 @@ struct error *build_tree(struct experiment *experiment)
 			return too_many("call paths", NODE_LIMIT);
 	}
 	vector_each(thread, &experiment->threads)
-		if ((*thread)->has_unplaced_time)
-			(*thread)->unsampled_node = place_unsampled_time(&builder, *thread);
+		(*thread)->unsampled_node = place_unsampled_time(&builder, *thread);
 	return NULL;
 }
