@@ -12,6 +12,8 @@
 #define MUCH_OFF_CORE 0.1
 #define LITTLE_GAIN 0.05
 
+#define EVEN_BALANCE 0.9 /* the mean over the most */
+
 static void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
 {
 	scoped(free_pointer) char *name =
@@ -98,9 +100,60 @@ static void find_costly_transfer(struct inquiry *inquiry)
 		    &text, "Avoiding that traffic or overlapping it with work");
 }
 
-static void find_lack_of_cores(struct inquiry *inquiry)
+static double total_of(const struct inquiry *inquiry, metric_id metric,
+		       const struct selection *selection)
 {
-	(void)inquiry;
+	return quantity_total(inquiry->result, quantity_of_metric(inquiry->result, metric),
+			      selection);
+}
+
+/* Threads that share a core take turns, so the one that is kept from it longest sets the loss. */
+static bool is_short_of_cores(const struct inquiry *inquiry, struct tally *starved)
+{
+	struct cell_span cells = result_cells(inquiry->result, METRIC_RUNNABLE_TIME);
+
+	vector_each(cell, &cells)
+		if (selection_has(inquiry->selection, cell->location, cell->node))
+			tally_add(starved, cell->location, cell->value);
+	return tally_largest(starved).sum >= MUCH_OFF_CORE * inquiry->wall;
+}
+
+/* With a core each, the run would still last as long as the busiest thread computes. */
+static double longest_work(const struct inquiry *inquiry, bool *even)
+{
+	const struct result *result = inquiry->result;
+	scoped(free_pointer) double *computing = quantity_by_location(
+		result, quantity_derived(QUANTITY_COMPUTING), &(struct selection){ 0 });
+	double longest = 0, sum = 0;
+
+	for (location_id id = 0; id < result->locations.count; id++) {
+		longest = MAX(longest, computing[id]);
+		sum += computing[id];
+	}
+	*even = inquiry->threads > 1 && sum / inquiry->threads >= EVEN_BALANCE * longest;
+	return longest;
+}
+
+static void report_lack_of_cores(struct inquiry *inquiry, const struct tally *starved)
+{
+	scoped(free_pointer) char *who = crowd_words(inquiry->result, starved);
+	scoped(vector_release) text_buffer text = { 0 };
+	bool several = crowd_size(starved) > 1, even;
+	double work = longest_work(inquiry, &even);
+	double longest = tally_largest(starved).sum;
+
+	buffer_add_format(
+		&text,
+		"For %s%s, %s %s ready to run but had no core: the machine is "
+		"oversubscribed or badly pinned. The %zu thread%s got %.1f cores' worth of time",
+		several ? "up to " : "", seconds_text(longest).text, who, several ? "were" : "was",
+		inquiry->threads, inquiry->threads == 1 ? "" : "s",
+		total_of(inquiry, METRIC_CPU_TIME, &(struct selection){ 0 }) / inquiry->wall);
+	if (even && !inquiry->findings.count)
+		buffer_add_text(&text, ". The work itself is even");
+	add_finding(inquiry,
+		    (struct finding){ "cores", .saving = MIN(longest, inquiry->wall - work) },
+		    &text, "A core for each thread");
 }
 
 static bool has_much_to_gain(const struct inquiry *inquiry)
@@ -141,9 +194,7 @@ static void say_where_time_goes(struct inquiry *inquiry)
 		quantity_by_node(inquiry->result, computing, inquiry->selection);
 	scoped(vector_release) hot_spot_list spots =
 		hot_spots_find(inquiry->result, &inquiry->functions, inquiry->roles, seconds, 1);
-	double time =
-		quantity_total(inquiry->result, quantity_of_metric(inquiry->result, METRIC_TIME),
-			       inquiry->selection);
+	double time = total_of(inquiry, METRIC_TIME, inquiry->selection);
 	scoped(vector_release) text_buffer text = { 0 };
 
 	if (!spots.count || time <= 0)
@@ -180,16 +231,19 @@ finding_list findings_make(const struct result *result, const struct selection *
 	struct inquiry inquiry = { result, &result->tree, selection, roles,
 				   .wall = result->facts.wall_seconds };
 	scoped(selection_release) struct selection working = { 0 };
+	scoped(tally_release) struct tally starved = { 0 };
 
-	if (!selected_location_count(result, selection))
+	if (!selected_location_count(result, selection) || inquiry.wall <= 0)
 		return inquiry.findings;
 	deselect_dormant_threads(result, &working);
 	inquiry.ranks = selected_rank_count(result, &working);
 	inquiry.threads = selected_location_count(result, &working);
 	outline_build(&inquiry.functions, inquiry.tree, DETAIL_FUNCTIONS, NAMESAKES_APART);
 
-	find_lack_of_cores(&inquiry);
+	inquiry.short_of_cores = is_short_of_cores(&inquiry, &starved);
 	find_imbalances(&inquiry);
+	if (inquiry.short_of_cores)
+		report_lack_of_cores(&inquiry, &starved);
 	find_costly_transfer(&inquiry);
 	if (!has_much_to_gain(&inquiry)) {
 		say_if_balanced(&inquiry);
@@ -197,7 +251,6 @@ finding_list findings_make(const struct result *result, const struct selection *
 	}
 	vector_sort(&inquiry.findings, compare_findings);
 	outline_release(&inquiry.functions);
-	free(inquiry.off_core);
 	return inquiry.findings;
 }
 

@@ -27,6 +27,7 @@ struct culprit {
 	size_t imbalance; /* the index of its largest culprit */
 	double on_critical_path;
 	struct tally causes; /* by location */
+	struct tally work;   /* by location: its time on a core, if cores are short */
 	struct tally calls;  /* by the waiting node */
 	struct tally code;   /* by the blamed node of the full tree */
 };
@@ -44,6 +45,7 @@ static void search_release(struct search *search)
 {
 	vector_each(culprit, &search->culprits) {
 		tally_release(&culprit->causes);
+		tally_release(&culprit->work);
 		tally_release(&culprit->calls);
 		tally_release(&culprit->code);
 	}
@@ -129,6 +131,19 @@ static struct culprit *culprit_at(const struct search *search, const struct map 
 		       : NULL;
 }
 
+static void gather_work(struct search *search, const struct map *positions)
+{
+	struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
+	scoped(vector_release) cell_list cells =
+		quantity_cells(search->inquiry->result, &computing, &(struct selection){ 0 });
+
+	vector_each(cell, &cells) {
+		struct culprit *culprit = culprit_at(search, positions, cell->node);
+		if (culprit)
+			tally_add(&culprit->work, cell->location, cell->value);
+	}
+}
+
 static void gather_culprits(struct search *search)
 {
 	struct cell_span path = result_cells(search->inquiry->result, METRIC_CRITICAL_PATH);
@@ -153,6 +168,8 @@ static void gather_culprits(struct search *search)
 		if (culprit)
 			culprit->on_critical_path += cell->value;
 	}
+	if (search->inquiry->short_of_cores)
+		gather_work(search, &sums.positions);
 }
 
 static bool stands_out_in(const struct tally *tally, uint64_t key)
@@ -232,6 +249,7 @@ static bool involves(const struct selection *selection, const struct tally *by_l
 /*
  * Work that is spread evenly takes the waiting out of the time of all who share the work, so the
  * run gets shorter by the waiting per sharer. It cannot lose more than the code adds to it.
+ * Where cores are short, only what is uneven in time on a core is the code's doing.
  */
 static double saving_of(const struct inquiry *inquiry, const struct imbalance *imbalance)
 {
@@ -243,9 +261,13 @@ static double saving_of(const struct inquiry *inquiry, const struct imbalance *i
 
 	vector_each(item, &imbalance->culprits) {
 		const struct culprit *culprit = *item;
-		double even_share = culprit->causes.total / sharers;
-		saving += has_path && culprit->node ? MIN(even_share, culprit->on_critical_path)
-						    : even_share;
+		double part = culprit->causes.total / sharers;
+		if (has_path && culprit->node)
+			part = MIN(part, culprit->on_critical_path);
+		if (inquiry->short_of_cores)
+			part = MIN(part, tally_largest(&culprit->work).sum -
+						 culprit->work.total / sharers);
+		saving += part;
 	}
 	return saving;
 }
@@ -304,6 +326,10 @@ static void describe_code(text_buffer *text, const struct search *search,
 		return;
 	}
 	add_name(text, search->functions, culprit->node);
+	if (frame_is_off_cpu(tree, node_frame(tree, tally_largest(&culprit->code).key))) {
+		buffer_add_text(text, " (mostly off the CPU: asleep, blocked or without a core)");
+		return;
+	}
 	bool below = outlined(search, function) > culprit->node;
 	if (!below && place == function)
 		return;

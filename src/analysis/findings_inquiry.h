@@ -16,7 +16,7 @@ struct inquiry {
 	struct outline functions;
 	size_t ranks, threads; /* of the whole run, without threads that only sleep */
 	double wall;
-	double *off_core; /* by location: time ready to run but without a core; NULL if slight */
+	bool short_of_cores; /* so that one thread may be late with no more work than another */
 	finding_list findings;
 };
 

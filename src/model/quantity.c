@@ -8,13 +8,17 @@ enum {
 
 static const struct quantity derived[] = {
 	[QUANTITY_COMPUTING] = { "computing", "computing",
-				 "Time in the program's own code and libraries, less waits.",
-				 UNIT_SECONDS, METRIC_NONE, OWN_WORK, .time = 1, .waits = -1 },
+				 "Time in the program's own code and libraries, on a processor.",
+				 UNIT_SECONDS, METRIC_NONE, OWN_WORK, .time = 1, .waits = -1,
+				 .off_cpu = -1 },
 	[QUANTITY_COMMUNICATING] = { "communicating", "communicating",
 				     "Time in MPI and other parallel runtimes, less waits.",
 				     UNIT_SECONDS, METRIC_NONE, RUNTIMES, .time = 1, .waits = -1 },
 	[QUANTITY_WAITING] = { "waiting", "waiting", "Waits of every kind.", UNIT_WAIT, METRIC_NONE,
 			       ALL_PARADIGMS, .waits = 1 },
+	[QUANTITY_OFF_CPU] = { "off_cpu", "off CPU",
+			       "Time in the program's own code, but asleep or without a core.",
+			       UNIT_SECONDS, METRIC_NONE, OWN_WORK, .off_cpu = 1 },
 	[QUANTITY_DELAY] = { "delay", "waiting caused", "Waits of every kind, at their causes.",
 			     UNIT_DELAY, METRIC_NONE, ALL_PARADIGMS, .delays = 1 },
 };
@@ -63,9 +67,22 @@ static double factor_of(const struct result *result, const struct quantity *quan
 		return metric == quantity->metric;
 	if (metric == METRIC_TIME)
 		return quantity->time;
+	if (metric == METRIC_BLOCKED_TIME || metric == METRIC_RUNNABLE_TIME)
+		return quantity->off_cpu;
 	if (metric_is_outermost(result, metric, UNIT_WAIT))
 		return quantity->waits;
 	return metric_is_outermost(result, metric, UNIT_DELAY) ? quantity->delays : 0;
+}
+
+/* The factor of a sum's cell, given that of its metric. */
+static double factor_at(const struct result *result, const struct quantity *quantity,
+			const struct cell *cell, double factor)
+{
+	const struct frame *frame = node_frame(&result->tree, cell->node);
+
+	if (quantity->off_cpu != 0 && frame_is_off_cpu(&result->tree, frame))
+		return cell->metric == METRIC_TIME ? factor + quantity->off_cpu : 0;
+	return quantity->paradigms >> frame->paradigm & 1 ? factor : 0;
 }
 
 /* Calls `visit` with each selected cell that counts, and its signed value. */
@@ -75,17 +92,17 @@ static ALWAYS_INLINE void visit_cells(const struct result *result, const struct 
 				      void *sink)
 {
 	for (metric_id metric = 0; metric < result->metrics.count; metric++) {
-		double factor = factor_of(result, quantity, metric);
-		if (factor == 0)
+		double usual = factor_of(result, quantity, metric);
+		if (usual == 0 && !(metric == METRIC_TIME && quantity->off_cpu != 0))
 			continue;
 		struct cell_span cells = result_cells(result, metric);
-		vector_each(cell, &cells)
-			if (selection_has(selection, cell->location, cell->node) &&
-			    (quantity->paradigms == ALL_PARADIGMS ||
-			     quantity->paradigms >>
-					     node_frame(&result->tree, cell->node)->paradigm &
-				     1))
+		vector_each(cell, &cells) {
+			double factor = quantity->paradigms == ALL_PARADIGMS
+						? usual
+						: factor_at(result, quantity, cell, usual);
+			if (factor != 0 && selection_has(selection, cell->location, cell->node))
 				visit(sink, cell, factor * cell->value);
+		}
 	}
 }
 

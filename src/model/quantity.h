@@ -7,7 +7,9 @@ enum derived_quantity {
 	QUANTITY_COMPUTING,
 	QUANTITY_COMMUNICATING,
 	QUANTITY_WAITING,
-	QUANTITY_DELAY,
+	QUANTITY_OFF_CPU,
+	PARTS_OF_TIME, /* those above add up to `time`, but for tarry's own */
+	QUANTITY_DELAY = PARTS_OF_TIME,
 	DERIVED_QUANTITY_COUNT
 };
 
@@ -15,9 +17,10 @@ struct quantity {
 	const char *id, *words, *meaning;
 	enum metric_unit unit;
 
-	metric_id metric;	    /* or METRIC_NONE for a sum: */
-	uint32_t paradigms;	    /* of the frames whose cells count, as bits */
-	double time, waits, delays; /* the factor of each kind of cell */
+	metric_id metric;   /* or METRIC_NONE for a sum: */
+	uint32_t paradigms; /* of the frames whose cells count, as bits */
+	/* The factor of each kind of cell. Under OFF_CPU_MARKER only time counts, as `off_cpu`. */
+	double time, waits, off_cpu, delays;
 };
 
 struct quantity quantity_of_metric(const struct result *result, metric_id metric);

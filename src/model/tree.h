@@ -113,3 +113,12 @@ static inline node_id node_function(const struct tree *tree, node_id node)
 
 /* What to call ROOT_NODE when it has a value of its own. */
 #define NO_CALL_PATH "<no call path>"
+
+/* The marker for time off the processor that has no call path of its own. */
+#define OFF_CPU_MARKER "<off CPU>"
+
+static inline bool frame_is_off_cpu(const struct tree *tree, const struct frame *frame)
+{
+	return frame->kind == FRAME_MARKER &&
+	       __builtin_strcmp(tree_text(tree, frame->name), OFF_CPU_MARKER) == 0;
+}

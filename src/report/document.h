@@ -19,6 +19,7 @@ enum column_kind {
 
 	/* Texts. NULL is a blank. */
 	COLUMN_TEXT,
+	COLUMN_PROSE, /* the last column; it wraps where others are cut */
 	COLUMN_GROUP, /* people see it as a heading wherever it changes */
 	COLUMN_NAME,  /* holds names of code, which may be shortened for people */
 	COLUMN_PATH,  /* a node of the document's tree */

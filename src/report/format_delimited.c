@@ -36,21 +36,36 @@ static void end_line(struct writer *writer)
 		flush(writer);
 }
 
+/* Writes `digits` with a point before the last `decimals` of them, and no zeros at the end. */
+static void add_decimal(text_buffer *buffer, uint64_t digits, int decimals)
+{
+	char text[32], *start = text + sizeof text;
+
+	for (; decimals && digits % 10 == 0; decimals--)
+		digits /= 10;
+	for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
+		if (decimals && place == decimals)
+			*--start = '.';
+		*--start = '0' + digits % 10;
+	}
+	buffer_add(buffer, start, text + sizeof text - start);
+}
+
+/* Whole numbers are exact and others have 12 digits. printf() would take most of the time. */
 static void add_number(text_buffer *buffer, double number)
 {
-	char digits[32], *start = digits + sizeof digits;
+	int decimals = 0;
+	double scale = 1;
 
 	if (isnan(number))
 		return;
-	if (number < 0 || number >= 0x1p64 || number != trunc(number)) {
-		buffer_add(buffer, digits, snprintf(digits, sizeof digits, "%.12g", number));
+	if (number < 0 || number >= 0x1p64 || (number > 0 && number < 1e-10)) {
+		buffer_add_format(buffer, "%.12g", number);
 		return;
 	}
-	uint64_t whole = number;
-	do
-		*--start = '0' + whole % 10;
-	while (whole /= 10);
-	buffer_add(buffer, start, digits + sizeof digits - start);
+	for (bool whole = number == trunc(number); !whole && number * scale < 1e11; decimals++)
+		scale *= 10;
+	add_decimal(buffer, round(number * scale), decimals);
 }
 
 /* Quotes as RFC 4180 does. An apostrophe keeps a spreadsheet from running the cell. */

@@ -73,25 +73,33 @@ size_t paragraph_lines(const char *paragraph, size_t width)
 	return lines;
 }
 
-/* Lines after the first are indented by the width of `marker`. */
-static void write_paragraph(const struct output *output, enum style style, const char *marker,
-			    const char *paragraph)
+void write_wrapped(const struct output *output, text_buffer *line, enum style style,
+		   const char *paragraph, size_t indent, size_t width)
 {
-	scoped(vector_release) text_buffer text = { 0 }, line = { 0 };
-	size_t width = MIN(output->screen.width, PARAGRAPH_WIDTH) - strlen(marker);
+	scoped(vector_release) text_buffer text = { 0 };
 
 	buffer_add_printable(&text, paragraph);
-	buffer_add_styled(&line, &output->screen, STYLE_STRONG, marker);
-	for (char *rest = buffer_text(&text); *rest; rest += strspn(rest, " ")) {
+	for (char *rest = buffer_text(&text);; buffer_add_spaces(line, indent)) {
 		size_t size = first_line_size(rest, width);
 		char following = rest[size];
 		rest[size] = '\0';
-		buffer_add_styled(&line, &output->screen, style, rest);
-		write_line(&line, output->stream);
-		buffer_add_spaces(&line, strlen(marker));
-		rest += size;
-		*rest = following;
+		buffer_add_styled(line, &output->screen, style, rest);
+		write_line(line, output->stream);
+		rest[size] = following;
+		rest += size + strspn(rest + size, " ");
+		if (!*rest || !size)
+			return;
 	}
+}
+
+static void write_paragraph(const struct output *output, enum style style, const char *marker,
+			    const char *paragraph)
+{
+	scoped(vector_release) text_buffer line = { 0 };
+
+	buffer_add_styled(&line, &output->screen, STYLE_STRONG, marker);
+	write_wrapped(output, &line, style, paragraph, strlen(marker),
+		      MIN(output->screen.width, PARAGRAPH_WIDTH) - strlen(marker));
 }
 
 static void write_list(const struct output *output, const struct block *list)

@@ -10,6 +10,12 @@ struct path_text {
 	text_buffer text;
 	VECTOR(struct path_step) steps; /* of the path in `text`, outermost first */
 	VECTOR(node_id) missing;
+	text_buffer names;
+	VECTOR(struct name_span) spans; /* in `names`, by frame */
+};
+
+struct name_span {
+	size_t start, size;
 };
 
 struct path_step {

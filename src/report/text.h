@@ -23,6 +23,10 @@ void buffer_add_spaces(text_buffer *line, size_t count);
 /* Writes the line without trailing spaces and empties it. */
 void write_line(text_buffer *line, FILE *stream);
 
+/* Writes any text after the `indent` columns that `line` holds, and further lines below that. */
+void write_wrapped(const struct output *output, text_buffer *line, enum style style,
+		   const char *paragraph, size_t indent, size_t width);
+
 /* How many lines a paragraph takes. It need not be printable yet. */
 size_t paragraph_lines(const char *paragraph, size_t width);
 

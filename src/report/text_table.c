@@ -178,8 +178,16 @@ static void write_titles(struct layout *layout)
 
 static void write_row(struct layout *layout, size_t row)
 {
+	size_t indent = 0;
+
 	vector_each(slot, &layout->slots) {
 		union value value = value_in(layout, row, slot->column);
+		if (slot->column->kind == COLUMN_PROSE) {
+			write_wrapped(layout->output, &layout->line, STYLE_PLAIN, value.text,
+				      indent, slot->width);
+			return;
+		}
+		indent += slot->width + GAP;
 		size_t used = slot->indented
 				      ? guides_draw(&layout->guides, &layout->line, row,
 						    value_in(layout, row, layout->depth).number,

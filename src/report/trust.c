@@ -102,7 +102,7 @@ static void add_samples(text_buffer *text, const struct report *report)
 	buffer_add_format(text, ", %s lost.",
 			  facts->lost_samples ? count_text(facts->lost_samples).text : "none");
 	if (!isnan(error))
-		buffer_add_format(text, " Shares of code are good to %.*f points%s.", error < 0.1,
+		buffer_add_format(text, " Shares of code may be off by %.*f points%s.", error < 0.1,
 				  MAX(100 * error, 0.1),
 				  facts->calls ? "; calls and waits are exact" : "");
 }

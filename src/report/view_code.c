@@ -151,9 +151,18 @@ static uint64_t loop_key(const struct instruction *instruction)
 	return map_pair(instruction->function, instruction->loop);
 }
 
+/* A loop may be that of a function which was inlined into the real one. */
+static frame_id function_of_loop(const struct tree *tree, uint64_t key)
+{
+	for (node_id node = 1; node < tree->nodes.count; node++)
+		if (tree->nodes.items[node].frame == key_low(key))
+			return tree->nodes.items[node_function(tree, node)].frame;
+	return key_high(key);
+}
+
 static const char *loop_heading(struct report *report, uint64_t key)
 {
-	const char *function = report_name(report, key_high(key));
+	const char *function = report_name(report, function_of_loop(&report->result->tree, key));
 	const char *width = report_vector_words(report, report_frame(report, key_low(key)));
 	scoped(free_pointer) char *name = spoken_name(function ? function : "");
 

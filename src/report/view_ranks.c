@@ -4,7 +4,7 @@
 #include "report/view.h"
 
 enum {
-	BAR_WIDTH = 20
+	BAR_WIDTH = 10
 };
 
 /* One column: a quantity by location. */
@@ -32,7 +32,7 @@ static void add_series(const struct report *report, series_list *list, struct qu
 static const char *bar_of(struct report *report, const series_list *list, location_id id,
 			  double longest)
 {
-	static const char marks[] = "##=.";
+	static const char marks[] = "##=.z";
 	char bar[BAR_WIDTH + 1] = "";
 	size_t drawn = 0;
 	double sum = 0;
@@ -134,24 +134,23 @@ struct error *view_ranks(struct report *report)
 					       { "thread", .kind = COLUMN_NUMBER } };
 	scoped(series_release) series_list list = { 0 };
 	bool splits_time = report->quantity.metric == METRIC_TIME;
-	struct block *table =
-		report_table(report,
-			     splits_time ? "Ranks: # computing, = communicating, . waiting"
-					 : report_heading(report, "Ranks"),
-			     names, COUNT_OF(names));
+	struct block *table = report_table(
+		report,
+		splits_time ? "Ranks: # computing, = communicating, . waiting, z off CPU"
+			    : report_heading(report, "Ranks"),
+		names, COUNT_OF(names));
 
 	add_series(report, &list, report->quantity);
-	if (splits_time) {
-		add_series(report, &list, quantity_derived(QUANTITY_COMPUTING));
-		add_series(report, &list, quantity_derived(QUANTITY_COMMUNICATING));
-		add_series(report, &list, quantity_derived(QUANTITY_WAITING));
-		if (result_cells(report->result, METRIC_CPU_TIME).count)
-			add_series(report, &list,
-				   quantity_of_metric(report->result, METRIC_CPU_TIME));
-	}
+	for (enum derived_quantity which = 0; splits_time && which < PARTS_OF_TIME; which++)
+		add_series(report, &list, quantity_derived(which));
+	if (splits_time && result_cells(report->result, METRIC_CPU_TIME).count)
+		add_series(report, &list, quantity_of_metric(report->result, METRIC_CPU_TIME));
 	vector_each(series, &list) {
 		bool extra = series > list.items && series->quantity.metric != METRIC_NONE;
-		table_column(table, (struct column){ series->quantity.id, series->quantity.words,
+		const char *title = strcmp(series->quantity.id, "communicating")
+					    ? series->quantity.words
+					    : "comm.";
+		table_column(table, (struct column){ series->quantity.id, title,
 						     column_kind_of(series->quantity.unit),
 						     extra ? FOR_WIDE_SCREENS : FOR_ALL });
 	}
@@ -171,7 +170,7 @@ struct error *view_metrics(struct report *report)
 		{ "total", "total", COLUMN_TEXT, FOR_PEOPLE },
 		{ "total", NULL, COLUMN_NUMBER, FOR_SCRIPTS },
 		{ "unit", NULL, COLUMN_TEXT, FOR_SCRIPTS },
-		{ "meaning", .kind = COLUMN_TEXT },
+		{ "meaning", .kind = COLUMN_PROSE },
 	};
 	static const char *const units[] = {
 		[COLUMN_SECONDS] = "seconds", [COLUMN_COUNT] = "count", [COLUMN_BYTES] = "bytes"

@@ -16,25 +16,23 @@ enum {
 	MOST_HOT_SPOTS = 10,
 };
 
-#define LEAST_HOT_SHARE 0.005
+#define LEAST_SHARE 0.005
 
 static void add_time_split(struct report *report, double time)
 {
-	static const enum derived_quantity parts[] = { QUANTITY_COMPUTING, QUANTITY_COMMUNICATING,
-						       QUANTITY_WAITING };
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "time", NULL);
 	scoped(vector_release) text_buffer line = { 0 };
-	double computing = 0;
+	size_t shown = 0;
 
-	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		struct quantity part = quantity_derived(parts[i]);
+	for (enum derived_quantity which = 0; which < PARTS_OF_TIME; which++) {
+		struct quantity part = quantity_derived(which);
 		double seconds = report_total(report, part);
 		record_number(record, part.id, COLUMN_SECONDS, seconds);
-		buffer_add_format(&line, "%s%s %s", i ? "   " : "", part.words,
-				  percent_text(MAX(seconds, 0) / time).text);
-		computing = i ? computing : seconds;
+		if (seconds >= LEAST_SHARE * time)
+			buffer_add_format(&line, "%s%s %s", shown++ ? "   " : "", part.words,
+					  percent_text(seconds / time).text);
 	}
-	if (computing < 0.995 * time)
+	if (shown > 1)
 		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }
 
@@ -110,7 +108,7 @@ static void add_hot_spots(struct report *report, const struct code_roles *roles,
 	table_column(table, (struct column){ "where", "mostly", COLUMN_TEXT });
 	table_column(table, (struct column){ "simd", .kind = COLUMN_TEXT });
 	vector_each(spot, &spots) {
-		if (spot->value < LEAST_HOT_SHARE * whole)
+		if (spot->value < LEAST_SHARE * whole)
 			break;
 		table_number(table, share_of(spot->value, whole));
 		table_number(table, spot->value);
@@ -162,7 +160,7 @@ struct error *view_efficiency(struct report *report)
 		{ "value", .kind = COLUMN_RATIO },
 		{ "depth", .kind = COLUMN_DEPTH },
 		{ "efficiency", .kind = COLUMN_TEXT },
-		{ "meaning", "what lowers it", COLUMN_TEXT, FOR_PEOPLE },
+		{ "meaning", "what lowers it", COLUMN_PROSE, FOR_PEOPLE },
 	};
 	struct efficiency e = efficiency_of(report->result, &report->selection);
 	struct block *table =

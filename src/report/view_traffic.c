@@ -52,12 +52,12 @@ struct error *view_matrix(struct report *report)
 	};
 	metric_id metric = report->request->metric ? report->quantity.metric : METRIC_BYTES_SENT;
 
-	if (metric != METRIC_BYTES_SENT && metric != METRIC_VISITS)
-		return error_new("the matrix shows bytes_sent or, as messages, visits");
+	if (metric != METRIC_BYTES_SENT && metric != METRIC_SENDS)
+		return error_new("the matrix shows bytes_sent or, for messages, comms_send");
 	if (report->request->subtree || report->request->threads.count)
 		return error_new("the matrix is kept by rank only, not by call path or thread");
 	if (report->for_people) {
-		draw_matrix(report, metric == METRIC_VISITS);
+		draw_matrix(report, metric == METRIC_SENDS);
 		return NULL;
 	}
 

@@ -268,7 +268,8 @@ static uint64_t site_key(const struct report *report, node_id full_node)
 /* By site: the time less waits, on average over all threads that work. */
 static void gather_means(const struct report *report, struct tally *means)
 {
-	static const enum derived_quantity parts[] = { QUANTITY_COMPUTING, QUANTITY_COMMUNICATING };
+	static const enum derived_quantity parts[] = { QUANTITY_COMPUTING, QUANTITY_COMMUNICATING,
+						       QUANTITY_OFF_CPU };
 	const struct result *result = report->result;
 	scoped(selection_release) struct selection working = { 0 };
 

@@ -144,6 +144,46 @@ TEST(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop)
 			"97 % of the time, is force (loop at a.c:8). That loop is not vectorised.");
 }
 
+/* Two ranks on one core, which they hand over at each barrier. */
+static void sketch_shared_core(struct result *result, double first_work, double second_work)
+{
+	sketch_init(result, 2, 1, first_work + second_work);
+	for (location_id id = 0; id < 2; id++) {
+		double own = id ? second_work : first_work, other = first_work + second_work - own;
+		sketch_add(result, METRIC_TIME, id, "main/step/force", own);
+		sketch_add(result, METRIC_CPU_TIME, id, "main/step/force", own);
+		sketch_wait(result, METRIC_BARRIER_WAIT, id, !id, BARRIER, other);
+		sketch_add(result, METRIC_RUNNABLE_TIME, id, BARRIER, other);
+		sketch_blame(result, METRIC_BARRIER_WAIT, BARRIER, !id, "main/step/force", other);
+	}
+}
+
+TEST(a_lack_of_cores_is_not_taken_for_uneven_work)
+{
+	scoped(result_release) struct result result;
+
+	sketch_shared_core(&result, 5, 5);
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 1);
+	assert_contains(findings.items[0].text, "ranks 0-1 were ready to run but had no core");
+	assert_contains(findings.items[0].text,
+			"got 1.0 cores' worth of time. The work itself is even.");
+	assert_float_equal(findings.items[0].saving, 5, 1e-6);
+}
+
+TEST(uneven_work_is_still_found_when_cores_are_short)
+{
+	scoped(result_release) struct result result;
+
+	sketch_shared_core(&result, 9, 1);
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 2);
+	assert_contains(findings.items[0].text, "longer in force");
+	assert_float_equal(findings.items[0].saving, 4, 1e-6);
+	assert_string_equal(findings.items[1].kind, "cores");
+	assert_float_equal(findings.items[1].saving, 1, 1e-6);
+}
+
 TEST(without_causes_a_finding_still_says_who_waits_for_whom)
 {
 	scoped(result_release) struct result result;
@@ -201,6 +241,8 @@ int main(void)
 		cmocka_unit_test(a_culprit_that_moves_is_said_to),
 		cmocka_unit_test(an_imbalance_off_the_critical_path_saves_nothing),
 		cmocka_unit_test(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop),
+		cmocka_unit_test(a_lack_of_cores_is_not_taken_for_uneven_work),
+		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
 		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),
 		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),

@@ -101,6 +101,21 @@ TEST(names_cannot_break_tsv_or_folded)
 	}
 }
 
+TEST(numbers_for_scripts_keep_twelve_digits)
+{
+	unsigned seed = 1;
+
+	for (int exponent = -14; exponent < 25; exponent++) {
+		scoped(result_release) struct result result;
+		double value = (1 + 9.0 * rand_r(&seed) / RAND_MAX) * pow(10, exponent);
+		sketch_init(&result, 1, 1, 1);
+		sketch_add(&result, METRIC_TIME, 0, "main", exponent % 5 ? value : -value);
+		scoped(free_pointer) char *tsv = REPORT(&result, .format = "tsv");
+		assert_true(fabs(strtod(strrchr(tsv, '\t'), NULL) / result.cells.items->value - 1) <
+			    1e-11);
+	}
+}
+
 TEST(no_csv_cell_is_a_formula)
 {
 	scoped(result_release) struct result result;
@@ -150,7 +165,7 @@ TEST(a_report_states_its_trust_and_a_crash_comes_first)
 	scoped(free_pointer) char *text = REPORT(&result, "ranks", .screen.width = 200);
 	assert_ptr_equal(strstr(text, "Rank 1 was killed by signal 11"), text);
 	assert_contains(text, "2,500 samples, 99.8 % with whole stacks, 12 lost.");
-	assert_contains(text, "good to 2.0 points");
+	assert_contains(text, "off by 2.0 points");
 	assert_contains(text, "0.4 %");
 	assert_contains(text, "Warning: Rank 7 left no data.");
 }
@@ -238,6 +253,7 @@ int main(void)
 		cmocka_unit_test(every_view_fits_any_screen_whatever_the_names),
 		cmocka_unit_test(the_summary_takes_one_screen),
 		cmocka_unit_test(names_cannot_break_tsv_or_folded),
+		cmocka_unit_test(numbers_for_scripts_keep_twelve_digits),
 		cmocka_unit_test(no_csv_cell_is_a_formula),
 		cmocka_unit_test(every_view_is_valid_json_with_the_facts_of_the_run),
 		cmocka_unit_test(colour_is_only_for_a_screen_that_wants_it),

@@ -153,7 +153,7 @@ TEST(what_is_unknown_gets_a_list_or_a_suggestion)
 	assert_reports(REPORT(&result, "topdown"),
 		       "unknown view 'topdown'; did you mean top-down?");
 	assert_reports(REPORT(&result, .format = "xml"), "choose text, json, tsv, csv or folded");
-	assert_reports(REPORT(&result, .request.metric = "cpu"), "did you mean cpu_time?");
+	assert_reports(REPORT(&result, .request.metric = "cputime"), "did you mean cpu_time?");
 	assert_report(REPORT(&result, .ranks = "0,2-5"),
 		      "error: there is no rank 2-5; there is data for ranks 0-1");
 	assert_reports(REPORT(&result, .threads = "1"), "there is no thread 1");
@@ -202,8 +202,20 @@ TEST(ranks_split_their_time)
 
 	sketch_imbalanced(&result);
 	assert_reports(REPORT(&result, "ranks", "csv"),
-		       "\n0,0,10,9.5,0.5,0,7,,\n1,0,10,3.5,0.5,6,1,,\n");
-	assert_reports(REPORT(&result, "ranks"), "#######=............\n");
+		       "\n0,0,10,9.5,0.5,0,0,7,,\n1,0,10,3.5,0.5,6,0,1,,\n");
+	assert_reports(REPORT(&result, "ranks"), "  ####......\n");
+}
+
+TEST(time_off_the_cpu_is_not_computing)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 1, 1, 10);
+	sketch_add(&result, METRIC_TIME, 0, "main/read", 3);
+	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/read", 2);
+	sketch_add(&result, METRIC_TIME, 0, "main/" OFF_CPU_MARKER, 7);
+	sketch_add(&result, METRIC_RUNNABLE_TIME, 0, "main/" OFF_CPU_MARKER, 6);
+	assert_reports(REPORT(&result, "summary"), "\ncomputing 10 %   off CPU 90 %\n");
 }
 
 TEST(traffic_by_pair_size_and_place)
@@ -299,6 +311,7 @@ int main(void)
 		cmocka_unit_test(the_critical_path_shows_its_excess_over_the_mean),
 		cmocka_unit_test(efficiencies_follow_their_definitions),
 		cmocka_unit_test(ranks_split_their_time),
+		cmocka_unit_test(time_off_the_cpu_is_not_computing),
 		cmocka_unit_test(traffic_by_pair_size_and_place),
 		cmocka_unit_test(a_large_matrix_is_drawn_in_blocks_that_keep_its_peaks),
 		cmocka_unit_test(source_and_instructions_stand_beside_their_cost),
