@@ -82,6 +82,11 @@ fuzz: ## run each fuzzer for FUZZ_SECONDS
 	$(call cmake_build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DTARRY_FUZZ=ON,fuzzers)
 	@scripts/fuzz "$(BUILD)-fuzz" $(FUZZ_SECONDS)
 
+bench: ## measure tarry beside its peers; ROWS='start otf2' selects
+	@scripts/install-packages build demo bench
+	$(call cmake_build,$(BUILD),,all)
+	@$(PYTHON) -m bench $(ROWS)
+
 clean: ## remove all that was built
 	rm -rf "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-fuzz"
 

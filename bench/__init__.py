@@ -1,0 +1,1 @@
+"""tarry's costs beside its peers'. docs/performance.md explains the methods."""

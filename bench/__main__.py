@@ -1,0 +1,65 @@
+"""Measures tarry beside its peers, and prints one table."""
+
+import argparse
+import contextlib
+import os
+import sys
+import tempfile
+
+from bench import rows_analysis, rows_binary, rows_lammps, rows_mpi, rows_sampling
+from bench.table import Benchmark, Row, Skip, markdown
+from bench.tools import BUILD, Failure
+
+BENCHMARKS: list[Benchmark] = [
+    rows_sampling.sample,
+    rows_sampling.walk,
+    rows_sampling.sample_data,
+    rows_sampling.start,
+    rows_lammps.lammps_overhead,
+    rows_lammps.lammps_start,
+    rows_lammps.first_report,
+    rows_mpi.mpi_calls,
+    rows_mpi.mpi_data,
+    rows_mpi.memory,
+    rows_analysis.otf2,
+    rows_analysis.native,
+    rows_binary.symbols,
+    rows_binary.structure,
+]
+BY_NAME = {benchmark.__name__.replace("_", "-"): benchmark for benchmark in BENCHMARKS}
+
+
+def known(name: str) -> str:
+    if name not in BY_NAME:
+        raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(BY_NAME)}")
+    return name
+
+
+def measure(name: str) -> list[Row]:
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
+        with contextlib.chdir(scratch):
+            return list(BY_NAME[name]())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    parser.add_argument("names", nargs="*", type=known, metavar="NAME", help=", ".join(BY_NAME))
+    names = parser.parse_args().names or list(BY_NAME)
+    os.environ.pop("DEBUGINFOD_URLS", None)
+
+    rows, status = [], 0
+    for number, name in enumerate(names, 1):
+        print(f"[{number}/{len(names)}] {name}", file=sys.stderr)
+        try:
+            rows += measure(name)
+        except Skip as reason:
+            print(f"skipped {name}: {reason}", file=sys.stderr)
+        except Failure as failure:
+            print(f"{name} failed: {failure}", file=sys.stderr)
+            status = 1
+    print(markdown(rows))
+    return status
+
+
+sys.exit(main())

@@ -1,0 +1,55 @@
+"""What samples cost."""
+
+import functools
+from typing import Iterator
+
+from bench.table import Row
+from bench.tools import BUILD, RATE_HZ, compile_program, library, medians, run, size_of, under
+
+
+def sample() -> Iterator[Row]:
+    deep = compile_program("deep")
+
+    def lost_us(tool: str, *handler: str) -> float:
+        return run(*under(tool), deep, 2, 64, *handler)["lost_ns_per_second"] / 1000 / RATE_HZ
+
+    jobs = {t: functools.partial(lost_us, t) for t in ("plain", "tarry", "gperftools", "perf")}
+    lost = medians(5, {**jobs, "empty": functools.partial(lost_us, "plain", "empty-handler")})
+    cost = {tool: us - lost["plain"] for tool, us in lost.items()}
+    own, empty = cost["tarry"], cost["empty"]
+    yield Row("a sample at depth 100", "µs", own, "empty handler", empty, most=empty + 1)
+    for peer in "gperftools", "perf":
+        yield Row("a sample at depth 100", "µs", own, peer, cost[peer], most_ratio=0.5)
+
+
+def walk() -> Iterator[Row]:
+    unwinder = BUILD / "src" / "unwind" / "libtarry_unwind.a"
+    times = run(compile_program("walk", unwinder, library("libunwind.so")))
+    peer = "unw_backtrace"
+    yield Row("a walk of 100 frames", "ns", times["tarry"], peer, times[peer], most_ratio=0.5)
+
+
+def sample_data() -> Iterator[Row]:
+    deep = compile_program("deep")
+
+    def marginal_bytes(tool: str) -> float:
+        """What the later seconds add, when the paths are known."""
+        short_s = run(*under(tool), deep, 4, 4)["cpu_seconds"]
+        short_bytes = size_of(tool)
+        long_s = run(*under(tool), deep, 10, 4)["cpu_seconds"]
+        return (size_of(tool) - short_bytes) / (long_s - short_s) / RATE_HZ
+
+    yield Row(
+        "data per sample", "B", marginal_bytes("tarry"), "perf", marginal_bytes("perf"), most=8
+    )
+
+
+def start() -> Iterator[Row]:
+    def wall_ms(tool: str) -> float:
+        # gperftools needs `env` to start, so all get one.
+        return 1000 * run(*([] if tool == "gperftools" else ["env"]), *under(tool), "true").wall_s
+
+    tools = "plain", "tarry", "gperftools"
+    ms = medians(100, {tool: functools.partial(wall_ms, tool) for tool in tools})
+    own, peer = ms["tarry"] - ms["plain"], ms["gperftools"] - ms["plain"]
+    yield Row("start and stop", "ms", own, "gperftools", peer, most_ratio=0.5)
