@@ -112,7 +112,7 @@ static void copy_rows(struct result *result, const struct result_table *table,
 
 static struct error *decode_section(struct cursor *cursor, struct result *result)
 {
-	struct section_header section;
+	struct section_header section = { 0 };
 
 	TRY(read_bytes(cursor, &section, sizeof section));
 	if (!section.row_size || section.row_count > cursor_left(cursor) / section.row_size)
@@ -190,7 +190,7 @@ struct error *store_decode(const uint8_t *bytes, size_t size, struct result *res
 		return error_new("it is not a tarry result");
 
 	struct cursor cursor = cursor_over(bytes, size);
-	struct file_header header;
+	struct file_header header = { 0 };
 	TRY(read_bytes(&cursor, &header, sizeof header));
 	if (header.version > STORE_VERSION)
 		return error_new("it has format %u, but this tarry reads formats up to %d: use a "

@@ -109,7 +109,7 @@ void record_text(struct block *record, const char *key, const char *text);
 
 static inline size_t table_row_count(const struct block *table)
 {
-	return table->values.count / table->columns.count;
+	return table->columns.count ? table->values.count / table->columns.count : 0;
 }
 
 static inline const union value *table_row(const struct block *table, size_t row)

@@ -186,24 +186,29 @@ struct error *input_load(struct result *result, const char *path,
 	return options->check ? result_check(result) : NULL;
 }
 
+static struct error *needs_output(const struct input *input, const char *obstacle)
+{
+	return error_new("%s %s: give -o DIR for the result", input->path, obstacle);
+}
+
 static struct error *analyze_in_place(struct result *result, const struct input *input,
 				      const struct input_options *options)
 {
-	const char *obstacle = input->kind != INPUT_EXPERIMENT ? "is not tarry's own"
-			       : !is_writable(input->path)     ? "is read-only"
-			       : input->survey.growing	       ? "is still being written"
-							       : NULL;
 	scoped(result_release) struct result stored;
 
 	result_init(&stored);
-	/* What is wrong with an input of no known kind is for the importers to say. */
-	if (!obstacle || input->kind == INPUT_OTHER)
-		TRY(run_pipeline(result, input->path, options));
-	if (!obstacle && read_result_of_same_data(input, &stored, &(struct provenance){ 0 }) &&
+	if (access(input->path, F_OK))
+		return error_errno("cannot read %s", input->path);
+	if (input->kind == INPUT_OTHER && !input->survey.data_files)
+		return needs_output(input, "is not a tarry experiment");
+	if (!is_writable(input->path))
+		return needs_output(input, "is read-only");
+	if (input->survey.growing)
+		return needs_output(input, "is still being written");
+	TRY(run_pipeline(result, input->path, options));
+	if (read_result_of_same_data(input, &stored, &(struct provenance){ 0 }) &&
 	    loses_names(result, &stored))
-		obstacle = "has a result with names from binaries that cannot be found now";
-	if (obstacle)
-		return error_new("%s %s: give -o DIR for the result", input->path, obstacle);
+		return needs_output(input, "has a result with names from binaries that are gone");
 	return keep_in_experiment(input, result, options);
 }
 

@@ -21,29 +21,29 @@ static const char *const details[] = {
 	[DETAIL_FUNCTIONS] = "functions", [DETAIL_LOOPS] = "loops", [DETAIL_LINES] = "lines"
 };
 
-/* Looks through a table whose rows start with a name. */
-static struct error *find_row(const char *what, const char *name, const void *rows, size_t count,
-			      size_t row_size, size_t *index)
+static const char *detail_name(size_t index)
+{
+	return index < COUNT_OF(details) ? details[index] : NULL;
+}
+
+static struct error *find_name(const char *what, const char *name, const char *(*name_at)(size_t),
+			       size_t *index)
 {
 	scoped(vector_release) name_list names = { 0 };
 
-	for (*index = 0; *index < count; ++*index) {
-		const char *known = *(const char *const *)((const char *)rows + *index * row_size);
-		if (strcmp(known, name) == 0)
+	for (*index = 0; name_at(*index); ++*index) {
+		if (strcmp(name_at(*index), name) == 0)
 			return NULL;
-		vector_push(&names, known);
+		vector_push(&names, name_at(*index));
 	}
 	return error_unknown(what, name, &names, true);
 }
-
-#define FIND_ROW(what, name, rows, index) \
-	find_row(what, name, rows, COUNT_OF(rows), sizeof *(rows), index)
 
 struct error *request_set_view(struct request *request, const char *name)
 {
 	size_t index;
 
-	TRY(FIND_ROW("view", name, views, &index));
+	TRY(find_name("view", name, view_name, &index));
 	request->view = &views[index];
 	return NULL;
 }
@@ -52,7 +52,7 @@ struct error *request_set_format(struct request *request, const char *name)
 {
 	size_t index;
 
-	TRY(FIND_ROW("format", name, formats, &index));
+	TRY(find_name("format", name, format_name, &index));
 	request->format = &formats[index];
 	return NULL;
 }
@@ -61,7 +61,7 @@ struct error *request_set_detail(struct request *request, const char *name)
 {
 	size_t index;
 
-	TRY(FIND_ROW("detail", name, details, &index));
+	TRY(find_name("detail", name, detail_name, &index));
 	request->detail = index;
 	request->has_detail = true;
 	return NULL;

@@ -16,7 +16,7 @@ static const char *const hostile_names[] = {
 	"=cmd()",
 	"@sum",
 	"quo\"te,comma",
-	"\u202eflip",
+	"\u2028break",
 	"\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e"
 	"\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e",
 	"std::vector<std::pair<int, double>, std::allocator<std::pair<int, double> > "
