@@ -100,6 +100,8 @@ struct amount number_text(enum column_kind kind, double number)
 		return bytes_text(number);
 	if (kind == COLUMN_COUNT)
 		return count_text(number);
+	if (kind == COLUMN_SHARE && number > 0 && number < 0.0005)
+		return percent_text(number);
 	if (kind == COLUMN_SHARE)
 		snprintf(amount.text, sizeof amount.text, "%.1f %%", 100 * number);
 	else

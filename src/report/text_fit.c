@@ -7,7 +7,8 @@
 #define ELLIPSIS "..."
 
 enum {
-	CALLER_LIMIT = 4
+	CALLER_LIMIT = 4,
+	LEAST_START = 2
 };
 
 static size_t cell_width(text_buffer *cell)
@@ -31,17 +32,29 @@ void fit_text(text_buffer *cell, const char *text, size_t width)
 	buffer_add(cell, ELLIPSIS, dots);
 }
 
-/* Names differ at both ends: in the class and the method, or the file and the line. */
+/* Names differ at both ends. The method stays whole if it can. */
+static size_t ending_width(const char *text, size_t room)
+{
+	const char *ending = strrchr(text, ':');
+
+	if (!ending || ending == text)
+		return room / 2;
+	ending -= ending[-1] == ':';
+	size_t width = printable_width(ending, strlen(ending));
+	return width > room / 2 && width + LEAST_START <= room ? width : room / 2;
+}
+
 static void cut_middle(text_buffer *cell, size_t width)
 {
 	scoped(free_pointer) char *text = text_copy(buffer_text(cell));
-	size_t kept = width - MIN(strlen(ELLIPSIS), width), cut = cell_width(cell) - kept / 2;
+	size_t room = width - MIN(strlen(ELLIPSIS), width), ending = ending_width(text, room);
+	size_t cut = cell_width(cell) - ending;
 	const char *tail = text + printable_prefix(text, cut);
 
 	if (printable_width(text, tail - text) < cut)
 		tail = text + printable_prefix(text, cut + 1);
-	cell->count = printable_prefix(text, kept - kept / 2);
-	buffer_add(cell, ELLIPSIS, width - kept);
+	cell->count = printable_prefix(text, room - ending);
+	buffer_add(cell, ELLIPSIS, width - room);
 	buffer_add_text(cell, tail);
 }
 

@@ -18,6 +18,7 @@ enum {
 struct slot {
 	const struct column *column;
 	size_t width;
+	bool cut;      /* narrower than its widest text */
 	bool indented; /* by the tree's guides */
 };
 
@@ -51,9 +52,10 @@ static union value value_in(const struct layout *layout, size_t row, const struc
 }
 
 /* Fills layout->cell and returns its width. Only a number can be wider than `width`. */
-static size_t make_cell(struct layout *layout, const struct column *column, union value value,
+static size_t make_cell(struct layout *layout, const struct slot *slot, union value value,
 			size_t width)
 {
+	const struct column *column = slot->column;
 	text_buffer *cell = &layout->cell;
 
 	cell->count = 0;
@@ -62,7 +64,9 @@ static size_t make_cell(struct layout *layout, const struct column *column, unio
 	} else if (column->kind == COLUMN_PATH) {
 		fit_path(cell, layout->tree, value.node, width);
 	} else if (value.text && column->kind == COLUMN_NAME) {
-		scoped(free_pointer) char *name = short_name(value.text, BREVITY_NO_PARAMETERS);
+		/* If one name must lose its namespace, all do, so that they read alike. */
+		scoped(free_pointer) char *name = short_name(
+			value.text, slot->cut ? BREVITY_TWO_SCOPES : BREVITY_NO_PARAMETERS);
 		fit_name(cell, name, width);
 	} else if (value.text) {
 		fit_text(cell, value.text, width);
@@ -81,8 +85,8 @@ static size_t natural_width(struct layout *layout, const struct slot *slot)
 		widest = LEAST_WIDTH;
 	}
 	for (size_t row = 0; row < rows; row++) {
-		size_t width = make_cell(layout, slot->column, value_in(layout, row, slot->column),
-					 screen_width);
+		size_t width =
+			make_cell(layout, slot, value_in(layout, row, slot->column), screen_width);
 		if (slot->indented)
 			width += 2 * value_in(layout, row, layout->depth).number;
 		widest = MAX(widest, width);
@@ -145,13 +149,13 @@ static void fit_to_screen(struct layout *layout)
 	while (limit > 1 && width_with_texts_cut(layout, limit) > room)
 		limit--;
 	vector_each(slot, &layout->slots) {
-		bool cut = !column_is_numeric(slot->column) && slot->width > limit;
-		if (cut)
+		slot->cut = !column_is_numeric(slot->column) && slot->width > limit;
+		if (slot->cut)
 			slot->width = limit;
 		if (slot->indented) {
-			layout->guide_width = cut ? limit / 2 : slot->width;
+			layout->guide_width = slot->cut ? limit / 2 : slot->width;
 			layout->guides.compact =
-				cut && 2 * layout->guides.greatest_depth > limit / 3;
+				slot->cut && 2 * layout->guides.greatest_depth > limit / 3;
 		}
 	}
 }
@@ -194,7 +198,7 @@ static void write_row(struct layout *layout, size_t row)
 						    layout->guide_width)
 				      : 0;
 		bool hot = slot->column->kind == COLUMN_SHARE && value.number >= HOT_SHARE;
-		used += make_cell(layout, slot->column, value, slot->width - used);
+		used += make_cell(layout, slot, value, slot->width - used);
 		add_cell(layout, slot, hot ? STYLE_HOT : STYLE_PLAIN, used);
 	}
 	write_line(&layout->line, layout->output->stream);

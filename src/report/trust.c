@@ -87,46 +87,57 @@ static double whole_stack_share(const struct run_facts *facts)
 	return share_of((double)facts->samples - facts->broken_samples, facts->samples);
 }
 
-static void add_samples(text_buffer *text, const struct report *report)
-{
-	const struct run_facts *facts = &report->result->facts;
-	double error = sampling_error(report);
-
-	add_count(text, facts->samples, 0, "sample");
-	buffer_add_format(text, "%s with whole stacks",
-			  percent_text(whole_stack_share(facts)).text);
-	if (facts->guessed_samples)
-		buffer_add_format(
-			text, " (%s guessed in part)",
-			percent_text((double)facts->guessed_samples / facts->samples).text);
-	buffer_add_format(text, ", %s lost.",
-			  facts->lost_samples ? count_text(facts->lost_samples).text : "none");
-	if (!isnan(error))
-		buffer_add_format(text, " Shares of code may be off by %.*f points%s.", error < 0.1,
-				  MAX(100 * error, 0.1),
-				  facts->calls ? "; calls and waits are exact" : "");
-}
-
-static void add_trust_note(struct report *report)
+static void add_sample_note(struct report *report)
 {
 	const struct run_facts *facts = &report->result->facts;
 	const char *source = report_text(report, facts->source);
-	bool foreign = *source && strcmp(source, "tarry") != 0;
+	double overhead = overhead_share(report->result);
 	scoped(vector_release) text_buffer text = { 0 };
 
-	if (facts->samples)
-		add_samples(&text, report);
-	else
-		buffer_add_format(&text, "No samples: times come from recorded calls alone.");
-	if (facts->overhead_seconds > 0)
-		buffer_add_format(&text, " Overhead about %s.",
-				  percent_text(overhead_share(report->result)).text);
-	else if (foreign)
-		buffer_add_format(&text, " Made by %s, with unknown overhead.", source);
+	if (facts->samples) {
+		add_count(&text, facts->samples, 0, "sample");
+		buffer_add_format(&text, "%s with whole stacks",
+				  percent_text(whole_stack_share(facts)).text);
+	} else {
+		buffer_add_text(&text, "No samples");
+	}
+	if (facts->samples && facts->guessed_samples)
+		buffer_add_format(
+			&text, " (%s guessed in part)",
+			percent_text((double)facts->guessed_samples / facts->samples).text);
+	if (facts->samples || facts->lost_samples)
+		buffer_add_format(&text, ", %s lost",
+				  facts->lost_samples ? count_text(facts->lost_samples).text
+						      : "none");
+	if (overhead > 0)
+		buffer_add_format(&text, "; overhead %s%s", overhead < 0.0005 ? "" : "about ",
+				  percent_text(overhead).text);
+	else if (*source && strcmp(source, "tarry") != 0)
+		buffer_add_format(&text, "; recorded by %s, with unknown overhead", source);
+	document_say(&report->document, BLOCK_NOTE, "%s.", buffer_text(&text));
+}
+
+static void add_error_note(struct report *report)
+{
+	scoped(vector_release) text_buffer text = { 0 };
+	double error = sampling_error(report);
+
+	if (!isnan(error))
+		buffer_add_format(&text, "%s may be off by %.*f points. ",
+				  report->result->wait_links.count ? "Waits are timed; shares"
+								   : "Shares",
+				  error < 0.1, MAX(100 * error, 0.1));
 	if (report->dormant_threads)
-		buffer_add_format(&text, " %zu sleeping thread%s left out.",
-				  report->dormant_threads, report->dormant_threads == 1 ? "" : "s");
-	document_say(&report->document, BLOCK_NOTE, "%s", buffer_text(&text));
+		buffer_add_format(&text, "%zu sleeping thread%s left out.", report->dormant_threads,
+				  report->dormant_threads == 1 ? "" : "s");
+	if (text.count)
+		document_say(&report->document, BLOCK_NOTE, "%s", buffer_text(&text));
+}
+
+static void add_notes(struct report *report)
+{
+	add_sample_note(report);
+	add_error_note(report);
 	if (report->further_views)
 		document_say(&report->document, BLOCK_NOTE, "More: tarry report --view %s, ...",
 			     report->further_views);
@@ -157,7 +168,7 @@ static void add_run_record(struct report *report)
 void trust_close(struct report *report)
 {
 	if (report->for_people)
-		add_trust_note(report);
+		add_notes(report);
 	else
 		add_run_record(report);
 	vector_each(warning, &report->result->warnings)

@@ -105,7 +105,7 @@ static void add_hot_spots(struct report *report, const struct code_roles *roles,
 	table_column(table, (struct column){ "value", report->quantity.words,
 					     column_kind_of(report->quantity.unit) });
 	table_column(table, (struct column){ "function", .kind = COLUMN_NAME });
-	table_column(table, (struct column){ "where", "mostly", COLUMN_TEXT });
+	table_column(table, (struct column){ "where", "mostly", COLUMN_NAME });
 	table_column(table, (struct column){ "simd", .kind = COLUMN_TEXT });
 	vector_each(spot, &spots) {
 		if (spot->value < LEAST_SHARE * whole)
