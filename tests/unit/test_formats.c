@@ -164,9 +164,9 @@ TEST(a_report_states_its_trust_and_a_crash_comes_first)
 
 	scoped(free_pointer) char *text = REPORT(&result, "ranks", .screen.width = 200);
 	assert_ptr_equal(strstr(text, "Rank 1 was killed by signal 11"), text);
-	assert_contains(text, "2,500 samples, 99.8 % with whole stacks, 12 lost.");
+	assert_contains(text,
+			"2,500 samples, 99.8 % with whole stacks, 12 lost; overhead about 0.4 %.");
 	assert_contains(text, "off by 2.0 points");
-	assert_contains(text, "0.4 %");
 	assert_contains(text, "Warning: Rank 7 left no data.");
 }
 
