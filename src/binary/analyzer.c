@@ -137,7 +137,7 @@ static void add_spans(struct draft *draft, const struct body *body)
 	for (size_t i = 0; i < body->instructions.count; i++) {
 		const struct instruction *instruction = &body->instructions.items[i];
 		if (!i || loops[i] != loops[i - 1] ||
-		    memcmp(&positions[i], &positions[i - 1], sizeof *positions) != 0 ||
+		    !position_equal(positions[i], positions[i - 1]) ||
 		    instruction[-1].address + instruction[-1].size != instruction->address) {
 			struct outline_span span = span_for(draft, positions[i], loops[i]);
 			span.address = instruction->address;

@@ -15,8 +15,7 @@ static bool piece_holds(const struct piece *piece, uint64_t address)
 
 static bool jumps_out_of(const struct instruction *instruction, const struct piece *piece)
 {
-	return (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH) &&
-	       !piece_holds(piece, instruction->target);
+	return instruction_jumps(instruction) && !piece_holds(piece, instruction->target);
 }
 
 static void append_piece(struct body *body, const struct image *image, const struct piece *piece)

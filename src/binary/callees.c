@@ -24,7 +24,7 @@ static bool has_way_back(const struct image *image, const struct piece *piece, u
 		if (last.flow == FLOW_RETURN || last.flow == FLOW_RETURN_OR_NEXT ||
 		    last.flow == FLOW_JUMP_INDIRECT)
 			return true;
-		if ((last.flow == FLOW_JUMP || last.flow == FLOW_BRANCH) &&
+		if (instruction_jumps(&last) &&
 		    (last.target < piece->start || last.target >= piece->end)) {
 			if (++depth > TAIL_CALL_LIMIT ||
 			    judge(image, last.target, depth) != NEVER_RETURNS)

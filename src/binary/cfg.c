@@ -7,6 +7,7 @@ enum {
 
 struct mark {
 	bool reached, starts_block, ends_block, falls_through;
+	bool is_label;	      /* of a direct jump; only marked if there are `last_callees` */
 	uint32_t last_source; /* plus 1, of the latest edge to here */
 	uint32_t block;
 };
@@ -17,6 +18,8 @@ struct builder {
 	uint32_t count;
 	struct callees *callees;
 	struct landings landings;
+	VECTOR(uint64_t)
+	last_callees; /* of calls that end a piece, and so are not meant to return */
 	struct mark *marks;
 	uint32_t *previous;
 	VECTOR(uint32_t) queue;
@@ -28,6 +31,7 @@ struct builder {
 static void builder_release(struct builder *builder)
 {
 	vector_release(&builder->landings.ranges);
+	vector_release(&builder->last_callees);
 	free(builder->marks);
 	free(builder->previous);
 	vector_release(&builder->queue);
@@ -89,6 +93,45 @@ static void follow_exception(struct builder *builder, uint32_t call)
 			 body_find(builder->body, builder->landings.ranges.items[count - 1].pad));
 }
 
+static bool is_last_of_piece(const struct builder *builder, uint32_t at)
+{
+	const struct instruction *here = &builder->instructions[at];
+
+	return at + 1 == builder->count || here[1].address != here->address + here->size;
+}
+
+/*
+ * The compiler may know of a callee that it does not return, where nothing in the binary says so.
+ * One call of it at the end of a piece gives that away.
+ */
+static void find_last_callees(struct builder *builder)
+{
+	for (uint32_t at = 0; at < builder->count; at++) {
+		const struct instruction *call = &builder->instructions[at];
+		if (instruction_calls(call) && call->target && is_last_of_piece(builder, at) &&
+		    call_returns(builder->callees, call))
+			vector_push(&builder->last_callees, call->target);
+	}
+	for (uint32_t at = 0; builder->last_callees.count && at < builder->count; at++) {
+		const struct instruction *jump = &builder->instructions[at];
+		uint32_t to = instruction_jumps(jump) ? body_find(builder->body, jump->target)
+						      : NO_INSTRUCTION;
+		if (to != NO_INSTRUCTION)
+			builder->marks[to].is_label = true;
+	}
+}
+
+/* Code that only the return could reach shows that this call of such a callee does return. */
+static bool is_dead_end(const struct builder *builder, uint32_t call)
+{
+	vector_each(callee, &builder->last_callees)
+		if (*callee == builder->instructions[call].target)
+			return is_last_of_piece(builder, call) ||
+			       builder->marks[call + 1].is_label ||
+			       builder->instructions[call + 1].flow == FLOW_PADDING;
+	return false;
+}
+
 /* Adds the edges of one instruction. Returns whether control can also go on to the next. */
 static bool follow(struct builder *builder, uint32_t at)
 {
@@ -101,7 +144,7 @@ static bool follow(struct builder *builder, uint32_t at)
 	case FLOW_CALL:
 	case FLOW_CALL_INDIRECT:
 		follow_exception(builder, at);
-		return call_returns(builder->callees, instruction);
+		return call_returns(builder->callees, instruction) && !is_dead_end(builder, at);
 	case FLOW_JUMP_INDIRECT:
 		if (!instruction->target && !follow_table(builder, at))
 			address_index_add(&builder->open_jumps, at, 0);
@@ -122,9 +165,7 @@ static void explore(struct builder *builder)
 {
 	while (builder->queue_head < builder->queue.count)
 		for (uint32_t at = builder->queue.items[builder->queue_head++];; at++) {
-			const struct instruction *here = &builder->instructions[at];
-			if (!follow(builder, at) || at + 1 == builder->count ||
-			    here[1].address != here->address + here->size)
+			if (!follow(builder, at) || is_last_of_piece(builder, at))
 				break;
 			builder->marks[at].falls_through = true;
 			if (builder->marks[at + 1].reached)
@@ -179,6 +220,9 @@ static void link_blocks(struct cfg *cfg, struct builder *builder)
 	address_index_sort(&builder->edges);
 	vector_each(block, &cfg->blocks) {
 		const struct address_entry *edges = builder->edges.entries.items;
+		uint32_t previous = builder->previous[block->first];
+		block->entered_from =
+			builder->marks[previous == NO_INSTRUCTION ? block->first : previous].block;
 		block->first_successor = cfg->successors.count;
 		if (builder->marks[block->last].falls_through)
 			vector_push(&cfg->successors, builder->marks[block->last + 1].block);
@@ -225,6 +269,7 @@ void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees
 		.previous = allocate(count, sizeof(uint32_t)),
 	};
 	read_landings(&builder);
+	find_last_callees(&builder);
 	reach(&builder, NO_INSTRUCTION, entry);
 	explore(&builder);
 	cfg->guessed = explore_leftovers(&builder);

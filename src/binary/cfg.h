@@ -7,6 +7,7 @@
 struct block {
 	uint32_t first, last; /* instructions */
 	uint32_t first_successor, successor_count;
+	uint32_t entered_from; /* the block before it on a short path from the entry, or itself */
 };
 
 /* All zero is empty, and building again reuses the memory. */

@@ -63,7 +63,7 @@ static void list_scope(struct disassembly *disassembly, const struct image *imag
 				    (struct listed_instruction){ next.address, text,
 								 outline_text(outline, span->file),
 								 span->line, next.size });
-			if (next.flow == FLOW_JUMP || next.flow == FLOW_BRANCH)
+			if (instruction_jumps(&next))
 				vector_push(&targets, next.target);
 		}
 	}

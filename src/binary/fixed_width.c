@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "binary/lazy_library.h"
 
@@ -12,10 +11,9 @@
 uint32_t fixed_width_decode(struct instruction *instruction, size_t left,
 			    const struct flow_pattern *patterns, size_t count)
 {
-	uint32_t word = 0;
+	instruction->size = MIN(left, 4);
 
-	instruction->size = MIN(left, sizeof word);
-	memcpy(&word, instruction->bytes, instruction->size);
+	uint32_t word = fixed_width_bits(instruction);
 	for (const struct flow_pattern *pattern = patterns; pattern < patterns + count; pattern++) {
 		if ((word & pattern->mask) != pattern->bits)
 			continue;

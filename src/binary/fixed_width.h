@@ -33,6 +33,13 @@ void fixed_width_format(cs_arch architecture, const struct instruction *instruct
 /* The instruction at an address, or 0. */
 uint32_t fixed_width_word(const struct elf_file *file, uint64_t address);
 
+static inline uint32_t fixed_width_bits(const struct instruction *instruction)
+{
+	struct cursor bytes = cursor_over(instruction->bytes, instruction->size);
+
+	return cursor_unsigned(&bytes, 4);
+}
+
 static inline int64_t signed_field(uint32_t word, unsigned shift, unsigned width)
 {
 	return (int32_t)(word << (32 - shift - width)) >> (32 - width);

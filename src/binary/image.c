@@ -83,7 +83,7 @@ static uint64_t find_main(const struct image *image)
 	for (uint32_t i = 0; address && i < COUNT_OF(code) && cursor_left(&bytes); i++) {
 		code[i] = isa_next(image->isa, &bytes, address);
 		address += code[i].size;
-		if (code[i].flow == FLOW_CALL || code[i].flow == FLOW_CALL_INDIRECT)
+		if (instruction_calls(&code[i]))
 			return calls_libc_start_main(image, &code[i])
 				       ? slice_constant(&slice, i, image->isa->first_argument)
 				       : 0;

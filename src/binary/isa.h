@@ -22,8 +22,19 @@ struct instruction {
 	const uint8_t *bytes;
 	uint8_t size;
 	uint8_t flow;	    /* enum flow */
-	bool may_be_vector; /* if not, vector_bits() need not be asked */
+	bool may_be_vector; /* if not, vector_use() need not be asked */
 };
+
+static inline bool instruction_calls(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT;
+}
+
+/* Whether it is a direct jump or branch. */
+static inline bool instruction_jumps(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH;
+}
 
 /* Each instruction set numbers its own registers, from 1. */
 enum {
@@ -46,6 +57,16 @@ struct operation {
 	bool is_signed; /* what a load reads, or the index of a sum */
 };
 
+struct vector_use {
+	uint16_t arithmetic_bits; /* the width of packed arithmetic, or 0 for anything else */
+	bool is_packed;		  /* it is such arithmetic, or it loads or stores a whole vector */
+};
+
+static inline struct vector_use packed_arithmetic(unsigned bits)
+{
+	return (struct vector_use){ bits, bits != 0 };
+}
+
 /* Code by which a call reaches another binary. */
 struct stub {
 	uint64_t start, end;
@@ -60,8 +81,7 @@ struct isa {
 	/* Fills in `instruction`, whose address and bytes are set. `left` is at least 1. */
 	void (*decode)(struct instruction *instruction, size_t left);
 	struct operation (*lift)(const struct instruction *instruction);
-	/* The width of packed arithmetic, or 0 for any other instruction. */
-	unsigned (*vector_bits)(const struct instruction *instruction);
+	struct vector_use (*vector_use)(const struct instruction *instruction);
 	void (*format)(const struct instruction *instruction, char text[INSTRUCTION_TEXT_SIZE]);
 	/* Asked only about code that has no symbol. */
 	bool (*find_stub)(const struct elf_file *file, uint64_t address, struct stub *stub);

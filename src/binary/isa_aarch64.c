@@ -29,11 +29,18 @@ static bool is_sve_arithmetic(uint32_t word)
 	       (word & 0xff20e000) == 0x04200000;
 }
 
+/* Loads and stores of Q registers, of pairs of them, of structures, and SVE's contiguous ones. */
+static bool moves_vector(uint32_t word)
+{
+	return (word & 0xfe800000) == 0x3c800000 || (word & 0xfe000000) == 0xac000000 ||
+	       (word & 0xbf000000) == 0x0c000000 || (word & 0xbe000000) == 0xa4000000;
+}
+
 static void decode(struct instruction *instruction, size_t left)
 {
 	uint32_t word = fixed_width_decode(instruction, left, patterns, COUNT_OF(patterns));
 
-	instruction->may_be_vector = is_neon(word) || is_sve_arithmetic(word);
+	instruction->may_be_vector = is_neon(word) || is_sve_arithmetic(word) || moves_vector(word);
 }
 
 static uint16_t whole_register(unsigned reg)
@@ -119,21 +126,22 @@ static struct operation lift(const struct instruction *instruction)
 	return operation;
 }
 
-static unsigned vector_bits(const struct instruction *instruction)
+static struct vector_use vector_use(const struct instruction *instruction)
 {
 	struct disassembled known;
-	uint32_t word;
+	uint32_t word = fixed_width_bits(instruction);
 
-	memcpy(&word, instruction->bytes, sizeof word);
 	/* The processor, not the code, decides the width of SVE. This is the least it can be. */
 	if (is_sve_arithmetic(word))
-		return 128;
+		return packed_arithmetic(128);
+	if (moves_vector(word))
+		return (struct vector_use){ .is_packed = true };
 	if (!fixed_width_disassemble(CS_ARCH_ARM64, instruction, &known) ||
 	    mnemonic_has_stem(known.instruction.mnemonic,
 			      "mov mvn fmov dup ins umov smov ext zip uzp trn tbl tbx rev bi bsl "
 			      "cnt addv uaddlv"))
-		return 0;
-	return word & 1u << 30 ? 128 : 64;
+		return packed_arithmetic(0);
+	return packed_arithmetic(word & 1u << 30 ? 128 : 64);
 }
 
 static void format(const struct instruction *instruction, char text[INSTRUCTION_TEXT_SIZE])
@@ -175,7 +183,7 @@ static bool find_stub(const struct elf_file *file, uint64_t address, struct stub
 const struct isa isa_aarch64 = {
 	.decode = decode,
 	.lift = lift,
-	.vector_bits = vector_bits,
+	.vector_use = vector_use,
 	.format = format,
 	.find_stub = find_stub,
 	.first_argument = ARM64_REG_X0,

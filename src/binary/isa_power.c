@@ -20,11 +20,19 @@ enum {
 	OPCODE_VSX = 60,
 };
 
+/* lxvw4x, lxvd2x and their stores; lvx, stvx; lxv, stxv. */
+static bool moves_vector(uint32_t word)
+{
+	return (word & 0xfc00067e) == 0x7c000618 || (word & 0xfc0006fe) == 0x7c0000ce ||
+	       (word & 0xfc000003) == 0xf4000001;
+}
+
 static void decode(struct instruction *instruction, size_t left)
 {
-	uint32_t opcode = fixed_width_decode(instruction, left, patterns, COUNT_OF(patterns)) >> 26;
+	uint32_t word = fixed_width_decode(instruction, left, patterns, COUNT_OF(patterns));
 
-	instruction->may_be_vector = opcode == OPCODE_ALTIVEC || opcode == OPCODE_VSX;
+	instruction->may_be_vector =
+		word >> 26 == OPCODE_ALTIVEC || word >> 26 == OPCODE_VSX || moves_vector(word);
 }
 
 static struct operation load(const cs_ppc_op *operands, uint8_t size)
@@ -101,17 +109,20 @@ static struct operation lift(const struct instruction *instruction)
 	return operation;
 }
 
-static unsigned vector_bits(const struct instruction *instruction)
+static struct vector_use vector_use(const struct instruction *instruction)
 {
 	static const char arithmetic[] =
 		"xvadd xvsub xvmul xvdiv xvsqrt xvre xvrsqrt xvm xvnm xvcmp "
 		"vadd vsub vmul vmadd vnmsub vmsum vmin vmax vavg vcmp";
 	struct disassembled known;
 
-	if (!fixed_width_disassemble(CS_ARCH_PPC, instruction, &known) ||
-	    mnemonic_has_stem(known.instruction.mnemonic, "xvmov"))
-		return 0;
-	return mnemonic_has_stem(known.instruction.mnemonic, arithmetic) ? 128 : 0;
+	if (moves_vector(fixed_width_bits(instruction)))
+		return (struct vector_use){ .is_packed = true };
+
+	bool computes = fixed_width_disassemble(CS_ARCH_PPC, instruction, &known) &&
+			mnemonic_has_stem(known.instruction.mnemonic, arithmetic) &&
+			!mnemonic_has_stem(known.instruction.mnemonic, "xvmov");
+	return packed_arithmetic(computes ? 128 : 0);
 }
 
 static void format(const struct instruction *instruction, char text[INSTRUCTION_TEXT_SIZE])
@@ -145,7 +156,7 @@ static bool find_stub(const struct elf_file *file, uint64_t address, struct stub
 const struct isa isa_power = {
 	.decode = decode,
 	.lift = lift,
-	.vector_bits = vector_bits,
+	.vector_use = vector_use,
 	.format = format,
 	.find_stub = find_stub,
 	.toc_register = PPC_REG_R2,

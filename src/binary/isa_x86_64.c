@@ -164,37 +164,48 @@ static bool is_packed_arithmetic(const char *mnemonic)
 				 "dp cmp round rndscale");
 }
 
-static uint8_t packed_arithmetic[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+static uint8_t mnemonic_computes[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 
 static void classify_mnemonics(void)
 {
 	for (int mnemonic = 0; mnemonic <= ZYDIS_MNEMONIC_MAX_VALUE; mnemonic++)
-		packed_arithmetic[mnemonic] =
+		mnemonic_computes[mnemonic] =
 			is_packed_arithmetic(ZydisMnemonicGetString(mnemonic));
 }
 
-static unsigned vector_bits(const struct instruction *instruction)
+/* An integer operation on a register and itself only makes a constant. */
+static bool makes_constant(const ZydisDecodedOperand *operands, size_t count)
+{
+	return count >= 2 && operands[0].element_type <= ZYDIS_ELEMENT_TYPE_INT &&
+	       operands[count - 1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operands[count - 2].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	       operands[count - 1].reg.value == operands[count - 2].reg.value;
+}
+
+static struct vector_use vector_use(const struct instruction *instruction)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct vector_use use = { 0 };
 	struct decoded decoded;
-	unsigned bits = 0;
 
 	pthread_once(&once, classify_mnemonics);
-	if (!decode_fully(instruction, &decoded) ||
-	    !packed_arithmetic[decoded.instruction.mnemonic])
-		return 0;
+	if (!decode_fully(instruction, &decoded))
+		return use;
 
 	const ZydisDecodedOperand *operands = decoded.operands;
 	size_t count = decoded.instruction.operand_count_visible;
-	for (size_t i = 0; i < count; i++)
-		if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[i].size >= 128)
-			bits = MAX(bits, operands[i].size);
-	/* An integer operation on a register and itself only makes a constant. */
-	bool makes_constant = count >= 2 && operands[0].element_type <= ZYDIS_ELEMENT_TYPE_INT &&
-			      operands[count - 1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			      operands[count - 2].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			      operands[count - 1].reg.value == operands[count - 2].reg.value;
-	return makes_constant ? 0 : bits;
+	bool computes =
+		mnemonic_computes[decoded.instruction.mnemonic] && !makes_constant(operands, count);
+	for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++) {
+		if (operand->size < 128)
+			continue;
+		if (computes && operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+			use.arithmetic_bits = MAX(use.arithmetic_bits, operand->size);
+		/* Scalar code reads whole constants too, to change a sign. */
+		use.is_packed |= computes || (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+					      operand->mem.base != ZYDIS_REGISTER_RIP);
+	}
+	return use;
 }
 
 static void format(const struct instruction *instruction, char text[INSTRUCTION_TEXT_SIZE])
@@ -235,7 +246,7 @@ static bool find_stub(const struct elf_file *file, uint64_t address, struct stub
 const struct isa isa_x86_64 = {
 	.decode = decode,
 	.lift = lift,
-	.vector_bits = vector_bits,
+	.vector_use = vector_use,
 	.format = format,
 	.find_stub = find_stub,
 	.first_argument = ZYDIS_REGISTER_RDI,

@@ -87,6 +87,7 @@ static void number_loops(struct forest *forest, const struct search *search)
 			visit->header ? innermost[visit->header - search->visits] : NO_LOOP;
 		uint32_t depth = forest->loops.items[around].depth + 1;
 		innermost[*block] = around;
+
 		if (visit->is_header && depth <= LOOP_DEPTH_LIMIT) {
 			innermost[*block] = forest->loops.count;
 			vector_push(&forest->loops, (struct loop){ *block, around, depth });

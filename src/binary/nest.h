@@ -1,7 +1,7 @@
 /* The loops as the programmer wrote them, made from those that the compiler left. */
 #pragma once
 
-#include "binary/loops.h"
+#include "binary/machine.h"
 #include "binary/source.h"
 
 struct source_loop {
@@ -15,14 +15,6 @@ struct source_loop {
 struct nest {
 	VECTOR(struct source_loop) loops; /* item NO_LOOP stands for the function */
 	VECTOR(uint32_t) innermost;	  /* for each instruction */
-};
-
-/* All that is known of a function's machine code. */
-struct machine_function {
-	const struct isa *isa;
-	struct body body;
-	struct cfg cfg;
-	struct forest forest;
 };
 
 void nest_find(struct nest *nest, const struct machine_function *machine,

@@ -209,3 +209,15 @@ bool source_lift(const struct source *source, struct position *position, uint32_
 		*position = source->inlinings.items[position->inlining].call;
 	return position->inlining == inlining;
 }
+
+void source_keep_earlier(const struct source *source, struct position *place,
+			 struct position position)
+{
+	string_id home = source->inlinings.items[place->inlining].callee.file;
+
+	if (!source_lift(source, &position, place->inlining) || !position.line)
+		return;
+	if (!place->line ||
+	    (position.file == place->file ? position.line < place->line : position.file == home))
+		*place = position;
+}

@@ -10,6 +10,22 @@ struct position {
 	uint32_t line;
 };
 
+static inline bool position_equal(struct position a, struct position b)
+{
+	return a.inlining == b.inlining && a.file == b.file && a.line == b.line;
+}
+
+/* As map_slot() and map_find(), with a position as the key. */
+static inline uint64_t *position_slot(struct map *map, struct position key)
+{
+	return map_slot(map, key.inlining, map_pair(key.file, key.line));
+}
+
+static inline const uint64_t *position_find(const struct map *map, struct position key)
+{
+	return map_find(map, key.inlining, map_pair(key.file, key.line));
+}
+
 /* Calls of one function from one line are one inlining, however the compiler copied them. */
 struct inlining {
 	struct declaration callee;
@@ -42,3 +58,7 @@ uint32_t source_common_inlining(const struct source *source, uint32_t a, uint32_
 
 /* Moves out of inlined calls until `position` is in `inlining`. False if that is not around it. */
 bool source_lift(const struct source *source, struct position *position, uint32_t inlining);
+
+/* Moves `place` to `position`, as seen from its inlining, if it has no line or a later one. */
+void source_keep_earlier(const struct source *source, struct position *place,
+			 struct position position);

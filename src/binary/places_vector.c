@@ -1,0 +1,266 @@
+/*
+ * A vectoriser often gives the branch of its new loop no position, so the branch seems to belong to
+ * the last statement of the body, which may be in an inlined call. The loop's own line is then
+ * taken from the first of these that has it:
+ *
+ *   1. a copy of the loop, such as the scalar remainder;
+ *   2. the branch after it that tests for a remainder;
+ *   3. the branch before it that skips the loop when there is nothing to do;
+ *   4. the source text above the body. With a constant count, nothing else is left of the line.
+ *
+ * Failing all, it is the first line of the body, as it should be for a Fortran array statement.
+ */
+#include "binary/loop_statement.h"
+#include "binary/places.h"
+
+enum {
+	GUARD_DISTANCE = 24, /* in blocks */
+	DETOUR_LIMIT = 2,
+};
+
+struct mender {
+	const struct machine_function *machine;
+	const struct source *source;
+	struct position *places;
+	struct address_index blocks; /* innermost loop -> block */
+	struct map owners; /* position -> a loop with code there, whose place is settled */
+};
+
+/* The loop that is being mended. */
+struct suspect {
+	uint32_t loop;
+	struct map body;       /* the positions of its instructions */
+	struct position first; /* of the body, in the inlining that holds all of it */
+};
+
+static const struct block *next_block(const struct mender *mender, uint32_t loop, size_t *cursor)
+{
+	const struct address_entry *entries = mender->blocks.entries.items;
+
+	if (!*cursor)
+		*cursor = vector_count_up_to(&mender->blocks.entries, loop - 1) + 1;
+	if (*cursor > mender->blocks.entries.count || entries[*cursor - 1].address != loop)
+		return NULL;
+	return &mender->machine->cfg.blocks.items[entries[(*cursor)++ - 1].value];
+}
+
+#define each_instruction(at, mender, loop)                                                       \
+	for (size_t cursor_ = 0, once_ = 1; once_; once_ = 0)                                    \
+		for (const struct block *block_; (block_ = next_block(mender, loop, &cursor_));) \
+			for (uint32_t at = block_->first; at <= block_->last; at++) /* NOLINT */
+
+/* Only the vectoriser's loops have packed data on the very line of their condition. */
+static bool is_suspect(const struct mender *mender, uint32_t loop)
+{
+	const struct machine_function *machine = mender->machine;
+
+	if (!mender->places[loop].line)
+		return false;
+	each_instruction(at, mender, loop) {
+		const struct instruction *instruction = &machine->body.instructions.items[at];
+		if (instruction->may_be_vector &&
+		    position_equal(mender->source->positions.items[at], mender->places[loop]) &&
+		    machine->isa->vector_use(instruction).is_packed)
+			return true;
+	}
+	return false;
+}
+
+static void settle(struct mender *mender, uint32_t loop)
+{
+	each_instruction(at, mender, loop)
+		*position_slot(&mender->owners, mender->source->positions.items[at]) = loop;
+}
+
+static void survey(const struct mender *mender, struct suspect *suspect)
+{
+	const struct source *source = mender->source;
+	uint32_t outermost =
+		mender->places[mender->machine->forest.loops.items[suspect->loop].parent].inlining;
+
+	suspect->first.inlining = mender->places[suspect->loop].inlining;
+	each_instruction(at, mender, suspect->loop) {
+		struct position position = source->positions.items[at];
+		uint32_t common =
+			source_common_inlining(source, suspect->first.inlining, position.inlining);
+		position_slot(&suspect->body, position);
+		if (position.line && common >= outermost)
+			suspect->first.inlining = common;
+	}
+	each_instruction(at, mender, suspect->loop)
+		source_keep_earlier(source, &suspect->first, source->positions.items[at]);
+}
+
+/* Whether the loop could be at `place`: above its body, and inside the loops around it. */
+static bool could_be_at(const struct mender *mender, const struct suspect *suspect,
+			struct position place)
+{
+	const struct loop *loops = mender->machine->forest.loops.items;
+	struct position first = suspect->first;
+	uint32_t parent = loops[suspect->loop].parent;
+
+	if (!source_lift(mender->source, &first, place.inlining) || first.file != place.file ||
+	    !place.line || place.line > first.line ||
+	    place.inlining < mender->places[parent].inlining)
+		return false;
+	for (; parent; parent = loops[parent].parent)
+		if (mender->places[parent].file == place.file &&
+		    mender->places[parent].line == place.line)
+			return false;
+	return true;
+}
+
+static bool find_copy(const struct mender *mender, const struct suspect *suspect,
+		      struct position *place)
+{
+	const struct loop *loops = mender->machine->forest.loops.items;
+	const uint64_t *copy = position_find(&mender->owners, mender->places[suspect->loop]);
+
+	if (!copy || loops[*copy].parent != loops[suspect->loop].parent)
+		return false;
+	*place = mender->places[*copy];
+	return could_be_at(mender, suspect, *place);
+}
+
+static bool is_own_line(const struct mender *mender, const struct suspect *suspect,
+			struct position place)
+{
+	return !position_find(&suspect->body, place) && !position_find(&mender->owners, place) &&
+	       could_be_at(mender, suspect, place);
+}
+
+static bool find_remainder_test(const struct mender *mender, const struct suspect *suspect,
+				struct position *place)
+{
+	const struct machine_function *machine = mender->machine;
+	size_t cursor = 0;
+
+	for (const struct block *block; (block = next_block(mender, suspect->loop, &cursor));)
+		for (uint32_t i = 0; i < block->successor_count; i++) {
+			uint32_t last =
+				machine->cfg.blocks.items[block_successors(&machine->cfg, block)[i]]
+					.last;
+			*place = mender->source->positions.items[last];
+			if (machine->body.instructions.items[last].flow == FLOW_BRANCH &&
+			    is_own_line(mender, suspect, *place))
+				return true;
+		}
+	return false;
+}
+
+static bool leads_to_body(const struct mender *mender, const struct suspect *suspect,
+			  uint32_t number)
+{
+	const struct machine_function *machine = mender->machine;
+
+	for (int detours = 0; detours <= DETOUR_LIMIT; detours++) {
+		const struct block *block = &machine->cfg.blocks.items[number];
+		for (uint32_t at = block->first; at <= block->last; at++)
+			if (machine->body.instructions.items[at].may_be_vector &&
+			    position_find(&suspect->body, mender->source->positions.items[at]))
+				return true;
+		if (block->successor_count != 1)
+			break;
+		number = *block_successors(&machine->cfg, block);
+	}
+	return false;
+}
+
+/* The checks that choose between copies may have borrowed a position from the body too. */
+static bool find_guard(const struct mender *mender, const struct suspect *suspect,
+		       struct position *place)
+{
+	const struct machine_function *machine = mender->machine;
+	uint32_t to = machine->forest.loops.items[suspect->loop].header;
+
+	for (uint32_t from, steps = 0;
+	     steps < GUARD_DISTANCE && (from = machine->cfg.blocks.items[to].entered_from) != to;
+	     to = from, steps++) {
+		const struct block *block = &machine->cfg.blocks.items[from];
+		const uint32_t *successors = block_successors(&machine->cfg, block);
+		*place = mender->source->positions.items[block->last];
+		if (machine->body.instructions.items[block->last].flow != FLOW_BRANCH ||
+		    !place->line)
+			continue;
+		if (!position_find(&suspect->body, *place))
+			return is_own_line(mender, suspect, *place);
+		if (block->successor_count < 2 ||
+		    !leads_to_body(mender, suspect, successors[successors[0] == to]))
+			break;
+	}
+	return false;
+}
+
+static enum loop_statement read_above(const struct mender *mender, struct position *place)
+{
+	return loop_statement_above(source_text(mender->source, place->file),
+				    mender->source->units.image->file.mtime_ns, &place->line);
+}
+
+static bool text_allows(const struct mender *mender, struct position place)
+{
+	uint32_t line = place.line;
+	enum loop_statement found = read_above(mender, &place);
+
+	return found == SOURCE_UNREADABLE || (found == LOOP_STATEMENT && place.line == line);
+}
+
+/* If the body is all that an inlined function does, the loop can be in its caller. */
+static bool find_in_text(const struct mender *mender, const struct suspect *suspect,
+			 struct position *place)
+{
+	for (struct position body = suspect->first;;
+	     body = mender->source->inlinings.items[body.inlining].call) {
+		*place = body;
+		enum loop_statement found = read_above(mender, place);
+		if (found == LOOP_STATEMENT && could_be_at(mender, suspect, *place))
+			return true;
+		if (found == SOURCE_UNREADABLE || !body.inlining)
+			return false;
+	}
+}
+
+static void mend(struct mender *mender, uint32_t loop)
+{
+	struct suspect suspect = { loop };
+	struct position place;
+
+	survey(mender, &suspect);
+	if (find_copy(mender, &suspect, &place) ||
+	    (find_remainder_test(mender, &suspect, &place) && text_allows(mender, place)) ||
+	    (find_guard(mender, &suspect, &place) && text_allows(mender, place)) ||
+	    find_in_text(mender, &suspect, &place))
+		mender->places[loop] = place;
+	else if (suspect.first.line)
+		mender->places[loop] = suspect.first;
+	map_release(&suspect.body);
+}
+
+void places_mend_vector_loops(struct position *places, const struct machine_function *machine,
+			      const struct source *source)
+{
+	const struct forest *forest = &machine->forest;
+	scoped(free_pointer) bool *suspected = allocate(forest->loops.count, sizeof *suspected);
+	scoped(free_pointer) bool *has_inner = allocate(forest->loops.count, sizeof *has_inner);
+	struct mender mender = { machine, source, places };
+	bool any = false;
+
+	vector_each(loop, &forest->loops)
+		has_inner[loop->parent] = true;
+	for (uint32_t block = 0; block < forest->innermost.count; block++)
+		if (!has_inner[forest->innermost.items[block]])
+			address_index_add(&mender.blocks, forest->innermost.items[block], block);
+	address_index_sort(&mender.blocks);
+	for (uint32_t loop = 1; loop < forest->loops.count; loop++)
+		any |= suspected[loop] = is_suspect(&mender, loop);
+	for (uint32_t loop = 1; any && loop < forest->loops.count; loop++)
+		if (!suspected[loop])
+			settle(&mender, loop);
+	for (uint32_t loop = 1; loop < forest->loops.count; loop++)
+		if (suspected[loop]) {
+			mend(&mender, loop);
+			settle(&mender, loop);
+		}
+	address_index_release(&mender.blocks);
+	map_release(&mender.owners);
+}
