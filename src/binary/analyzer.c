@@ -6,7 +6,7 @@ void analyzer_init(struct analyzer *analyzer, struct image *image)
 {
 	*analyzer = (struct analyzer){ .callees.image = image,
 				       .machine.isa = image->isa,
-				       .source.units.image = image };
+				       .source.declarations.units.image = image };
 }
 
 void analyzer_release(struct analyzer *analyzer)
@@ -48,15 +48,21 @@ static uint32_t add_text(struct draft *draft, const char *text)
 	return offset;
 }
 
-static uint32_t text_of(struct draft *draft, string_id id)
+/* Texts that are the same mostly have the same address too. */
+static uint32_t text_of(struct draft *draft, const char *text)
 {
-	if (!id)
+	if (!text || !*text)
 		return 0;
 
-	uint64_t *offset = map_slot(&draft->text_offsets, id, 0);
+	uint64_t *offset = map_slot(&draft->text_offsets, (uintptr_t)text, 0);
 	if (!*offset)
-		*offset = add_text(draft, source_text(draft->source, id));
+		*offset = add_text(draft, text);
 	return *offset;
+}
+
+static uint32_t path_of(struct draft *draft, string_id file)
+{
+	return text_of(draft, source_path(draft->source, file));
 }
 
 static struct outline_node inlined_node(struct draft *draft, const struct inlining *inlining)
@@ -65,9 +71,9 @@ static struct outline_node inlined_node(struct draft *draft, const struct inlini
 		.kind = SCOPE_INLINED,
 		.naming = inlining->callee.name_is_symbol ? NAMED_BY_SYMBOL : NAMED_AS_IS,
 		.name = text_of(draft, inlining->callee.name),
-		.file = text_of(draft, inlining->callee.file),
+		.file = path_of(draft, inlining->callee.file),
 		.line = inlining->callee.line,
-		.call_file = text_of(draft, inlining->call.file),
+		.call_file = path_of(draft, inlining->call.file),
 		.call_line = inlining->call.line,
 	};
 }
@@ -97,7 +103,7 @@ static uint32_t node_for(struct draft *draft, uint32_t inlining, uint32_t loop)
 	if (loop != NO_LOOP && around->position.inlining == inlining) {
 		node = (struct outline_node){ .kind = SCOPE_LOOP,
 					      .address = around->address,
-					      .file = text_of(draft, around->position.file),
+					      .file = path_of(draft, around->position.file),
 					      .line = around->position.line,
 					      .vector_bits = around->vector_bits };
 		node.parent = node_for(draft, inlining, around->parent);
@@ -125,7 +131,7 @@ static struct outline_span span_for(struct draft *draft, struct position positio
 			    loops[loop].position.inlining))
 		loop = loops[loop].parent;
 	return (struct outline_span){ .node = node_for(draft, position.inlining, loop),
-				      .file = text_of(draft, position.file),
+				      .file = path_of(draft, position.file),
 				      .line = position.line };
 }
 
@@ -164,19 +170,40 @@ static struct outline *pack(const struct draft *draft)
 	return outline;
 }
 
-struct outline *analyze_function(struct analyzer *analyzer, const struct piece *piece)
+/* Most functions only ever go forwards, and need no graph. */
+static bool may_loop(const struct body *body)
+{
+	vector_each(instruction, &body->instructions)
+		if (instruction_jumps(instruction)
+			    ? instruction->target <= instruction->address &&
+				      instruction->target >= body->instructions.items->address
+			    : instruction->flow == FLOW_JUMP_INDIRECT && !instruction->target)
+			return true;
+	return false;
+}
+
+void analyze_flow(struct analyzer *analyzer)
 {
 	struct machine_function *machine = &analyzer->machine;
-	struct source *source = &analyzer->source;
+	const struct unit *unit = analyzer->source.unit;
 
-	body_decode(&machine->body, analyzer->callees.image, piece);
-	source_describe(source, &machine->body);
-	analyzer->callees.declared = source->unit ? &source->unit->never_returning : NULL;
+	analyzer->callees.declared = unit ? &unit->never_returning : NULL;
 	cfg_build(&machine->cfg, &machine->body, &analyzer->callees);
 	forest_find(&machine->forest, &machine->cfg);
-	nest_find(&analyzer->nest, machine, source);
+}
 
-	scoped(draft_release) struct draft draft = { source, &analyzer->nest };
+struct outline *analyze_function(struct analyzer *analyzer, const struct piece *piece)
+{
+	scoped(draft_release) struct draft draft = { &analyzer->source, &analyzer->nest };
+	struct machine_function *machine = &analyzer->machine;
+
+	body_decode(&machine->body, analyzer->callees.image, piece);
+	source_describe(&analyzer->source, &machine->body);
+	if (may_loop(&machine->body))
+		analyze_flow(analyzer);
+	else
+		forest_clear(&machine->forest);
+	nest_find(&analyzer->nest, machine, &analyzer->source);
 	add_text(&draft, "");
 	add_function_node(&draft, piece);
 	add_spans(&draft, &machine->body);

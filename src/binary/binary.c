@@ -1,5 +1,7 @@
 #include "binary/binary.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "binary/internals.h"
 
@@ -30,7 +32,7 @@ void binary_close(struct binary **binary)
 	if (!closing)
 		return;
 	/* What is missing now may be found next time. */
-	if (!closing->analyzer.source.units.incomplete)
+	if (!closing->incomplete && !analyzer_missed_files(&closing->analyzer))
 		cache_save(&closing->cache);
 	forget_chain(closing);
 	vector_release(&closing->chain_names);
@@ -38,7 +40,8 @@ void binary_close(struct binary **binary)
 	vector_each(name, &closing->names)
 		free(*name);
 	vector_release(&closing->names);
-	map_release(&closing->name_of_node);
+	map_release(&closing->name_by_content);
+	map_release(&closing->outline_of_fragment);
 	cache_release(&closing->cache);
 	analyzer_release(&closing->analyzer);
 	image_release(&closing->image);
@@ -58,28 +61,47 @@ static const struct outline *outline_of(struct binary *binary, const struct piec
 	return made;
 }
 
+static const struct outline *outline_of_fragment(struct binary *binary,
+						 const struct piece *fragment)
+{
+	uint64_t *known = map_slot(&binary->outline_of_fragment, 0, fragment->start);
+	struct piece owner;
+
+	if (!*known) {
+		bool joined = body_find_owner(&binary->image, fragment, &owner) &&
+			      outline_find(outline_of(binary, &owner), fragment->start);
+		*known = (uintptr_t)outline_of(binary, joined ? &owner : fragment);
+	}
+	return (const struct outline *)(uintptr_t)*known;
+}
+
 const struct outline *binary_outline_at(struct binary *binary, uint64_t address)
 {
-	struct piece piece, owner;
+	struct piece piece;
 
 	if (address >= binary->latest_piece.start && address < binary->latest_piece.end)
 		return binary->latest;
 	if (!image_piece_at(&binary->image, address, &piece))
 		return NULL;
 	binary->latest_piece = piece;
-	if (piece.kind == PIECE_FRAGMENT && body_find_owner(&binary->image, &piece, &owner) &&
-	    outline_find(outline_of(binary, &owner), address))
-		piece = owner;
-	return binary->latest = outline_of(binary, &piece);
+	binary->latest = piece.kind == PIECE_FRAGMENT ? outline_of_fragment(binary, &piece)
+						      : outline_of(binary, &piece);
+	return binary->latest;
 }
 
-/* Demangling is slow, and neighbouring addresses share most of their scopes. */
-static const char *name_of(struct binary *binary, const struct outline *outline, uint32_t node)
+/* Demangling is slow, and the same few functions are inlined everywhere. */
+static const char *name_of(struct binary *binary, const struct outline *outline, uint32_t number)
 {
-	uint64_t *known = map_slot(&binary->name_of_node, (uintptr_t)outline, node);
+	const struct outline_node *node = &outline_nodes(outline)[number];
+	const char *text =
+		outline_text(outline, node->kind == SCOPE_LOOP ? node->file : node->name);
+	uint64_t *known = map_slot(
+		&binary->name_by_content, node->kind,
+		hash_bytes(hash_mix(hash_mix(1, node->address), map_pair(node->naming, node->line)),
+			   text, strlen(text)));
 
 	if (!*known) {
-		char *name = outline_name(outline, node, binary->image.name);
+		char *name = outline_name(outline, number, binary->image.name);
 		vector_push(&binary->names, name);
 		*known = (uintptr_t)name;
 	}

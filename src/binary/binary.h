@@ -52,6 +52,12 @@ struct error *binary_open(const char *path, const char *original_path,
 void binary_close(struct binary **binary);
 
 /*
+ * Optional: analyses the functions around these addresses now, on up to `jobs` threads (0: all
+ * cores) if there is enough to do, so that resolving them is only a look-up.
+ */
+void binary_prepare(struct binary *binary, const uint64_t *addresses, size_t count, unsigned jobs);
+
+/*
  * The scopes around an ELF virtual address; for a caller's frame, pass the return address less 1.
  * Any order of addresses will do, and ascending order is quickest.
  *

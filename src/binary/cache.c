@@ -11,7 +11,7 @@
 #include "base/clock.h"
 
 enum {
-	DIRECTORY_BUDGET = 128 << 20,
+	DIRECTORY_BUDGET = 256 << 20,
 	FILE_LIMIT = 500,
 	COST_OF_A_FILE_NS = 2000000, /* besides about 1 ns for each byte */
 };
@@ -100,6 +100,7 @@ void cache_add(struct cache *cache, struct outline *outline, uint64_t cost_ns)
 	*map_slot(&cache->outlines, 0, outline_nodes(outline)->address) = (uintptr_t)outline;
 	vector_push(&cache->fresh, outline);
 	cache->fresh_cost_ns += cost_ns;
+	cache->fresh_size += outline->size;
 }
 
 static void write_outlines(FILE *stream, const struct address_index *all)
@@ -177,7 +178,10 @@ static void keep_to_budget(const char *path)
 
 void cache_save(struct cache *cache)
 {
-	if (!cache->path || cache->fresh_cost_ns < COST_OF_A_FILE_NS + cache->file.size)
+	uint64_t size = cache->file.size + cache->fresh_size;
+
+	if (!cache->path || cache->fresh_cost_ns < COST_OF_A_FILE_NS + size ||
+	    size > DIRECTORY_BUDGET / 2)
 		return;
 
 	scoped(free_pointer) char *directory = dirname(text_copy(cache->path));

@@ -15,7 +15,7 @@ struct cache {
 	struct mapped_file file;
 	struct map outlines;		/* start of a piece -> const struct outline * */
 	VECTOR(struct outline *) fresh; /* made in this run */
-	uint64_t fresh_cost_ns;
+	uint64_t fresh_cost_ns, fresh_size;
 };
 
 void cache_open(struct cache *cache, const struct image *image);

@@ -10,37 +10,42 @@ enum {
 	QUALIFIER_LIMIT = 32
 };
 
-string_id declarations_path(struct declarations *declarations, Dwarf_Die *root, const char *name)
+/* Frees `path`, and returns it with `directory` before it unless it is absolute. */
+static char *within(const char *directory, char *path)
 {
-	if (!name)
-		return 0;
+	if (*path == '/' || !directory || !*directory || strcmp(directory, ".") == 0)
+		return path;
 
-	uint64_t *known = map_slot(&declarations->paths, (uintptr_t)name, 0);
-	if (*known)
-		return *known;
-
-	Dwarf_Attribute attribute;
-	const char *directory =
-		dwarf_formstring(dwarf_attr_integrate(root, DW_AT_comp_dir, &attribute));
-	scoped(free_pointer) char *joined = NULL;
-	if (*name != '/' && directory && *directory == '/')
-		joined = text_format("%s/%s", directory, name + (starts_with(name, "./") ? 2 : 0));
-	return *known = string_pool_add(&declarations->strings, joined ? joined : name);
+	char *joined = text_format("%s/%s", directory, path + (starts_with(path, "./") ? 2 : 0));
+	free(path);
+	return joined;
 }
 
-string_id declarations_file(struct declarations *declarations, Dwarf_Attribute *attribute)
+string_id declarations_path(struct declarations *declarations, struct unit_lines *lines,
+			    uint64_t number)
 {
-	Dwarf_Files *files;
-	Dwarf_Word number;
-	Dwarf_Half version;
-	Dwarf_Die root;
-
-	/* Not dwarf_decl_file(): it refuses file 0, which DWARF 5 allows. */
-	if (dwarf_formudata(attribute, &number) ||
-	    !dwarf_cu_die(attribute->cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    (!number && version < 5) || dwarf_getsrcfiles(&root, &files, NULL))
+	if (number >= lines->table.files.count)
 		return 0;
-	return declarations_path(declarations, &root, dwarf_filesrc(files, number, NULL, NULL));
+
+	struct line_file *file = &lines->table.files.items[number];
+	if (!file->user && file->name) {
+		scoped(free_pointer) char *path = within(file->directory, text_copy(file->name));
+		if (lines->directory && *lines->directory == '/')
+			path = within(lines->directory, path);
+		file->user = string_pool_add(&declarations->paths, path);
+	}
+	return file->user;
+}
+
+string_id declarations_file(struct declarations *declarations, const struct unit *unit,
+			    Dwarf_Attribute *attribute)
+{
+	Dwarf_Word number;
+
+	if (dwarf_formudata(attribute, &number))
+		return 0;
+	return declarations_path(declarations,
+				 units_lines(&declarations->units, unit, attribute->cu), number);
 }
 
 /* Of the children of `parent` that have children, the last that starts before `die`. */
@@ -80,29 +85,60 @@ static size_t find_ancestors(struct declarations *declarations, Dwarf_Die *die,
 	return count;
 }
 
-/* Follows a copy or a definition to the DIE that stands where the function was declared. */
-static Dwarf_Die first_declaration(Dwarf_Die die)
-{
-	Dwarf_Attribute link;
-	Dwarf_Die next;
+/* What a DIE says, with what it inherits as a copy or a definition. */
+struct facts {
+	const char *name, *symbol;
+	Dwarf_Attribute file, link;
+	uint32_t line;
+	bool is_main_program;
+	Dwarf_Die declared; /* the DIE that stands where the function was declared */
+};
 
-	for (int i = 0; i < REFERENCE_LIMIT &&
-			(dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
-			 dwarf_attr(&die, DW_AT_specification, &link)) &&
-			dwarf_formref_die(&link, &next);
-	     i++)
-		die = next;
-	return die;
+static int note_attribute(Dwarf_Attribute *attribute, void *context)
+{
+	struct facts *facts = context;
+
+	switch (attribute->code) {
+	case DW_AT_name:
+		facts->name = facts->name ? facts->name : dwarf_formstring(attribute);
+		break;
+	case DW_AT_linkage_name:
+	case DW_AT_MIPS_linkage_name:
+		facts->symbol = facts->symbol ? facts->symbol : dwarf_formstring(attribute);
+		break;
+	case DW_AT_decl_file:
+		facts->file = facts->file.valp ? facts->file : *attribute;
+		break;
+	case DW_AT_decl_line:
+		facts->line = facts->line ? facts->line : attribute_number(attribute);
+		break;
+	case DW_AT_main_subprogram:
+		facts->is_main_program = true;
+		break;
+	case DW_AT_abstract_origin:
+	case DW_AT_specification:
+		facts->link = *attribute;
+		break;
+	default:
+		break;
+	}
+	return DWARF_CB_OK;
 }
 
-static const char *linkage_name(Dwarf_Die *die)
+/* One pass over each DIE, where dwarf_attr_integrate() would make one for each attribute. */
+static struct facts facts_of(const Dwarf_Die *die)
 {
-	Dwarf_Attribute name;
+	struct facts facts = { .declared = *die };
+	Dwarf_Die next;
 
-	if (!dwarf_attr_integrate(die, DW_AT_linkage_name, &name) &&
-	    !dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &name))
-		return NULL;
-	return dwarf_formstring(&name);
+	for (int i = 0; i < REFERENCE_LIMIT; i++) {
+		facts.link.valp = NULL;
+		dwarf_getattrs(&facts.declared, note_attribute, &facts, 0);
+		if (!facts.link.valp || !dwarf_formref_die(&facts.link, &next))
+			break;
+		facts.declared = next;
+	}
+	return facts;
 }
 
 /* How a scope is written in a qualified name, or NULL if it is not. */
@@ -131,12 +167,12 @@ static void append(char **name, const char *part)
 }
 
 /* GCC gives no symbol for C++ functions that are local to a file, nor for private Fortran ones. */
-static char *build_name(struct declarations *declarations, Dwarf_Die *die, bool is_fortran,
+static char *build_name(struct declarations *declarations, struct facts *facts, bool is_fortran,
 			unsigned depth)
 {
-	Dwarf_Die ancestors[QUALIFIER_LIMIT], declared = first_declaration(*die);
-	size_t count = find_ancestors(declarations, &declared, ancestors);
-	const char *own = dwarf_diename(die) ? dwarf_diename(die) : "?";
+	Dwarf_Die ancestors[QUALIFIER_LIMIT];
+	size_t count = find_ancestors(declarations, &facts->declared, ancestors);
+	const char *own = facts->name ? facts->name : "?";
 	char *name = NULL;
 
 	for (size_t i = is_fortran && count ? count - 1 : 0; i < count; i++) {
@@ -145,10 +181,10 @@ static char *build_name(struct declarations *declarations, Dwarf_Die *die, bool 
 		if (tag == DW_TAG_module && dwarf_diename(scope)) {
 			append(&name, dwarf_diename(scope));
 		} else if (tag == DW_TAG_subprogram && !is_fortran && depth < REFERENCE_LIMIT) {
+			struct facts host = facts_of(scope);
 			free(name);
-			name = linkage_name(scope)
-				       ? name_for_display(linkage_name(scope))
-				       : build_name(declarations, scope, false, depth + 1);
+			name = host.symbol ? name_for_display(host.symbol)
+					   : build_name(declarations, &host, false, depth + 1);
 		} else if (qualifier(scope)) {
 			bool is_lambda = i + 1 == count && tag != DW_TAG_namespace &&
 					 !dwarf_diename(scope) && starts_with(own, "operator()");
@@ -173,31 +209,39 @@ static bool is_c(int language)
 }
 
 /* After link-time optimisation, the unit with the code can be of another language. */
-static int language_of(struct unit *unit, Dwarf_Die *die)
+static int language_of(struct unit *unit, struct facts *facts)
 {
-	Dwarf_Die declared = first_declaration(*die), root;
-	int language = dwarf_diecu(&declared, &root, NULL, NULL) ? dwarf_srclang(&root) : -1;
+	Dwarf_Die root;
+	int language = dwarf_diecu(&facts->declared, &root, NULL, NULL) ? dwarf_srclang(&root) : -1;
 
 	return language > 0 ? language : dwarf_srclang(&unit->root);
 }
 
-static void name_function(struct declarations *declarations, struct unit *unit, Dwarf_Die *die,
-			  struct declaration *declaration)
+static struct declaration declare(struct declarations *declarations, struct unit *unit,
+				  const Dwarf_Die *die)
 {
-	const char *symbol = linkage_name(die), *name = dwarf_diename(die);
-	int language = symbol && starts_with(symbol, "_Z") ? 0 : language_of(unit, die);
-	scoped(free_pointer) char *built = NULL;
+	struct facts facts = facts_of(die);
+	struct declaration declaration = { facts.symbol, .line = facts.line,
+					   .name_is_symbol = true };
 
-	if (is_fortran(language) && dwarf_hasattr_integrate(die, DW_AT_main_subprogram) &&
-	    !(name && strcmp(name, "main") == 0))
-		symbol = symbol ? symbol : "MAIN__";
-	else if (name && (is_c(language) || name_is_openmp_body(name)))
-		symbol = name;
-	else if (name && !symbol)
-		built = build_name(declarations, die, is_fortran(language), 0);
-	declaration->name = string_pool_add(&declarations->strings, built ? built : symbol);
-	declaration->name_is_symbol = !built;
-	declaration->name_is_built = built && !is_fortran(language);
+	if (facts.file.valp)
+		declaration.file = declarations_file(declarations, unit, &facts.file);
+	if (!facts.name || (facts.symbol && starts_with(facts.symbol, "_Z")))
+		return declaration;
+
+	int language = language_of(unit, &facts);
+	if (is_c(language) || name_is_openmp_body(facts.name)) {
+		declaration.name = facts.name;
+	} else if (!facts.symbol && is_fortran(language) && facts.is_main_program) {
+		declaration.name = "MAIN__";
+	} else if (!facts.symbol) {
+		char *built = build_name(declarations, &facts, is_fortran(language), 0);
+		vector_push(&declarations->built_names, built);
+		declaration.name = built;
+		declaration.name_is_symbol = false;
+		declaration.name_is_built = !is_fortran(language);
+	}
+	return declaration;
 }
 
 struct declaration declarations_find(struct declarations *declarations, struct unit *unit,
@@ -211,29 +255,21 @@ struct declaration declarations_find(struct declarations *declarations, struct u
 
 	uint64_t *known = map_slot(&declarations->by_die, (uintptr_t)origin.addr, 0);
 	if (!*known) {
-		struct declaration declaration = {
-			.file = declarations_file(
-				declarations,
-				dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute)),
-			.line = attribute_number(
-				dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute)),
-		};
-		name_function(declarations, unit, &origin, &declaration);
-		vector_push(&declarations->known, declaration);
+		vector_push(&declarations->known, declare(declarations, unit, &origin));
 		*known = declarations->known.count;
 	}
 	return declarations->known.items[*known - 1];
 }
 
-static bool is_openmp_body(const struct declarations *declarations, struct declaration declaration)
+static bool is_openmp_body(struct declaration declaration)
 {
-	return name_is_openmp_body(string_pool_text(&declarations->strings, declaration.name));
+	return declaration.name && name_is_openmp_body(declaration.name);
 }
 
 bool declarations_find_host(struct declarations *declarations, struct unit *unit, Dwarf_Die *body,
 			    struct declaration *host)
 {
-	Dwarf_Die ancestors[QUALIFIER_LIMIT], declared = first_declaration(*body);
+	Dwarf_Die ancestors[QUALIFIER_LIMIT], declared = facts_of(body).declared;
 	struct declaration place = declarations_find(declarations, unit, body);
 
 	/* GCC nests the body in its host. */
@@ -241,7 +277,7 @@ bool declarations_find_host(struct declarations *declarations, struct unit *unit
 		if (dwarf_tag(&ancestors[i]) != DW_TAG_subprogram)
 			continue;
 		*host = declarations_find(declarations, unit, &ancestors[i]);
-		if (!is_openmp_body(declarations, *host))
+		if (!is_openmp_body(*host))
 			return true;
 	}
 	/* Clang gives only a line, so the host is the last function that begins above it. */
@@ -249,7 +285,7 @@ bool declarations_find_host(struct declarations *declarations, struct unit *unit
 	vector_each(die, &unit->subprograms) {
 		struct declaration other = declarations_find(declarations, unit, die);
 		if (other.file == place.file && other.line <= place.line &&
-		    other.line > host->line && !is_openmp_body(declarations, other) &&
+		    other.line > host->line && !is_openmp_body(other) &&
 		    !strstr(dwarf_diename(die) ? dwarf_diename(die) : "", "operator()"))
 			*host = other;
 	}
@@ -258,10 +294,13 @@ bool declarations_find_host(struct declarations *declarations, struct unit *unit
 
 void declarations_release(struct declarations *declarations)
 {
-	string_pool_release(&declarations->strings);
+	string_pool_release(&declarations->paths);
+	vector_each(name, &declarations->built_names)
+		free(*name);
+	vector_release(&declarations->built_names);
 	vector_release(&declarations->known);
 	map_release(&declarations->by_die);
-	map_release(&declarations->paths);
+	units_release(&declarations->units);
 	map_release(&declarations->families);
 	vector_release(&declarations->children);
 }

@@ -5,18 +5,20 @@
 #include "binary/units.h"
 
 struct declaration {
-	string_id name; /* 0 if it has none */
+	const char *name; /* NULL if it has none; holds until the declarations are released */
 	string_id file;
 	uint32_t line;
 	bool name_is_symbol; /* so name_for_display() has yet to be applied */
 	bool name_is_built;  /* from the scopes around it, as DWARF gave no symbol */
 };
 
-/* Remembers what was worked out, for as long as the DWARF stays open. All zero is empty. */
+/* Remembers what was worked out. All zero but `units.image` is the start. */
 struct declarations {
-	struct string_pool strings;
+	struct units units;
+	struct string_pool paths;
+	VECTOR(char *) built_names;
 	VECTOR(struct declaration) known;
-	struct map by_die, paths, families;
+	struct map by_die, families;
 	VECTOR(Dwarf_Die) children;
 };
 
@@ -29,10 +31,12 @@ bool declarations_find_host(struct declarations *declarations, struct unit *unit
 			    struct declaration *host);
 
 /* The file that an attribute such as DW_AT_call_file names, or 0. */
-string_id declarations_file(struct declarations *declarations, Dwarf_Attribute *attribute);
+string_id declarations_file(struct declarations *declarations, const struct unit *unit,
+			    Dwarf_Attribute *attribute);
 
-/* Completes `name`, a path from the line table of `root`'s unit. */
-string_id declarations_path(struct declarations *declarations, Dwarf_Die *root, const char *name);
+/* The path of a file of a line table, or 0. */
+string_id declarations_path(struct declarations *declarations, struct unit_lines *lines,
+			    uint64_t number);
 
 void declarations_release(struct declarations *declarations);
 

@@ -6,15 +6,17 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+#include "base/parallel.h"
+
 enum {
+	WORTH_A_THREAD = 1 << 20,
 	COMPRESSED_ZSTD = 2,  /* older C libraries lack ELFCOMPRESS_ZSTD */
 	GREATEST_RATIO = 1032 /* that zlib can reach */
 };
 
 static const char *const wanted[] = {
-	".debug_info",	   ".debug_abbrev",	 ".debug_aranges", ".debug_line",
-	".debug_line_str", ".debug_str",	 ".debug_addr",	   ".debug_rnglists",
-	".debug_ranges",   ".debug_str_offsets", ".debug_types",
+	".debug_info", ".debug_abbrev",	  ".debug_line",   ".debug_line_str",	 ".debug_str",
+	".debug_addr", ".debug_rnglists", ".debug_ranges", ".debug_str_offsets", ".debug_types",
 };
 
 /* The start of the file that is made in memory. The sections' bytes follow. */
@@ -26,8 +28,9 @@ struct layout {
 
 struct packing {
 	struct cursor bytes;
-	uint64_t size;	 /* when inflated */
-	uint32_t method; /* 0: stored as it is */
+	uint64_t size;	   /* when inflated */
+	uint32_t method;   /* 0: stored as it is */
+	uint8_t *unpacked; /* where they go; NULL once that has failed */
 };
 
 static struct packing packing_of(const struct elf_file *file, const char *name)
@@ -53,8 +56,9 @@ static struct packing packing_of(const struct elf_file *file, const char *name)
 	return packing;
 }
 
-static bool unpack(const struct packing *packing, uint8_t *to)
+static bool unpack(const struct packing *packing)
 {
+	uint8_t *to = packing->unpacked;
 	size_t size = cursor_left(&packing->bytes);
 
 	if (packing->method == COMPRESSED_ZSTD)
@@ -69,21 +73,35 @@ static bool unpack(const struct packing *packing, uint8_t *to)
 	return !packing->method && size == packing->size && memcpy(to, packing->bytes.at, size);
 }
 
-static void fill(struct dwarf_file *file, const struct packing *packings)
+static void unpack_one(void *packings, size_t index, unsigned worker __attribute__((unused)))
+{
+	struct packing *packing = (struct packing *)packings + index;
+
+	if (!packing->size || !unpack(packing))
+		packing->unpacked = NULL;
+}
+
+static void fill(struct dwarf_file *file, struct packing *packings)
 {
 	struct layout *layout = (struct layout *)file->inflated;
-	size_t offset = sizeof *layout, count = 0;
+	uint8_t *next = (uint8_t *)(layout + 1);
 	char *name = layout->names + 1;
+	size_t count = 0;
 
+	for (size_t i = 0; i < COUNT_OF(wanted); next += packings[i++].size)
+		packings[i].unpacked = next;
+	parallel_for(COUNT_OF(wanted),
+		     file->inflated_size > WORTH_A_THREAD ? MIN(parallel_jobs(0), 3) : 1,
+		     unpack_one, packings);
 	for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-		if (!packings[i].size || !unpack(&packings[i], file->inflated + offset))
+		if (!packings[i].unpacked)
 			continue;
-		layout->sections[count++] = (Elf64_Shdr){ .sh_name = name - layout->names,
-							  .sh_type = SHT_PROGBITS,
-							  .sh_offset = offset,
-							  .sh_size = packings[i].size };
+		layout->sections[count++] =
+			(Elf64_Shdr){ .sh_name = name - layout->names,
+				      .sh_type = SHT_PROGBITS,
+				      .sh_offset = packings[i].unpacked - file->inflated,
+				      .sh_size = packings[i].size };
 		name = stpcpy(name, wanted[i]) + 1;
-		offset += packings[i].size;
 	}
 	layout->name_table = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
 					   .sh_offset = offsetof(struct layout, names),
@@ -129,6 +147,19 @@ void dwarf_file_release(struct dwarf_file *file)
 	*file = (struct dwarf_file){ 0 };
 }
 
+static struct cursor section_bytes(const struct dwarf_file *file, const char *name)
+{
+	const struct layout *layout = (const struct layout *)file->inflated;
+
+	if (!layout)
+		return packing_of(file->file, name).bytes;
+	for (size_t i = 0; i < COUNT_OF(wanted); i++)
+		if (strcmp(layout->names + layout->sections[i].sh_name, name) == 0)
+			return cursor_over(file->inflated + layout->sections[i].sh_offset,
+					   layout->sections[i].sh_size);
+	return (struct cursor){ 0 };
+}
+
 struct dwarf_handle dwarf_file_begin(struct dwarf_file *file)
 {
 	struct dwarf_handle handle = { 0 };
@@ -141,6 +172,9 @@ struct dwarf_handle dwarf_file_begin(struct dwarf_file *file)
 				    : elf_begin(file->file->descriptor, ELF_C_READ_MMAP, NULL);
 	if (handle.elf)
 		handle.dwarf = dwarf_begin_elf(handle.elf, DWARF_C_READ, NULL);
+	handle.line_sections = (struct line_sections){ section_bytes(file, ".debug_line"),
+						       section_bytes(file, ".debug_line_str"),
+						       section_bytes(file, ".debug_str") };
 	return handle;
 }
 

@@ -8,6 +8,7 @@
 #include <elfutils/libdw.h>
 
 #include "binary/elf_file.h"
+#include "binary/line_table.h"
 
 struct dwarf_file {
 	const struct elf_file *file;
@@ -20,6 +21,7 @@ struct dwarf_file {
 struct dwarf_handle {
 	Dwarf *dwarf; /* NULL if there is no DWARF or it is damaged */
 	Elf *elf;
+	struct line_sections line_sections;
 };
 
 /* Inflates, if that has not been done. After it, threads may share the file. */

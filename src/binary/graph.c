@@ -36,6 +36,7 @@ void binary_graph(struct binary *binary, uint64_t address, struct function_graph
 	if (!outline || !image_piece_at(&binary->image, outline_nodes(outline)->address, &piece))
 		return;
 	free(analyze_function(&binary->analyzer, &piece));
+	analyze_flow(&binary->analyzer);
 	for (uint32_t block = 0; block < machine->cfg.blocks.count; block++)
 		add_block(graph, machine, block);
 	graph->guessed = machine->cfg.guessed;

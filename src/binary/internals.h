@@ -8,11 +8,13 @@ struct binary {
 	struct image image;
 	struct analyzer analyzer;
 	struct cache cache;
+	bool incomplete; /* another thread's analyzer missed a file */
 
+	struct map outline_of_fragment; /* by its start */
 	struct piece latest_piece;
 	const struct outline *latest;
 
-	struct map name_of_node; /* (outline, node) -> one of `names` */
+	struct map name_by_content; /* hash of a node -> one of `names` */
 	VECTOR(char *) names;
 
 	VECTOR(struct scope) chain;

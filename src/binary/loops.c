@@ -95,10 +95,15 @@ static void number_loops(struct forest *forest, const struct search *search)
 	}
 }
 
-void forest_find(struct forest *forest, const struct cfg *cfg)
+void forest_clear(struct forest *forest)
 {
 	forest->loops.count = forest->innermost.count = 0;
 	vector_push(&forest->loops, (struct loop){ 0 });
+}
+
+void forest_find(struct forest *forest, const struct cfg *cfg)
+{
+	forest_clear(forest);
 	if (!cfg->blocks.count)
 		return;
 	vector_extend(&forest->innermost, cfg->blocks.count);

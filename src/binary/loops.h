@@ -22,6 +22,7 @@ struct forest {
 
 /* The result depends on the graph alone, also where loops are irreducible. */
 void forest_find(struct forest *forest, const struct cfg *cfg);
+void forest_clear(struct forest *forest);
 void forest_release(struct forest *forest);
 
 bool loop_holds(const struct forest *forest, uint32_t loop, uint32_t block);

@@ -110,22 +110,29 @@ static bool could_be_at(const struct mender *mender, const struct suspect *suspe
 	return true;
 }
 
+/* A loop beside the suspect that has code at `position`, or NO_LOOP. */
+static uint32_t sibling_at(const struct mender *mender, const struct suspect *suspect,
+			   struct position position)
+{
+	const struct loop *loops = mender->machine->forest.loops.items;
+	const uint64_t *owner = position_find(&mender->owners, position);
+
+	return owner && loops[*owner].parent == loops[suspect->loop].parent ? *owner : NO_LOOP;
+}
+
 static bool find_copy(const struct mender *mender, const struct suspect *suspect,
 		      struct position *place)
 {
-	const struct loop *loops = mender->machine->forest.loops.items;
-	const uint64_t *copy = position_find(&mender->owners, mender->places[suspect->loop]);
+	uint32_t copy = sibling_at(mender, suspect, mender->places[suspect->loop]);
 
-	if (!copy || loops[*copy].parent != loops[suspect->loop].parent)
-		return false;
-	*place = mender->places[*copy];
-	return could_be_at(mender, suspect, *place);
+	*place = mender->places[copy];
+	return copy != NO_LOOP && could_be_at(mender, suspect, *place);
 }
 
 static bool is_own_line(const struct mender *mender, const struct suspect *suspect,
 			struct position place)
 {
-	return !position_find(&suspect->body, place) && !position_find(&mender->owners, place) &&
+	return !position_find(&suspect->body, place) && !sibling_at(mender, suspect, place) &&
 	       could_be_at(mender, suspect, place);
 }
 
@@ -193,8 +200,9 @@ static bool find_guard(const struct mender *mender, const struct suspect *suspec
 
 static enum loop_statement read_above(const struct mender *mender, struct position *place)
 {
-	return loop_statement_above(source_text(mender->source, place->file),
-				    mender->source->units.image->file.mtime_ns, &place->line);
+	return loop_statement_above(source_path(mender->source, place->file),
+				    mender->source->declarations.units.image->file.mtime_ns,
+				    &place->line);
 }
 
 static bool text_allows(const struct mender *mender, struct position place)

@@ -4,67 +4,20 @@
 
 #include "binary/names.h"
 
-enum {
-	/* libdw never frees a line table, so it is started afresh after this many rows. */
-	ROW_BUDGET = 2 << 20
-};
-
-static uint64_t row_address(Dwarf_Lines *rows, size_t index)
-{
-	Dwarf_Addr address = 0;
-
-	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
-	return address;
-}
-
-static size_t rows_up_to(Dwarf_Lines *rows, size_t count, uint64_t address)
-{
-	size_t low = 0;
-
-	for (size_t high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (row_address(rows, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct position row_position(struct source *source, Dwarf_Line *row)
-{
-	bool ends_sequence = true;
-	int line = 0;
-
-	if (dwarf_lineendsequence(row, &ends_sequence) || ends_sequence || dwarf_lineno(row, &line))
-		return (struct position){ 0 };
-	return (struct position){ .file = declarations_path(&source->declarations,
-							    &source->unit->skeleton,
-							    dwarf_linesrc(row, NULL, NULL)),
-				  .line = line };
-}
-
 static void read_lines(struct source *source, const struct body *body)
 {
-	struct position position = { 0 };
-	uint64_t valid_until = 0;
-	size_t count, passed = 0;
-	Dwarf_Lines *rows;
+	struct unit_lines *lines = source->unit->lines;
+	const struct line_row *row = NULL;
 
-	if (dwarf_getsrclines(&source->unit->skeleton, &rows, &count))
-		return;
 	for (size_t i = 0; i < body->instructions.count; i++) {
-		const struct instruction *instruction = &body->instructions.items[i];
-		if (!i || instruction[-1].address + instruction[-1].size != instruction->address)
-			passed = rows_up_to(rows, count, instruction->address);
-		if (instruction->address >= valid_until) {
-			while (passed < count && row_address(rows, passed) <= instruction->address)
-				passed++;
-			valid_until = passed < count ? row_address(rows, passed) : UINT64_MAX;
-			if (passed)
-				position = row_position(source, dwarf_onesrcline(rows, passed - 1));
-		}
-		source->positions.items[i] = position;
+		uint64_t address = body->instructions.items[i].address;
+		if (row && address < row[1].address)
+			source->positions.items[i] = source->positions.items[i - 1];
+		else if ((row = line_table_find(&lines->table, address, row)))
+			source->positions.items[i] =
+				(struct position){ .file = declarations_path(&source->declarations,
+									     lines, row->file),
+						   .line = row->line };
 	}
 }
 
@@ -82,17 +35,18 @@ static uint32_t inlining_of(struct walk *walk, Dwarf_Die *die, uint32_t caller)
 	struct inlining inlining = {
 		.callee = declarations_find(declarations, source->unit, die),
 		.call.inlining = caller,
-		.call.file = declarations_file(declarations,
+		.call.file = declarations_file(declarations, source->unit,
 					       dwarf_attr(die, DW_AT_call_file, &attribute)),
 		.call.line = attribute_number(dwarf_attr(die, DW_AT_call_line, &attribute)),
 	};
 
 	/* Clang wraps the body of a construct in a second function, which the source lacks. */
-	if (name_is_anonymous_openmp_body(source_text(source, inlining.callee.name)))
+	if (inlining.callee.name && name_is_anonymous_openmp_body(inlining.callee.name))
 		return caller;
 
-	uint64_t *number = map_slot(&walk->numbers, map_pair(caller, inlining.callee.name),
-				    map_pair(inlining.call.file, inlining.call.line));
+	uint64_t *number = map_slot(
+		&walk->numbers, (uintptr_t)inlining.callee.name,
+		hash_mix(hash_mix(1, caller), map_pair(inlining.call.file, inlining.call.line)));
 	if (!*number) {
 		*number = source->inlinings.count;
 		vector_push(&source->inlinings, inlining);
@@ -100,16 +54,24 @@ static uint32_t inlining_of(struct walk *walk, Dwarf_Die *die, uint32_t caller)
 	return *number;
 }
 
-static void paint(struct walk *walk, Dwarf_Die *die, uint32_t inlining)
+/* Gives the instructions of an inlined call to it. Returns its number, or UINT32_MAX if it has
+ * none. */
+static uint32_t paint(struct walk *walk, Dwarf_Die *die, uint32_t caller)
 {
 	const struct body *body = walk->body;
+	uint32_t inlining = UINT32_MAX;
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		for (size_t i = start ? vector_count_up_to(&body->instructions, start - 1)
 				      : SIZE_MAX;
-		     i < body->instructions.count && body->instructions.items[i].address < end; i++)
+		     i < body->instructions.count && body->instructions.items[i].address < end;
+		     i++) {
+			if (inlining == UINT32_MAX)
+				inlining = inlining_of(walk, die, caller);
 			walk->source->positions.items[i].inlining = inlining;
+		}
+	return inlining;
 }
 
 /* Inner calls paint over outer ones. */
@@ -117,18 +79,15 @@ static void read_inlinings(struct walk *walk, Dwarf_Die *parent, uint32_t caller
 {
 	Dwarf_Die die;
 
-	if (depth > DIE_DEPTH_LIMIT)
+	if (depth > DIE_DEPTH_LIMIT || caller == UINT32_MAX)
 		return;
 	die_each_child(&die, parent) {
 		int tag = dwarf_tag(&die);
-		if (tag == DW_TAG_inlined_subroutine) {
-			uint32_t inlining = inlining_of(walk, &die, caller);
-			paint(walk, &die, inlining);
-			read_inlinings(walk, &die, inlining, depth + 1);
-		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-			   tag == DW_TAG_catch_block) {
+		if (tag == DW_TAG_inlined_subroutine)
+			read_inlinings(walk, &die, paint(walk, &die, caller), depth + 1);
+		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+			 tag == DW_TAG_catch_block)
 			read_inlinings(walk, &die, caller, depth + 1);
-		}
 	}
 }
 
@@ -145,38 +104,23 @@ static struct declaration declare(struct source *source, Dwarf_Die *die, const c
 		own = host;
 	}
 	if (symbol && !(own.name_is_built && starts_with(symbol, "_Z")))
-		own.name = 0;
+		own.name = NULL;
 	return own;
-}
-
-static void keep_to_budget(struct source *source)
-{
-	if (source->rows_read < ROW_BUDGET)
-		return;
-	declarations_release(&source->declarations);
-	units_release(&source->units);
-	source->rows_read = 0;
 }
 
 void source_describe(struct source *source, const struct body *body)
 {
-	size_t units_before = source->units.known.count, row_count;
-	Dwarf_Lines *rows;
+	struct units *units = &source->declarations.units;
 	Dwarf_Die function;
 
-	keep_to_budget(source);
 	source->inlinings.count = source->positions.count = 0;
 	vector_extend(&source->inlinings, 1);
 	vector_extend(&source->positions, body->instructions.count);
-	source->unit =
-		body->main.kind == PIECE_STUB ? NULL : units_find(&source->units, body->main.start);
+	source->unit = body->main.kind == PIECE_STUB ? NULL : units_find(units, body->main.start);
 	if (!source->unit)
 		return;
-	if (source->units.known.count != units_before &&
-	    !dwarf_getsrclines(&source->unit->skeleton, &rows, &row_count))
-		source->rows_read += row_count;
 	read_lines(source, body);
-	if (!unit_find_function(&source->units, source->unit, body->main.start, &function))
+	if (!unit_find_function(units, source->unit, body->main.start, &function))
 		return;
 
 	struct walk walk = { source, body };
@@ -188,7 +132,6 @@ void source_describe(struct source *source, const struct body *body)
 void source_release(struct source *source)
 {
 	declarations_release(&source->declarations);
-	units_release(&source->units);
 	vector_release(&source->inlinings);
 	vector_release(&source->positions);
 }

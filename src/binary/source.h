@@ -32,11 +32,9 @@ struct inlining {
 	struct position call; /* its inlining has a lower number */
 };
 
-/* For one thread. All zero but `units.image` is the start. */
+/* For one thread. All zero but `declarations.units.image` is the start. */
 struct source {
-	struct units units;
 	struct declarations declarations;
-	size_t rows_read;
 
 	/* Of the function that was described last. */
 	struct unit *unit; /* or NULL */
@@ -48,9 +46,9 @@ struct source {
 void source_describe(struct source *source, const struct body *body);
 void source_release(struct source *source);
 
-static inline const char *source_text(const struct source *source, string_id id)
+static inline const char *source_path(const struct source *source, string_id id)
 {
-	return string_pool_text(&source->declarations.strings, id);
+	return string_pool_text(&source->declarations.paths, id);
 }
 
 /* The innermost inlining that holds both. */

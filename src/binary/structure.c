@@ -3,19 +3,10 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "base/parallel.h"
 #include "base/progress.h"
+#include "binary/crew.h"
 #include "binary/internals.h"
 #include "binary/names.h"
-
-enum {
-	/* Neighbours share their DWARF unit and their callees, so a worker takes many at once. */
-	BATCH_BYTES = 256 << 10
-};
-
-struct pieces {
-	VECTOR(struct piece) all;
-};
 
 static bool is_called(const struct piece *piece, const char *name)
 {
@@ -125,12 +116,10 @@ struct job {
 	const struct structure_printer *printer;
 	struct pieces pieces;
 	bool *claimed; /* for each piece: it is a fragment that went with its function */
-	VECTOR(size_t) batch_starts;
-	struct analyzer *analyzers;
 
 	pthread_mutex_t lock;
 	pthread_cond_t turn_passed;
-	size_t turn;
+	size_t turn; /* the first piece that has not been written */
 	FILE *stream;
 	bool printed_any;
 };
@@ -144,30 +133,30 @@ static void claim_fragments(struct job *job, const struct body *body)
 	}
 }
 
-static void write_in_turn(struct job *job, size_t batch, const char *text, size_t size)
+static void write_in_turn(struct job *job, struct batch batch, const char *text, size_t size)
 {
 	pthread_mutex_lock(&job->lock);
-	while (job->turn != batch)
+	while (job->turn != batch.first)
 		pthread_cond_wait(&job->turn_passed, &job->lock);
 	if (size) {
 		size_t skipped = job->printed_any ? 0 : strlen(job->printer->separator);
 		fwrite(text + skipped, 1, size - skipped, job->stream);
 		job->printed_any = true;
 	}
-	job->turn++;
+	job->turn = batch.end;
 	pthread_cond_broadcast(&job->turn_passed);
 	pthread_mutex_unlock(&job->lock);
 }
 
-/* Prints pieces `first` to `end`: either the functions, or the fragments that are left over. */
-static void print_pieces(struct job *job, struct analyzer *analyzer, size_t batch, size_t first,
-			 size_t end, bool leftovers)
+/* Prints either the functions of a batch, or the fragments that are left over. */
+static void print_pieces(struct job *job, struct analyzer *analyzer, struct batch batch,
+			 bool leftovers)
 {
 	scoped(free_pointer) char *text = NULL;
 	size_t size = 0;
 	FILE *stream = memory_stream(&text, &size);
 
-	for (size_t i = first; i < end && !ferror(job->stream); i++) {
+	for (size_t i = batch.first; i < batch.end && !ferror(job->stream); i++) {
 		const struct piece *piece = &job->pieces.all.items[i];
 		if ((piece->kind == PIECE_FRAGMENT) != leftovers || (leftovers && job->claimed[i]))
 			continue;
@@ -179,58 +168,28 @@ static void print_pieces(struct job *job, struct analyzer *analyzer, size_t batc
 	write_in_turn(job, batch, text, size);
 }
 
-static void print_batch(void *context, size_t batch, unsigned worker)
+static void print_batch(void *job, struct analyzer *analyzer, struct batch batch)
 {
-	struct job *job = context;
-
-	print_pieces(job, &job->analyzers[worker], batch, job->batch_starts.items[batch],
-		     job->batch_starts.items[batch + 1], false);
-	progress_advance(1);
-}
-
-static size_t form_batches(struct job *job)
-{
-	uint64_t bytes = BATCH_BYTES;
-
-	vector_each(piece, &job->pieces.all) {
-		if (bytes >= BATCH_BYTES) {
-			vector_push(&job->batch_starts, piece - job->pieces.all.items);
-			bytes = 0;
-		}
-		bytes += piece->end - piece->start;
-	}
-	vector_push(&job->batch_starts, job->pieces.all.count);
-	return job->batch_starts.count - 1;
+	print_pieces(job, analyzer, batch, false);
+	progress_advance(batch.end - batch.first);
 }
 
 void binary_print_structure(struct binary *binary, const struct structure_printer *printer,
 			    FILE *stream)
 {
-	unsigned jobs = parallel_jobs(printer->jobs);
 	struct job job = { .image = &binary->image,
 			   .printer = printer,
-			   .analyzers = allocate(jobs, sizeof *job.analyzers),
 			   .lock = PTHREAD_MUTEX_INITIALIZER,
 			   .turn_passed = PTHREAD_COND_INITIALIZER,
 			   .stream = stream };
 
 	list_pieces(binary, printer->only, &job.pieces);
-	job.claimed = allocate(job.pieces.all.count + 1, sizeof *job.claimed);
-	dwarf_file_prepare(&job.image->dwarf);
-	dwarf_file_prepare(&job.image->shared_dwarf);
-	for (unsigned i = 0; i < jobs; i++)
-		analyzer_init(&job.analyzers[i], job.image);
-
-	size_t batch_count = form_batches(&job);
-	progress_begin("analysing code", batch_count);
-	parallel_for(batch_count, jobs, print_batch, &job);
+	job.claimed = allocate(job.pieces.all.count, sizeof *job.claimed);
+	progress_begin("analysing code", job.pieces.all.count);
+	crew_work(binary, &job.pieces, printer->jobs, print_batch, &job);
 	progress_end();
-	print_pieces(&job, job.analyzers, batch_count, 0, job.pieces.all.count, true);
-
-	for (unsigned i = 0; i < jobs; i++)
-		analyzer_release(&job.analyzers[i]);
-	free(job.analyzers);
+	job.turn = 0;
+	print_pieces(&job, &binary->analyzer, (struct batch){ 0, job.pieces.all.count }, true);
 	free(job.claimed);
-	vector_release(&job.batch_starts);
 	vector_release(&job.pieces.all);
 }

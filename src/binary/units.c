@@ -54,7 +54,6 @@ static void index_units(struct units *units)
 	Dwarf_Die root;
 	uint8_t type;
 
-	units->indexed = true;
 	for (Dwarf_CU *unit = NULL;
 	     !dwarf_get_units(units->handle.dwarf, unit, &unit, NULL, &type, &root, NULL);)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
@@ -102,13 +101,41 @@ static void index_functions(const struct units *units, struct unit *unit)
 	address_index_sort(&unit->functions.starts);
 }
 
+struct unit_lines *units_lines(struct units *units, const struct unit *unit, Dwarf_CU *owner)
+{
+	if (unit->lines && owner == unit->root.cu)
+		return unit->lines;
+
+	uint64_t *known = map_slot(&units->lines_of, (uintptr_t)owner, 0);
+	if (*known)
+		return (struct unit_lines *)(uintptr_t)*known;
+
+	struct unit_lines *lines = allocate(1, sizeof *lines);
+	Dwarf *dwarf = dwarf_cu_getdwarf(owner);
+	const struct dwarf_handle *handle =
+		dwarf == units->handle.dwarf ? &units->handle : &units->shared_handle;
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	Dwarf_Die root;
+	if (dwarf == handle->dwarf &&
+	    dwarf_cu_die(owner, &root, NULL, NULL, NULL, NULL, NULL, NULL) &&
+	    !dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset)) {
+		line_table_open(&lines->table, &handle->line_sections, offset);
+		lines->directory = dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &attribute));
+	}
+	*known = (uintptr_t)lines;
+	return lines;
+}
+
 static struct unit *unit_read(struct units *units, Dwarf_Die *skeleton)
 {
 	struct unit *unit = allocate(1, sizeof *unit);
 	Dwarf_Die split = { 0 };
 	uint8_t type = 0;
 
-	unit->root = unit->skeleton = *skeleton;
+	unit->root = *skeleton;
+	unit->lines = units_lines(units, unit, skeleton->cu);
+	line_table_read_rows(&unit->lines->table, units->lowest_code);
 	dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 	if (type == DW_UT_skeleton && split.addr)
 		unit->root = split;
@@ -122,16 +149,14 @@ struct unit *units_find(struct units *units, uint64_t address)
 {
 	Dwarf_Die root;
 
-	if (!units->begun)
+	if (!units->begun) {
 		begin(units);
-	if (!units->handle.dwarf)
-		return NULL;
-	if (!units->indexed)
 		index_units(units);
+	}
 	if (!die_index_find(&units->index, address, &root))
 		return NULL;
 
-	uint64_t *known = map_slot(&units->known, (uintptr_t)root.addr, 0);
+	uint64_t *known = map_slot(&units->unit_at, (uintptr_t)root.addr, 0);
 	if (!*known)
 		*known = (uintptr_t)unit_read(units, &root);
 	return (struct unit *)(uintptr_t)*known;
@@ -151,18 +176,26 @@ bool unit_find_function(const struct units *units, struct unit *unit, uint64_t a
 
 void units_release(struct units *units)
 {
-	for (size_t i = 0; i < units->known.capacity; i++) {
-		if (units->known.entries[i].first == MAP_VACANT)
+	for (size_t i = 0; i < units->unit_at.capacity; i++) {
+		if (units->unit_at.entries[i].first == MAP_VACANT)
 			continue;
-		struct unit *unit = (struct unit *)(uintptr_t)units->known.entries[i].value;
+		struct unit *unit = (struct unit *)(uintptr_t)units->unit_at.entries[i].value;
 		die_index_release(&unit->functions);
 		vector_release(&unit->subprograms);
 		map_release(&unit->never_returning);
 		free(unit);
 	}
-	map_release(&units->known);
+	for (size_t i = 0; i < units->lines_of.capacity; i++) {
+		if (units->lines_of.entries[i].first == MAP_VACANT)
+			continue;
+		struct unit_lines *lines =
+			(struct unit_lines *)(uintptr_t)units->lines_of.entries[i].value;
+		line_table_release(&lines->table);
+		free(lines);
+	}
+	map_release(&units->lines_of);
+	map_release(&units->unit_at);
 	die_index_release(&units->index);
 	dwarf_handle_release(&units->handle);
 	dwarf_handle_release(&units->shared_handle);
-	*units = (struct units){ units->image, .incomplete = units->incomplete };
 }

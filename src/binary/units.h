@@ -14,9 +14,15 @@ struct die_index {
 	VECTOR(struct die_range) ranges;
 };
 
+/* A line table with the directory that its paths start from, or NULL. */
+struct unit_lines {
+	struct line_table table;
+	const char *directory;
+};
+
 struct unit {
-	Dwarf_Die skeleton; /* has the line table */
-	Dwarf_Die root;	    /* the same, unless the unit is split */
+	Dwarf_Die root; /* of the split part, if there is one */
+	struct unit_lines *lines;
 	struct die_index functions;
 	VECTOR(Dwarf_Die) subprograms; /* that stand in no class or function */
 	struct map never_returning;    /* by callee_key() */
@@ -27,11 +33,12 @@ struct unit {
 struct units {
 	struct image *image;
 	struct dwarf_handle handle, shared_handle;
-	bool begun, indexed;
+	bool begun;
 	bool incomplete; /* a file with part of the DWARF was missing */
 	uint64_t lowest_code;
 	struct die_index index;
-	struct map known; /* address of a unit's entry -> struct unit * */
+	struct map unit_at;  /* address of a unit's entry -> struct unit * */
+	struct map lines_of; /* Dwarf_CU * -> struct unit_lines * */
 };
 
 /* NULL if no unit describes the address. */
@@ -39,7 +46,8 @@ struct unit *units_find(struct units *units, uint64_t address);
 bool unit_find_function(const struct units *units, struct unit *unit, uint64_t address,
 			Dwarf_Die *function);
 
-/* Frees all that libdw has gathered. `units` can then be used anew. */
+/* The table by whose numbers the DIEs of `owner` name files. They describe code of `unit`. */
+struct unit_lines *units_lines(struct units *units, const struct unit *unit, Dwarf_CU *owner);
 void units_release(struct units *units);
 
 /* A DIE's ancestors and descendants are only followed this far. */

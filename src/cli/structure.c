@@ -52,7 +52,11 @@ static struct error *check_usage(int operand_count)
 	return NULL;
 }
 
-static struct error *print_address(struct binary *binary, const char *word)
+struct addresses {
+	VECTOR(uint64_t) all;
+};
+
+static struct error *add_address(struct addresses *addresses, const char *word)
 {
 	char *end;
 
@@ -60,20 +64,24 @@ static struct error *print_address(struct binary *binary, const char *word)
 	uint64_t address = strtoull(word, &end, 16);
 	if (errno || *end || !isxdigit((unsigned char)*word))
 		return error_new("'%s' is not a hexadecimal address", word);
-	format->print_chain(binary_resolve(binary, address), address, stdout);
+	vector_push(&addresses->all, address);
 	return NULL;
 }
 
 static struct error *print_addresses(struct binary *binary, char **operands)
 {
+	scoped(vector_release) struct addresses addresses = { 0 };
 	char word[64];
 
 	for (; *operands; operands++)
 		if (strcmp(*operands, "-") != 0)
-			TRY(print_address(binary, *operands));
+			TRY(add_address(&addresses, *operands));
 		else
 			while (scanf("%63s", word) == 1)
-				TRY(print_address(binary, word));
+				TRY(add_address(&addresses, word));
+	binary_prepare(binary, addresses.all.items, addresses.all.count, request.jobs);
+	vector_each(address, &addresses.all)
+		format->print_chain(binary_resolve(binary, *address), *address, stdout);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 """Time lands in the right loop with the right line, whatever the compiler did."""
 
 import collections
+import operator
 
 import pytest
 
@@ -15,8 +16,6 @@ COMPILERS = [
     ("gfortran", "kernels.f90"),
 ]
 LEVELS = ["-O0", "-O1", "-O2", "-O3", "-O3 -flto", "-O3 -ffast-math -funroll-loops"]
-# With a constant count the line is lost, and an `if` looks like the test for an empty loop.
-NEED_THE_TEXT = [("kernels.f90", 7), ("kernels.f90", 8)]
 
 
 def loops_by_kernel(build, compiler, source, flags):
@@ -38,13 +37,18 @@ def loops_by_kernel(build, compiler, source, flags):
     return collections.Counter((kernel, loops(stack)) for kernel, stack in samples)
 
 
-def check_share(counts, source):
+def check_share(counts, source, slack=0):
+    """A loop may be named up to `slack` lines below its own."""
     marks = marked_loops(source)
-    wrong = {
-        (kernel, loops): count
-        for (kernel, loops), count in counts.items()
-        if loops != tuple(f"loop at {source}:{line}" for line in marks[kernel - 1])
-    }
+
+    def is_right(kernel, loops):
+        allowed = [
+            [f"loop at {source}:{line + below}" for below in range(slack + 1)]
+            for line in marks[kernel - 1]
+        ]
+        return len(loops) == len(allowed) and all(map(operator.contains, allowed, loops))
+
+    wrong = {key: count for key, count in counts.items() if not is_right(*key)}
     share = 1 - sum(wrong.values()) / sum(counts.values())
     print(f"{share:.1%}")
     assert share >= 0.98, {key: count for key, count in wrong.items() if count > 5}
@@ -61,6 +65,9 @@ def test_time_is_in_the_right_loop(build, compiler, source, level):
 def test_vector_loops_are_placed_without_the_source_text(build, compiler, source, level):
     flags = [*level.split(), f"-fdebug-prefix-map={SOURCES}=/moved/away"]
     counts = loops_by_kernel(build, compiler, source, flags)
-    check_share(
-        {key: n for key, n in counts.items() if (source, key[0]) not in NEED_THE_TEXT}, source
-    )
+    # gfortran may leave nothing of a `do` line, and then the body's first line stands for it.
+    # In kernel 8 an `if` looks just like the test for an empty loop.
+    if compiler == "gfortran":
+        check_share({key: n for key, n in counts.items() if key[0] != 8}, source, slack=3)
+    else:
+        check_share(counts, source)
