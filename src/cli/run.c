@@ -4,7 +4,8 @@
 enum {
 	OPTION_OUTPUT,
 	OPTION_QUIET,
-	OPTION_RATE
+	OPTION_RATE,
+	OPTION_TRACE_BUDGET
 };
 
 static const struct option_row rows[] = {
@@ -12,6 +13,8 @@ static const struct option_row rows[] = {
 			    "the experiment directory, which must not exist yet" },
 	[OPTION_QUIET] = { "quiet", 'q', NULL, "say nothing, and leave the analysis for later" },
 	[OPTION_RATE] = { "rate", 0, "HZ", "samples per CPU second and thread (250; up to 10000)" },
+	[OPTION_TRACE_BUDGET] = { "trace-budget", 0, "MIB",
+				  "data per rank after which calls are only summed" },
 };
 
 static struct launch_options options = { .rate_hz = DEFAULT_RATE_HZ };
@@ -26,6 +29,10 @@ static struct error *set_option(size_t index, const char *argument)
 		return *argument ? NULL : error_new("--output needs a name");
 	case OPTION_QUIET:
 		options.quiet = true;
+		return NULL;
+	case OPTION_TRACE_BUDGET:
+		TRY(option_integer(rows[index].name, argument, 1, INT32_MAX, &number));
+		options.trace_budget_mib = number;
 		return NULL;
 	default:
 		TRY(option_integer(rows[index].name, argument, 1, HIGHEST_RATE_HZ, &number));

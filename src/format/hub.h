@@ -33,15 +33,21 @@ struct block_slot {
 	_Alignas(64) _Atomic uint32_t state;
 	_Atomic uint32_t committed; /* bytes of whole records */
 	_Atomic uint32_t names_modules;
-	int32_t pid; /* 0 if the collector knows the process by another */
+	int32_t pid, tid; /* 0 if the collector knows the process by another */
 	uint32_t process, thread, sequence;
+	uint32_t summed; /* 0, or the number of its stream's blocks since the budget was spent */
+
+	/* The call that the thread may be asleep in, for the collector to record if it never wakes.
+	 */
+	_Atomic uint32_t blocking_path;
+	_Atomic uint64_t blocking_since;
 };
 
 struct hub {
 	uint64_t cookie;
 	int32_t collector_pid;
 	uint32_t tick_source, sampler, rate_hz, timer_period_ns;
-	_Atomic uint32_t closed;
+	_Atomic uint32_t closed, budget_spent;
 	_Atomic uint32_t process_count;
 	_Atomic uint32_t stopped_threads; /* gave up because no block came free */
 	_Atomic uint32_t sealed_blocks;

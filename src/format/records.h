@@ -61,6 +61,10 @@ enum record_kind {
 
 	RECORD_FILE_ACCESS = 14, /* bytes read, bytes written, in the call that completes it */
 
+	/* Timed: ticks, path, microseconds blocked, microseconds runnable but without a core. */
+	RECORD_OFF_CPU = 30,
+	RECORD_COUNT = 31, /* path, enum counted, amount */
+
 	/* Process-wide definitions, in the stream of whichever thread met them first. */
 	RECORD_MODULE =
 		32, /* id, build id's length, file size, mtime in ns; bytes: build id, path */
@@ -107,7 +111,17 @@ enum record_kind {
 	 */
 	RECORD_NEIGHBOURS = 46,
 
-	RECORD_EXEC_FAILED = 63, /* takes back the THREAD_END before it, but for its CPU time */
+	/*
+	 * From the collector: process, thread, microseconds that the thread has waited for a core
+	 * so far, how many cores it may use, a hash of which.
+	 */
+	RECORD_SCHEDULING = 61,
+	/* From the collector: process, thread, path of a call that it found it asleep in, since
+	 * when. */
+	RECORD_ASLEEP = 60,
+	/* The trace budget is spent: from here on, calls come summed as RECORD_POLLS and _COUNT. */
+	RECORD_TRACE_ENDS = 62,
+	RECORD_EXEC_FAILED = 63, /* the THREAD_END before it was no end */
 
 	RECORD_KIND_COUNT = 64,
 
@@ -118,9 +132,9 @@ enum record_kind {
 };
 
 #define RECORD_BIT(kind) (UINT64_C(1) << (kind))
-#define RECORD_TIMED_KINDS                                                                        \
-	(RECORD_BIT(RECORD_POLLS) | RECORD_BIT(RECORD_THREAD_BEGIN) |                             \
-	 RECORD_BIT(RECORD_THREAD_END) | RECORD_BIT(RECORD_OWN_TIME) | RECORD_BIT(RECORD_CLOCK) | \
+#define RECORD_TIMED_KINDS                                                                         \
+	(RECORD_BIT(RECORD_POLLS) | RECORD_BIT(RECORD_OFF_CPU) | RECORD_BIT(RECORD_THREAD_BEGIN) | \
+	 RECORD_BIT(RECORD_THREAD_END) | RECORD_BIT(RECORD_OWN_TIME) | RECORD_BIT(RECORD_CLOCK) |  \
 	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_RESUME) | RECORD_BIT(RECORD_PROCESS_GONE))
 
 enum path_role {
@@ -181,6 +195,23 @@ enum window_step {
 };
 
 #define GROUP_STRANGER UINT32_MAX
+
+enum counted {
+	COUNTED_BYTES_READ = 0,
+	COUNTED_BYTES_WRITTEN = 1,
+	COUNTED_SENDS = 2,
+	COUNTED_EMPTY_SENDS = 3,
+	COUNTED_BYTES_SENT = 4,
+	COUNTED_RECEIVES = 5,
+	COUNTED_EMPTY_RECEIVES = 6,
+	COUNTED_BYTES_RECEIVED = 7,
+	COUNTED_EMPTY_COLLECTIVES = 8, /* plus 1 if it sends bytes, plus 2 if it receives some */
+	COUNTED_COLLECTIVE_BYTES_SENT = 12,
+	COUNTED_COLLECTIVE_BYTES_RECEIVED = 13,
+	COUNTED_BYTES_PUT = 14,
+	COUNTED_BYTES_GOT = 15,
+	COUNTED_KIND_COUNT
+};
 
 enum process_origin {
 	PROCESS_STARTED = 0, /* by exec; it continues an earlier process that has its pid */

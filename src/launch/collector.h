@@ -14,7 +14,7 @@ void collector_release(struct collector **collector);
 
 /* Starts the data file. `experiment` must outlive the collector. */
 void collector_begin(struct collector *collector, const char *experiment, int descriptor,
-		     uint32_t launcher_rank_plus_1);
+		     uint32_t launcher_rank_plus_1, uint64_t trace_budget);
 
 /* What a program needs to join, as of now. */
 struct handover collector_handover(const struct collector *collector);

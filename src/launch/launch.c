@@ -20,6 +20,13 @@ enum {
 	SUMMARY_NAP_US = 2000
 };
 
+/* By default a job's collectors share a budget, within these bounds for each. */
+enum {
+	JOB_BUDGET_MIB = 16384,
+	LEAST_BUDGET_MIB = 64,
+	MOST_BUDGET_MIB = 2048
+};
+
 struct run {
 	const struct launch_options *options;
 	struct place place;
@@ -64,6 +71,14 @@ static struct error *find_runtime(struct run *run)
 	return NULL;
 }
 
+static uint64_t trace_budget(const struct run *run)
+{
+	uint64_t share_mib = JOB_BUDGET_MIB / MAX(run->place.size, 1);
+	uint64_t mib = run->options->trace_budget_mib;
+
+	return (mib ? mib : MIN(MAX(share_mib, LEAST_BUDGET_MIB), MOST_BUDGET_MIB)) << 20;
+}
+
 static struct error *prepare(struct run *run, char **command)
 {
 	struct error *rate_problem = NULL;
@@ -76,7 +91,7 @@ static struct error *prepare(struct run *run, char **command)
 		return err;
 	}
 	collector_begin(run->collector, run->claim.directory, run->claim.data_file,
-			run->place.has_launcher ? run->place.rank + 1 : 0);
+			run->place.has_launcher ? run->place.rank + 1 : 0, trace_budget(run));
 
 	run->obstacle = program_obstacle(run->program);
 	if (run->obstacle)

@@ -16,6 +16,7 @@ enum {
 struct launch_options {
 	const char *directory; /* NULL for a new name */
 	uint32_t rate_hz;
+	uint32_t trace_budget_mib; /* for each collector; 0 for the default */
 	bool quiet;
 };
 

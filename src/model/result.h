@@ -29,8 +29,10 @@ struct location {
 	uint32_t kind;	 /* enum location_kind */
 	string_id label; /* the program or device, where that is not the rank's own */
 	string_id host;
-	uint32_t cut_short; /* its record stops before it ended */
-	double begin, end;  /* since the start of the run */
+	uint32_t cut_short;	       /* its record stops before it ended */
+	double begin, end;	       /* since the start of the run */
+	uint32_t core_count, core_set; /* that it may run on (0: unknown), and a hash of which */
+	uint32_t host_core_count, reserved;
 };
 
 /* Callees are left out of the value. */

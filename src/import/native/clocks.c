@@ -86,6 +86,7 @@ static void calibrate_collectors(struct experiment *experiment)
 		struct collector *collector = &experiment->collectors.items[i];
 		const struct kept_record *record = thread_find(&collector->own, RECORD_COLLECTOR);
 		string_id boot = setting(tree, record, "boot=");
+		string_id cores = setting(tree, record, "cores=");
 		uint64_t *first = map_slot(&first_with, boot, setting(tree, record, "clock="));
 
 		if (!*first || !boot)
@@ -93,6 +94,7 @@ static void calibrate_collectors(struct experiment *experiment)
 		domain_of[i] = *first - 1;
 		add_anchors(&domains[domain_of[i]], collector);
 		collector->host = setting(tree, record, "host=");
+		collector->core_count = strtoul(tree_text(tree, cores), NULL, 10);
 		collector->launcher_rank = record ? record->field[2] - 1 : NO_RANK;
 	}
 	for (size_t i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 /* Turns the records of a location's threads into events. */
 #include "import/native/event_stream.h"
+#include "import/native/off_cpu.h"
 
 static ALWAYS_INLINE void advance_to(struct event_stream *stream, uint64_t ticks)
 {
@@ -105,6 +106,14 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		advance_to(stream, ticks);
 		emit_polls(stream, field);
 		break;
+	case RECORD_OFF_CPU:
+		advance_to(stream, ticks);
+		emit_off_cpu(stream, target(stream, field[1])->node, field[2] * 1000,
+			     field[3] * 1000);
+		break;
+	case RECORD_COUNT:
+		emit_count(stream, target(stream, field[0])->node, field[1], field[2]);
+		break;
 	case RECORD_RESUME:
 		resume(stream, ticks, field);
 		break;
@@ -131,7 +140,7 @@ static ALWAYS_INLINE void translate(struct event_stream *stream, const struct re
 	} else if (record->kind == RECORD_LEAVE) {
 		advance_to(stream, record->ticks);
 		leave(stream);
-	} else if (record->kind >= RECORD_SEND && record->kind < RECORD_MODULE) {
+	} else if (record->kind >= RECORD_SEND && record->kind <= RECORD_FILE_ACCESS) {
 		if (likely(stream->depth && !stream->reader.gaps))
 			translate_communication(stream, record->kind, field);
 	} else {
@@ -160,6 +169,7 @@ static void end_thread(struct event_stream *stream)
 {
 	stream->now = stream->thread->end_ns;
 	stream->completions.count = 0;
+	emit_last_sleep(stream);
 	leave_all(stream);
 	stream->thread = NULL;
 	if (stream->next_thread < stream->threads_end)

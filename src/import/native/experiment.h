@@ -92,6 +92,12 @@ struct thread {
 	enum thread_role role;
 	enum thread_end how_ended;
 
+	uint64_t blocked_us, runnable_us; /* as the thread itself told them apart */
+	double queued_share;		  /* of its blocked time, spent awake without a core */
+	uint32_t core_count, core_set;
+	uint32_t last_sleep_path; /* of a call that it never woke from, or ROOT_PATH */
+	uint64_t last_sleep_ticks;
+
 	uint64_t begin_ns, end_ns;
 	bool cut_short;
 };
@@ -160,7 +166,7 @@ struct collector {
 	VECTOR(struct process) processes; /* by number */
 
 	string_id host;
-	uint32_t launcher_rank;
+	uint32_t launcher_rank, core_count;
 	const struct kept_record *outcome;
 	struct tick_clock clock;
 };

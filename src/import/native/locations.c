@@ -68,6 +68,9 @@ static struct location describe(struct tree *tree, const struct thread_run *run)
 	struct location location = {
 		.rank = first->process->rank,
 		.host = first->process->collector->host,
+		.core_count = last->core_count,
+		.core_set = last->core_set,
+		.host_core_count = first->process->collector->core_count,
 		.cut_short = last->cut_short,
 		.begin = (double)first->begin_ns / NS_PER_SECOND,
 		.end = (double)last->end_ns / NS_PER_SECOND,

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "import/native/experiment.h"
+#include "import/native/off_cpu.h"
 
 static void thread_release(struct thread *thread)
 {
@@ -71,11 +71,13 @@ struct error *native_import(struct trace *trace, const char *directory,
 	TRY(manifest_read(&experiment->manifest, directory));
 	TRY(survey_experiment(experiment));
 	set_clocks(experiment);
+	match_observations(experiment);
 	TRY(build_tree(experiment));
 	TRY(assign_ranks(experiment));
 	list_locations(experiment);
 	TRY(define_groups(experiment));
 	judge_experiment(experiment);
+	warn_of_spent_budget(experiment);
 	provide_streams(trace);
 	return NULL;
 }

@@ -64,6 +64,17 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 		if (thread->in_call)
 			use_path(thread, record->field[2]);
 		break;
+	case RECORD_OFF_CPU:
+		use_path(thread, record->field[1]);
+		thread->blocked_us += record->field[2];
+		thread->runnable_us += record->field[3];
+		break;
+	case RECORD_COUNT:
+		use_path(thread, record->field[0]);
+		break;
+	case RECORD_EXEC_FAILED:
+		thread->ended = false;
+		break;
 	case RECORD_OWN_TIME:
 		thread->own_ticks += record->field[1];
 		break;
@@ -89,6 +100,9 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_COLLECTOR:
 	case RECORD_CLOCK:
 	case RECORD_OUTCOME:
+	case RECORD_SCHEDULING:
+	case RECORD_ASLEEP:
+	case RECORD_TRACE_ENDS:
 	case RECORD_PROCESS_GONE:
 		keep(thread, record);
 		break;
@@ -119,7 +133,7 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 	} else if (record->kind == RECORD_POLLS) {
 		use_path(thread, record->field[1]);
 		thread->polls += record->field[2];
-	} else if (record->kind < RECORD_POLLS || record->kind >= RECORD_MODULE) {
+	} else if (record->kind < RECORD_POLLS || record->kind > RECORD_FILE_ACCESS) {
 		struct record copy = *record; /* so that the original can live in registers */
 		survey_rare_record(thread, &copy);
 	}

@@ -19,9 +19,15 @@
 #pragma once
 
 #include "base/hash.h"
+#include "runtime/signal/off_cpu.h"
 #include "runtime/signal/paths.h"
 #include "runtime/signal/sample.h"
 #include "runtime/signal/writer.h"
+
+/* About a third of a millisecond: long enough to ask the kernel whether the call slept. */
+enum {
+	LONG_CALL_TICKS = 50000
+};
 
 /* Starts measuring the calling thread, if it can be. Never NULL. */
 struct thread *thread_adopt(void);
@@ -109,6 +115,9 @@ static ALWAYS_INLINE void call_enter(struct thread *thread, uint32_t path, uint6
 
 static ALWAYS_INLINE void call_leave(struct thread *thread, uint64_t ticks)
 {
+	if (unlikely(ticks - thread->writer.history.ticks > LONG_CALL_TICKS))
+		off_cpu_after_call(thread, thread->call_path, thread->writer.history.ticks, ticks);
+
 	uint8_t *at = writer_room(thread);
 	thread->writer.at = encode_leave(at, &thread->writer.history, ticks);
 	thread->call_path = 0;

@@ -19,11 +19,13 @@
 		hook_next(&next_##name, #name);                    \
 	}
 
+void *hook_find(const char *name);
+
 static inline void *hook_next(void *_Atomic *slot, const char *name)
 {
 	void *function = atomic_load_explicit(slot, memory_order_relaxed);
 
 	if (unlikely(!function))
-		*slot = function = dlsym(RTLD_NEXT, name);
+		*slot = function = hook_find(name);
 	return function;
 }

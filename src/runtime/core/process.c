@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "format/launchers.h"
@@ -22,6 +23,7 @@
 
 static const struct path_name loading = { "<loading the program>", PATH_UNSEEN };
 static uint32_t launcher_rank_plus_1;
+static bool *original;
 
 /* The layout of struct dl_find_object, which older headers lack, with room to spare. */
 struct found_object {
@@ -79,6 +81,8 @@ static void take_identity(void)
 	bool same_namespace =
 		getppid() && (kill(process.hub->collector_pid, 0) == 0 || errno != ESRCH);
 
+	*original = true;
+	process.is_original = original;
 	process.pid = getpid();
 	process.pid_for_collector = same_namespace ? process.pid : 0;
 	process.number = ++process.hub->process_count;
@@ -188,6 +192,12 @@ static void start(void)
 	if (!hub)
 		return;
 	process.tick_source = hub->tick_source;
+	process.first_ticks = ticks_now();
+	process.first_ns = clock_ns(CLOCK_MONOTONIC);
+	original = pages_allocate(sizeof *original);
+	if (!original)
+		return;
+	madvise(original, getpagesize(), MADV_WIPEONFORK);
 	learn_loader_facts();
 	if (launcher_is_program(basename(loader_facts.program)) || !install_handler() ||
 	    !threads_start())

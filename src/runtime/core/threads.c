@@ -72,6 +72,7 @@ static void reset_stream(struct thread *thread)
 	thread->paths.last_id = thread->call_path = thread->latest_path = 0;
 	thread->latest_request = thread->accounted_cpu_ns = thread->next_sample_ticks = 0;
 	thread->stopped = thread->sample_due = false;
+	memset(thread->io_sums, 0, sizeof thread->io_sums);
 	thread->number = process.thread_count++;
 }
 
@@ -114,6 +115,7 @@ static void begin_stream(struct thread *thread, uint64_t ticks)
 	thread->writer.history.ticks = ticks;
 	record_with_blob(thread, RECORD_THREAD_BEGIN, FIELDS(ticks, thread->id, THREAD_HOST), NULL,
 			 0);
+	off_cpu_start(thread);
 	sampler_start(thread);
 }
 
@@ -139,7 +141,9 @@ void thread_end(struct thread *thread, enum thread_end how)
 
 	uint32_t routine =
 		thread->routine ? path_of_address(thread, (uintptr_t)thread->routine) : 0;
-	uint64_t unsampled_us = sample_take_cpu_us(thread);
+	off_cpu_end(thread);
+	uint64_t unsampled_us =
+		sample_settle(thread, thread->call_path ? thread->call_path : routine, ticks_now());
 	if (thread->call_path)
 		call_leave(thread, ticks_now());
 	record_with_blob(thread, RECORD_THREAD_END, FIELDS(ticks_now(), unsampled_us, how, routine),
@@ -210,7 +214,7 @@ struct thread *thread_adopt(void)
 		return unmeasured();
 	find_stack(thread);
 	thread_begin(thread, ticks_now());
-	sample_take_cpu_us(thread);
+	thread->accounted_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	thread_release(thread);
 	return thread;
 }

@@ -7,3 +7,7 @@
 __attribute__((visibility("hidden"))) void
 call_on_stack(struct thread *thread, const void *context,
 	      void (*function)(struct thread *, const void *), void *top);
+
+/* A system call without libc. Returns the kernel's answer, which is -errno on failure. */
+__attribute__((visibility("hidden"))) long kernel_call(long a, long b, long c, long d, long e,
+						       long f, long number);

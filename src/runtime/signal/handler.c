@@ -43,7 +43,9 @@ static void on_signal(int number __attribute__((unused)), siginfo_t *info, void 
 		thread->sample_due = true;
 	} else {
 		/* The program may have a signal stack of its own, too small for a walk. */
+		thread->busy = true;
 		call_on_stack(thread, context, sample_take, thread->work_stack_top);
+		thread->busy = false;
 	}
 }
 

@@ -237,6 +237,8 @@ uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *reg
 		path = extend_by_name(thread, path, &guessed_root);
 	path = extend_by_frames(thread, path, walk->frames,
 				drop_own_frames(walk->frames, walk->count));
+	if (leaf && leaf->code)
+		return extend_by_frames(thread, path, &(uintptr_t){ (uintptr_t)leaf->code }, 1).id;
 	return leaf ? extend_by_name(thread, path, leaf).id : path.id;
 }
 

@@ -7,6 +7,7 @@
 struct path_name {
 	const char *text;
 	enum path_role role;
+	void *_Atomic code; /* if not NULL, the frame is this function after all */
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "runtime/signal/sample.h"
 
+#include "runtime/signal/off_cpu.h"
 #include "runtime/signal/paths.h"
 #include "runtime/signal/writer.h"
 
@@ -11,12 +12,14 @@ enum {
 
 static const struct path_name own_work = { "<tarry>", PATH_OWN_WORK };
 
-uint64_t sample_take_cpu_us(struct thread *thread)
+uint64_t sample_settle(struct thread *thread, uint32_t path, uint64_t ticks)
 {
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t us = (cpu_ns - MIN(thread->accounted_cpu_ns, cpu_ns)) / 1000;
 
 	thread->accounted_cpu_ns += us * 1000;
+	off_cpu_settle(thread, path, ticks, cpu_ns);
+	io_sums_flush(thread);
 	return us;
 }
 
@@ -25,7 +28,7 @@ void sample_record(struct thread *thread, uint32_t path, uint64_t ticks)
 	if (!path)
 		path = path_of_name(thread, &own_work);
 
-	uint64_t cpu_us = sample_take_cpu_us(thread);
+	uint64_t cpu_us = sample_settle(thread, path, ticks);
 	uint8_t *at = writer_room(thread);
 	thread->writer.at = encode_sample(at, &thread->writer.history, ticks, path, cpu_us);
 }
@@ -63,6 +66,7 @@ void sample_take(struct thread *thread, const void *context)
 	if (ticks < thread->next_sample_ticks || (!path && !walk_if_safe(thread, context, &path)))
 		return;
 	sample_record(thread, path, ticks);
+	thread->writer.slot->blocking_path = 0;
 
 	uint64_t end = ticks_now();
 	if (end - ticks > SLOW_SAMPLE_TICKS) {

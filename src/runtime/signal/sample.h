@@ -12,5 +12,8 @@ void sample_take_deferred(struct thread *thread);
 /* Charges the CPU time that no sample has yet to `path`. */
 void sample_record(struct thread *thread, uint32_t path, uint64_t ticks);
 
-/* The CPU microseconds since the previous call. */
-uint64_t sample_take_cpu_us(struct thread *thread);
+/*
+ * Records all else that has built up since the previous call, with the thread now at `path` (or 0),
+ * and returns the CPU microseconds since then.
+ */
+uint64_t sample_settle(struct thread *thread, uint32_t path, uint64_t ticks);

@@ -18,11 +18,14 @@ struct process {
 	_Atomic uint32_t code_generation; /* changes when an address may mean other code */
 	_Atomic uint32_t unloading_threads, sampling_threads;
 	size_t signal_frame_size;
+	uint64_t first_ticks, first_ns;	  /* one moment on both clocks */
+	const volatile bool *is_original; /* reads false in a child made without libc's fork */
 };
 
 enum {
 	FRAME_LIMIT = 1 << 16,
 	POLL_FOLD_COUNT = 8,
+	IO_SUM_COUNT = 8,
 	MEMO_BUCKET_COUNT = 256,
 	MEMO_ARENA_WORDS = 8192,
 };
@@ -33,13 +36,19 @@ struct poll_fold {
 	uint64_t count, inside_ticks, first_ticks;
 };
 
+/* Bytes that one path has read or written since the last sample. */
+struct io_sum {
+	uint32_t path, counted;
+	uint64_t bytes;
+};
+
 /* The thread's end of its stream. */
 struct writer {
 	uint8_t *at;
 	uint8_t *limit; /* a record may start below this; NULL while polls are being folded */
 	uint8_t *block;
 	struct block_slot *slot;
-	uint32_t sequence;
+	uint32_t sequence, summed_blocks;
 	uint32_t fold_count;
 	uint64_t last_poll_ticks;
 	struct poll_fold folds[POLL_FOLD_COUNT];
@@ -75,6 +84,10 @@ struct thread {
 	uint32_t number;
 	pid_t id;
 	uint64_t accounted_cpu_ns;
+	uint64_t accounted_off_cpu_ns; /* as the monotonic clock less the thread's CPU clock */
+	uint64_t seen_sleeps;
+	struct io_sum io_sums[IO_SUM_COUNT];
+	bool has_io_sums;
 	uint64_t previous_sample_cost;
 	uint64_t next_sample_ticks; /* no earlier, so that slow walks leave the program time */
 	struct {

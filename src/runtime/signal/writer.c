@@ -56,10 +56,12 @@ static void open_block(struct thread *thread)
 	uint64_t ticks = writer->history.ticks;
 
 	slot->pid = process.pid_for_collector;
+	slot->tid = process.pid_for_collector ? thread->id : 0;
+	slot->summed = writer->summed_blocks += process.hub->budget_spent;
 	slot->process = process.number;
 	slot->thread = thread->number;
 	slot->sequence = writer->sequence++;
-	slot->committed = slot->names_modules = 0;
+	slot->committed = slot->names_modules = slot->blocking_path = 0;
 	atomic_store_explicit(&slot->state, BLOCK_OPEN, memory_order_release);
 
 	writer->at = writer->block;
