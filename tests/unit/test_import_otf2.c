@@ -441,21 +441,50 @@ TEST(what_cannot_be_read_is_named)
 	assert_refused(w->directory, "holds 2 OTF2 traces");
 }
 
-TEST(a_trace_in_sionlib_containers_is_named_as_such)
+static void overwrite(struct writing *w, const char *name, long offset, uint8_t byte)
+{
+	scoped(free_pointer) char *path = text_format("%s/%s", w->directory, name);
+
+	finish(w);
+	FILE *file = fopen(path, "r+");
+	assert_non_null(file);
+	fseek(file, offset, SEEK_SET);
+	fputc(byte, file);
+	fclose(file);
+}
+
+TEST(sionlib_containers_and_a_damaged_anchor_are_named)
 {
 	enum {
-		SUBSTRATE_OFFSET = 28
+		SUBSTRATE = 28,
+		TOP_OF_PROPERTY_COUNT = 52
 	};
 	scoped(writing_free) struct writing *w = writing_new(1);
-	scoped(free_pointer) char *anchor = text_format("%s/odd name.otf2", w->directory);
-	finish(w);
-	FILE *file = fopen(anchor, "r+");
-	assert_non_null(file);
-	fseek(file, SUBSTRATE_OFFSET, SEEK_SET);
-	fputc(OTF2_SUBSTRATE_SION, file);
-	fclose(file);
 
-	assert_refused(anchor, "SIONlib containers");
+	overwrite(w, "odd name.otf2", SUBSTRATE, OTF2_SUBSTRATE_SION);
+	assert_refused(w->directory, "SIONlib containers");
+	overwrite(w, "odd name.otf2", TOP_OF_PROPERTY_COUNT, 0x7f);
+	assert_refused(w->directory, "odd name.otf2 is damaged");
+}
+
+TEST(damage_inside_a_file_is_reported)
+{
+	enum {
+		SECOND_TIME = 31,
+		LAST_EVENT_NUMBER = 10
+	};
+	scoped(writing_free) struct writing *w = writing_new(1);
+	open_location(w, 0);
+	visit(w, SOLVE, 10, 20);
+	visit(w, SOLVE, 30, 40);
+
+	overwrite(w, "odd name/0.evt", SECOND_TIME, 5);
+	assert_string_equal(events_of(w, 0),
+			    "10 enter solve\n10 leave\n30 enter solve\n40 leave\n");
+	assert_warns(&w->in, "run backwards");
+	overwrite(w, "odd name/0.evt", LAST_EVENT_NUMBER, 9);
+	events_of(w, 0);
+	assert_warns(&w->in, "truncated or damaged");
 }
 
 int main(void)
@@ -471,7 +500,8 @@ int main(void)
 		cmocka_unit_test(a_truncated_file_gives_exactly_the_events_that_it_holds),
 		cmocka_unit_test(many_ranks_need_few_descriptors),
 		cmocka_unit_test(what_cannot_be_read_is_named),
-		cmocka_unit_test(a_trace_in_sionlib_containers_is_named_as_such),
+		cmocka_unit_test(sionlib_containers_and_a_damaged_anchor_are_named),
+		cmocka_unit_test(damage_inside_a_file_is_reported),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,9 @@
 #define ANCHOR_SUFFIX ".otf2"
 #define ANCHOR_MAGIC "OTF2"
 enum {
-	ANCHOR_MAGIC_OFFSET = 2
+	ANCHOR_MAGIC_OFFSET = 2,
+	ANCHOR_VERSION_OFFSET = 7,
+	ANCHOR_TEXTS_OFFSET = 46, /* machine, creator and description; then the properties */
 };
 
 /* How records are framed in the files. */
@@ -59,6 +61,24 @@ bool otf2_recognises(const char *path, const struct stat *status)
 	return has_signature(path, ANCHOR_MAGIC_OFFSET, ANCHOR_MAGIC);
 }
 
+/* The library would spend minutes on a wild number of properties. */
+static struct error *check_anchor(const char *path)
+{
+	scoped(mapped_file_release) struct mapped_file file = { 0 };
+
+	TRY(mapped_file_open(&file, path));
+	struct cursor cursor = cursor_over(file.bytes, file.size);
+	const uint8_t *fixed = cursor_bytes(&cursor, ANCHOR_TEXTS_OFFSET);
+	for (int texts = 0; texts < 3;)
+		texts += !cursor_u8(&cursor);
+	if (fixed && fixed[ANCHOR_VERSION_OFFSET] > 1) {
+		uint32_t properties = cursor_unsigned(&cursor, sizeof properties);
+		cursor_bytes(&cursor, fixed[1] == BIG_ENDIAN_MARK ? __builtin_bswap32(properties)
+								  : properties);
+	}
+	return cursor.failed ? error_new("the OTF2 anchor file %s is damaged", path) : NULL;
+}
+
 struct error *archive_find(struct archive *archive, const char *path)
 {
 	*archive = (struct archive){ 0 };
@@ -77,7 +97,7 @@ struct error *archive_find(struct archive *archive, const char *path)
 				 path);
 	archive->stem = text_format("%.*s", (int)(strlen(archive->anchor) - strlen(ANCHOR_SUFFIX)),
 				    archive->anchor);
-	return NULL;
+	return check_anchor(archive->anchor);
 }
 
 void archive_release(struct archive *archive)
@@ -163,22 +183,24 @@ static uint64_t record_size(struct cursor *cursor, uint8_t type, bool big_endian
 }
 
 /* The position of the chunk's last whole event, counting from 1; 0 if it has no header. */
-static uint64_t last_event_in(struct cursor chunk)
+static uint64_t last_event_in(struct cursor chunk, enum file_state state)
 {
 	bool has_header = cursor_u8(&chunk) == CHUNK_HEADER;
 	bool big_endian = cursor_u8(&chunk) == BIG_ENDIAN_MARK;
 	uint64_t position = read_word(&chunk, big_endian) - 1;
+	uint64_t last = read_word(&chunk, big_endian);
 
-	read_word(&chunk, big_endian);
 	if (!has_header || chunk.failed)
 		return 0;
+	if (state == FILE_WHOLE)
+		return last;
 	for (uint8_t type; (type = cursor_u8(&chunk)) >= TIMESTAMP;)
 		if (cursor_bytes(&chunk, record_size(&chunk, type, big_endian)) && !chunk.failed)
 			position += type >= FIRST_EVENT;
 	return position;
 }
 
-uint64_t archive_count_events(const char *path, uint64_t chunk_size)
+uint64_t archive_count_events(const char *path, enum file_state state, uint64_t chunk_size)
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 	uint64_t count = 0;
@@ -186,10 +208,10 @@ uint64_t archive_count_events(const char *path, uint64_t chunk_size)
 	error_free(mapped_file_open(&file, path));
 	for (size_t end = file.size; end && chunk_size && !count;) {
 		size_t start = (end - 1) / chunk_size * chunk_size;
-		count = last_event_in(cursor_over(file.bytes + start, end - start));
+		count = last_event_in(cursor_over(file.bytes + start, end - start), state);
 		end = start;
 	}
-	return count;
+	return MIN(count, file.size);
 }
 
 char *archive_location_path(const struct archive *archive, uint64_t location, const char *suffix)

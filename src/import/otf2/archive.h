@@ -30,8 +30,8 @@ enum file_state {
 /* The library decodes whatever its buffer holds beyond a truncated file, so ask first. */
 enum file_state archive_file_state(const char *path);
 
-/* The number of events that a truncated file holds whole. */
-uint64_t archive_count_events(const char *path, uint64_t chunk_size);
+/* The number of events that the file holds whole. */
+uint64_t archive_count_events(const char *path, enum file_state state, uint64_t chunk_size);
 
 /* `suffix` is "evt" or "def". The caller frees it. */
 char *archive_location_path(const struct archive *archive, uint64_t location, const char *suffix);

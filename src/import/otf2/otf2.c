@@ -24,6 +24,8 @@ struct work {
 static const char *const flaw_warnings[FLAW_COUNT] = {
 	[FLAW_NO_DATA] = "The files of some threads are missing or damaged, so those are left out",
 	[FLAW_TRUNCATED] = "The trace is truncated or damaged, and is analysed as far as it goes",
+	[FLAW_BAD_TIME] =
+		"Timestamps run backwards, so the trace may be damaged; time stands still there",
 	[FLAW_LEFT_OPEN] = "Regions are still open as the trace ends, and are closed there",
 	[FLAW_BAD_NESTING] =
 		"Regions are not left in the order they were entered, which is repaired",

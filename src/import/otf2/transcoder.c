@@ -57,47 +57,56 @@ static bool read_local_definitions(const struct archive *archive, OTF2_Reader *r
 	return code == OTF2_SUCCESS;
 }
 
-/* Returns false if the library gave up. */
-static bool read_events(struct transcoder *transcoder, OTF2_Reader *reader, OTF2_EvtReader *file,
-			uint64_t left)
+/* Reads at most `limit` events, and returns how many it read before the end or a failure. */
+static uint64_t read_events(struct transcoder *transcoder, OTF2_Reader *reader,
+			    OTF2_EvtReader *file, uint64_t limit)
 {
 	OTF2_EvtReaderCallbacks *callbacks = make_callbacks();
-	bool sound = OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, transcoder) ==
-		     OTF2_SUCCESS;
+	OTF2_ErrorCode code = OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, transcoder);
+	uint64_t total = 0;
 
 	OTF2_EvtReaderCallbacks_Delete(callbacks);
-	for (uint64_t count = EVENTS_PER_STEP; sound && left && count == EVENTS_PER_STEP;
-	     left -= count) {
-		sound = OTF2_Reader_ReadLocalEvents(reader, file, MIN(left, EVENTS_PER_STEP),
-						    &count) == OTF2_SUCCESS;
+	for (uint64_t count = EVENTS_PER_STEP; !code && count == EVENTS_PER_STEP && total < limit;
+	     total += count) {
+		count = 0;
+		code = OTF2_Reader_ReadLocalEvents(reader, file,
+						   MIN(limit - total, EVENTS_PER_STEP), &count);
 		progress_advance(count);
 	}
-	return sound;
+	return total;
+}
+
+static OTF2_EvtReader *open_events(const struct transcoding *shared, OTF2_Reader *reader,
+				   OTF2_LocationRef location)
+{
+	if (shared->has_local_definitions &&
+	    !read_local_definitions(shared->archive, reader, location))
+		return NULL;
+	return OTF2_Reader_GetEvtReader(reader, location);
 }
 
 static void read_location(struct transcoder *transcoder, OTF2_Reader *reader)
 {
-	const struct archive *archive = transcoder->shared->archive;
 	const struct location_definition *definition = transcoder->location.definition;
 	scoped(free_pointer) char *path =
-		archive_location_path(archive, definition->reference, "evt");
+		archive_location_path(transcoder->shared->archive, definition->reference, "evt");
 	enum file_state state = archive_file_state(path);
-	uint64_t count = state == FILE_WHOLE ? UINT64_MAX : 0, event_chunk, definition_chunk;
-	OTF2_EvtReader *file = NULL;
+	uint64_t chunk_size = 0, definition_chunk_size;
+	bool whole = state == FILE_WHOLE;
 
 	if (state == FILE_MISSING && !definition->event_count)
 		return;
-	if (state == FILE_TRUNCATED &&
-	    OTF2_Reader_GetChunkSize(reader, &event_chunk, &definition_chunk) == OTF2_SUCCESS)
-		count = archive_count_events(path, event_chunk);
-	if (count && (!transcoder->shared->has_local_definitions ||
-		      read_local_definitions(archive, reader, definition->reference)))
-		file = OTF2_Reader_GetEvtReader(reader, definition->reference);
+	OTF2_Reader_GetChunkSize(reader, &chunk_size, &definition_chunk_size);
+	uint64_t count = archive_count_events(path, state, chunk_size);
+	OTF2_EvtReader *file =
+		count || whole ? open_events(transcoder->shared, reader, definition->reference)
+			       : NULL;
 	if (!file) {
 		note_flaw(transcoder, FLAW_NO_DATA);
 		return;
 	}
-	if (!read_events(transcoder, reader, file, count) || state == FILE_TRUNCATED)
+	/* Asking a whole file for one more shows that it ends where it says. */
+	if (read_events(transcoder, reader, file, count + whole) != count || !whole)
 		note_flaw(transcoder, FLAW_TRUNCATED);
 	else if (transcoder->stack.count)
 		note_flaw(transcoder, FLAW_LEFT_OPEN);

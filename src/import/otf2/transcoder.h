@@ -10,6 +10,7 @@
 enum flaw {
 	FLAW_NO_DATA,
 	FLAW_TRUNCATED,
+	FLAW_BAD_TIME,
 	FLAW_LEFT_OPEN,
 	FLAW_BAD_NESTING,
 	FLAW_UNKNOWN_EVENT,
@@ -123,6 +124,8 @@ static ALWAYS_INLINE struct transcoder *transcoder_at(void *context, OTF2_TimeSt
 
 	if (likely(time >= transcoder->now && time <= TAPE_TICKS_LIMIT))
 		transcoder->now = time;
+	else
+		note_flaw(transcoder, FLAW_BAD_TIME);
 	if (unlikely(!transcoder->location.events++))
 		transcoder->location.first_ticks = transcoder->now;
 	return transcoder;
