@@ -76,3 +76,22 @@ void output_file_release(struct output_file *file)
 	free(file->path);
 	*file = (struct output_file){ 0 };
 }
+
+const char *temporary_directory(void)
+{
+	const char *chosen = getenv("TMPDIR");
+
+	if (chosen && *chosen)
+		return chosen;
+	return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+int temporary_file_open(void)
+{
+	scoped(free_pointer) char *path = text_format("%s/tarry-XXXXXX", temporary_directory());
+	int descriptor = mkostemp(path, O_CLOEXEC);
+
+	if (descriptor >= 0)
+		unlink(path);
+	return descriptor;
+}

@@ -36,3 +36,9 @@ static inline void listing_release(DIR **listing)
 	if (*listing)
 		closedir(*listing);
 }
+
+/* $TMPDIR, or else a place on disk: /tmp is often held in memory. */
+const char *temporary_directory(void);
+
+/* A new file there that has no name. Returns its descriptor, or -1 and sets errno. */
+int temporary_file_open(void);
