@@ -299,7 +299,7 @@ TEST(a_killed_process_leaves_its_open_call_when_it_is_gone)
 	assert_true(in.result.locations.items[0].cut_short);
 	assert_true(in.result.facts.incomplete);
 	assert_int_equal(in.result.facts.fatal_signal, 9);
-	assert_warns(&in, "did not reach its end: rank 0.");
+	assert_warns(&in, "from outside or crashed: rank 0.");
 }
 
 TEST(after_a_lost_block_calls_and_samples_go_on_but_messages_do_not)

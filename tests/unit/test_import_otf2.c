@@ -238,6 +238,21 @@ TEST(windows_and_grids_follow_their_communicator)
 	assert_memory_equal(w->in.result.grid_points.items, &point, sizeof point);
 }
 
+TEST(file_access_counts_the_bytes_that_were_moved)
+{
+	scoped(writing_free) struct writing *w = writing_new(1);
+	open_location(w, 0);
+	EVENT(Enter, 1, MAIN);
+	EVENT(IoOperationBegin, 2, 0, OTF2_IO_OPERATION_MODE_READ, 0, 100, 7);
+	EVENT(IoOperationBegin, 3, 0, OTF2_IO_OPERATION_MODE_WRITE, 0, 100, 8);
+	EVENT(IoOperationComplete, 4, 0, 60, 7);
+	EVENT(IoOperationComplete, 5, 0, 100, 8);
+	EVENT(Leave, 6, MAIN);
+
+	assert_string_equal(events_of(w, 0), "1 enter main\n4 file read 60 written 0\n"
+					     "5 file read 0 written 100\n6 leave\n");
+}
+
 TEST(clock_offsets_and_mappings_apply_and_no_location_is_read_without_them)
 {
 	scoped(writing_free) struct writing *w = writing_new(2);
@@ -492,6 +507,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(peers_and_roots_become_ranks_in_the_world),
 		cmocka_unit_test(windows_and_grids_follow_their_communicator),
+		cmocka_unit_test(file_access_counts_the_bytes_that_were_moved),
 		cmocka_unit_test(
 			clock_offsets_and_mappings_apply_and_no_location_is_read_without_them),
 		cmocka_unit_test(threads_tasks_and_devices_get_their_call_paths),

@@ -1,4 +1,4 @@
-/* MPI's events: messages and collectives. */
+/* Messages, collectives and file access. */
 #include "import/otf2/transcoder.h"
 
 static uint32_t own_rank(const struct transcoder *transcoder)
@@ -209,6 +209,31 @@ static OTF2_CallbackCode on_collective_done(EVENT_PARAMETERS, OTF2_CollectiveOp 
 				    sent, received, request_id(request));
 }
 
+static OTF2_CallbackCode on_file_begin(EVENT_PARAMETERS, OTF2_IoHandleRef handle,
+				       OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags UNUSED,
+				       uint64_t wanted UNUSED, uint64_t operation)
+{
+	*map_slot(&transcoder_at(context, time)->file_operations, handle, operation) = mode;
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_file_done(EVENT_PARAMETERS, OTF2_IoHandleRef handle, uint64_t bytes,
+				      uint64_t operation)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+	const uint64_t *mode = map_find(&transcoder->file_operations, handle, operation);
+	struct event event = { .kind = EVENT_FILE_ACCESS };
+
+	if (!mode)
+		return OTF2_CALLBACK_SUCCESS;
+	event.file.read = *mode == OTF2_IO_OPERATION_MODE_READ ? bytes : 0;
+	event.file.written = *mode == OTF2_IO_OPERATION_MODE_WRITE ? bytes : 0;
+	map_remove(&transcoder->file_operations, handle, operation);
+	if (bytes <= INT64_MAX) /* else it failed */
+		write_in_call(transcoder, &event);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
 void handle_communication(OTF2_EvtReaderCallbacks *callbacks)
 {
 	HANDLE(MpiSend, on_send);
@@ -222,4 +247,6 @@ void handle_communication(OTF2_EvtReaderCallbacks *callbacks)
 	HANDLE(MpiCollectiveEnd, on_collective_end);
 	HANDLE(NonBlockingCollectiveRequest, on_collective_start);
 	HANDLE(NonBlockingCollectiveComplete, on_collective_done);
+	HANDLE(IoOperationBegin, on_file_begin);
+	HANDLE(IoOperationComplete, on_file_done);
 }

@@ -140,6 +140,7 @@ static void transcoder_release(struct transcoder *transcoder)
 	vector_release(&transcoder->teams);
 	map_release(&transcoder->team_indices);
 	map_release(&transcoder->sides);
+	map_release(&transcoder->file_operations);
 	vector_release(&transcoder->stack);
 }
 

@@ -80,8 +80,9 @@ struct transcoder {
 	struct transcoded_rank *rank;
 	struct places places;
 	VECTOR(struct team) teams;
-	struct map team_indices; /* (communicator, 0) -> index, plus 1 */
-	struct map sides;	 /* (intercommunicator, 0) -> the rank's half, plus 1 */
+	struct map team_indices;    /* (communicator, 0) -> index, plus 1 */
+	struct map sides;	    /* (intercommunicator, 0) -> the rank's half, plus 1 */
+	struct map file_operations; /* those under way: (handle, id) -> mode */
 
 	/* Of the location in hand. */
 	struct transcoded_location location;
