@@ -1,7 +1,6 @@
 #include "import/tape.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,12 +18,6 @@ struct tape_reader {
 	uint8_t block[];
 };
 
-static const char *temporary_directory(void)
-{
-	const char *directory = getenv("TMPDIR");
-	return directory && *directory ? directory : "/tmp";
-}
-
 static struct error *tape_error(void)
 {
 	return error_errno("cannot write a temporary file in %s (TMPDIR can name another place)",
@@ -33,13 +26,8 @@ static struct error *tape_error(void)
 
 struct error *tape_open(struct tape *tape)
 {
-	scoped(free_pointer) char *path = text_format("%s/tarry-XXXXXX", temporary_directory());
-
-	*tape = (struct tape){ .descriptor = mkostemp(path, O_CLOEXEC) };
-	if (tape->descriptor < 0)
-		return tape_error();
-	unlink(path);
-	return NULL;
+	*tape = (struct tape){ .descriptor = temporary_file_open() };
+	return tape->descriptor < 0 ? tape_error() : NULL;
 }
 
 struct error *tape_check(const struct tape *tape)

@@ -170,6 +170,15 @@ static void resolve_site(struct module *module, struct site *site)
 	site->frame_count = module->frames.count - site->first_frame;
 }
 
+static void prepare_binary(const struct module *module, unsigned jobs)
+{
+	scoped(vector_release) VECTOR(uint64_t) addresses = { 0 };
+
+	vector_each(site, &module->sites)
+		vector_push(&addresses, site->address);
+	binary_prepare(module->binary, addresses.items, addresses.count, jobs);
+}
+
 static int compare_addresses(const void *left, const void *right)
 {
 	return COMPARE((*(struct site *const *)left)->address,
@@ -189,6 +198,8 @@ static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 
 	if (*module->path)
 		find_binary(resolution->code->experiment, module);
+	if (module->binary)
+		prepare_binary(module, resolution->code->experiment->options->jobs);
 	vector_each(site, &module->sites)
 		vector_push(&ascending, site);
 	vector_sort(&ascending, compare_addresses);

@@ -116,7 +116,7 @@ static void warn_of_threads(struct experiment *experiment)
 	warn_of_ranks(
 		result, &unfinished,
 		"The record has no end, as the job still runs, was killed or could not write");
-	warn_of_ranks(result, &killed, "The program did not reach its end");
+	warn_of_ranks(result, &killed, "Processes were ended from outside or crashed");
 	warn_of_ranks(result, &gapped,
 		      "Records are lost; after the first gap, messages cannot be matched and only "
 		      "calls and samples count");
@@ -145,8 +145,9 @@ static void explain_worlds(struct experiment *experiment)
 		name_list_add(&starts, start);
 	}
 	if (starts.count > 1)
-		warn_of_names(experiment->result, &starts,
-			      "Several MPI jobs ran, and their ranks are numbered on from");
+		warn_of_names(
+			experiment->result, &starts,
+			"Several MPI jobs ran, so their ranks are numbered on; the jobs start at");
 }
 
 void judge_experiment(struct experiment *experiment)
