@@ -40,7 +40,7 @@ struct mpi_abi {
 	uint8_t status_ints, source_index, tag_index;
 
 	mpi_word in_place, ignored_status;
-	int any_source, any_tag, no_process, root;
+	int no_process, root; /* these and the wildcards are negative */
 	int cartesian, graph, distributed_graph;
 	int exclusive_lock, thread_multiple;
 	int error_truncated;
@@ -49,7 +49,6 @@ struct mpi_abi {
 enum {
 	STATUS_INTS_LIMIT = 8,
 	LIBRARY_VERSION_LIMIT = 8192,
-	MPI_UNDEFINED_VALUE = -32766, /* the same in all */
 };
 
 extern const struct mpi_abi abi_open_mpi, abi_mpich, abi_standard;

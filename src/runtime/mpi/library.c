@@ -1,12 +1,13 @@
 #include "runtime/mpi/library.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/mpi/absent.h"
 #include "runtime/mpi/call.h"
+#include "runtime/mpi/scope.h"
 
 struct mpi_library mpi;
 
@@ -14,26 +15,16 @@ struct mpi_library mpi;
 static void *_Atomic identity;
 static pthread_mutex_t identifying = PTHREAD_MUTEX_INITIALIZER;
 
-/* `scope` is RTLD_NEXT or a handle, so this never finds our own wrappers. */
-static void *look_up(void *scope, const char *name)
-{
-	void *symbol = dlsym(scope, name);
-
-	if (!symbol)
-		dlerror(); /* NOLINT(concurrency-mt-unsafe): the failure is not the program's */
-	return symbol;
-}
-
 static const struct mpi_abi *abi_in(void *scope)
 {
-	int (*get_version)(int *, int *) = look_up(scope, "PMPI_Abi_get_version");
+	int (*get_version)(int *, int *) = scope_find(scope, "PMPI_Abi_get_version");
 	int major = -1, minor;
 
 	if (get_version && !get_version(&major, &minor) && major > 0)
 		return major == 1 ? &abi_standard : NULL;
-	if (look_up(scope, abi_open_mpi.mark))
+	if (scope_find(scope, abi_open_mpi.mark))
 		return &abi_open_mpi;
-	return look_up(scope, abi_mpich.mark) ? &abi_mpich : NULL;
+	return scope_find(scope, abi_mpich.mark) ? &abi_mpich : NULL;
 }
 
 static bool find_predefined(void *scope)
@@ -43,8 +34,8 @@ static bool find_predefined(void *scope)
 
 		/* If the program holds a copy of the object, the library uses that one too. */
 		if (name)
-			mpi.abi.predefined[i] =
-				(mpi_word)(look_up(RTLD_DEFAULT, name) ?: look_up(scope, name));
+			mpi.abi.predefined[i] = (mpi_word)(scope_find(RTLD_DEFAULT, name)
+								   ?: scope_find(scope, name));
 		if (!mpi.abi.predefined[i])
 			return false;
 	}
@@ -66,21 +57,14 @@ static bool describe(void *scope)
 	if (!abi)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(queries); i++) {
-		void *query = look_up(scope, queries[i].name);
+		void *query = scope_find(scope, queries[i].name);
 		if (!query)
 			return false;
 		memcpy((char *)&mpi + queries[i].offset, &query, sizeof query);
 	}
-	mpi.Group_from_session_pset = look_up(scope, "PMPI_Group_from_session_pset");
+	mpi.Group_from_session_pset = scope_find(scope, "PMPI_Group_from_session_pset");
 	mpi.abi = *abi;
 	return find_predefined(scope);
-}
-
-static void *open_module_at(const void *address)
-{
-	Dl_info module;
-
-	return dladdr(address, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
 static void tell_unmeasured(const void *function)
@@ -107,12 +91,14 @@ static void tell_unmeasured(const void *function)
 /* The first library that we understand is the one that is measured. */
 static bool is_measured(void *scope)
 {
-	void *candidate = look_up(scope, "PMPI_Initialized");
+	void *candidate = scope_find(scope, "PMPI_Initialized");
 
 	if (candidate && !identity) {
 		pthread_mutex_lock(&identifying);
 		if (!identity && describe(scope)) {
-			open_module_at(candidate); /* for good, as we keep addresses in it */
+			scope_open_at(candidate); /* for good, as we keep addresses in it */
+			absent_withdraw_exports(scope);
+			absent_clear_references();
 			identity = candidate;
 		}
 		pthread_mutex_unlock(&identifying);
@@ -122,7 +108,7 @@ static bool is_measured(void *scope)
 
 static struct binding bind_in(void *scope, const char *name)
 {
-	struct binding binding = { look_up(scope, name), .global = scope == RTLD_NEXT };
+	struct binding binding = { scope_find(scope, name), .global = scope == RTLD_NEXT };
 
 	if (binding.function) {
 		binding.measured = is_measured(scope);
@@ -132,15 +118,14 @@ static struct binding bind_in(void *scope, const char *name)
 	return binding;
 }
 
-/* Searches a module and those it needs, which is what a plug-in sees beside the global scope. */
 static struct binding bind_in_module_at(const void *address, const char *name)
 {
-	void *module = open_module_at(address);
+	void *module = scope_open_at(address);
 	struct binding binding = { 0 };
 
 	if (!module)
 		return binding;
-	if (look_up(module, name) != look_up(RTLD_DEFAULT, name))
+	if (!is_wrapper(scope_find(module, name)))
 		binding = bind_in(module, name);
 	dlclose(module);
 	return binding;
@@ -151,11 +136,10 @@ struct module_search {
 	const void *address;
 };
 
-static int find_nth_module(struct dl_phdr_info *module, size_t size, void *context)
+static int find_nth_module(struct dl_phdr_info *module, size_t size UNUSED, void *context)
 {
 	struct module_search *search = context;
 
-	(void)size;
 	search->address = module->dlpi_phdr;
 	return !search->to_skip--;
 }
@@ -165,7 +149,7 @@ struct binding library_bind(const char *name, uintptr_t site)
 	struct binding binding = bind_in(RTLD_NEXT, name);
 
 	if (binding.function) {
-		open_module_at(binding.function); /* for good: the caller keeps the address */
+		scope_open_at(binding.function); /* for good: the caller keeps the address */
 		return binding;
 	}
 	binding = bind_in_module_at((const void *)site, name);
@@ -177,5 +161,7 @@ struct binding library_bind(const char *name, uintptr_t site)
 			break;
 		binding = bind_in_module_at(search.address, name);
 	}
+	if (!binding.function)
+		absent_clear_references();
 	return binding;
 }

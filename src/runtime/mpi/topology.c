@@ -10,7 +10,7 @@ static int topology_kind(mpi_word handle)
 {
 	int kind;
 
-	return mpi.Topo_test(handle, &kind) ? MPI_UNDEFINED_VALUE : kind;
+	return mpi.Topo_test(handle, &kind) ? -1 : kind;
 }
 
 void topology_record_grid(struct call *call, const struct communicator *communicator)

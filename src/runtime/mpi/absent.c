@@ -1,0 +1,185 @@
+#include "runtime/mpi/absent.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runtime/mpi/scope.h"
+
+/* NOLINTBEGIN(readability-redundant-declaration): the linker defines these */
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+extern const char etext[] __attribute__((visibility("hidden")));
+/* NOLINTEND(readability-redundant-declaration) */
+
+struct image {
+	uintptr_t base;
+	const Elf64_Phdr *segments;
+	size_t segment_count;
+	Elf64_Sym *symbols;
+	const char *names;
+	const uint32_t *hash_table;
+	const Elf64_Rela *relocations, *relocations_end; /* those that name a symbol */
+};
+
+bool is_wrapper(const void *function)
+{
+	return (uintptr_t)function > (uintptr_t)&__ehdr_start &&
+	       (uintptr_t)function < (uintptr_t)etext;
+}
+
+static const Elf64_Phdr *find_segment(const struct image *image, uint32_t type, const void *inside)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const Elf64_Phdr *segment = &image->segments[i];
+		uintptr_t offset = (uintptr_t)inside - image->base - segment->p_vaddr;
+
+		if (segment->p_type == type && (!inside || offset < segment->p_memsz))
+			return segment;
+	}
+	return NULL;
+}
+
+static struct image image_of(uintptr_t base, const Elf64_Phdr *segments, size_t segment_count)
+{
+	struct image image = { base, segments, segment_count };
+	const Elf64_Phdr *dynamic = find_segment(&image, PT_DYNAMIC, NULL);
+	size_t size = 0, relative_count = 0;
+
+	for (const Elf64_Dyn *entry = dynamic ? (void *)(base + dynamic->p_vaddr) : NULL;
+	     entry && entry->d_tag; entry++) {
+		/* The loader has added the base, unless the section is read-only. */
+		void *address = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
+
+		if (entry->d_tag == DT_SYMTAB)
+			image.symbols = address;
+		else if (entry->d_tag == DT_STRTAB)
+			image.names = address;
+		else if (entry->d_tag == DT_GNU_HASH)
+			image.hash_table = address;
+		else if (entry->d_tag == DT_RELA)
+			image.relocations = address;
+		else if (entry->d_tag == DT_RELASZ)
+			size = entry->d_un.d_val;
+		else if (entry->d_tag == DT_RELACOUNT)
+			relative_count = entry->d_un.d_val;
+	}
+	if (image.relocations && image.symbols && image.names) {
+		image.relocations_end = image.relocations + size / sizeof(Elf64_Rela);
+		image.relocations += relative_count;
+	} else {
+		image.relocations = NULL;
+	}
+	return image;
+}
+
+/* Writes within one page of a module, whatever its protection. */
+static void overwrite(const struct image *image, void *address, const void *bytes, size_t size)
+{
+	const Elf64_Phdr *segment = find_segment(image, PT_LOAD, address);
+	const Elf64_Phdr *sealed = find_segment(image, PT_GNU_RELRO, address);
+	uintptr_t page_size = getpagesize(), page = (uintptr_t)address & -page_size;
+
+	if (!segment)
+		return;
+	int protection = PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
+	bool is_sealed =
+		sealed && page + page_size <= image->base + sealed->p_vaddr + sealed->p_memsz;
+	if (segment->p_flags & PF_W && !is_sealed) {
+		memcpy(address, bytes, size);
+	} else if (!mprotect((void *)page, page_size, protection | PROT_WRITE)) {
+		memcpy(address, bytes, size);
+		mprotect((void *)page, page_size, protection);
+	}
+}
+
+static bool is_mpi_name(const char *name)
+{
+	return strncmp(name + (*name == 'P'), "MPI_", strlen("MPI_")) == 0;
+}
+
+/* The name of the wrapper that a weak reference is bound to, or NULL. */
+static const char *weakly_bound_wrapper(const struct image *image, const Elf64_Rela *relocation)
+{
+	const Elf64_Sym *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
+	const char *name = image->names + symbol->st_name, *target;
+
+	if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
+	    !is_mpi_name(name))
+		return NULL;
+	memcpy(&target, (void *)(image->base + relocation->r_offset), sizeof target);
+	return is_wrapper(target) ? name : NULL;
+}
+
+struct search {
+	size_t first, index;
+	struct image image;
+	bool is_program;
+};
+
+static int find_referring_module(struct dl_phdr_info *module, size_t size UNUSED, void *context)
+{
+	struct search *search = context;
+	struct image *image = &search->image;
+
+	if (search->index++ < search->first)
+		return false;
+	*image = image_of(module->dlpi_addr, module->dlpi_phdr, module->dlpi_phnum);
+	search->is_program = !*module->dlpi_name;
+	for (const Elf64_Rela *each = image->relocations; each < image->relocations_end; each++)
+		if (weakly_bound_wrapper(image, each))
+			return true;
+	return false;
+}
+
+static void clear_references_in(const struct image *image, void *scope)
+{
+	for (const Elf64_Rela *each = image->relocations; each < image->relocations_end; each++) {
+		const char *name = weakly_bound_wrapper(image, each);
+
+		if (name && !scope_find(RTLD_NEXT, name) && !(scope && scope_find(scope, name)))
+			overwrite(image, (void *)(image->base + each->r_offset), &(void *){ NULL },
+				  sizeof(void *));
+	}
+}
+
+/* The loader may not be called from inside its own iteration, so that starts anew each time. */
+__attribute__((constructor)) void absent_clear_references(void)
+{
+	for (struct search search = { 0 }; dl_iterate_phdr(find_referring_module, &search);
+	     search = (struct search){ search.index }) {
+		void *scope = search.is_program ? NULL : scope_open_at(search.image.names);
+
+		if (scope || search.is_program)
+			clear_references_in(&search.image, scope);
+		if (scope)
+			dlclose(scope);
+	}
+}
+
+static void withdraw_if_absent(const struct image *own, Elf64_Sym *symbol, void *scope)
+{
+	const char *name = own->names + symbol->st_name;
+	uint8_t local = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+
+	if (is_mpi_name(name) && !scope_find(scope, name))
+		overwrite(own, &symbol->st_info, &local, sizeof local);
+}
+
+void absent_withdraw_exports(void *scope)
+{
+	uintptr_t base = (uintptr_t)&__ehdr_start;
+	struct image own = image_of(base, (const Elf64_Phdr *)(base + __ehdr_start.e_phoff),
+				    __ehdr_start.e_phnum);
+
+	if (!own.hash_table || !own.symbols || !own.names)
+		return;
+
+	/* Four words of header, a Bloom filter, buckets, and chains that end in an odd word. */
+	uint32_t bucket_count = own.hash_table[0], first_symbol = own.hash_table[1];
+	const uint32_t *buckets = own.hash_table + 4 + 2 * own.hash_table[2];
+	const uint32_t *chains = buckets + bucket_count;
+	for (uint32_t i = 0; i < bucket_count; i++)
+		for (uint32_t at = buckets[i]; at; at = chains[at - first_symbol] & 1 ? 0 : at + 1)
+			withdraw_if_absent(&own, &own.symbols[at], scope);
+}

@@ -1,0 +1,31 @@
+/* Questions to the dynamic loader. None leaves an error behind for the program's dlerror(). */
+#pragma once
+
+#include <dlfcn.h>
+
+#include "base/macros.h"
+
+static inline void *loader_answer(void *answer)
+{
+	if (!answer)
+		dlerror();
+	return answer;
+}
+
+static inline void *scope_find(void *scope, const char *name)
+{
+	return loader_answer(dlsym(scope, name));
+}
+
+/*
+ * A handle, to be closed, that searches a loaded module and those it needs: what a plug-in sees
+ * beside the global scope. NULL for the program itself.
+ */
+static inline void *scope_open_at(const void *address)
+{
+	Dl_info module;
+
+	if (!dladdr(address, &module))
+		return NULL;
+	return loader_answer(dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD));
+}
