@@ -10,6 +10,11 @@ static inline bool stands_out(double sum, double largest)
 	return sum > 0 && sum >= largest / 4;
 }
 
+static inline bool stands_out_in(const struct tally *tally, uint64_t key)
+{
+	return stands_out(tally_of(tally, key), tally_largest(tally).sum);
+}
+
 /* How many locations stand out. */
 size_t crowd_size(const struct tally *by_location);
 
