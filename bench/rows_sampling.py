@@ -4,7 +4,17 @@ import functools
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import BUILD, RATE_HZ, compile_program, library, medians, run, size_of, under
+from bench.tools import (
+    BUILD,
+    RATE_HZ,
+    SOURCES,
+    compile_program,
+    library,
+    medians,
+    run,
+    size_of,
+    under,
+)
 
 
 def sample() -> Iterator[Row]:
@@ -24,9 +34,13 @@ def sample() -> Iterator[Row]:
 
 def walk() -> Iterator[Row]:
     unwinder = BUILD / "src" / "unwind" / "libtarry_unwind.a"
-    times = run(compile_program("walk", unwinder, library("libunwind.so")))
-    peer = "unw_backtrace"
-    yield Row("a walk of 100 frames", "ns", times["tarry"], peer, times[peer], most_ratio=0.5)
+    process = SOURCES.parent / "tests" / "programs" / "unwind" / "process.c"
+    program = compile_program("walk", process, unwinder, library("libunwind.so"))
+    runs = [run(program) for _ in range(3)]
+    for state in "warm", "cold":
+        own, peer = (min(each[f"{who}_{state}"] for each in runs) for who in ("tarry", "libunwind"))
+        title = f"a walk of 100 frames, {state} caches"
+        yield Row(title, "ns", own, "unw_backtrace", peer, most_ratio=0.5)
 
 
 def sample_data() -> Iterator[Row]:

@@ -7,11 +7,10 @@
  */
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "../tests/programs/unwind/process.h"
-#include "base/clock.h"
+#include "bench.h"
+#include "chain.h"
 
 enum {
 	MAX_FRAMES = 4096,
@@ -46,9 +45,10 @@ static struct {
 	size_t (*walk)(void);
 	bool cold;
 	size_t depth;
+	uint64_t ns;
 } trial;
 
-KEEP static uint64_t time_walk(void)
+KEEP static void time_walk(void)
 {
 	static volatile char ballast[FLUSH_BYTES];
 
@@ -62,49 +62,24 @@ KEEP static uint64_t time_walk(void)
 		fputs("walk: a stack was cut short\n", stderr);
 		exit(1);
 	}
-	return end - start;
-}
-
-typedef uint64_t level(size_t depth, uint64_t path);
-static level *const levels[256];
-
-#define DEFINE(id)                                                                           \
-	KEEP static uint64_t level_##id(size_t depth, uint64_t path)                         \
-	{                                                                                    \
-		volatile uint64_t pad[1 + 0x##id % 13];                                      \
-		pad[0] = 0x##id;                                                             \
-		path = path * 6364136223846793005u + 1442695040888963407u;                   \
-		uint64_t ns = depth > 1 ? levels[path >> 56](depth - 1, path) : time_walk(); \
-		return ns + pad[0] - 0x##id;                                                 \
-	}
-#define NAME(id) level_##id,
-/* clang-format off */
-#define ROW(X, h) X(h##0) X(h##1) X(h##2) X(h##3) X(h##4) X(h##5) X(h##6) X(h##7) \
-	X(h##8) X(h##9) X(h##a) X(h##b) X(h##c) X(h##d) X(h##e) X(h##f)
-#define ALL(X) ROW(X, 0) ROW(X, 1) ROW(X, 2) ROW(X, 3) ROW(X, 4) ROW(X, 5) ROW(X, 6) ROW(X, 7) \
-	ROW(X, 8) ROW(X, 9) ROW(X, a) ROW(X, b) ROW(X, c) ROW(X, d) ROW(X, e) ROW(X, f)
-/* clang-format on */
-ALL(DEFINE)
-static level *const levels[256] = { ALL(NAME) };
-
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+	trial.ns = end - start;
 }
 
 /* The mean of the middle half, which is finer than the clock's step and deaf to interruptions. */
 static double typical_ns(size_t (*walk)(void), size_t rounds)
 {
-	uint64_t *times = calloc(rounds, sizeof *times);
+	double *times = calloc(rounds, sizeof *times);
 	size_t quarter = rounds / 4;
 	double sum = 0;
 
 	if (!times)
 		abort();
 	trial.walk = walk;
-	for (size_t i = 0; i < rounds; i++)
-		times[i] = levels[i % PATHS](trial.depth, i % PATHS);
-	qsort(times, rounds, sizeof *times, compare_times);
+	for (size_t i = 0; i < rounds; i++) {
+		chain_descend(trial.depth, i % PATHS, time_walk);
+		times[i] = trial.ns;
+	}
+	qsort(times, rounds, sizeof *times, ascending);
 	for (size_t i = quarter; i < rounds - quarter; i++)
 		sum += times[i];
 	free(times);
