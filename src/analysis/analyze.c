@@ -1,15 +1,147 @@
+#include "analysis/alignment.h"
+#include "analysis/critical_path.h"
+#include "analysis/delays.h"
 #include "analysis/digest.h"
+#include "analysis/imbalance.h"
+#include "analysis/logical_clock.h"
 #include "analysis/profile.h"
+#include "analysis/waits.h"
 #include "base/progress.h"
 
-static void publish_tallies(const struct study *study, location_id location)
+#include <inttypes.h>
+
+/* Scalasca's least time for a message. Within one machine they can be faster. */
+static const double CLASSIC_LATENCY_NS = 1000;
+
+/* Each is tried only if times still contradict each other after the one before. */
+static const uint32_t alignment_windows[] = { 1, 32 };
+_Static_assert(COUNT_OF(alignment_windows) < WARP_LIMIT, "the logical clock needs a warp too");
+
+/* The waits by the clocks as they are corrected so far. */
+struct attempt {
+	struct ledger ledger;
+	struct mismatches mismatches;
+};
+
+static void attempt_release(struct attempt *attempt)
 {
-	vector_each(tally, &study->tracks[location].tallies) {
-		enum metric_unit unit = study->result->metrics.items[tally->metric].unit;
-		bool is_time = unit != UNIT_COUNT && unit != UNIT_BYTES;
-		result_add(study->result, tally->metric, location, tally->node,
-			   is_time ? study_seconds(study, tally->value) : tally->value);
+	ledger_release(&attempt->ledger);
+}
+
+static struct error *attempt_anew(struct attempt *attempt, struct study *study)
+{
+	attempt_release(attempt);
+	TRY(digest_trace(study));
+	ledger_init(&attempt->ledger, study);
+	attempt->mismatches = find_waits(&attempt->ledger);
+	return spill_error(&study->spill);
+}
+
+static struct error *attempt_with_next_warp(struct attempt *attempt, struct study *study)
+{
+	study->warp_count++;
+	return attempt_anew(attempt, study);
+}
+
+static void warn_of_clocks(const struct study *study, uint64_t reversed, double doubt_ticks)
+{
+	scoped(free_pointer) char *doubt =
+		doubt_ticks > 0 ? text_format(" Waits between them may be off by %.2g s.",
+					      study_seconds(study, doubt_ticks))
+				: text_copy("");
+
+	if (reversed)
+		result_warn(
+			study->result,
+			"The ranks' clocks disagree: %" PRIu64
+			" messages or collective operations seem to end before they begin. %s%s",
+			reversed,
+			study->warp_count ? "Times were corrected." : "Times were not corrected.",
+			doubt);
+}
+
+static struct error *find_waits_in_corrected_time(struct attempt *attempt, struct study *study)
+{
+	const struct analysis_options *options = study->options;
+	bool allowed = options->time_correction != TIME_CORRECT_NEVER;
+	double doubt_ticks = 0;
+
+	TRY(attempt_anew(attempt, study));
+	uint64_t reversed = attempt->mismatches.reversed;
+	for (size_t i = 0; i < COUNT_OF(alignment_windows); i++)
+		if (allowed && !options->classic && attempt->mismatches.reversed) {
+			doubt_ticks = align_clocks(study, alignment_windows[i]);
+			TRY(attempt_with_next_warp(attempt, study));
+		}
+	if (options->time_correction == TIME_CORRECT_ALWAYS ||
+	    (allowed && attempt->mismatches.reversed)) {
+		run_logical_clock(
+			study, options->classic ? study_ticks_of_ns(study, CLASSIC_LATENCY_NS) : 0);
+		TRY(attempt_with_next_warp(attempt, study));
 	}
+	warn_of_clocks(study, reversed, doubt_ticks);
+	return NULL;
+}
+
+static void warn_of_mismatches(struct result *result, struct mismatches mismatches)
+{
+	const struct {
+		const char *what;
+		uint64_t count;
+	} causes[] = {
+		{ "Messages that were sent, but whose receive is not in the trace",
+		  mismatches.unreceived },
+		{ "Messages that were received, but whose send is not in the trace",
+		  mismatches.unsent },
+		{ "Collective operations that lack some of their ranks",
+		  mismatches.incomplete_collectives },
+		{ "Collective operations on which the ranks disagree",
+		  mismatches.confused_collectives },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(causes); i++)
+		if (causes[i].count)
+			result_warn(result, "%s: %" PRIu64 ". Waits in them may be missing.",
+				    causes[i].what, causes[i].count);
+}
+
+/* Turns exact time by activity into time by call path, for the run and for the critical path. */
+static void spread_times(struct study *study, const struct path_part *path)
+{
+	for (location_id id = 0; id < study->location_count; id++) {
+		struct track *track = &study->tracks[id];
+		scoped(spread_release) struct spread whole, on_path = { 0 };
+		spread_build(&whole, study, &track->usages, &track->samples,
+			     track->sample_period_ns, NULL);
+		profile_count(study, track, &whole);
+		if (!path)
+			continue;
+		spread_build(&on_path, study, &path[id].usages, &path[id].samples,
+			     track->sample_period_ns, &whole);
+		vector_each(usage, &path[id].usages)
+			spread_count(&on_path, track, METRIC_CRITICAL_PATH, usage->activity,
+				     usage->ticks);
+	}
+}
+
+static struct error *run_passes(struct study *study)
+{
+	const struct analysis_options *options = study->options;
+	scoped(attempt_release) struct attempt attempt = { 0 };
+	struct path_part *path = NULL;
+
+	TRY(find_waits_in_corrected_time(&attempt, study));
+	warn_of_mismatches(study->result, attempt.mismatches);
+	if (!options->skip_causes)
+		find_delays(&attempt.ledger);
+	if (!options->skip_critical_path)
+		path = find_critical_path(&attempt.ledger);
+	ledger_publish(&attempt.ledger);
+	spread_times(study, path);
+	if (path)
+		count_imbalance(study);
+	critical_path_release(path, study->location_count);
+	return spill_error(&study->spill);
 }
 
 struct error *analyze(struct trace *trace, const struct analysis_options *options)
@@ -17,16 +149,10 @@ struct error *analyze(struct trace *trace, const struct analysis_options *option
 	scoped(study_release) struct study study;
 
 	study_init(&study, trace, options);
-	digest_trace(&study);
+	struct error *err = study.location_count ? run_passes(&study) : NULL;
 	progress_end();
-	TRY(spill_error(&study.spill));
-	for (location_id id = 0; id < study.location_count; id++) {
-		scoped(spread_release) struct spread spread = { 0 };
-		spread_track(&spread, &study, &study.tracks[id]);
-		profile_count(&study, &study.tracks[id], &spread);
-		publish_tallies(&study, id);
-	}
-	profile_publish_messages(&study);
+	TRY(err);
+	profile_publish(&study);
 	result_seal(trace->result);
 	return NULL;
 }

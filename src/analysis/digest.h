@@ -4,4 +4,4 @@
 #include "analysis/study.h"
 
 /* Ranks are read side by side, on as many threads as the options allow. */
-void digest_trace(struct study *study);
+struct error *digest_trace(struct study *study);

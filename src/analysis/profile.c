@@ -1,5 +1,15 @@
 #include "analysis/profile.h"
 
+#include "analysis/wait_kinds.h"
+
+static void count_call(struct track *track, const struct usage *usage)
+{
+	track_count(track, METRIC_VISITS, usage->activity, usage->visits);
+	track_count(track, METRIC_RECEIVES, usage->activity, usage->receives[0]);
+	track_count(track, METRIC_EMPTY_RECEIVES, usage->activity, usage->receives[1]);
+	track_count(track, METRIC_BYTES_RECEIVED, usage->activity, usage->received_bytes);
+}
+
 static void count_sends(struct track *track)
 {
 	vector_each(sum, &track->sends) {
@@ -11,15 +21,14 @@ static void count_sends(struct track *track)
 
 void profile_count(const struct study *study, struct track *track, const struct spread *spread)
 {
-	double ticks_per_ns = (double)study->trace->ticks_per_second / NS_PER_SECOND;
-
 	vector_each(usage, &track->usages) {
 		spread_count(spread, track, METRIC_TIME, usage->activity, usage->ticks);
 		if (!is_segment(study, usage->activity))
-			track_count(track, METRIC_VISITS, usage->activity, usage->visits);
+			count_call(track, usage);
 	}
 	vector_each(sum, &track->samples) {
-		track_count(track, METRIC_CPU_TIME, sum->node, sum->cpu_ns * ticks_per_ns);
+		track_count(track, METRIC_CPU_TIME, sum->node,
+			    study_ticks_of_ns(study, sum->cpu_ns));
 		track_count(track, METRIC_SAMPLES, sum->node, sum->count);
 	}
 	count_sends(track);
@@ -32,7 +41,7 @@ static int compare_traffic(const void *left, const void *right)
 	return COMPARE(map_pair(a->sender, a->receiver), map_pair(b->sender, b->receiver));
 }
 
-void profile_publish_messages(const struct study *study)
+static void publish_messages(const struct study *study)
 {
 	struct result *result = study->result;
 	scoped(table_release) KEYED(struct traffic) pairs = { 0 };
@@ -41,7 +50,7 @@ void profile_publish_messages(const struct study *study)
 	for (location_id id = 0; id < study->location_count; id++) {
 		uint32_t rank = result->locations.items[id].rank;
 		vector_each(sum, &study->tracks[id].sends) {
-			if (!sum->messages)
+			if (!sum->messages || sum->receiver >= study->rank_count)
 				continue;
 			struct traffic *pair = table_row(&pairs, rank, sum->receiver,
 							 (struct traffic){ rank, sum->receiver });
@@ -59,4 +68,81 @@ void profile_publish_messages(const struct study *study)
 	vector_sort(&result->traffic, compare_traffic);
 	vector_each(size, &sizes)
 		vector_push(&result->message_sizes, *size);
+}
+
+static double amount_of(const struct track *track, metric_id metric, node_id node)
+{
+	const struct amount *amount = table_find(&track->amounts, metric, node);
+
+	return amount ? amount->value : 0;
+}
+
+static metric_id part_of_time(const struct study *study, node_id node)
+{
+	switch (node_frame(&study->result->tree, node)->paradigm) {
+	case PARADIGM_MPI:
+		return METRIC_MPI_TIME;
+	case PARADIGM_OPENMP:
+		return METRIC_OPENMP_TIME;
+	case PARADIGM_PTHREAD:
+		return METRIC_PTHREAD_TIME;
+	default:
+		return METRIC_COMPUTATION;
+	}
+}
+
+static void count_derived(const struct study *study, struct track *track, struct amount amount)
+{
+	node_id node = amount.node;
+
+	if (amount.metric == METRIC_TIME)
+		track_count(track, part_of_time(study, node), node, amount.value);
+	for (size_t kind = 0; kind < WAIT_KIND_COUNT && !study->options->skip_causes; kind++) {
+		const struct message_wait_metrics *parts = wait_kinds[kind].message;
+		if (!parts || wait_kinds[kind].metric != amount.metric)
+			continue;
+		track_count(track, parts->direct, node,
+			    MAX(amount.value - amount_of(track, parts->indirect, node), 0));
+		track_count(track, parts->terminal, node,
+			    MAX(amount.value - amount_of(track, parts->propagating, node), 0));
+	}
+}
+
+static void publish_amounts(struct study *study, location_id location)
+{
+	struct track *track = &study->tracks[location];
+
+	for (size_t i = 0, count = track->amounts.count; i < count; i++)
+		count_derived(study, track, track->amounts.items[i]);
+	vector_each(amount, &track->amounts) {
+		enum metric_unit unit = study->result->metrics.items[amount->metric].unit;
+		bool is_time = unit != UNIT_COUNT && unit != UNIT_BYTES;
+		result_add(study->result, amount->metric, location, amount->node,
+			   is_time ? study_seconds(study, amount->value) : amount->value);
+	}
+	table_release(&track->amounts);
+}
+
+static void publish_corrected_lifetimes(const struct study *study)
+{
+	struct result *result = study->result;
+
+	result->facts.wall_seconds = 0;
+	for (location_id id = 0; id < study->location_count; id++) {
+		struct location *location = &result->locations.items[id];
+		location->begin =
+			study_seconds(study, study_since_start(study, study->tracks[id].begin));
+		location->end =
+			study_seconds(study, study_since_start(study, study->tracks[id].end));
+		result->facts.wall_seconds = MAX(result->facts.wall_seconds, location->end);
+	}
+}
+
+void profile_publish(struct study *study)
+{
+	for (location_id id = 0; id < study->location_count; id++)
+		publish_amounts(study, id);
+	publish_messages(study);
+	if (study->warp_count)
+		publish_corrected_lifetimes(study);
 }

@@ -3,8 +3,8 @@
 
 #include "analysis/spread.h"
 
-/* Adds to the track's tallies. */
+/* Adds to the track's amounts. */
 void profile_count(const struct study *study, struct track *track, const struct spread *spread);
 
-/* Fills the result's traffic and message sizes. */
-void profile_publish_messages(const struct study *study);
+/* Moves the tracks' amounts, with the metrics that follow from them, into the result. */
+void profile_publish(struct study *study);

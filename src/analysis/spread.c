@@ -32,63 +32,91 @@ static node_id marker_below(struct tree *tree, node_id parent, const char *name)
 	return tree_child(tree, parent, tree_frame(tree, marker));
 }
 
-node_id off_cpu_node(struct study *study, activity_id segment)
+void shares_complete(share_list *shares, struct study *study, activity_id segment, double on_cpu)
 {
-	return marker_below(&study->result->tree, segment_scope(study, segment), "<off CPU>");
-}
-
-node_id unsampled_node(struct study *study, activity_id segment)
-{
+	struct tree *tree = &study->result->tree;
 	node_id scope = segment_scope(study, segment);
+	double sum = 0;
 
-	return scope ? scope : marker_below(&study->result->tree, ROOT_NODE, "<unsampled>");
+	vector_each(share, shares)
+		sum += share->fraction;
+	vector_each(share, shares)
+		share->fraction *= on_cpu / sum;
+	if (!shares->count && on_cpu > 0)
+		vector_push(shares,
+			    (struct share){ scope ?: marker_below(tree, ROOT_NODE, "<unsampled>"),
+					    on_cpu });
+	if (on_cpu < 1)
+		vector_push(shares,
+			    (struct share){ marker_below(tree, scope, "<off CPU>"), 1 - on_cpu });
 }
 
 /*
  * Samples miss or overshoot each visit by up to a period, and short visits are hit at random. The
  * smaller of those two errors holds.
  */
-static double on_cpu_fraction(const struct study *study, const struct track *track,
-			      const struct usage *usage, double cpu_ns)
+static double on_cpu_fraction(double wall_ns, double cpu_ns, uint64_t visits, double period_ns)
 {
-	double wall_ns = study_seconds(study, usage->ticks) * NS_PER_SECOND;
-	double period = track->sample_period_ns;
-	double deviation = sqrt(period * MIN(wall_ns, period * usage->visits));
+	double deviation = sqrt(period_ns * MIN(wall_ns, period_ns * visits));
 	double doubt = OFF_CPU_DEVIATIONS * deviation + OFF_CPU_LEAST_FRACTION * wall_ns;
 
 	return wall_ns - cpu_ns > doubt ? cpu_ns / wall_ns : 1;
 }
 
-static share_list *shares_of(struct spread *spread, activity_id segment)
+/* What a segment's samples found, with nanoseconds in place of fractions. */
+struct sampled {
+	share_list on_cpu, off_cpu;
+	double on_cpu_ns, off_cpu_ns;
+};
+
+static void note(share_list *shares, double *sum_ns, node_id node, uint64_t ns)
 {
-	return table_row(&spread->segments, segment, 0, (share_list){ 0 });
+	if (ns)
+		vector_push(shares, (struct share){ node, ns });
+	*sum_ns += ns;
 }
 
-void spread_track(struct spread *spread, struct study *study, const struct track *track)
+/* Time that was measured off the CPU is exact, so it goes first, and samples share the rest. */
+static share_list share_out(struct study *study, const struct usage *usage, struct sampled *found,
+			    double period_ns)
 {
-	vector_each(sum, &track->samples)
-		if (sum->segment && sum->cpu_ns) {
-			share_list *shares = shares_of(spread, sum->segment);
-			vector_push(shares, (struct share){ sum->node, sum->cpu_ns });
-		}
+	double wall_ns = study_seconds(study, usage->ticks) * NS_PER_SECOND;
+	double rest_ns = MAX(wall_ns - found->off_cpu_ns, 0);
+	share_list shares = found->on_cpu;
 
-	vector_each(usage, &track->usages) {
-		if (!is_segment(study, usage->activity) || !usage->ticks)
-			continue;
-		share_list *shares = shares_of(spread, usage->activity);
-		double cpu_ns = 0;
-		vector_each(share, shares)
-			cpu_ns += share->fraction;
+	found->on_cpu = (share_list){ 0 };
+	shares_complete(&shares, study, usage->activity,
+			on_cpu_fraction(rest_ns, found->on_cpu_ns, usage->visits, period_ns));
+	vector_each(share, &shares)
+		share->fraction *= rest_ns / wall_ns;
+	vector_each(off, &found->off_cpu)
+		vector_push(&shares,
+			    (struct share){ off->node,
+					    off->fraction / MAX(wall_ns, found->off_cpu_ns) });
+	return shares;
+}
 
-		double on_cpu = on_cpu_fraction(study, track, usage, cpu_ns);
-		vector_each(share, shares)
-			share->fraction *= on_cpu / cpu_ns;
-		if (on_cpu < 1)
-			vector_push(shares, (struct share){ off_cpu_node(study, usage->activity),
-							    1 - on_cpu });
-		else if (!shares->count)
-			vector_push(shares,
-				    (struct share){ unsampled_node(study, usage->activity), 1 });
+void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
+		  const sample_table *samples, double period_ns, const struct spread *fallback)
+{
+	scoped(table_release) KEYED(struct sampled) segments = { 0 };
+
+	*spread = (struct spread){ .fallback = fallback };
+	vector_each(sum, samples) {
+		struct sampled *found =
+			table_row(&segments, sum->segment, 0, (struct sampled){ 0 });
+		note(&found->on_cpu, &found->on_cpu_ns, sum->node, sum->cpu_ns);
+		note(&found->off_cpu, &found->off_cpu_ns, sum->node, sum->off_cpu_ns);
+	}
+	vector_each(usage, usages) {
+		struct sampled none = { 0 }, *found = table_find(&segments, usage->activity, 0);
+		if (is_segment(study, usage->activity) && usage->ticks && (found || !fallback))
+			(void)table_index(&spread->segments, usage->activity, 0,
+					  share_out(study, usage, found ?: &none, period_ns));
+	}
+	vector_each(found, &segments) {
+		vector_release(&found->on_cpu);
+		vector_release(&found->off_cpu);
 	}
 }
 
@@ -106,7 +134,9 @@ void spread_count(const struct spread *spread, struct track *track, metric_id me
 
 	if (!ticks || activity == ROOT_NODE)
 		return;
-	if (!shares)
+	if (!shares && spread->fallback)
+		spread_count(spread->fallback, track, metric, activity, ticks);
+	else if (!shares)
 		track_count(track, metric, activity, ticks);
 	else
 		vector_each(share, shares)

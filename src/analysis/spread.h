@@ -14,18 +14,23 @@ typedef VECTOR(struct share) share_list;
 /* The shares of some segments of one location. */
 struct spread {
 	KEYED(share_list) segments;
+	const struct spread *fallback;
 };
 
-/* Spreads all of a track's segments by all of its samples. It may add nodes to the tree. */
-void spread_track(struct spread *spread, struct study *study, const struct track *track);
+/*
+ * Spreads the segments among `usages` by the samples. One without any sample takes its shares from
+ * `fallback`, if that is not NULL. It may add nodes to the tree.
+ */
+void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
+		  const sample_table *samples, double period_ns, const struct spread *fallback);
 void spread_release(struct spread *spread);
 
-/* Adds `ticks` of an activity to the track's tallies, by the spread if it is a segment. */
+/* Adds `ticks` of an activity to the track's amounts, by the spread if it is a segment. */
 void spread_count(const struct spread *spread, struct track *track, metric_id metric,
 		  activity_id activity, double ticks);
 
-/* The node for the time in which a thread slept or had no core, in a segment. */
-node_id off_cpu_node(struct study *study, activity_id segment);
-
-/* The node for a segment's time if no sample tells better. */
-node_id unsampled_node(struct study *study, activity_id segment);
+/*
+ * Scales shares to add up to `on_cpu`, and gives the rest to a marker for time off the CPU. Where
+ * there are none, the code around both ends of the segment takes their place.
+ */
+void shares_complete(share_list *shares, struct study *study, activity_id segment, double on_cpu);

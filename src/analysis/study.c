@@ -31,16 +31,13 @@ void study_init(struct study *study, struct trace *trace, const struct analysis_
 	*study = (struct study){ .trace = trace,
 				 .result = result,
 				 .options = options,
+				 .start_ticks = trace->start_ticks,
 				 .location_count = result->locations.count,
 				 .first_segment = result->tree.nodes.count,
 				 .segments_lock = PTHREAD_MUTEX_INITIALIZER };
 	spill_init(&study->spill, study->location_count * SPOOLS_PER_TRACK);
 	index_ranks(study);
 	study->tracks = allocate(study->location_count, sizeof *study->tracks);
-	for (location_id id = 0; id < study->location_count; id++) {
-		study->tracks[id].begin = ticks_at(trace, result->locations.items[id].begin);
-		study->tracks[id].end = ticks_at(trace, result->locations.items[id].end);
-	}
 }
 
 static void track_release(struct track *track)
@@ -51,11 +48,25 @@ static void track_release(struct track *track)
 	table_release(&track->usages);
 	table_release(&track->samples);
 	table_release(&track->sends);
-	table_release(&track->tallies);
+	table_release(&track->amounts);
+}
+
+void study_clear_tracks(struct study *study)
+{
+	for (location_id id = 0; id < study->location_count; id++) {
+		const struct location *location = &study->result->locations.items[id];
+		struct track *track = &study->tracks[id];
+		track_release(track);
+		*track = (struct track){ ticks_at(study->trace, location->begin),
+					 ticks_at(study->trace, location->end) };
+	}
 }
 
 void study_release(struct study *study)
 {
+	for (size_t i = 0; study->warps && i < study->location_count * WARP_LIMIT; i++)
+		spool_release(&study->warps[i]);
+	free(study->warps);
 	for (location_id id = 0; id < study->location_count; id++)
 		track_release(&study->tracks[id]);
 	free(study->tracks);
@@ -70,4 +81,16 @@ activity_id study_segment(struct study *study, node_id from, node_id to)
 	size_t index = table_index(&study->segments, from, to, (struct segment){ from, to });
 	pthread_mutex_unlock(&study->segments_lock);
 	return study->first_segment + index;
+}
+
+struct spool *study_next_warp(struct study *study, location_id location)
+{
+	size_t count = study->location_count * WARP_LIMIT;
+
+	if (!study->warps) {
+		study->warps = allocate(count, sizeof *study->warps);
+		for (size_t i = 0; i < count; i++)
+			spool_init(&study->warps[i], &study->spill, sizeof(struct knot));
+	}
+	return &study->warps[location * WARP_LIMIT + study->warp_count];
 }

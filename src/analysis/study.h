@@ -3,7 +3,7 @@
  *
  *   digest    each rank alone: events -> profile, timeline, steps
  *   replay    all steps by time: messages and collectives -> waits, points, the wait log
- *   backward  the wait log in reverse: delay costs and the critical path
+ *   backward  the wait log in reverse: delay costs, and the critical path
  *
  * Times are ticks until they go into the result.
  */
@@ -12,6 +12,7 @@
 #include "analysis/analyze.h"
 #include "analysis/table.h"
 #include "analysis/timeline.h"
+#include "analysis/warp.h"
 
 #define NO_LOCATION UINT32_MAX
 
@@ -24,6 +25,7 @@ struct segment {
 struct usage {
 	activity_id activity;
 	uint64_t ticks, visits;
+	uint64_t receives[2], received_bytes; /* with a payload, and without */
 
 	/* What followed it last time, which saves the digest most look-ups. */
 	node_id next_node;
@@ -38,6 +40,7 @@ struct sample_sum {
 	activity_id segment;
 	node_id node;
 	uint64_t count, cpu_ns;
+	uint64_t off_cpu_ns; /* measured, not sampled */
 };
 
 /* Messages from one call path to one rank, of one size class. */
@@ -48,12 +51,13 @@ struct send_sum {
 };
 
 /* One location's value of a metric, in ticks if it is a time. */
-struct tally {
+struct amount {
 	metric_id metric;
 	node_id node;
 	double value;
 };
 
+typedef KEYED(struct usage) usage_table;
 typedef KEYED(struct sample_sum) sample_table;
 
 /* All that is known of one location. */
@@ -62,11 +66,12 @@ struct track {
 	struct spool timeline; /* struct timeline_entry */
 	struct spool steps;    /* struct step */
 	struct spool points;   /* struct point */
-	KEYED(struct usage) usages;
+	usage_table usages;
 	sample_table samples;
 	KEYED(struct send_sum) sends;
-	KEYED(struct tally) tallies;
+	KEYED(struct amount) amounts;
 	uint64_t sample_period_ns; /* the mean */
+	uint64_t init_position;	   /* of the timeline, as MPI_Init is entered */
 };
 
 struct study {
@@ -75,9 +80,13 @@ struct study {
 	const struct analysis_options *options;
 	struct spill spill;
 
+	uint64_t start_ticks; /* of the run, by the corrected clock */
 	size_t location_count, rank_count;
 	struct track *tracks;
 	location_id *rank_starts; /* by rank, and one more: the first of its locations */
+
+	struct spool *warps; /* WARP_LIMIT for each location, or NULL */
+	size_t warp_count;
 
 	activity_id first_segment;
 	KEYED(struct segment) segments;
@@ -87,8 +96,22 @@ struct study {
 void study_init(struct study *study, struct trace *trace, const struct analysis_options *options);
 void study_release(struct study *study);
 
+/* Empties the tracks, and gives each its location's lifetime by the uncorrected clock. */
+void study_clear_tracks(struct study *study);
+
 /* Any thread may call this. The number differs from run to run, so nothing may be ordered by it. */
 activity_id study_segment(struct study *study, node_id from, node_id to);
+
+/* The knots of the correction that is being worked out, to be applied after those in force. */
+struct spool *study_next_warp(struct study *study, location_id location);
+
+/* Locations with the same value have one clock. */
+static inline uint32_t study_clock_of(const struct study *study, location_id id)
+{
+	const struct location *location = &study->result->locations.items[id];
+
+	return study->trace->clock_per_host ? location->host : location->rank;
+}
 
 static inline bool is_segment(const struct study *study, activity_id activity)
 {
@@ -100,10 +123,28 @@ static inline double study_seconds(const struct study *study, double ticks)
 	return ticks / study->trace->ticks_per_second;
 }
 
+static inline double study_ticks_of_ns(const struct study *study, double ns)
+{
+	return ns * study->trace->ticks_per_second / NS_PER_SECOND;
+}
+
+static inline uint64_t study_since_start(const struct study *study, uint64_t ticks)
+{
+	return ticks - MIN(study->start_ticks, ticks);
+}
+
+/* Whether a location drives the run, as helper threads of the MPI library do not. */
+static inline bool study_is_actor(const struct study *study, location_id id)
+{
+	return study->options->classic || study->tracks[id].steps.count ||
+	       study->result->locations.items[id].thread == 0;
+}
+
 static inline void track_count(struct track *track, metric_id metric, node_id node, double amount)
 {
-	table_row(&track->tallies, map_pair(metric, node), 0, (struct tally){ metric, node })
-		->value += amount;
+	if (amount != 0)
+		table_row(&track->amounts, metric, node, (struct amount){ metric, node })->value +=
+			amount;
 }
 
 static inline void samples_add(sample_table *samples, struct sample_sum sum)
@@ -112,4 +153,5 @@ static inline void samples_add(sample_table *samples, struct sample_sum sum)
 					   (struct sample_sum){ sum.segment, sum.node });
 	row->count += sum.count;
 	row->cpu_ns += sum.cpu_ns;
+	row->off_cpu_ns += sum.off_cpu_ns;
 }

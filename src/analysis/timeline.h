@@ -16,7 +16,7 @@ struct timeline_entry {
 };
 
 enum {
-	ENTRY_SAMPLE = 1 << 30, /* the amount is microseconds of CPU time */
+	ENTRY_SAMPLE = 1 << 30, /* the amount is microseconds, on or off the CPU */
 	ENTRY_LONG = 1 << 29,	/* the amount is the upper half of the ticks */
 };
 

@@ -1,0 +1,104 @@
+#include "analysis/critical_path.h"
+
+struct walk {
+	struct study *study;
+	struct path_part *parts;
+	location_id location;
+	mark place; /* the path is known from here on */
+
+	/* Sums for the location, kept by activity until the path leaves it. */
+	uint64_t *ticks;
+	uint32_t *visits;
+	VECTOR(activity_id) activities;
+	uint64_t ticks_to_skip;
+	bool slice_counted;
+};
+
+static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t ticks)
+{
+	struct walk *walk = sink;
+	uint64_t skipped = MIN(ticks, walk->ticks_to_skip);
+
+	walk->ticks_to_skip -= skipped;
+	walk->slice_counted = skipped < ticks;
+	if (unlikely(!walk->visits[activity]++))
+		vector_push(&walk->activities, activity);
+	walk->ticks[activity] += ticks - skipped;
+}
+
+static ALWAYS_INLINE void add_sample(void *sink, activity_id segment, node_id node, uint64_t cpu_ns)
+{
+	struct walk *walk = sink;
+
+	if (walk->slice_counted)
+		samples_add(&walk->parts[walk->location].samples,
+			    (struct sample_sum){ segment, node, 1, cpu_ns });
+}
+
+/* Puts the location's time from `position` on onto the path, but for the first `waited` ticks. */
+static void walk_back_to(struct walk *walk, uint64_t position, uint64_t waited)
+{
+	usage_table *usages = &walk->parts[walk->location].usages;
+
+	walk->ticks_to_skip = waited;
+	timeline_walk(&walk->study->tracks[walk->location].timeline, position,
+		      mark_position(walk->place), walk, add_slice, add_sample);
+	vector_each(activity, &walk->activities) {
+		struct usage *usage = table_row(usages, *activity, 0, (struct usage){ *activity });
+		usage->ticks += walk->ticks[*activity];
+		usage->visits += walk->visits[*activity];
+		walk->ticks[*activity] = walk->visits[*activity] = 0;
+	}
+	walk->activities.count = 0;
+}
+
+/* Scalasca's path runs from MPI_Init to MPI_Finalize. Ours covers the whole run. */
+static void choose_end(struct walk *walk, const struct ledger *ledger)
+{
+	const struct study *study = walk->study;
+
+	if (study->options->classic && ledger->last_finalizer != NO_LOCATION) {
+		walk->location = ledger->last_finalizer;
+		walk->place = ledger->finalize_mark;
+		return;
+	}
+	for (location_id id = 1; id < study->location_count; id++)
+		if (study->result->locations.items[id].thread == 0 &&
+		    study->tracks[id].end > study->tracks[walk->location].end)
+			walk->location = id;
+	walk->place = mark_at(study->tracks[walk->location].timeline.count, 0);
+}
+
+struct path_part *find_critical_path(struct ledger *ledger)
+{
+	struct study *study = ledger->study;
+	size_t activity_count = study->first_segment + study->segments.count;
+	struct walk walk = { study, allocate(study->location_count, sizeof *walk.parts),
+			     .ticks = allocate(activity_count, sizeof *walk.ticks),
+			     .visits = allocate(activity_count, sizeof *walk.visits) };
+
+	choose_end(&walk, ledger);
+	for (uint64_t i = ledger->log.count; i-- && !study->spill.failure;) {
+		const struct wait *wait = spool_read(&ledger->log, i);
+		if (wait->waiter != walk.location || wait->mark >= walk.place)
+			continue;
+		walk_back_to(&walk, mark_position(wait->mark), wait->span);
+		walk.location = wait->cause;
+		walk.place = wait->cause_mark;
+	}
+	walk_back_to(&walk,
+		     study->options->classic ? study->tracks[walk.location].init_position : 0, 0);
+	free(walk.ticks);
+	free(walk.visits);
+	vector_release(&walk.activities);
+	return walk.parts;
+}
+
+void critical_path_release(struct path_part *parts, size_t location_count)
+{
+	for (size_t i = 0; parts && i < location_count; i++) {
+		table_release(&parts[i].usages);
+		table_release(&parts[i].samples);
+	}
+	free(parts);
+}

@@ -1,0 +1,471 @@
+#include "analysis/replay.h"
+
+#include <string.h>
+
+#include "analysis/heap.h"
+#include "analysis/patterns.h"
+#include "base/progress.h"
+
+enum {
+	/* Calls that a lane may be read ahead of the others, which saves most turns of the heap. */
+	CALLS_AHEAD = 32,
+	/* Actions that may queue up, in all lanes and in one, before a dependency is given up. */
+	QUEUE_BUDGET = 1 << 19,
+	SHORTEST_QUEUE_LIMIT = 1 << 10,
+	PROGRESS_STEPS = 1 << 16,
+};
+
+/* What holds an action up: nothing, steps that are not read yet, or else a location. */
+static const location_id READY = NO_LOCATION, UNREAD = NO_LOCATION - 1;
+
+struct replay {
+	struct study *study;
+	const struct observer *observer;
+	struct matcher matcher;
+	struct lane *lanes;
+	struct open_set requests;	   /* by rank and number */
+	VECTOR(struct action) completions; /* theirs; with no side where none is open */
+	uint64_t now;			   /* every call entered before this has been read */
+	size_t queue_limit;
+	uint64_t unreported_steps;
+};
+
+static location_id until_reached(const struct side *side)
+{
+	return side->state == SIDE_READ ? side->location : READY;
+}
+
+static location_id until_left(const struct replay *replay, const struct lane *lane)
+{
+	return replay->now < lane->call.leave ? UNREAD : READY;
+}
+
+static location_id obstacle_to_receive(const struct replay *replay, const struct lane *lane,
+				       const struct action *action)
+{
+	const struct message *message = action->message;
+
+	if (!message->send.state && action->kind == ACTION_PROBED)
+		return until_left(replay, lane);
+	if (!message->send.state)
+		return rank_is_over(&replay->matcher, message->sender) ? READY : UNREAD;
+	if (message->send.enter > lane->call.leave &&
+	    (message->role == MESSAGE_EXPOSE || action->kind == ACTION_PROBED))
+		return READY;
+	return until_reached(&message->send);
+}
+
+static location_id obstacle_to_send(const struct replay *replay, const struct lane *lane,
+				    const struct message *message)
+{
+	const struct side *post = &message->post;
+
+	if (!lane_may_wait_for_post(lane))
+		return READY;
+	if (!post->state)
+		return until_left(replay, lane);
+	if (post->enter >= lane->call.leave || post->location == lane->location)
+		return READY;
+	if (post->enter > lane_waiting_since(lane) || message->send.flags & STEP_SYNCHRONOUS)
+		return until_reached(post);
+	return READY;
+}
+
+/* Returns the first location among the first `count` members that is not reached, or READY. */
+static location_id reach_members(struct gathering *gathering, uint32_t count)
+{
+	for (; gathering->reached < count; gathering->reached++) {
+		struct member *member = &gathering->members[gathering->reached];
+		if (member->start.state == SIDE_READ)
+			return member->start.location;
+		member->latest_stamp =
+			MAX(gathering->reached ? member[-1].latest_stamp : 0,
+			    member_gives(gathering, member) ? member->start.stamp : 0);
+	}
+	return READY;
+}
+
+/* The one member that a member depends on apart from the first so many, or NULL. */
+static const struct side *single_source(const struct gathering *gathering,
+					const struct member *member)
+{
+	if (gathering->pattern == PATTERN_FROM_ROOT && member_takes(gathering, member) &&
+	    member != &gathering->members[gathering->root])
+		return &gathering->members[gathering->root].start;
+	return member->cause == NO_MEMBER ? NULL : &gathering->members[member->cause].start;
+}
+
+static void judge(struct replay *replay, struct gathering *gathering)
+{
+	if (gathering->judged_arrivals != gathering->arrivals)
+		gathering_judge(gathering, &replay->matcher.groups);
+}
+
+static location_id obstacle_to_gathering(struct replay *replay, const struct action *action)
+{
+	struct gathering *gathering = action->gathering;
+	const struct member *member = action_member(action);
+
+	if (!gathering_is_complete(&replay->matcher, gathering))
+		return UNREAD;
+	judge(replay, gathering);
+	const struct side *source = single_source(gathering, member);
+	if (source && source->state == SIDE_READ)
+		return source->location;
+	return reach_members(gathering,
+			     gathering_source_count(gathering, member - gathering->members));
+}
+
+static ALWAYS_INLINE location_id obstacle(struct replay *replay, const struct lane *lane,
+					  const struct action *action)
+{
+	switch (action->kind) {
+	case ACTION_RECEIVED:
+	case ACTION_PROBED:
+		return obstacle_to_receive(replay, lane, action);
+	case ACTION_SENT:
+		return obstacle_to_send(replay, lane, action->message);
+	case ACTION_GATHERED:
+		return obstacle_to_gathering(replay, action);
+	case ACTION_WINDOW:
+		return until_left(replay, lane);
+	default:
+		return READY;
+	}
+}
+
+static uint64_t stamp_of(const struct side *side)
+{
+	return side && side->state == SIDE_REACHED ? side->stamp : 0;
+}
+
+uint64_t action_source_stamp(const struct action *action)
+{
+	const struct gathering *gathering = action->gathering;
+
+	if (action->kind == ACTION_SENT)
+		return action->side->flags & STEP_SYNCHRONOUS ? stamp_of(&action->message->post)
+							      : 0;
+	if (!gathering)
+		return action->message->role == MESSAGE_EXPOSE ? 0
+							       : stamp_of(&action->message->send);
+
+	const struct member *member = action_member(action);
+	uint32_t count = gathering_source_count(gathering, member - gathering->members);
+	count = MIN(count, gathering->reached);
+	return MAX(count ? gathering->members[count - 1].latest_stamp : 0,
+		   stamp_of(single_source(gathering, member)));
+}
+
+static ALWAYS_INLINE void let_go(struct replay *replay, const struct action *action)
+{
+	if (action->message)
+		message_let_go(&replay->matcher, action->message);
+	else
+		gathering_let_go(&replay->matcher, action->gathering);
+}
+
+static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
+				  const struct action *action)
+{
+	const struct observer *observer = replay->observer;
+
+	if (action->kind == ACTION_ENTER) {
+		lane->call = action->call;
+		lane->node = action->step;
+		lane->role = action->role;
+		lane->polls.inside_ticks = 0;
+	} else if (action->kind == ACTION_POLLS) {
+		lane->polls = action->polls;
+	} else if (action->kind == ACTION_START) {
+		action->side->state = SIDE_REACHED;
+	} else if (action->kind == ACTION_GATHERED) {
+		judge(replay, action->gathering);
+	}
+	if (observer->see)
+		observer->see(observer->farewell.self, &replay->matcher, lane, action);
+	if (action->kind >= ACTION_START && action->kind <= ACTION_GATHERED)
+		let_go(replay, action);
+}
+
+static size_t queued(const struct lane *lane)
+{
+	return lane->queue.count - lane->head;
+}
+
+static ALWAYS_INLINE void submit(struct replay *replay, struct lane *lane, struct action action)
+{
+	if (!queued(lane) && obstacle(replay, lane, &action) == READY)
+		perform(replay, lane, &action);
+	else
+		vector_push(&lane->queue, action);
+}
+
+/* Performs queued actions while it can, the first in any case if `force`. Returns the obstacle. */
+static location_id drain(struct replay *replay, struct lane *lane, bool force)
+{
+	location_id blocker = READY;
+
+	for (; queued(lane); lane->head++, force = false) {
+		const struct action *action = &lane->queue.items[lane->head];
+		if (!force && (blocker = obstacle(replay, lane, action)) != READY)
+			break;
+		perform(replay, lane, action);
+	}
+	if (lane->head && lane->head >= queued(lane)) {
+		lane->queue.count = queued(lane);
+		memmove(lane->queue.items, lane->queue.items + lane->head,
+			lane->queue.count * sizeof *lane->queue.items);
+		lane->head = 0;
+	}
+	return blocker;
+}
+
+/*
+ * Shortens a lane's queue to `limit`, by first moving the lanes that hold it up. Only what is
+ * unread, or closes a cycle, is given up.
+ */
+static void free_lane(struct replay *replay, struct lane *lane, size_t limit)
+{
+	scoped(vector_release) VECTOR(struct lane *) chain = { 0 };
+
+	while (queued(lane) > limit) {
+		struct lane *last = chain.count ? chain.items[chain.count - 1] : lane;
+		size_t before = queued(last);
+		location_id blocker = drain(replay, last, false);
+		if (queued(last) == before && blocker != READY) {
+			struct lane *next = blocker == UNREAD ? lane : &replay->lanes[blocker];
+			if (next != lane && !next->is_being_freed && queued(next)) {
+				next->is_being_freed = true;
+				vector_push(&chain, next);
+				continue;
+			}
+			drain(replay, last, true);
+		}
+		last->is_being_freed = false;
+		chain.count -= last != lane;
+	}
+	vector_each(rest, &chain)
+		(*rest)->is_being_freed = false;
+}
+
+/* A call as its steps are read. */
+struct reading {
+	struct lane *lane;
+	struct call call;
+	node_id node;
+	uint32_t step;
+};
+
+static ALWAYS_INLINE void expect_completion(struct replay *replay, const struct lane *lane,
+					    uint32_t request, const struct action *action)
+{
+	size_t index = open_set_add(&replay->requests, lane->rank, request);
+
+	vector_extend(&replay->completions, index + 1);
+	replay->completions.items[index] = *action;
+}
+
+static ALWAYS_INLINE void start(struct replay *replay, const struct reading *reading,
+				const struct step *step, struct action action, uint64_t ticks)
+{
+	struct lane *lane = reading->lane;
+	uint32_t *holders = action.message ? &action.message->holders : &action.gathering->holders;
+	enum action_kind completion = action.kind;
+
+	*action.side = (struct side){ SIDE_READ,
+				      step->flags,
+				      reading->node,
+				      lane->location,
+				      reading->call.enter,
+				      reading->call.leave,
+				      ticks,
+				      mark_at(reading->call.position, reading->step) };
+	*holders += 1 + (step->flags & STEP_BLOCKS || step->request);
+	action.kind = ACTION_START;
+	submit(replay, lane, action);
+	action.kind = completion;
+	if (step->flags & STEP_BLOCKS)
+		submit(replay, lane, action);
+	else if (step->request)
+		expect_completion(replay, lane, step->request, &action);
+}
+
+static ALWAYS_INLINE void read_message(struct replay *replay, const struct reading *reading,
+				       const struct step *step)
+{
+	struct message *message = match_message(&replay->matcher, reading->lane->rank, step);
+	struct action action = { ACTION_PROBED, step->role, reading->step, .message = message };
+
+	if (step->kind == STEP_PROBE) {
+		message->holders++;
+		submit(replay, reading->lane, action);
+		return;
+	}
+	action.kind = step->kind == STEP_SEND ? ACTION_SENT : ACTION_RECEIVED;
+	action.side = step->kind == STEP_SEND ? &message->send : &message->post;
+	start(replay, reading, step, action, step->message.ticks);
+}
+
+static void read_collective(struct replay *replay, const struct reading *reading,
+			    const struct step *step)
+{
+	uint32_t member;
+	struct gathering *gathering =
+		match_collective(&replay->matcher, reading->lane->rank, step, &member);
+
+	if (gathering)
+		start(replay, reading, step,
+		      (struct action){ ACTION_GATHERED, step->role, reading->step,
+				       .gathering = gathering,
+				       .side = &gathering->members[member].start },
+		      step->collective.begin);
+}
+
+static ALWAYS_INLINE void read_done(struct replay *replay, const struct reading *reading,
+				    const struct step *step)
+{
+	size_t index;
+
+	if (!open_set_take(&replay->requests, reading->lane->rank, step->request, &index))
+		return;
+	struct action action = replay->completions.items[index];
+	replay->completions.items[index].side = NULL;
+	action.step = reading->step;
+	submit(replay, reading->lane, action);
+}
+
+static ALWAYS_INLINE void read_step(struct replay *replay, const struct reading *reading,
+				    const struct step *step)
+{
+	switch (step->kind) {
+	case STEP_SEND:
+	case STEP_POST:
+	case STEP_PROBE:
+		read_message(replay, reading, step);
+		break;
+	case STEP_DONE:
+		read_done(replay, reading, step);
+		break;
+	case STEP_COLLECTIVE:
+		read_collective(replay, reading, step);
+		break;
+	case STEP_POLLS:
+		submit(replay, reading->lane,
+		       (struct action){ ACTION_POLLS, .polls = step->polls });
+		break;
+	case STEP_WINDOW:
+		submit(replay, reading->lane,
+		       (struct action){ ACTION_WINDOW, step->role, reading->step,
+					.window = step->window });
+		break;
+	default:
+		break;
+	}
+}
+
+static void read_call(struct replay *replay, struct lane *lane, struct spool *steps)
+{
+	const struct step *step = spool_read(steps, lane->next_step++);
+	struct reading reading = { lane, step->call, step->node };
+
+	lane->read_until = step->call.leave;
+	submit(replay, lane,
+	       (struct action){ ACTION_ENTER, step->role, step->node, .call = step->call });
+	for (; lane->next_step < steps->count; lane->next_step++) {
+		step = spool_read(steps, lane->next_step);
+		if (step->kind == STEP_CALL) {
+			lane->next_enter = step->call.enter;
+			break;
+		}
+		reading.step++;
+		read_step(replay, &reading, step);
+	}
+	submit(replay, lane, (struct action){ ACTION_LEAVE });
+	replay->unreported_steps += reading.step + 1;
+	if (lane->next_step == steps->count)
+		replay->matcher.unread_lanes[lane->rank]--;
+}
+
+/* Gives a lane its turn. Returns whether it needs another, and when. */
+static bool take_turn(struct replay *replay, struct lane *lane, uint64_t *next_turn)
+{
+	struct spool *steps = &replay->study->tracks[lane->location].steps;
+	int ahead = lane->leads ? CALLS_AHEAD : 0;
+
+	drain(replay, lane, false);
+	while (lane->next_step < steps->count && queued(lane) <= replay->queue_limit &&
+	       (lane->next_enter <= replay->now || (!queued(lane) && ahead-- > 0)))
+		read_call(replay, lane, steps);
+	if (unlikely(queued(lane) > replay->queue_limit))
+		free_lane(replay, lane, replay->queue_limit);
+
+	bool unread = lane->next_step < steps->count;
+	bool waits = queued(lane) && lane->read_until > replay->now;
+	*next_turn =
+		MIN(unread ? lane->next_enter : UINT64_MAX, waits ? lane->read_until : UINT64_MAX);
+	return unread || waits;
+}
+
+/* Returns the number of steps. */
+static uint64_t line_up(struct replay *replay, time_heap *heap)
+{
+	struct study *study = replay->study;
+	uint64_t total = 0;
+
+	for (location_id id = 0; id < study->location_count; id++) {
+		struct lane *lane = &replay->lanes[id];
+		struct spool *steps = &study->tracks[id].steps;
+		*lane = (struct lane){ id, study->result->locations.items[id].rank };
+		if (!steps->count)
+			continue;
+		lane->next_enter = ((const struct step *)spool_read(steps, 0))->call.enter;
+		heap_push(heap, (struct heap_entry){ lane->next_enter, id });
+		replay->matcher.unread_lanes[lane->rank]++;
+		total += steps->count;
+	}
+	for (location_id id = 0; id < study->location_count; id++)
+		replay->lanes[id].leads = replay->matcher.unread_lanes[replay->lanes[id].rank] == 1;
+	replay->queue_limit = MAX(QUEUE_BUDGET / MAX(heap->count, 1), SHORTEST_QUEUE_LIMIT);
+	return total;
+}
+
+static void wind_up(struct replay *replay)
+{
+	replay->now = UINT64_MAX;
+	for (location_id id = 0; id < replay->study->location_count; id++)
+		free_lane(replay, &replay->lanes[id], 0);
+	for (location_id id = 0; id < replay->study->location_count; id++)
+		vector_release(&replay->lanes[id].queue);
+	vector_each(action, &replay->completions)
+		if (action->side)
+			let_go(replay, action);
+	matcher_release(&replay->matcher);
+	open_set_release(&replay->requests);
+	vector_release(&replay->completions);
+	free(replay->lanes);
+}
+
+struct mismatches replay(struct study *study, const struct observer *observer, const char *stage)
+{
+	struct replay replay = { study, observer,
+				 .lanes = allocate(study->location_count, sizeof *replay.lanes) };
+	scoped(vector_release) time_heap heap = { 0 };
+
+	matcher_init(&replay.matcher, study, observer->farewell);
+	progress_begin(stage, line_up(&replay, &heap));
+	while (heap.count) {
+		struct heap_entry turn = heap.items[0];
+		replay.now = MAX(replay.now, turn.ticks);
+		if (take_turn(&replay, &replay.lanes[turn.id], &turn.ticks))
+			heap_replace_first(&heap, turn);
+		else
+			heap_pop(&heap);
+		if (replay.unreported_steps >= PROGRESS_STEPS) {
+			progress_advance(replay.unreported_steps);
+			replay.unreported_steps = 0;
+		}
+	}
+	wind_up(&replay);
+	return replay.matcher.mismatches;
+}

@@ -1,0 +1,61 @@
+/* The kinds of wait that the engine knows, as one table. */
+#pragma once
+
+#include "model/result.h"
+
+enum wait_kind {
+	WAIT_NONE,
+	WAIT_LATE_SENDER,
+	WAIT_LATE_RECEIVER,
+	WAIT_BARRIER,
+	WAIT_ALL_TO_ALL,
+	WAIT_BROADCAST,
+	WAIT_REDUCE,
+	WAIT_FINALIZE,
+	WAIT_SCAN,
+	WAIT_WINDOW_CREATE,
+	WAIT_FENCE,
+	WAIT_WINDOW_FREE,
+	WAIT_SYNC_LATE_POST,
+	WAIT_TRANSFER_LATE_POST,
+	WAIT_EARLY_WAIT,
+	WAIT_SYNC_LOCK,
+	WAIT_TRANSFER_LOCK,
+	WAIT_SYNC_PROGRESS,
+	WAIT_TRANSFER_PROGRESS,
+	WAIT_PROBE,
+	WAIT_POLLING,
+	WAIT_NONBLOCKING_COLLECTIVE,
+	WAIT_VARYING_ALL_TO_ALL,
+	WAIT_NEIGHBOURS,
+	WAIT_MANAGEMENT,
+	WAIT_KIND_COUNT
+};
+
+/* How far a kind of wait is followed. Each level includes those before it. */
+enum treatment {
+	WAIT_IGNORED,
+	WAIT_COUNTED,	   /* for causes and the critical path it is work */
+	WAIT_SYNCHRONISES, /* its ends are synchronisation points */
+	WAIT_EXPLAINED,	   /* it has delay costs */
+};
+
+/* What is told of waits for messages only. */
+struct message_wait_metrics {
+	metric_id count, empty_count;
+	metric_id direct, indirect, propagating, terminal;
+};
+
+struct wait_kind_row {
+	metric_id metric;
+	metric_id delay, long_term_delay;
+	enum treatment classic; /* without that option, every kind is explained */
+	const struct message_wait_metrics *message;
+};
+
+extern const struct wait_kind_row wait_kinds[WAIT_KIND_COUNT];
+
+static inline enum treatment wait_treatment(enum wait_kind kind, bool classic)
+{
+	return classic || kind == WAIT_NONE ? wait_kinds[kind].classic : WAIT_EXPLAINED;
+}
