@@ -6,13 +6,13 @@ from typing import Iterator
 from bench.table import Row
 from bench.tools import (
     TARRY,
-    Run,
-    best_runs,
     compile_mpi_program,
     compile_program,
     fresh,
+    least,
     library,
     mpirun,
+    peak_mib,
     run,
     under,
 )
@@ -28,28 +28,26 @@ def simulate(ranks: int, steps: int, *options: str) -> pathlib.Path:
     return pathlib.Path("trace/traces.otf2")
 
 
-def analyze_and_decode(source: str | pathlib.Path, trace: pathlib.Path) -> tuple[Run, Run]:
+def compare(title: str, source: pathlib.Path, trace: pathlib.Path, target: float) -> Iterator[Row]:
     jobs = {
-        "own": lambda: run(TARRY, "analyze", source, "-o", fresh("result")),
-        "peer": lambda: run(PEER, "--silent", trace),
+        "own": lambda: run(TARRY, "analyze", source, "-o", fresh("result")).wall_s,
+        "peer": lambda: run(PEER, "--silent", trace).wall_s,
     }
-    runs = best_runs(5, jobs)
-    return runs["own"], runs["peer"]
+    seconds = least(5, jobs)
+    yield Row(title, "s", seconds["own"], PEER, seconds["peer"], most_ratio=target)
+    peak = peak_mib(TARRY, "analyze", source, "-o", fresh("result"))
+    yield Row("its peak memory", "MiB", peak, most=128)
 
 
 def otf2() -> Iterator[Row]:
     for events, ranks in (EVENTS // 10, 2), (EVENTS, 2), (EVENTS, 64):
         trace = simulate(ranks, events // EVENTS_PER_STEP // ranks)
-        own, peer = analyze_and_decode(trace, trace)
         title = f"analysis of {events // 1_000_000} M OTF2 events, {ranks} ranks"
-        yield Row(title, "s", own.wall_s, PEER, peer.wall_s, most_ratio=2)
-        yield Row("its peak memory", "MiB", own.peak_mib, most=128)
+        yield from compare(title, trace, trace, 2)
 
 
 def native() -> Iterator[Row]:
     steps = EVENTS // MPI_EVENTS_PER_STEP // 2
     run(*mpirun(2), *under("tarry"), compile_mpi_program("halo"), steps)
-    own, peer = analyze_and_decode("tarry", simulate(2, steps, "mpi-only"))
-    title = "analysis of an experiment, worth 20 M events"
-    yield Row(title, "s", own.wall_s, PEER, peer.wall_s, most_ratio=0.8)
-    yield Row("its peak memory", "MiB", own.peak_mib, most=128)
+    trace = simulate(2, steps, "mpi-only")
+    yield from compare("the like from tarry's format, 2 ranks", pathlib.Path("tarry"), trace, 0.8)

@@ -5,7 +5,7 @@ import random
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import TARRY, Run, Word, best_runs, forget_structure, library, run
+from bench.tools import TARRY, Run, Word, forget_structure, least, library, peak_mib, run
 
 ADDRESSES = 10_000
 
@@ -30,17 +30,18 @@ def symbols() -> Iterator[Row]:
     pathlib.Path("addresses").write_text("".join(f"{address:#x}\n" for address in addresses))
     peer = "llvm-symbolizer"
     jobs = {
-        "own": lambda: cold(TARRY, "structure", binary, "-", stdin="addresses"),
-        "peer": lambda: cold(peer, "--obj", binary, stdin="addresses"),
+        "own": lambda: cold(TARRY, "structure", binary, "-", stdin="addresses").wall_s,
+        "peer": lambda: cold(peer, "--obj", binary, stdin="addresses").wall_s,
     }
-    runs = best_runs(7, jobs)
+    seconds = least(7, jobs)
     title = f"lines of {ADDRESSES:,} addresses in libpython"
-    yield Row(title, "s", runs["own"].wall_s, peer, runs["peer"].wall_s, most_ratio=0.5)
+    yield Row(title, "s", seconds["own"], peer, seconds["peer"], most_ratio=0.5)
 
 
 def structure() -> Iterator[Row]:
     binary = library("libLLVM-[0-9][0-9].so")
-    own = best_runs(3, {"own": lambda: cold(TARRY, "structure", binary)})["own"]
+    cpu_s = min(cold(TARRY, "structure", binary).cpu_s for _ in range(3))
     megabytes = len(code_of(binary)) / 1e6
-    yield Row("all loops of libLLVM, per core", "MB/s", megabytes / own.cpu_s, least=20)
-    yield Row("its peak memory", "MiB", own.peak_mib, most=1024)
+    yield Row("all loops of libLLVM, per core", "MB/s", megabytes / cpu_s, least=20)
+    forget_structure()
+    yield Row("its peak memory", "MiB", peak_mib(TARRY, "structure", binary), most=1024)

@@ -18,10 +18,9 @@ from bench.tools import (
     TARRY,
     Command,
     Failure,
-    Run,
-    best_runs,
     forget_structure,
     fresh,
+    least,
     medians,
     mpirun,
     run,
@@ -131,13 +130,13 @@ def first_report() -> Iterator[Row]:
     run(*mpirun(2), *under("tarry"), *melt(700))
     run(*under("perf"), *mpirun(2), *melt(700))
 
-    def own() -> Run:
+    def own() -> float:
         forget_structure()
-        return run(TARRY, "report", shutil.copytree("tarry", fresh("unread")))
+        return run(TARRY, "report", shutil.copytree("tarry", fresh("unread"))).cpu_s
 
-    def peer() -> Run:
-        return run(*"perf report --stdio --no-inline -i perf/perf.data".split())
+    def peer() -> float:
+        return run(*"perf report --stdio --no-inline -i perf/perf.data".split()).cpu_s
 
-    runs = best_runs(7, {"own": own, "peer": peer})
+    cpu_s = least(15, {"own": own, "peer": peer})
     title = "LAMMPS: first report, with loops"
-    yield Row(title, "CPU s", runs["own"].cpu_s, "perf report", runs["peer"].cpu_s, most_ratio=0.5)
+    yield Row(title, "CPU s", cpu_s["own"], "perf report", cpu_s["peer"], most_ratio=0.5)

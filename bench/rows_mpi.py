@@ -4,7 +4,7 @@ import functools
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import compile_mpi_program, interleave, mpirun, run, size_of, under
+from bench.tools import compile_mpi_program, least, mpirun, run, size_of, under
 
 # The case of mpi_calls.c, its title, and the target as a share of EZTrace's cost.
 CALLS = [
@@ -22,7 +22,7 @@ def mpi_calls() -> Iterator[Row]:
 
     for case, title, share in CALLS:
         jobs = {t: functools.partial(ns_per_call, case, t) for t in ("plain", "tarry", "EZTrace")}
-        ns = {tool: min(each) for tool, each in interleave(5, jobs).items()}
+        ns = least(5, jobs)
         own, peer = ns["tarry"] - ns["plain"], ns["EZTrace"] - ns["plain"]
         yield Row(title, "ns", own, "EZTrace", peer, most_ratio=share)
 

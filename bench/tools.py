@@ -11,7 +11,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from typing import Callable, Mapping, Sequence, TypeVar
+from typing import Callable, Mapping, Sequence
 
 from bench.table import Skip
 
@@ -22,7 +22,7 @@ RATE_HZ = 250  # tarry's default, which the peers are given too
 
 Word = str | int | pathlib.Path
 Command = Sequence[Word]
-Figures = TypeVar("Figures")
+Jobs = Mapping[str, Callable[[], float]]
 
 
 class Failure(Exception):
@@ -34,7 +34,6 @@ class Run:
     output: str
     wall_s: float
     cpu_s: float
-    peak_mib: float
 
     def __getitem__(self, name: str) -> float:
         """The number that follows `name` at the start of a line of output."""
@@ -65,7 +64,13 @@ def run(*command: Word, stdin: str = os.devnull, keep_output: bool = True) -> Ru
         errors.seek(0)
         if child.returncode:
             raise Failure(f"{' '.join(arguments)}:\n{errors.read()[-2000:]}")
-        return Run(output.read(), wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        return Run(output.read(), wall_s, usage.ru_utime + usage.ru_stime)
+
+
+def peak_mib(*command: Word) -> float:
+    """A child of ours would count this interpreter's memory as its own; one of `time` does not."""
+    run("time", "--format=%M", "--output=peak", *command, keep_output=False)
+    return int(pathlib.Path("peak").read_text()) / 1024
 
 
 def compile_program(name: str, *libraries: Word, cc: str = "cc") -> pathlib.Path:
@@ -86,31 +91,22 @@ def library(pattern: str) -> pathlib.Path:
     return found[-1]
 
 
-def interleave(repeats: int, jobs: Mapping[str, Callable[[], Figures]]) -> dict[str, list[Figures]]:
+def interleave(repeats: int, jobs: Jobs) -> dict[str, list[float]]:
     """Runs the jobs in turn, so that a slow spell of the machine falls on all of them."""
-    results: dict[str, list[Figures]] = {name: [] for name in jobs}
+    results: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(repeats):
         for name, job in jobs.items():
             results[name].append(job())
     return results
 
 
-def medians(repeats: int, jobs: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+def medians(repeats: int, jobs: Jobs) -> dict[str, float]:
     return {name: statistics.median(each) for name, each in interleave(repeats, jobs).items()}
 
 
-def best(runs: list[Run]) -> Run:
-    """The shortest times, which noise has added least to, and the highest peak."""
-    return Run(
-        runs[-1].output,
-        min(run.wall_s for run in runs),
-        min(run.cpu_s for run in runs),
-        max(run.peak_mib for run in runs),
-    )
-
-
-def best_runs(repeats: int, jobs: Mapping[str, Callable[[], Run]]) -> dict[str, Run]:
-    return {name: best(runs) for name, runs in interleave(repeats, jobs).items()}
+def least(repeats: int, jobs: Jobs) -> dict[str, float]:
+    """For times, to which noise only adds."""
+    return {name: min(each) for name, each in interleave(repeats, jobs).items()}
 
 
 def fresh(directory: str) -> str:
