@@ -117,8 +117,8 @@ static OTF2_CallbackCode write_epoch(struct transcoder *transcoder, enum window_
 {
 	struct peers peers = window_peers(transcoder, window);
 	struct event event = { .kind = EVENT_WINDOW_EPOCH, .role = step, .group = peers.group };
-	uint64_t identity =
-		hash_mix(hash_mix(transcoder->location.calls, step), map_pair(window, target));
+	uint64_t identity = hash_mix(hash_mix(hash_mix(1, transcoder->location.calls), step),
+				     map_pair(window, target));
 
 	event.epoch.target = world_rank(&peers, target);
 	event.epoch.partners = partners;
