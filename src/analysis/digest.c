@@ -32,6 +32,8 @@ struct reader {
 	uint64_t now;		   /* the timeline reaches this far */
 	VECTOR(struct open_region) stack;
 	uint32_t latest_usage;	    /* the one entered last */
+	uint32_t left_usage;	    /* the one left last */
+	bool forked;		    /* and its region is not entered yet */
 	node_id latest_call;	    /* the outermost one that was left last */
 	sample_table fresh_samples; /* since then */
 	KEYED(uint32_t) segment_usages;
@@ -107,6 +109,7 @@ static ALWAYS_INLINE uint32_t arrive(struct reader *reader, node_id node, uint64
 static ALWAYS_INLINE void depart(struct reader *reader, uint32_t usage, uint64_t ticks)
 {
 	spend_until(reader, usage, ticks);
+	reader->left_usage = usage;
 	if (reader->stack.count == 1) {
 		reader->latest_usage = usage;
 		reader->latest_call = reader->track->usages.items[usage].activity;
@@ -147,9 +150,36 @@ static bool joins_world(const struct open_region *region)
 	return region->role == CALL_INIT || region->role == CALL_FINALIZE;
 }
 
+/* The time from a fork to its parallel region, and from there to the join, is the region's. */
+static void manage_team(struct reader *reader, uint32_t usage, uint64_t ticks, bool forking)
+{
+	node_id region = reader->track->usages.items[usage].activity;
+	uint64_t since = reader->now;
+
+	spend_until(reader, usage, ticks);
+	track_count(reader->track, METRIC_TEAM_MANAGEMENT, region, reader->now - since);
+	track_count(reader->track, METRIC_FORK, region, forking ? reader->now - since : 0);
+	reader->forked = false;
+}
+
+static void take_fork_or_join(struct reader *reader, const struct event *event)
+{
+	if (reader->study->trace->sampled)
+		return;
+	if (event->kind == EVENT_FORK)
+		spend_until(reader, reader->stack.items[reader->stack.count - 1].usage,
+			    event->ticks);
+	else if (reader->left_usage)
+		manage_team(reader, reader->left_usage, event->ticks, false);
+	reader->forked = event->kind == EVENT_FORK;
+}
+
 static ALWAYS_INLINE void enter(struct reader *reader, const struct event *event)
 {
 	struct track *track = reader->track;
+
+	if (unlikely(reader->forked))
+		manage_team(reader, usage_of(track, event->node), event->ticks, true);
 	uint32_t usage = arrive(reader, event->node, event->ticks);
 
 	track->usages.items[usage].visits++;
@@ -284,6 +314,8 @@ static ALWAYS_INLINE void take_event(struct reader *reader, const struct event *
 		take_file_access(reader, event);
 	else if (event->kind == EVENT_COUNT)
 		take_count(reader, event);
+	else if (event->kind == EVENT_FORK || event->kind == EVENT_JOIN)
+		take_fork_or_join(reader, event);
 }
 
 static uint64_t mean_sample_period_ns(const struct track *track)

@@ -1,25 +1,16 @@
 #include "analysis/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/file.h"
 
 enum {
 	MEMORY_BUDGET = 32 << 20,
 	SMALLEST_PAGE = 1 << 10,
 	LARGEST_PAGE = 128 << 10,
 };
-
-/* Not /tmp, which is often held in memory. */
-static const char *spill_directory(void)
-{
-	const char *chosen = getenv("TMPDIR");
-
-	if (chosen && *chosen)
-		return chosen;
-	return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-}
 
 void spill_init(struct spill *spill, size_t spool_count)
 {
@@ -42,19 +33,16 @@ struct error *spill_error(const struct spill *spill)
 	if (!spill->failure)
 		return NULL;
 	return error_new("cannot use a temporary file in %s: %s; TMPDIR can name another place",
-			 spill_directory(), strerror(spill->failure));
+			 temporary_directory(), strerror(spill->failure));
 }
 
 static int spill_descriptor(struct spill *spill)
 {
 	pthread_mutex_lock(&spill->opening);
 	if (spill->descriptor < 0 && !spill->failure) {
-		scoped(free_pointer) char *path = text_format("%s/tarry-XXXXXX", spill_directory());
-		spill->descriptor = mkostemp(path, O_CLOEXEC);
+		spill->descriptor = temporary_file_open();
 		if (spill->descriptor < 0)
 			spill->failure = errno;
-		else
-			unlink(path);
 	}
 	int descriptor = spill->descriptor;
 	pthread_mutex_unlock(&spill->opening);

@@ -47,8 +47,8 @@ void shares_complete(share_list *shares, struct study *study, activity_id segmen
 			    (struct share){ scope ?: marker_below(tree, ROOT_NODE, "<unsampled>"),
 					    on_cpu });
 	if (on_cpu < 1)
-		vector_push(shares,
-			    (struct share){ marker_below(tree, scope, "<off CPU>"), 1 - on_cpu });
+		vector_push(shares, (struct share){ marker_below(tree, scope, OFF_CPU_MARKER),
+						    1 - on_cpu });
 }
 
 /*

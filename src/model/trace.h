@@ -39,6 +39,11 @@ enum event_kind {
 
 	EVENT_FILE_ACCESS, /* file; inside the call that completes it */
 	EVENT_COUNT,	   /* node, count: summed as it was measured; anywhere in a stream */
+
+	/* On the thread that opens a parallel region: before it is entered, and after it is left.
+	 */
+	EVENT_FORK,
+	EVENT_JOIN,
 };
 
 enum window_access {
@@ -71,7 +76,8 @@ enum call_role {
 enum sample_role {
 	SAMPLE_TAKEN,
 	SAMPLE_REMAINDER, /* CPU time that no sample covers, as a thread ends; it is no sample */
-	/* Measured time off the CPU since the previous sample, in `cpu_ns`. These are no samples. */
+	/* Measured time off the CPU since the previous sample, in `cpu_ns`. These are no samples.
+	 */
 	SAMPLE_BLOCKED,
 	SAMPLE_RUNNABLE,
 };

@@ -217,7 +217,18 @@ static OTF2_CallbackCode on_thread_begin(EVENT_PARAMETERS, OTF2_CommRef continge
 
 static OTF2_CallbackCode on_fork(EVENT_PARAMETERS, OTF2_Paradigm model UNUSED, uint32_t size UNUSED)
 {
-	transcoder_at(context, time)->forked = true;
+	struct transcoder *transcoder = transcoder_at(context, time);
+
+	transcoder->forked = true;
+	tape_event(&transcoder->writer, &(struct event){ transcoder->now, EVENT_FORK });
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_join(EVENT_PARAMETERS, OTF2_Paradigm model UNUSED)
+{
+	struct transcoder *transcoder = transcoder_at(context, time);
+
+	tape_event(&transcoder->writer, &(struct event){ transcoder->now, EVENT_JOIN });
 	return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -270,5 +281,6 @@ void handle_regions(OTF2_EvtReaderCallbacks *callbacks)
 	HANDLE(ProgramEnd, on_program_end);
 	HANDLE(ThreadBegin, on_thread_begin);
 	HANDLE(ThreadFork, on_fork);
+	HANDLE(ThreadJoin, on_join);
 	HANDLE(ThreadTeamBegin, on_team_begin);
 }
