@@ -175,7 +175,8 @@ static void explore(struct builder *builder)
 		}
 }
 
-/* Code that nothing is known to reach is taken for the target of the last open jump above it. */
+/* Code that nothing is known to reach is taken for the target of an open jump, above it if any is.
+ */
 static bool explore_leftovers(struct builder *builder)
 {
 	bool guessed = false;
@@ -188,6 +189,8 @@ static bool explore_leftovers(struct builder *builder)
 
 		const struct address_entry *jump = address_index_floor(&builder->open_jumps, at);
 		size_t open_count = builder->open_jumps.entries.count;
+		if (!jump && open_count)
+			jump = builder->open_jumps.entries.items;
 		guessed |= jump != NULL;
 		if (jump)
 			add_edge(builder, jump->address, at);

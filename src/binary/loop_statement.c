@@ -1,6 +1,7 @@
 #include "binary/loop_statement.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -8,7 +9,7 @@
 #include "base/file.h"
 
 enum {
-	LINES_LOOKED_AT = 16,
+	REACH = 16,
 	COLUMNS_LOOKED_AT = 200
 };
 
@@ -58,30 +59,55 @@ static bool is_complete(const char *text)
 		*after_blanks(semicolon + 1) == '}');
 }
 
-static enum loop_statement search(const struct mapped_file *file, uint32_t *line)
+static bool is_directive(const char *text)
 {
-	const char *begin = (const char *)file->bytes, *limit = begin + file->size, *end = begin;
-
-	for (uint32_t passed = 1; (end = memchr(end, '\n', limit - end)) && passed < *line;
-	     passed++)
-		end++;
-	for (uint32_t up = 0; end && up < MIN(LINES_LOOKED_AT, *line); up++) {
-		const char *before = memrchr(begin, '\n', end - begin),
-			   *start = before ? before + 1 : begin;
-		char text[COLUMNS_LOOKED_AT] = "";
-		memcpy(text, start, MIN((size_t)(end - start), sizeof text - 1));
-		if (opens_loop(text) && !(up && is_complete(text))) {
-			*line -= up;
-			return LOOP_STATEMENT;
-		}
-		if (up && !holds_no_statement(text))
-			break;
-		end = before;
-	}
-	return NO_LOOP_STATEMENT;
+	text = after_blanks(text);
+	return strncasecmp(text + !!*text, "$omp", 4) == 0 ||
+	       (*text == '#' && strstr(text, " omp "));
 }
 
-enum loop_statement loop_statement_above(const char *path, uint64_t built_ns, uint32_t *line)
+/* The lines around one line of a file, cut to length. Those that the file lacks are empty. */
+struct excerpt {
+	char lines[2 * REACH + 1][COLUMNS_LOOKED_AT];
+};
+
+static void read_excerpt(struct excerpt *excerpt, const struct mapped_file *file, uint32_t middle)
+{
+	const char *start = (const char *)file->bytes, *limit = start + file->size;
+
+	for (int64_t index = REACH + 1 - (int64_t)middle; index <= 2 * REACH && start < limit;
+	     index++) {
+		const char *newline = memchr(start, '\n', limit - start);
+		size_t length = (newline ? newline : limit) - start;
+		if (index >= 0)
+			memcpy(excerpt->lines[index], start, MIN(length, COLUMNS_LOOKED_AT - 1));
+		start += length + !!newline;
+	}
+}
+
+static bool search(const struct excerpt *excerpt, enum glance glance, uint32_t *line)
+{
+	int direction = glance == GLANCE_ABOVE ? -1 : 1;
+
+	if (glance == GLANCE_HERE)
+		return opens_loop(excerpt->lines[REACH]);
+	if (glance == GLANCE_BELOW_DIRECTIVE && !is_directive(excerpt->lines[REACH]))
+		return false;
+	for (int distance = direction; abs(distance) <= REACH; distance += direction) {
+		const char *text = excerpt->lines[REACH + distance];
+		if (opens_loop(text) && !(glance == GLANCE_ABOVE && is_complete(text))) {
+			*line += distance;
+			return true;
+		}
+		if (!holds_no_statement(text) &&
+		    !(direction > 0 && strchr(excerpt->lines[REACH + distance - 1], '\\')))
+			break;
+	}
+	return false;
+}
+
+enum loop_statement loop_statement_find(const char *path, uint64_t built_ns, enum glance glance,
+					uint32_t *line)
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 	struct stat status;
@@ -93,5 +119,10 @@ enum loop_statement loop_statement_above(const char *path, uint64_t built_ns, ui
 	struct error *err = mapped_file_open(&file, path);
 	if (err)
 		error_free(err);
-	return file.size ? search(&file, line) : SOURCE_UNREADABLE;
+	if (!file.size)
+		return SOURCE_UNREADABLE;
+
+	struct excerpt excerpt = { 0 };
+	read_excerpt(&excerpt, &file, *line);
+	return search(&excerpt, glance, line) ? LOOP_STATEMENT : NO_LOOP_STATEMENT;
 }

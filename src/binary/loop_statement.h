@@ -9,8 +9,13 @@ enum loop_statement {
 	LOOP_STATEMENT,
 };
 
-/*
- * Looks for the `for`, `while` or `do` whose body starts with the statement at `*line`: on that
- * line, or on the last line of code above the statement. Moves `*line` there if it finds one.
- */
-enum loop_statement loop_statement_above(const char *path, uint64_t built_ns, uint32_t *line);
+/* Where to look, from a given line. */
+enum glance {
+	GLANCE_HERE,
+	GLANCE_ABOVE,		/* for the loop whose body starts there */
+	GLANCE_BELOW_DIRECTIVE, /* for the loop that an OpenMP directive there is about */
+};
+
+/* Looks for a `for`, `while` or `do`, and moves `*line` to it if there is one. */
+enum loop_statement loop_statement_find(const char *path, uint64_t built_ns, enum glance glance,
+					uint32_t *line);

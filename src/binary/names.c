@@ -6,20 +6,33 @@
 
 #include "base/memory.h"
 
+/* In these lists a final star stands for any ending, and `enders` end the word. */
+static bool is_listed(const char *word, const char *enders, const char *const *list, size_t count)
+{
+	size_t length = strcspn(word, enders);
+
+	for (const char *const *known = list; known < list + count; known++) {
+		size_t same = 0;
+		while (same < length && (*known)[same] && (*known)[same] == word[same])
+			same++;
+		if ((*known)[same] == '*' || (!(*known)[same] && same == length))
+			return true;
+	}
+	return false;
+}
+
 /* What compilers append, after a dot, to the name of a piece or a specialised copy. */
 static const char *const clone_suffixes[] = {
-	"cold",	   "part",	 "isra",    "constprop",    "lto_priv",	 "localalias",
-	"_omp_fn", "_omp_cpyfn", "_loopfn", "omp_outlined", "simdclone", "clone",
-	"llvm",	   "__uniq",	 "__part",  "specialized",  "argprom",	 "default",
-	"arch_",   "avx",	 "sse",	    "fma",
+	"cold",	   "part",	 "isra",    "constprop",     "lto_priv",  "localalias",
+	"_omp_fn", "_omp_cpyfn", "_loopfn", "omp_outlined*", "simdclone", "clone",
+	"llvm",	   "__uniq",	 "__part",  "specialized",   "argprom",	  "default",
+	"arch_*",  "avx*",	 "sse*",    "fma*",
 };
 
 static bool is_clone_suffix(const char *suffix)
 {
-	for (size_t i = 0; i < COUNT_OF(clone_suffixes); i++)
-		if (starts_with(suffix, clone_suffixes[i]))
-			return true;
-	return isdigit((unsigned char)*suffix);
+	return isdigit((unsigned char)*suffix) ||
+	       is_listed(suffix, ".", clone_suffixes, COUNT_OF(clone_suffixes));
 }
 
 /* Other dots stay: Go, for one, has them in its names. */
@@ -99,7 +112,6 @@ bool name_is_openmp_body(const char *symbol)
 	       name_is_anonymous_openmp_body(symbol);
 }
 
-/* A final star stands for any ending. */
 static const char *const never_returning[] = {
 	"abort",
 	"exit",
@@ -142,18 +154,8 @@ static const char *const never_returning[] = {
 
 bool name_never_returns(const char *symbol)
 {
-	size_t length = strcspn(symbol, "@");
-
 	if (starts_with(symbol, "_ZSt") &&
 	    starts_with(symbol + 4 + strspn(symbol + 4, "0123456789"), "__throw_"))
 		return true;
-	for (size_t i = 0; i < COUNT_OF(never_returning); i++) {
-		const char *known = never_returning[i];
-		size_t same = 0;
-		while (same < length && known[same] == symbol[same])
-			same++;
-		if (known[same] == '*' || (!known[same] && same == length))
-			return true;
-	}
-	return false;
+	return is_listed(symbol, "@", never_returning, COUNT_OF(never_returning));
 }

@@ -71,17 +71,9 @@ static void claim_line(struct finder *finder, uint32_t loop, uint32_t at)
 
 static void assign_block(struct finder *finder, const struct block *block, uint32_t loop)
 {
-	const struct machine_function *machine = finder->machine;
-	uint16_t *vector_bits = &finder->nest->loops.items[loop].vector_bits;
-
 	for (uint32_t at = block->first; at <= block->last; at++) {
-		const struct instruction *instruction = &machine->body.instructions.items[at];
 		finder->nest->innermost.items[at] = loop;
 		claim_line(finder, loop, at);
-		if (instruction->may_be_vector) {
-			unsigned bits = machine->isa->vector_use(instruction).arithmetic_bits;
-			*vector_bits = MAX(*vector_bits, bits);
-		}
 	}
 }
 
@@ -102,6 +94,21 @@ static uint32_t adopter(const struct finder *finder, uint32_t at)
 			return *owner >> 32;
 		if (!position.inlining)
 			return current;
+	}
+}
+
+static void settle_instruction(struct finder *finder, uint32_t at)
+{
+	const struct instruction *instruction = &finder->machine->body.instructions.items[at];
+	uint32_t *loop = &finder->nest->innermost.items[at];
+	bool repeats = *loop != NO_LOOP;
+
+	if (finder->line_owners.count)
+		*loop = adopter(finder, at);
+	if (repeats && instruction->may_be_vector) {
+		uint16_t bits = finder->machine->isa->vector_use(instruction).arithmetic_bits;
+		uint16_t *widest = &finder->nest->loops.items[*loop].vector_bits;
+		*widest = MAX(*widest, bits);
 	}
 }
 
@@ -127,8 +134,8 @@ void nest_find(struct nest *nest, const struct machine_function *machine,
 		if (forest->innermost.items[block] != NO_LOOP)
 			assign_block(&finder, &machine->cfg.blocks.items[block],
 				     finder.merged[forest->innermost.items[block]]);
-	for (uint32_t at = 0; finder.line_owners.count && at < nest->innermost.count; at++)
-		nest->innermost.items[at] = adopter(&finder, at);
+	for (uint32_t at = 0; at < nest->innermost.count; at++)
+		settle_instruction(&finder, at);
 	free(finder.merged);
 	map_release(&finder.by_position);
 	map_release(&finder.line_owners);

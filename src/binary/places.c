@@ -107,5 +107,5 @@ void places_find(struct position *places, const struct machine_function *machine
 	choose_lines(&finder);
 	vector_release(&finder.clues);
 	free(finder.best);
-	places_mend_vector_loops(places, machine, source);
+	places_mend(places, machine, source);
 }

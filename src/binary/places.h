@@ -11,6 +11,6 @@
 void places_find(struct position *places, const struct machine_function *machine,
 		 const struct source *source);
 
-/* The second half of places_find(): mends the places of loops that a vectoriser made. */
-void places_mend_vector_loops(struct position *places, const struct machine_function *machine,
-			      const struct source *source);
+/* The second half of places_find(): mends the places of loops whose branch has no position. */
+void places_mend(struct position *places, const struct machine_function *machine,
+		 const struct source *source);

@@ -1,7 +1,7 @@
 /*
- * A vectoriser often gives the branch of its new loop no position, so the branch seems to belong to
- * the last statement of the body, which may be in an inlined call. The loop's own line is then
- * taken from the first of these that has it:
+ * A vectoriser often gives the branch of its new loop no position, and so does GCC for the loop of
+ * an OpenMP construct. The branch then seems to belong to the last statement of the body, which may
+ * be in an inlined call. The loop's own line is taken from the first of these that has it:
  *
  *   1. a copy of the loop, such as the scalar remainder;
  *   2. the branch after it that tests for a remainder;
@@ -11,17 +11,22 @@
  * Failing all, it is the first line of the body, as it should be for a Fortran array statement.
  */
 #include "binary/loop_statement.h"
+#include "binary/names.h"
 #include "binary/places.h"
 
 enum {
 	GUARD_DISTANCE = 24, /* in blocks */
 	DETOUR_LIMIT = 2,
+	OPENMP_DEPTH = 2, /* a loop over chunks may stand around the one that was written */
 };
 
 struct mender {
 	const struct machine_function *machine;
 	const struct source *source;
 	struct position *places;
+	bool in_openmp_body;
+	struct position
+		*first_inner; /* for each loop, the earliest place of a loop just inside it */
 	struct address_index blocks; /* innermost loop -> block */
 	struct map owners; /* position -> a loop with code there, whose place is settled */
 };
@@ -50,7 +55,7 @@ static const struct block *next_block(const struct mender *mender, uint32_t loop
 			for (uint32_t at = block_->first; at <= block_->last; at++) /* NOLINT */
 
 /* Only the vectoriser's loops have packed data on the very line of their condition. */
-static bool is_suspect(const struct mender *mender, uint32_t loop)
+static bool is_from_vectoriser(const struct mender *mender, uint32_t loop)
 {
 	const struct machine_function *machine = mender->machine;
 
@@ -89,6 +94,18 @@ static void survey(const struct mender *mender, struct suspect *suspect)
 	}
 	each_instruction(at, mender, suspect->loop)
 		source_keep_earlier(source, &suspect->first, source->positions.items[at]);
+	source_keep_earlier(source, &suspect->first, mender->first_inner[suspect->loop]);
+}
+
+static bool on_same_line(struct position a, struct position b)
+{
+	return a.line == b.line && a.file == b.file;
+}
+
+static bool may_be_from_openmp(const struct mender *mender, uint32_t loop)
+{
+	return mender->in_openmp_body &&
+	       mender->machine->forest.loops.items[loop].depth <= OPENMP_DEPTH;
 }
 
 /* Whether the loop could be at `place`: above its body, and inside the loops around it. */
@@ -104,10 +121,10 @@ static bool could_be_at(const struct mender *mender, const struct suspect *suspe
 	    place.inlining < mender->places[parent].inlining)
 		return false;
 	for (; parent; parent = loops[parent].parent)
-		if (mender->places[parent].file == place.file &&
-		    mender->places[parent].line == place.line)
+		if (on_same_line(mender->places[parent], place) &&
+		    !may_be_from_openmp(mender, parent))
 			return false;
-	return true;
+	return !on_same_line(mender->first_inner[suspect->loop], place);
 }
 
 /* A loop beside the suspect that has code at `position`, or NO_LOOP. */
@@ -117,7 +134,13 @@ static uint32_t sibling_at(const struct mender *mender, const struct suspect *su
 	const struct loop *loops = mender->machine->forest.loops.items;
 	const uint64_t *owner = position_find(&mender->owners, position);
 
-	return owner && loops[*owner].parent == loops[suspect->loop].parent ? *owner : NO_LOOP;
+	uint32_t parent = loops[suspect->loop].parent;
+
+	if (!owner || loops[*owner].parent != parent)
+		return NO_LOOP;
+	/* A copy of the parent for few iterations holds the suspect's code, but is no copy of it.
+	 */
+	return on_same_line(mender->places[*owner], mender->places[parent]) ? NO_LOOP : *owner;
 }
 
 static bool find_copy(const struct mender *mender, const struct suspect *suspect,
@@ -198,19 +221,17 @@ static bool find_guard(const struct mender *mender, const struct suspect *suspec
 	return false;
 }
 
-static enum loop_statement read_above(const struct mender *mender, struct position *place)
+static enum loop_statement read_text(const struct mender *mender, struct position *place,
+				     enum glance glance)
 {
-	return loop_statement_above(source_path(mender->source, place->file),
-				    mender->source->declarations.units.image->file.mtime_ns,
-				    &place->line);
+	return loop_statement_find(source_path(mender->source, place->file),
+				   mender->source->declarations.units.image->file.mtime_ns, glance,
+				   &place->line);
 }
 
 static bool text_allows(const struct mender *mender, struct position place)
 {
-	uint32_t line = place.line;
-	enum loop_statement found = read_above(mender, &place);
-
-	return found == SOURCE_UNREADABLE || (found == LOOP_STATEMENT && place.line == line);
+	return read_text(mender, &place, GLANCE_HERE) != NO_LOOP_STATEMENT;
 }
 
 /* If the body is all that an inlined function does, the loop can be in its caller. */
@@ -220,7 +241,11 @@ static bool find_in_text(const struct mender *mender, const struct suspect *susp
 	for (struct position body = suspect->first;;
 	     body = mender->source->inlinings.items[body.inlining].call) {
 		*place = body;
-		enum loop_statement found = read_above(mender, place);
+		enum loop_statement found = NO_LOOP_STATEMENT;
+		if (!on_same_line(body, mender->first_inner[suspect->loop]))
+			found = read_text(mender, place, GLANCE_HERE);
+		if (found == NO_LOOP_STATEMENT)
+			found = read_text(mender, place, GLANCE_ABOVE);
 		if (found == LOOP_STATEMENT && could_be_at(mender, suspect, *place))
 			return true;
 		if (found == SOURCE_UNREADABLE || !body.inlining)
@@ -228,47 +253,89 @@ static bool find_in_text(const struct mender *mender, const struct suspect *susp
 	}
 }
 
-static void mend(struct mender *mender, uint32_t loop)
+static bool looks_misplaced(const struct mender *mender, const struct suspect *suspect)
+{
+	struct position place = mender->places[suspect->loop];
+
+	return !position_equal(place, suspect->first) ||
+	       on_same_line(place, mender->first_inner[suspect->loop]) ||
+	       !text_allows(mender, place);
+}
+
+static void mend(struct mender *mender, uint32_t loop, bool surely_misplaced)
 {
 	struct suspect suspect = { loop };
 	struct position place;
 
 	survey(mender, &suspect);
-	if (find_copy(mender, &suspect, &place) ||
-	    (find_remainder_test(mender, &suspect, &place) && text_allows(mender, place)) ||
-	    (find_guard(mender, &suspect, &place) && text_allows(mender, place)) ||
-	    find_in_text(mender, &suspect, &place))
-		mender->places[loop] = place;
-	else if (suspect.first.line)
-		mender->places[loop] = suspect.first;
+	if (suspect.first.line && (surely_misplaced || looks_misplaced(mender, &suspect))) {
+		bool found = find_copy(mender, &suspect, &place) ||
+			     (find_remainder_test(mender, &suspect, &place) &&
+			      text_allows(mender, place)) ||
+			     (find_guard(mender, &suspect, &place) && text_allows(mender, place)) ||
+			     find_in_text(mender, &suspect, &place);
+		mender->places[loop] = found ? place : suspect.first;
+	}
 	map_release(&suspect.body);
 }
 
-void places_mend_vector_loops(struct position *places, const struct machine_function *machine,
-			      const struct source *source)
+static void mend_vector_loops(struct mender *mender, bool *suspected)
 {
-	const struct forest *forest = &machine->forest;
-	scoped(free_pointer) bool *suspected = allocate(forest->loops.count, sizeof *suspected);
+	const struct forest *forest = &mender->machine->forest;
 	scoped(free_pointer) bool *has_inner = allocate(forest->loops.count, sizeof *has_inner);
-	struct mender mender = { machine, source, places };
 	bool any = false;
 
 	vector_each(loop, &forest->loops)
 		has_inner[loop->parent] = true;
-	for (uint32_t block = 0; block < forest->innermost.count; block++)
-		if (!has_inner[forest->innermost.items[block]])
-			address_index_add(&mender.blocks, forest->innermost.items[block], block);
-	address_index_sort(&mender.blocks);
 	for (uint32_t loop = 1; loop < forest->loops.count; loop++)
-		any |= suspected[loop] = is_suspect(&mender, loop);
+		any |= suspected[loop] = !has_inner[loop] && is_from_vectoriser(mender, loop);
 	for (uint32_t loop = 1; any && loop < forest->loops.count; loop++)
-		if (!suspected[loop])
-			settle(&mender, loop);
+		if (!suspected[loop] && !has_inner[loop] &&
+		    !(mender->in_openmp_body && forest->loops.items[loop].depth == 1))
+			settle(mender, loop);
 	for (uint32_t loop = 1; loop < forest->loops.count; loop++)
 		if (suspected[loop]) {
-			mend(&mender, loop);
-			settle(&mender, loop);
+			mend(mender, loop, true);
+			settle(mender, loop);
 		}
+}
+
+/* From the inside out, as an outer loop may have borrowed the line of an inner one. */
+static void mend_openmp_loops(struct mender *mender, const bool *mended)
+{
+	const struct forest *forest = &mender->machine->forest;
+
+	for (uint32_t loop = forest->loops.count; --loop;) {
+		uint32_t parent = forest->loops.items[loop].parent;
+		struct position *first = &mender->first_inner[parent];
+		if (may_be_from_openmp(mender, loop) && !mended[loop])
+			mend(mender, loop, false);
+		if (may_be_from_openmp(mender, loop))
+			read_text(mender, &mender->places[loop], GLANCE_BELOW_DIRECTIVE);
+		first->inlining = mender->places[parent].inlining;
+		source_keep_earlier(mender->source, first, mender->places[loop]);
+	}
+}
+
+void places_mend(struct position *places, const struct machine_function *machine,
+		 const struct source *source)
+{
+	const struct forest *forest = &machine->forest;
+	const char *symbol = machine->body.main.symbol;
+	scoped(free_pointer) bool *mended = allocate(forest->loops.count, sizeof *mended);
+	struct mender mender = { machine, source, places,
+				 .in_openmp_body = symbol && name_is_openmp_body(symbol) &&
+						   !name_is_anonymous_openmp_body(symbol),
+				 .first_inner = allocate(forest->loops.count, sizeof *places) };
+
+	for (uint32_t block = 0; block < forest->innermost.count; block++)
+		if (forest->innermost.items[block] != NO_LOOP)
+			address_index_add(&mender.blocks, forest->innermost.items[block], block);
+	address_index_sort(&mender.blocks);
+	mend_vector_loops(&mender, mended);
+	if (mender.in_openmp_body)
+		mend_openmp_loops(&mender, mended);
+	free(mender.first_inner);
 	address_index_release(&mender.blocks);
 	map_release(&mender.owners);
 }
