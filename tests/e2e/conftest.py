@@ -30,3 +30,11 @@ def build(tmp_path_factory):
         return program
 
     return compile_once
+
+
+@pytest.fixture(autouse=True)
+def private_debug_environment(tmp_path, monkeypatch):
+    """No server is asked, and nothing is cached outside the test's own directory."""
+    for variable in ("DEBUGINFOD_URLS", "TARRY_DEBUG_PATH"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

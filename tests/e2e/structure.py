@@ -52,3 +52,7 @@ def marked_loops(source):
         if mark := re.search(r"(?://|!) (\d+)\.(\d+)$", line):
             marks.setdefault(int(mark[1]), {})[int(mark[2])] = number
     return [[lines[depth] for depth in sorted(lines)] for _, lines in sorted(marks.items())]
+
+
+def names(scopes):
+    return [scope["name"] for scope in scopes]
