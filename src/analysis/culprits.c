@@ -53,13 +53,22 @@ static void find_culprit_nodes(struct search *search)
 	}
 }
 
+/* Where cores are short, lateness outside the program's own work is down to that. */
+static bool is_lack_of_core(const struct inquiry *inquiry, const struct blame *blame)
+{
+	return inquiry->short_of_cores &&
+	       (blame->cause_node == ROOT_NODE ||
+		node_frame(inquiry->tree, blame->cause_node)->paradigm != PARADIGM_USER);
+}
+
 /* Without the search for causes, it is still known whom each wait was for. */
 static void gather_blames(struct search *search)
 {
 	const struct result *result = search->inquiry->result;
 
 	vector_each(blame, &result->blames)
-		if (wait_counts(search->inquiry, blame->metric, blame->waiting_node))
+		if (wait_counts(search->inquiry, blame->metric, blame->waiting_node) &&
+		    !is_lack_of_core(search->inquiry, blame))
 			vector_push(&search->blames, *blame);
 	vector_each(link, &result->wait_links)
 		if (!result->blames.count && wait_counts(search->inquiry, link->metric, link->node))
@@ -87,14 +96,18 @@ static struct culprit *culprit_at(const struct search *search, const struct map 
 
 static void gather_work(struct search *search, const struct map *positions)
 {
-	struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
-	scoped(vector_release) cell_list cells =
-		quantity_cells(search->inquiry->result, &computing, &(struct selection){ 0 });
+	const struct result *result = search->inquiry->result;
+	const struct quantity parts[] = { quantity_derived(QUANTITY_COMPUTING),
+					  quantity_of_metric(result, METRIC_BLOCKED_TIME) };
 
-	vector_each(cell, &cells) {
-		struct culprit *culprit = culprit_at(search, positions, cell->node);
-		if (culprit)
-			tally_add(&culprit->work, cell->location, cell->value);
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		scoped(vector_release) cell_list cells =
+			quantity_cells(result, &parts[i], &(struct selection){ 0 });
+		vector_each(cell, &cells) {
+			struct culprit *culprit = culprit_at(search, positions, cell->node);
+			if (culprit)
+				tally_add(&culprit->work, cell->location, cell->value);
+		}
 	}
 }
 

@@ -20,9 +20,9 @@ struct culprit {
 	size_t imbalance; /* the index of its largest culprit */
 	double on_critical_path;
 	struct tally causes; /* by location */
-	struct tally work;   /* by location: its time on a core, if cores are short */
-	struct tally calls;  /* by the waiting node */
-	struct tally code;   /* by the blamed node of the full tree */
+	struct tally work;  /* by location: its time less that without a core, if cores are short */
+	struct tally calls; /* by the waiting node */
+	struct tally code;  /* by the blamed node of the full tree */
 };
 
 struct search {

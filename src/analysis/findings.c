@@ -9,10 +9,8 @@
 
 /* Shares of the wall time. */
 #define MUCH_TRANSFER 0.1
-#define MUCH_OFF_CORE 0.1
+#define MUCH_SLEEP 0.25
 #define LITTLE_GAIN 0.05
-
-#define EVEN_BALANCE 0.9 /* the mean over the most */
 
 static void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
 {
@@ -60,6 +58,13 @@ void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *t
 	keep(inquiry, finding, text);
 }
 
+static double total_of(const struct inquiry *inquiry, metric_id metric,
+		       const struct selection *selection)
+{
+	return quantity_total(inquiry->result, quantity_of_metric(inquiry->result, metric),
+			      selection);
+}
+
 static double *metric_by_node(const struct inquiry *inquiry, metric_id metric)
 {
 	return quantity_by_node(inquiry->result, quantity_of_metric(inquiry->result, metric),
@@ -98,62 +103,6 @@ static void find_costly_transfer(struct inquiry *inquiry)
 	add_call(&text, inquiry, largest);
 	add_finding(inquiry, (struct finding){ "transfer", .saving = total, .cause_node = largest },
 		    &text, "Avoiding that traffic or overlapping it with work");
-}
-
-static double total_of(const struct inquiry *inquiry, metric_id metric,
-		       const struct selection *selection)
-{
-	return quantity_total(inquiry->result, quantity_of_metric(inquiry->result, metric),
-			      selection);
-}
-
-/* Threads that share a core take turns, so the one that is kept from it longest sets the loss. */
-static bool is_short_of_cores(const struct inquiry *inquiry, struct tally *starved)
-{
-	struct cell_span cells = result_cells(inquiry->result, METRIC_RUNNABLE_TIME);
-
-	vector_each(cell, &cells)
-		if (selection_has(inquiry->selection, cell->location, cell->node))
-			tally_add(starved, cell->location, cell->value);
-	return tally_largest(starved).sum >= MUCH_OFF_CORE * inquiry->wall;
-}
-
-/* With a core each, the run would still last as long as the busiest thread computes. */
-static double longest_work(const struct inquiry *inquiry, bool *even)
-{
-	const struct result *result = inquiry->result;
-	scoped(free_pointer) double *computing = quantity_by_location(
-		result, quantity_derived(QUANTITY_COMPUTING), &(struct selection){ 0 });
-	double longest = 0, sum = 0;
-
-	for (location_id id = 0; id < result->locations.count; id++) {
-		longest = MAX(longest, computing[id]);
-		sum += computing[id];
-	}
-	*even = inquiry->threads > 1 && sum / inquiry->threads >= EVEN_BALANCE * longest;
-	return longest;
-}
-
-static void report_lack_of_cores(struct inquiry *inquiry, const struct tally *starved)
-{
-	scoped(free_pointer) char *who = crowd_words(inquiry->result, starved);
-	scoped(vector_release) text_buffer text = { 0 };
-	bool several = crowd_size(starved) > 1, even;
-	double work = longest_work(inquiry, &even);
-	double longest = tally_largest(starved).sum;
-
-	buffer_add_format(
-		&text,
-		"For %s%s, %s %s ready to run but had no core: the machine is "
-		"oversubscribed or badly pinned. The %zu thread%s got %.1f cores' worth of time",
-		several ? "up to " : "", seconds_text(longest).text, who, several ? "were" : "was",
-		inquiry->threads, inquiry->threads == 1 ? "" : "s",
-		total_of(inquiry, METRIC_CPU_TIME, &(struct selection){ 0 }) / inquiry->wall);
-	if (even && !inquiry->findings.count)
-		buffer_add_text(&text, ". The work itself is even");
-	add_finding(inquiry,
-		    (struct finding){ "cores", .saving = MIN(longest, inquiry->wall - work) },
-		    &text, "A core for each thread");
 }
 
 static bool has_much_to_gain(const struct inquiry *inquiry)
@@ -218,11 +167,38 @@ static void say_where_time_goes(struct inquiry *inquiry)
 	keep(inquiry, (struct finding){ "hot spot" }, &text);
 }
 
+/* Nor does this: whether a sleep or a read can go is the author's to say. */
+static void say_if_mostly_asleep(struct inquiry *inquiry)
+{
+	const struct tree *tree = inquiry->tree;
+	scoped(free_pointer) double *blocked = metric_by_node(inquiry, METRIC_BLOCKED_TIME);
+	double time = total_of(inquiry, METRIC_TIME, inquiry->selection);
+	scoped(tally_release) struct tally calls = { 0 };
+	scoped(vector_release) text_buffer text = { 0 };
+
+	for (node_id node = 1; node < tree->nodes.count; node++)
+		if (blocked[node] > 0 && node_frame(tree, node)->paradigm == PARADIGM_USER)
+			tally_add(&calls, node, blocked[node]);
+	if (time <= 0 || calls.total < MUCH_SLEEP * time)
+		return;
+
+	struct tally_entry longest = tally_largest(&calls);
+	buffer_add_format(
+		&text,
+		"For %s of the time, threads sleep or wait for files, descriptors or each "
+		"other, %s of it in ",
+		percent_text(calls.total / time).text,
+		percent_text(longest.sum / calls.total).text);
+	add_call(&text, inquiry, longest.key);
+	buffer_add_text(&text, ".");
+	keep(inquiry, (struct finding){ "blocked", .cause_node = longest.key }, &text);
+}
+
 static int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = left, *b = right;
 
-	return a->saving != b->saving ? COMPARE(b->saving, a->saving) : strcmp(b->text, a->text);
+	return a->saving != b->saving ? COMPARE(b->saving, a->saving) : strcmp(a->text, b->text);
 }
 
 finding_list findings_make(const struct result *result, const struct selection *selection,
@@ -231,7 +207,6 @@ finding_list findings_make(const struct result *result, const struct selection *
 	struct inquiry inquiry = { result, &result->tree, selection, roles,
 				   .wall = result->facts.wall_seconds };
 	scoped(selection_release) struct selection working = { 0 };
-	scoped(tally_release) struct tally starved = { 0 };
 
 	if (!selected_location_count(result, selection) || inquiry.wall <= 0)
 		return inquiry.findings;
@@ -240,15 +215,18 @@ finding_list findings_make(const struct result *result, const struct selection *
 	inquiry.threads = selected_location_count(result, &working);
 	outline_build(&inquiry.functions, inquiry.tree, DETAIL_FUNCTIONS, NAMESAKES_APART);
 
-	inquiry.short_of_cores = is_short_of_cores(&inquiry, &starved);
+	inquiry.short_of_cores = is_short_of_cores(&inquiry);
 	find_imbalances(&inquiry);
+	/* A message takes as long as its other end is without a core. */
 	if (inquiry.short_of_cores)
-		report_lack_of_cores(&inquiry, &starved);
-	find_costly_transfer(&inquiry);
+		report_lack_of_cores(&inquiry);
+	else
+		find_costly_transfer(&inquiry);
 	if (!has_much_to_gain(&inquiry)) {
 		say_if_balanced(&inquiry);
 		say_where_time_goes(&inquiry);
 	}
+	say_if_mostly_asleep(&inquiry);
 	vector_sort(&inquiry.findings, compare_findings);
 	outline_release(&inquiry.functions);
 	return inquiry.findings;

@@ -22,6 +22,9 @@ struct inquiry {
 
 void find_imbalances(struct inquiry *inquiry);
 
+bool is_short_of_cores(const struct inquiry *inquiry);
+void report_lack_of_cores(struct inquiry *inquiry);
+
 /* Ends `text` with "FIX would save ...", and adds the finding if that is worth it. */
 void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text,
 		 const char *fix);

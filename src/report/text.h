@@ -36,8 +36,12 @@ void write_text_table(const struct document *document, const struct block *table
 /* These replace the contents of `cell` by printable text of at most `width` columns. */
 void fit_text(text_buffer *cell, const char *text, size_t width);
 void fit_name(text_buffer *cell, const char *name, size_t width);
-/* The innermost function, then as many of its callers as there is room for. */
-void fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t width);
+/*
+ * The innermost function, then as many of its callers, up to a limit, as there is room for.
+ * Returns false if not even the first caller had room.
+ */
+bool fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t caller_limit,
+	      size_t width);
 
 /* The lines that show the shape of a tree, beside rows that have a depth each. */
 struct guides {

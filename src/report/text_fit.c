@@ -7,7 +7,6 @@
 #define ELLIPSIS "..."
 
 enum {
-	CALLER_LIMIT = 4,
 	LEAST_START = 2
 };
 
@@ -85,23 +84,25 @@ static bool add_if_fits(text_buffer *cell, const char *before, const char *text,
 	return false;
 }
 
-void fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t width)
+bool fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t caller_limit,
+	      size_t width)
 {
 	bool placed = false;
 
 	if (node == ROOT_NODE)
 		fit_text(cell, NO_CALL_PATH, width);
-	for (size_t callers = 0; node != ROOT_NODE && callers <= CALLER_LIMIT; callers++) {
+	for (size_t callers = 0; node != ROOT_NODE && callers <= caller_limit; callers++) {
 		node_id function = node_function(tree, node);
 		scoped(free_pointer) char *name =
 			short_name(node_name(tree, function), BREVITY_TWO_SCOPES);
 		if (!callers)
 			fit_name(cell, name, width);
 		else if (!add_if_fits(cell, " < ", name, "", width))
-			return;
+			return callers > 1;
 		/* Only the first loop or line that there is says where the path ends. */
 		if (function != node && !placed && callers <= 1)
 			placed = add_if_fits(cell, " (", node_name(tree, node), ")", width);
 		node = node_parent(tree, function);
 	}
+	return true;
 }

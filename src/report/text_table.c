@@ -7,6 +7,7 @@
 
 enum {
 	GAP = 2,
+	CALLER_LIMIT = 4,
 	COMFORTABLE_WIDTH = 36, /* columns for wide screens go before a text gets narrower */
 	LEAST_WIDTH = 8,
 	/* Texts are fitted row by row anyway, so a long table is measured by its top. */
@@ -62,7 +63,7 @@ static size_t make_cell(struct layout *layout, const struct slot *slot, union va
 	if (column_is_numeric(column)) {
 		buffer_add_text(cell, number_text(column->kind, value.number).text);
 	} else if (column->kind == COLUMN_PATH) {
-		fit_path(cell, layout->tree, value.node, width);
+		fit_path(cell, layout->tree, value.node, CALLER_LIMIT, width);
 	} else if (value.text && column->kind == COLUMN_NAME) {
 		/* If one name must lose its namespace, all do, so that they read alike. */
 		scoped(free_pointer) char *name = short_name(
@@ -180,15 +181,30 @@ static void write_titles(struct layout *layout)
 	write_line(&layout->line, layout->output->stream);
 }
 
+/* Only the last column wraps. A call like MPI_Send says little without its caller. */
+static const char *text_to_wrap(struct layout *layout, const struct slot *slot, union value value)
+{
+	if (slot->column->kind == COLUMN_PROSE)
+		return value.text;
+	if (slot->column->kind != COLUMN_PATH ||
+	    slot + 1 < layout->slots.items + layout->slots.count ||
+	    !node_frame(layout->tree, value.node)->paradigm ||
+	    fit_path(&layout->cell, layout->tree, value.node, 1, slot->width))
+		return NULL;
+	fit_path(&layout->cell, layout->tree, value.node, 1, 2 * slot->width);
+	return buffer_text(&layout->cell);
+}
+
 static void write_row(struct layout *layout, size_t row)
 {
 	size_t indent = 0;
 
 	vector_each(slot, &layout->slots) {
 		union value value = value_in(layout, row, slot->column);
-		if (slot->column->kind == COLUMN_PROSE) {
-			write_wrapped(layout->output, &layout->line, STYLE_PLAIN, value.text,
-				      indent, slot->width);
+		const char *long_text = text_to_wrap(layout, slot, value);
+		if (long_text) {
+			write_wrapped(layout->output, &layout->line, STYLE_PLAIN, long_text, indent,
+				      slot->width);
 			return;
 		}
 		indent += slot->width + GAP;

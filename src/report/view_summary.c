@@ -89,7 +89,7 @@ static const char *whereabouts(struct report *report, const struct hot_spot *spo
 
 	scoped(free_pointer) char *caller =
 		short_name(report_name(report, spot->caller), BREVITY_TWO_SCOPES);
-	return document_format(&report->document, "from %s", caller);
+	return document_format(&report->document, "in %s", caller);
 }
 
 static void add_hot_spots(struct report *report, const struct code_roles *roles, size_t limit)

@@ -3,6 +3,10 @@
 #include "model/crowd.h"
 #include "report/rows.h"
 
+enum {
+	USUAL_WORST_WAITS = 10
+};
+
 #define NO_WAITS "Nothing waits here."
 
 /* What is known about one row beyond its sum. */
@@ -198,11 +202,14 @@ struct error *view_worst_waits(struct report *report)
 	tally_sort(&lengths);
 
 	struct block *table =
-		report_table(report, "The longest single waits", columns, COUNT_OF(columns));
+		report_table(report, "The longest single waits, one per call path and kind",
+			     columns, COUNT_OF(columns));
 	vector_each(entry, &lengths.entries) {
 		const struct wait_instance *wait = &waits[entry->key];
-		if (!report_shows(report, wait->seconds, lengths.entries.items[0].sum))
-			continue;
+		if (!report_shows(report, wait->seconds, lengths.entries.items[0].sum) ||
+		    (report->for_people && !report->request->has_threshold &&
+		     table_row_count(table) == USUAL_WORST_WAITS))
+			break;
 		table_number(table, wait->seconds);
 		table_number(table, wait->begin);
 		add_location(report, table, wait->waiter);

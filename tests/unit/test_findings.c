@@ -166,9 +166,42 @@ TEST(a_lack_of_cores_is_not_taken_for_uneven_work)
 	scoped(findings_release) finding_list findings = findings_of(&result);
 	assert_int_equal(findings.count, 1);
 	assert_contains(findings.items[0].text, "ranks 0-1 were ready to run but had no core");
-	assert_contains(findings.items[0].text,
-			"got 1.0 cores' worth of time. The work itself is even.");
+	assert_contains(findings.items[0].text, "The work itself is even.");
 	assert_float_equal(findings.items[0].saving, 5, 1e-6);
+}
+
+static void assert_diagnosis(uint32_t allowed, uint32_t host_cores, const char *words)
+{
+	scoped(result_release) struct result result;
+
+	sketch_shared_core(&result, 5, 5);
+	vector_each(location, &result.locations) {
+		location->core_count = allowed;
+		location->host_core_count = host_cores;
+	}
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, words);
+}
+
+TEST(oversubscription_pinning_and_other_programs_are_told_apart)
+{
+	assert_diagnosis(1, 1, "the machine is oversubscribed, with 2 busy threads on 1 core.");
+	assert_diagnosis(
+		1, 8, "bad pinning leaves 2 busy threads oversubscribed on 1 of the machine's 8");
+	assert_diagnosis(8, 8, "other programs");
+}
+
+TEST(a_run_that_mostly_sleeps_says_where)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 1, 1, 10);
+	sketch_add(&result, METRIC_TIME, 0, "main/load/a.c:7/$read", 10);
+	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/load/a.c:7/$read", 9);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "For 90 % of the time");
+	assert_contains(findings.items[0].text, "in read, called from load (a.c:7).");
 }
 
 TEST(uneven_work_is_still_found_when_cores_are_short)
@@ -242,6 +275,8 @@ int main(void)
 		cmocka_unit_test(an_imbalance_off_the_critical_path_saves_nothing),
 		cmocka_unit_test(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop),
 		cmocka_unit_test(a_lack_of_cores_is_not_taken_for_uneven_work),
+		cmocka_unit_test(oversubscription_pinning_and_other_programs_are_told_apart),
+		cmocka_unit_test(a_run_that_mostly_sleeps_says_where),
 		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
 		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),
 		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
