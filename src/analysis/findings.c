@@ -11,6 +11,7 @@
 #define MUCH_TRANSFER 0.1
 #define MUCH_SLEEP 0.25
 #define LITTLE_GAIN 0.05
+#define JITTER 0.1
 
 static void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
 {
@@ -105,10 +106,11 @@ static void find_costly_transfer(struct inquiry *inquiry)
 		    &text, "Avoiding that traffic or overlapping it with work");
 }
 
+/* Even work jitters from step to step, so it takes more to call that an imbalance. */
 static bool has_much_to_gain(const struct inquiry *inquiry)
 {
 	vector_each(finding, &inquiry->findings)
-		if (finding->saving >= LITTLE_GAIN * inquiry->wall)
+		if (finding->saving >= (finding->moves ? JITTER : LITTLE_GAIN) * inquiry->wall)
 			return true;
 	return false;
 }
@@ -123,15 +125,14 @@ static void say_if_balanced(struct inquiry *inquiry)
 
 	if (inquiry->ranks < 2 || !result->facts.calls || result->facts.incomplete)
 		return;
-	if (saving < 2 * LITTLE_GAIN * inquiry->wall) {
-		buffer_add_text(&text, "The ranks are well balanced, so there is little to gain");
-		findings_release(&inquiry->findings);
-	} else {
-		buffer_add_text(&text, "The waits have many small causes");
-	}
+	buffer_add_text(
+		&text,
+		saving < JITTER * inquiry->wall
+			? "The work is well balanced, so there is little to gain from spreading it"
+			: "The waits have many small causes");
 	buffer_add_format(&text, ": removing every wait would save up to %s of %s.",
 			  seconds_text(saving).text, seconds_text(inquiry->wall).text);
-	keep(inquiry, (struct finding){ "balance", .saving = saving }, &text);
+	keep(inquiry, (struct finding){ "balance", .saving = saving, .moves = true }, &text);
 }
 
 /* It names no fix, as only the author can tell what faster code would gain. */
@@ -217,15 +218,15 @@ finding_list findings_make(const struct result *result, const struct selection *
 
 	inquiry.short_of_cores = is_short_of_cores(&inquiry);
 	find_imbalances(&inquiry);
+	if (!inquiry.short_of_cores && !has_much_to_gain(&inquiry))
+		say_if_balanced(&inquiry);
 	/* A message takes as long as its other end is without a core. */
 	if (inquiry.short_of_cores)
 		report_lack_of_cores(&inquiry);
 	else
 		find_costly_transfer(&inquiry);
-	if (!has_much_to_gain(&inquiry)) {
-		say_if_balanced(&inquiry);
+	if (!has_much_to_gain(&inquiry))
 		say_where_time_goes(&inquiry);
-	}
 	say_if_mostly_asleep(&inquiry);
 	vector_sort(&inquiry.findings, compare_findings);
 	outline_release(&inquiry.functions);

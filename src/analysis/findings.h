@@ -9,6 +9,7 @@ struct finding {
 	char *text;
 	double saving; /* wall seconds that the fix which the text names would save */
 	node_id waiting_node, cause_node; /* the evidence, in the full tree; or ROOT_NODE */
+	bool moves;			  /* the same ranks wait and cause waits */
 };
 
 /* Largest saving first. */

@@ -92,6 +92,12 @@ static double saving_of(const struct inquiry *inquiry, const struct imbalance *i
 	return saving;
 }
 
+static bool take_turns(const struct imbalance *imbalance)
+{
+	return stands_out_in(&imbalance->waiters, tally_largest(&imbalance->causes).key) &&
+	       stands_out_in(&imbalance->causes, tally_largest(&imbalance->waiters).key);
+}
+
 static void add_crowd(text_buffer *text, const struct inquiry *inquiry, const struct tally *crowd)
 {
 	scoped(free_pointer) char *words = crowd_words(inquiry->result, crowd);
@@ -165,13 +171,13 @@ static void describe_causes(text_buffer *text, const struct search *search,
 			    const struct imbalance *imbalance)
 {
 	size_t waiters = crowd_size(&imbalance->waiters), named = 0;
-	bool take_turns =
-		stands_out_in(&imbalance->waiters, tally_largest(&imbalance->causes).key) &&
-		stands_out_in(&imbalance->causes, tally_largest(&imbalance->waiters).key);
 
 	buffer_add_text(text, ", because ");
-	add_crowd(text, search->inquiry, &imbalance->causes);
-	buffer_add_text(text, take_turns			   ? " take turns spending "
+	if (take_turns(imbalance))
+		buffer_add_text(text, "they");
+	else
+		add_crowd(text, search->inquiry, &imbalance->causes);
+	buffer_add_text(text, take_turns(imbalance)		   ? " take turns spending "
 			      : crowd_size(&imbalance->causes) > 1 ? " spend "
 								   : " spends ");
 	vector_each(item, &imbalance->culprits) {
@@ -209,7 +215,8 @@ static void report_imbalance(const struct search *search, size_t index)
 	struct finding finding = { largest->node ? "imbalance" : "wait",
 				   .saving = saving_of(inquiry, &imbalance),
 				   .waiting_node = tally_largest(&imbalance.sites).key,
-				   .cause_node = tally_largest(&largest->code).key };
+				   .cause_node = tally_largest(&largest->code).key,
+				   .moves = take_turns(&imbalance) };
 	describe_waiting(&text, search, &imbalance);
 	if (largest->node)
 		describe_causes(&text, search, &imbalance);

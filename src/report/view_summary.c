@@ -121,6 +121,17 @@ static void add_hot_spots(struct report *report, const struct code_roles *roles,
 	}
 }
 
+static size_t lines_of_trouble(const struct report *report)
+{
+	const struct run_facts *facts = &report->result->facts;
+	size_t lines = facts->incomplete || facts->exit_status || facts->fatal_signal ? 2 : 0;
+
+	vector_each(warning, &report->result->warnings)
+		lines += paragraph_lines(report_text(report, *warning),
+					 report->width - strlen("Warning: "));
+	return lines;
+}
+
 struct error *view_summary(struct report *report)
 {
 	double time = report_total(report, quantity_of_metric(report->result, METRIC_TIME));
@@ -133,7 +144,7 @@ struct error *view_summary(struct report *report)
 		document_say(&report->document, BLOCK_PARAGRAPH, "No time was recorded here.");
 	add_efficiency(report);
 
-	size_t lines = add_findings(report, &roles) + report->result->warnings.count;
+	size_t lines = add_findings(report, &roles) + lines_of_trouble(report);
 	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS);
 	add_hot_spots(report, &roles,
 		      report->for_people ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);

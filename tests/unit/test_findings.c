@@ -108,7 +108,7 @@ TEST(a_culprit_that_moves_is_said_to)
 
 	scoped(findings_release) finding_list findings = findings_of(&result);
 	assert_contains(findings.items[0].text,
-			"ranks 0-2 take turns spending 4.00 s longer in wander");
+			"because they take turns spending 4.00 s longer in wander");
 	assert_float_equal(findings.items[0].saving, 3 * (2 - 2 / 3.0), 1e-6);
 }
 
