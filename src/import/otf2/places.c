@@ -89,13 +89,24 @@ place_id places_context_line(struct places *places, place_id base, OTF2_CallingC
 			  definition(&places->definitions->contexts, context));
 }
 
+/* The program's own statements run in these constructs, not the runtime. */
+static bool is_openmp_body(OTF2_RegionRole role)
+{
+	return role == OTF2_REGION_ROLE_PARALLEL || role == OTF2_REGION_ROLE_LOOP ||
+	       role == OTF2_REGION_ROLE_SECTION || role == OTF2_REGION_ROLE_WORKSHARE ||
+	       role == OTF2_REGION_ROLE_MASTER || role == OTF2_REGION_ROLE_SINGLE_SBLOCK ||
+	       role == OTF2_REGION_ROLE_CRITICAL_SBLOCK ||
+	       role == OTF2_REGION_ROLE_ORDERED_SBLOCK || role == OTF2_REGION_ROLE_TASK ||
+	       role == OTF2_REGION_ROLE_TASK_UNTIED;
+}
+
 enum paradigm region_paradigm(const struct region_definition *region)
 {
 	switch (region->paradigm) {
 	case OTF2_PARADIGM_MPI:
 		return PARADIGM_MPI;
 	case OTF2_PARADIGM_OPENMP:
-		return PARADIGM_OPENMP;
+		return is_openmp_body(region->role) ? PARADIGM_USER : PARADIGM_OPENMP;
 	case OTF2_PARADIGM_PTHREAD:
 		return PARADIGM_PTHREAD;
 	case OTF2_PARADIGM_CUDA:
