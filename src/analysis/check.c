@@ -17,17 +17,21 @@ static struct error *cell_error(const struct result *result, location_id where, 
 {
 	const struct location *location = &result->locations.items[where];
 
-	return error_wrap(rule, "in %s on rank %u, thread %u",
-			  node ? node_name(&result->tree, node) : NO_CALL_PATH, location->rank,
+	return error_wrap(rule, "%s%s%son rank %u, thread %u", node ? "in " : "",
+			  node_name(&result->tree, node), node ? " " : "", location->rank,
 			  location->thread);
 }
 
+/* A message is counted where it is sent, but its wait where it completes. */
 static void sum_by_cell(const struct result *result, struct quantity quantity, struct tally *sums)
 {
 	scoped(vector_release) cell_list cells = quantity_cells(result, &quantity, &everything);
 
 	vector_each(cell, &cells)
-		tally_add(sums, map_pair(cell->location, cell->node), cell->value);
+		tally_add(sums,
+			  map_pair(cell->location,
+				   quantity.unit == UNIT_COUNT ? ROOT_NODE : cell->node),
+			  cell->value);
 }
 
 static struct error *check_part(const struct result *result, struct quantity part, metric_id whole)

@@ -11,6 +11,8 @@
 #define MUCH_TRANSFER 0.1
 #define MUCH_SLEEP 0.25
 #define LITTLE_GAIN 0.05
+#define MUCH_STARTUP 0.5
+#define HOT_SHARE 0.05
 #define JITTER 0.1
 
 static void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
@@ -115,12 +117,49 @@ static bool has_much_to_gain(const struct inquiry *inquiry)
 	return false;
 }
 
+/* Such a run is too short to say anything about its balance. */
+static bool say_if_mostly_startup(struct inquiry *inquiry)
+{
+	scoped(free_pointer) double *seconds = quantity_by_node(
+		inquiry->result, quantity_derived(QUANTITY_COMMUNICATING), inquiry->selection);
+	scoped(vector_release) text_buffer text = { 0 };
+	double startup = 0;
+
+	for (node_id node = 1; node < inquiry->tree->nodes.count; node++)
+		if (frame_is_startup(inquiry->tree, node_frame(inquiry->tree, node)))
+			startup += seconds[node];
+	startup /= selected_rank_count(inquiry->result, inquiry->selection);
+	if (startup < MUCH_STARTUP * inquiry->wall)
+		return false;
+	buffer_add_format(
+		&text,
+		"Starting and ending MPI takes %s of this run, so there is little to gain "
+		"in the rest. A longer run would tell more.",
+		percent_text(startup / inquiry->wall).text);
+	keep(inquiry, (struct finding){ "startup" }, &text);
+	return true;
+}
+
+/* All ranks share the waiting, and those of their other threads that wait at all. */
+static double waiting_per_thread(const struct inquiry *inquiry)
+{
+	const struct result *result = inquiry->result;
+	scoped(free_pointer) double *waiting = quantity_by_location(
+		result, quantity_derived(QUANTITY_WAITING), inquiry->selection);
+	size_t sharers = 0;
+	double sum = 0;
+
+	for (location_id id = 0; id < result->locations.count; id++) {
+		sum += waiting[id];
+		sharers += waiting[id] > 0;
+	}
+	return sum / MAX(sharers, selected_rank_count(result, inquiry->selection));
+}
+
 static void say_if_balanced(struct inquiry *inquiry)
 {
 	const struct result *result = inquiry->result;
-	double waiting =
-		quantity_total(result, quantity_derived(QUANTITY_WAITING), inquiry->selection);
-	double saving = waiting / selected_location_count(result, inquiry->selection);
+	double saving = waiting_per_thread(inquiry);
 	scoped(vector_release) text_buffer text = { 0 };
 
 	if (inquiry->ranks < 2 || !result->facts.calls || result->facts.incomplete)
@@ -147,7 +186,7 @@ static void say_where_time_goes(struct inquiry *inquiry)
 	double time = total_of(inquiry, METRIC_TIME, inquiry->selection);
 	scoped(vector_release) text_buffer text = { 0 };
 
-	if (!spots.count || time <= 0)
+	if (!spots.count || time <= 0 || spots.items->value < HOT_SHARE * time)
 		return;
 	const struct frame *place = &tree->frames.items[spots.items->place];
 	buffer_add_format(&text, "The hottest code, with %s of the time, is ",
@@ -218,7 +257,8 @@ finding_list findings_make(const struct result *result, const struct selection *
 
 	inquiry.short_of_cores = is_short_of_cores(&inquiry);
 	find_imbalances(&inquiry);
-	if (!inquiry.short_of_cores && !has_much_to_gain(&inquiry))
+	if (!inquiry.short_of_cores && !has_much_to_gain(&inquiry) &&
+	    !say_if_mostly_startup(&inquiry))
 		say_if_balanced(&inquiry);
 	/* A message takes as long as its other end is without a core. */
 	if (inquiry.short_of_cores)

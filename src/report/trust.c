@@ -34,6 +34,14 @@ static void add_count(text_buffer *text, size_t count, size_t of, const char *no
 	buffer_add_format(text, " %s%s, ", noun, MAX(count, of) == 1 ? "" : "s");
 }
 
+/* A command that is too long loses its program's directory first. */
+static void fit_command(text_buffer *cell, const char *command, size_t width)
+{
+	const char *slash = memrchr(command, '/', strcspn(command, " '"));
+
+	fit_text(cell, slash && strlen(command) > width ? slash + 1 : command, width);
+}
+
 static void add_title(struct report *report)
 {
 	const struct result *result = report->result;
@@ -48,7 +56,8 @@ static void add_title(struct report *report)
 	buffer_add_format(&size, "%s", seconds_text(result->facts.wall_seconds).text);
 
 	size_t width = MIN(report->width, PARAGRAPH_WIDTH), taken = size.count + strlen("    ");
-	fit_text(&command, report_text(report, result->facts.command), width - MIN(taken, width));
+	fit_command(&command, report_text(report, result->facts.command),
+		    width - MIN(taken, width));
 	document_say(&report->document, BLOCK_TITLE, "%s%s%s", buffer_text(&command),
 		     command.count ? "    " : "", buffer_text(&size));
 }

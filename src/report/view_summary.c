@@ -22,17 +22,19 @@ static void add_time_split(struct report *report, double time)
 {
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "time", NULL);
 	scoped(vector_release) text_buffer line = { 0 };
-	size_t shown = 0;
+	bool only_computing = true;
 
 	for (enum derived_quantity which = 0; which < PARTS_OF_TIME; which++) {
 		struct quantity part = quantity_derived(which);
 		double seconds = report_total(report, part);
 		record_number(record, part.id, COLUMN_SECONDS, seconds);
-		if (seconds >= LEAST_SHARE * time)
-			buffer_add_format(&line, "%s%s %s", shown++ ? "   " : "", part.words,
-					  percent_text(seconds / time).text);
+		if (seconds < LEAST_SHARE * time)
+			continue;
+		buffer_add_format(&line, "%s%s %s", line.count ? "   " : "", part.words,
+				  percent_text(seconds / time).text);
+		only_computing &= which == QUANTITY_COMPUTING;
 	}
-	if (shown > 1)
+	if (!only_computing)
 		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }
 

@@ -241,6 +241,19 @@ TEST(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup)
 	assert_float_equal(findings.items[0].saving, 4, 1e-6);
 }
 
+TEST(a_run_that_only_starts_and_ends_is_not_called_balanced)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/MPI_Init", 9.9);
+	work_everywhere(&result, "main", 0.1);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 1);
+	assert_contains(findings.items[0].text, "Starting and ending MPI takes 99 % of this run");
+}
+
 static struct error *check_after_adding(metric_id metric, const char *path, double value)
 {
 	scoped(result_release) struct result result;
@@ -258,6 +271,7 @@ TEST(the_check_names_the_rule_that_is_broken)
 	assert_fails_with(check_after_adding(METRIC_LATE_SENDER, "main/MPI_Recv", 1),
 			  "in MPI_Recv on rank 0, thread 0: waiting is 1, but time");
 	assert_fails_with(check_after_adding(METRIC_WRONG_ORDER, "main", 1), "mpi_latesender,");
+	assert_fails_with(check_after_adding(METRIC_LATE_SENDER_COUNT, "main", 1), "comms_recv,");
 	assert_fails_with(check_after_adding(METRIC_TIME, "main", 1),
 			  "11 s of time in a life of 10");
 	assert_fails_with(check_after_adding(METRIC_DELAY_BARRIER, "main", 7), "cost of delays");
@@ -280,6 +294,7 @@ int main(void)
 		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
 		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),
 		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
+		cmocka_unit_test(a_run_that_only_starts_and_ends_is_not_called_balanced),
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
