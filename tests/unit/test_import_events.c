@@ -302,6 +302,19 @@ TEST(a_killed_process_leaves_its_open_call_when_it_is_gone)
 	assert_warns(&in, "from outside or crashed: rank 0.");
 }
 
+TEST(a_call_whose_end_is_lost_to_damage_is_not_stretched)
+{
+	FIXTURE;
+	record_enter(r, 100, start_rank(r));
+	record_flush(r);
+	record_leave(r, 200);
+	record_damage(r, record_flush(r) + 24);
+	record_thread(r, 1, 1, 0);
+
+	assert_string_equal(events_of(&in, r, 0), "100 enter call\n100 leave\n");
+	assert_warns(&in, "Records are lost");
+}
+
 TEST(after_a_lost_block_calls_and_samples_go_on_but_messages_do_not)
 {
 	FIXTURE;
@@ -347,6 +360,7 @@ int main(void)
 		cmocka_unit_test(a_path_that_is_defined_too_late_is_lost),
 		cmocka_unit_test(a_thread_without_samples_follows_the_others_of_its_routine),
 		cmocka_unit_test(a_killed_process_leaves_its_open_call_when_it_is_gone),
+		cmocka_unit_test(a_call_whose_end_is_lost_to_damage_is_not_stretched),
 		cmocka_unit_test(after_a_lost_block_calls_and_samples_go_on_but_messages_do_not),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

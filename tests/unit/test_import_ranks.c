@@ -163,7 +163,7 @@ TEST(a_file_that_lost_its_clock_takes_that_of_its_host)
 
 TEST(input_that_cannot_be_used_is_named)
 {
-	FIXTURE;
+	scoped(recording_free) struct recording *r = recording_new();
 	assert_refused(r->directory, "it has no .data file");
 	record_file(r, "a", 1000);
 	assert_refused(recording_finish(r), "no process has written any");

@@ -65,8 +65,10 @@ static double ns_per_tick(const struct domain *domain)
 /* The timeline is Unix time at first. Without usable anchors the rate stays 0. */
 static struct tick_clock calibrate(const struct domain *domain)
 {
-	double rate = domain->first && domain->first->ticks ? ns_per_tick(domain) : 0;
+	if (!domain->first || !domain->first->ticks)
+		return (struct tick_clock){ 0 };
 
+	double rate = ns_per_tick(domain);
 	if (rate <= 0 || rate > NS_PER_TICK_LIMIT)
 		return (struct tick_clock){ 0 };
 	return (struct tick_clock){ domain->first->ticks,
@@ -194,11 +196,15 @@ static void set_lifetimes(struct process *process)
 			exited = true;
 		}
 	for (struct thread *thread = process->threads; thread < end; thread++) {
-		uint64_t last = thread->ended ? thread->last_ticks
-					      : MAX(thread->last_ticks, process->gone_ticks);
+		thread->cut_short = !thread->ended && !exited;
+		/* In a damaged file it is likelier that the end is lost than that nothing happened.
+		 */
+		thread->gaps += thread->cut_short && process->collector->file.damaged_bytes;
+
+		bool lingered = !thread->ended && !(thread->cut_short && thread->gaps);
+		uint64_t last = MAX(thread->last_ticks, lingered ? process->gone_ticks : 0);
 		thread->begin_ns = tick_clock_ns(clock, thread->first_ticks);
 		thread->end_ns = MAX(tick_clock_ns(clock, last), thread->begin_ns);
-		thread->cut_short = !thread->ended && !exited;
 	}
 }
 

@@ -206,7 +206,7 @@ uint64_t archive_count_events(const char *path, enum file_state state, uint64_t 
 	uint64_t count = 0;
 
 	error_free(mapped_file_open(&file, path));
-	for (size_t end = file.size; end && chunk_size && !count;) {
+	for (size_t end = file.size; file.bytes && end && chunk_size && !count;) {
 		size_t start = (end - 1) / chunk_size * chunk_size;
 		count = last_event_in(cursor_over(file.bytes + start, end - start), state);
 		end = start;

@@ -121,7 +121,7 @@ static struct location describe(struct trace *trace, const struct definitions *a
 	const struct location_definition *source = transcoded->definition;
 	const struct process_definition *process = definition(&all->processes, source->process);
 	const struct system_node_definition *node =
-		definition(&all->system_nodes, process->system_node);
+		process ? definition(&all->system_nodes, process->system_node) : NULL;
 	struct location location = { .rank = source->rank,
 				     .cut_short = has_flaw(transcoded, FLAW_TRUNCATED) };
 

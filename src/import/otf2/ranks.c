@@ -162,7 +162,7 @@ static void add_grids(const struct definitions *all, struct trace *trace)
 		const struct topology_definition *topology =
 			definition(&all->topologies, coordinate->topology);
 		const struct communicator_definition *communicator =
-			definition(&all->communicators, topology->communicator);
+			topology ? definition(&all->communicators, topology->communicator) : NULL;
 		if (!communicator || communicator->group == NO_GROUP || communicator->is_self)
 			continue;
 		const struct group *group = &trace->groups.items[communicator->group];
