@@ -15,7 +15,7 @@ bool frame_is_own_code(const struct tree *tree, const struct frame *frame)
 	const char *module = basename(tree_text(tree, frame->module));
 	const char *name = tree_text(tree, frame->name);
 
-	if (frame->paradigm != PARADIGM_USER || *name == '<' || strcmp(name, "_start") == 0 ||
+	if (frame->paradigm != PARADIGM_USER || strcmp(name, "_start") == 0 ||
 	    (frame->kind != FRAME_FUNCTION && frame->kind != FRAME_INLINED))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(runtime_libraries); i++)

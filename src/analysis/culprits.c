@@ -144,13 +144,12 @@ static void group_culprits(struct search *search)
 	vector_each(culprit, &search->culprits) {
 		uint64_t call = tally_largest(&culprit->calls).key;
 		uint64_t cause = tally_largest(&culprit->causes).key;
-		for (const struct culprit *larger = search->culprits.items; larger < culprit;
-		     larger++)
-			if (stands_out_in(&larger->calls, call) &&
-			    stands_out_in(&larger->causes, cause)) {
-				culprit->imbalance = larger->imbalance;
-				break;
-			}
+		for (size_t i = 0; i < culprit->imbalance; i++) {
+			const struct culprit *larger = &search->culprits.items[i];
+			if (larger->imbalance == i && stands_out_in(&larger->calls, call) &&
+			    stands_out_in(&larger->causes, cause))
+				culprit->imbalance = i;
+		}
 	}
 }
 

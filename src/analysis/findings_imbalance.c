@@ -92,6 +92,13 @@ static double saving_of(const struct inquiry *inquiry, const struct imbalance *i
 	return saving;
 }
 
+/* Rather than time in MPI, or waiting that nothing explains. */
+static bool is_work(const struct search *search, const struct culprit *culprit)
+{
+	return culprit->node &&
+	       node_frame(search->functions, culprit->node)->paradigm == PARADIGM_USER;
+}
+
 static bool take_turns(const struct imbalance *imbalance)
 {
 	return stands_out_in(&imbalance->waiters, tally_largest(&imbalance->causes).key) &&
@@ -147,7 +154,7 @@ static void describe_code(text_buffer *text, const struct search *search,
 	}
 
 	node_id place = tally_largest(&places).key, function = node_function(tree, place);
-	if (node_frame(search->functions, culprit->node)->paradigm != PARADIGM_USER) {
+	if (!is_work(search, culprit)) {
 		add_call(text, inquiry, tally_largest(&culprit->code).key);
 		return;
 	}
@@ -170,7 +177,8 @@ static void describe_code(text_buffer *text, const struct search *search,
 static void describe_causes(text_buffer *text, const struct search *search,
 			    const struct imbalance *imbalance)
 {
-	size_t waiters = crowd_size(&imbalance->waiters), named = 0;
+	size_t waiters = crowd_size(&imbalance->waiters), count = 0;
+	const struct culprit *named[NAMED_CULPRITS];
 
 	buffer_add_text(text, ", because ");
 	if (take_turns(imbalance))
@@ -180,14 +188,19 @@ static void describe_causes(text_buffer *text, const struct search *search,
 	buffer_add_text(text, take_turns(imbalance)		   ? " take turns spending "
 			      : crowd_size(&imbalance->causes) > 1 ? " spend "
 								   : " spends ");
-	vector_each(item, &imbalance->culprits) {
-		const struct culprit *culprit = *item;
-		if (!culprit->node || named == NAMED_CULPRITS ||
-		    (named && culprit->causes.total < NOTABLE_SHARE * imbalance->causes.total))
-			continue;
-		buffer_add_format(text, named++ ? " and %s longer in " : "%s longer in ",
-				  seconds_text(culprit->causes.total / waiters).text);
-		describe_code(text, search, culprit);
+	vector_each(culprit, &imbalance->culprits)
+		if ((*culprit)->node && count < NAMED_CULPRITS &&
+		    (!count ||
+		     (is_work(search, *culprit) &&
+		      (*culprit)->causes.total >= NOTABLE_SHARE * imbalance->causes.total)))
+			named[count++] = *culprit;
+	for (size_t i = 0; i < count; i++) {
+		buffer_add_format(text, "%s%s longer in ",
+				  !i		  ? ""
+				  : i + 1 < count ? ", "
+						  : " and ",
+				  seconds_text(named[i]->causes.total / waiters).text);
+		describe_code(text, search, named[i]);
 	}
 }
 
@@ -222,10 +235,8 @@ static void report_imbalance(const struct search *search, size_t index)
 		describe_causes(&text, search, &imbalance);
 	else if (inquiry->result->blames.count)
 		buffer_add_text(&text, ", and no code explains why");
-	bool is_work = largest->node &&
-		       node_frame(search->functions, largest->node)->paradigm == PARADIGM_USER;
 	add_finding(inquiry, finding, &text,
-		    is_work ? "Spreading that work evenly" : "Removing that wait");
+		    is_work(search, largest) ? "Spreading that work evenly" : "Removing that wait");
 }
 
 void find_imbalances(struct inquiry *inquiry)

@@ -34,7 +34,7 @@ static frame_id sketch_frame(struct tree *tree, const char *name)
 	}
 	if (strncmp(name, "MPI_", strlen("MPI_")) == 0)
 		frame.paradigm = PARADIGM_MPI;
-	if (*name == '<')
+	if (*name == '<' && !strchr(name, '+'))
 		frame.kind = FRAME_MARKER;
 	return tree_frame(tree, frame);
 }

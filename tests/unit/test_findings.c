@@ -97,6 +97,18 @@ TEST(a_shared_helper_passes_the_blame_to_its_special_caller)
 	assert_lacks(findings.items[0].text, "balanced");
 }
 
+TEST(code_without_a_symbol_is_the_programs_own)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	plant_delay(&result, 1, "main/<app+0x10>", "main/<app+0x20>/MPI_Barrier", 10);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "called from <app+0x20>, because");
+	assert_contains(findings.items[0].text, "longer in <app+0x10>.");
+}
+
 TEST(a_culprit_that_moves_is_said_to)
 {
 	scoped(result_release) struct result result;
@@ -285,6 +297,7 @@ int main(void)
 		cmocka_unit_test(findings_are_ranked_by_the_excess_over_the_mean),
 		cmocka_unit_test(causes_of_the_same_wait_make_one_finding),
 		cmocka_unit_test(a_shared_helper_passes_the_blame_to_its_special_caller),
+		cmocka_unit_test(code_without_a_symbol_is_the_programs_own),
 		cmocka_unit_test(a_culprit_that_moves_is_said_to),
 		cmocka_unit_test(an_imbalance_off_the_critical_path_saves_nothing),
 		cmocka_unit_test(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop),
