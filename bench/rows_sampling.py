@@ -37,9 +37,9 @@ def walk() -> Iterator[Row]:
     process = SOURCES.parent / "tests" / "programs" / "unwind" / "process.c"
     program = compile_program("walk", process, unwinder, library("libunwind.so"))
     runs = [run(program) for _ in range(3)]
-    for state in "warm", "cold":
+    for state, words in ("call", "warm"), ("sample", "in a sample"), ("cold", "cold caches"):
         own, peer = (min(each[f"{who}_{state}"] for each in runs) for who in ("tarry", "libunwind"))
-        title = f"a walk of 100 frames, {state} caches"
+        title = f"a walk of 100 frames, {words}"
         yield Row(title, "ns", own, "unw_backtrace", peer, most_ratio=0.5)
 
 

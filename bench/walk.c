@@ -2,11 +2,15 @@
  * One stack walk by tarry and by libunwind, at the bottom of fresh descents through 256 functions.
  *
  * usage: walk [DEPTH [ROUNDS]]
- * Prints `NAME NANOSECONDS ROUNDS`, the typical time of a walk, with warm processor caches and with
- * the first two levels flushed, as a sample finds them.
+ * Prints `WALKER_CASE NANOSECONDS ROUNDS`, the typical time of a walk, for these cases:
+ *   call    called directly, with warm caches
+ *   sample  in the handler of a timer that interrupts a loop which touches no memory
+ *   cold    the same, after the loop has flushed the first two levels of cache
  */
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "../tests/programs/unwind/process.h"
 #include "bench.h"
@@ -22,77 +26,107 @@ static struct unwind_target target;
 static _Alignas(64) struct unwind_cache cache;
 static uintptr_t frames[MAX_FRAMES];
 
-KEEP static size_t walk_nothing(void)
+/* Returns the number of frames. `context` is NULL outside a signal handler. */
+typedef size_t walker(const void *context);
+
+KEEP static size_t walk_nothing(const void *context)
 {
+	(void)context;
 	return MAX_FRAMES;
 }
 
-KEEP static size_t walk_tarry(void)
+KEEP static size_t walk_tarry(const void *context)
 {
 	struct unwind_walk walk = { .frames = frames, .capacity = MAX_FRAMES };
 	struct unwind_registers registers;
 
-	unwind_registers_here(&registers);
+	if (context)
+		unwind_registers_from_context(&registers, context);
+	else
+		unwind_registers_here(&registers);
 	return unwind(&registers, &target, &cache, &walk) == UNWIND_COMPLETE ? walk.count : 0;
 }
 
-KEEP static size_t walk_libunwind(void)
+KEEP static size_t walk_libunwind(const void *context)
 {
+	(void)context;
 	return unw_backtrace((void **)frames, MAX_FRAMES);
 }
 
 static struct {
-	size_t (*walk)(void);
-	bool cold;
+	walker *walk;
+	enum occasion {
+		CALL,
+		SAMPLE,
+		COLD
+	} occasion;
 	size_t depth;
-	uint64_t ns;
+	volatile size_t frame_count;
+	volatile uint64_t ns;
 } trial;
 
-KEEP static void time_walk(void)
+static void time_walk(int signal, siginfo_t *info, void *context)
+{
+	(void)signal, (void)info;
+	clock_ns(CLOCK_MONOTONIC); /* warms the clock's own code */
+	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	trial.frame_count = trial.walk(context);
+	trial.ns = clock_ns(CLOCK_MONOTONIC) - start + 1;
+}
+
+KEEP static void bottom(void)
 {
 	static volatile char ballast[FLUSH_BYTES];
 
-	for (size_t i = 0; trial.cold && i < sizeof ballast; i += 64)
+	trial.ns = 0;
+	for (size_t i = 0; trial.occasion == COLD && i < sizeof ballast; i += 64)
 		ballast[i]++;
-	clock_ns(CLOCK_MONOTONIC);
-	uint64_t start = clock_ns(CLOCK_MONOTONIC);
-	size_t count = trial.walk();
-	uint64_t end = clock_ns(CLOCK_MONOTONIC);
-	if (count <= trial.depth) {
+	if (trial.occasion == CALL)
+		time_walk(0, NULL, NULL);
+	else
+		ualarm(200, 0);
+	while (!trial.ns)
+		continue;
+	if (trial.frame_count <= trial.depth) {
 		fputs("walk: a stack was cut short\n", stderr);
 		exit(1);
 	}
-	trial.ns = end - start;
 }
 
 /* The mean of the middle half, which is finer than the clock's step and deaf to interruptions. */
-static double typical_ns(size_t (*walk)(void), size_t rounds)
+static double typical_ns(double *times, size_t count)
 {
-	double *times = calloc(rounds, sizeof *times);
-	size_t quarter = rounds / 4;
+	size_t quarter = count / 4;
 	double sum = 0;
+
+	qsort(times, count, sizeof *times, ascending);
+	for (size_t i = quarter; i < count - quarter; i++)
+		sum += times[i];
+	return sum / (count - 2 * quarter);
+}
+
+/* The walkers take turns, so that a machine whose speed drifts favours neither. */
+static void compare_walkers(enum occasion occasion, const char *name, size_t rounds)
+{
+	static walker *const walkers[] = { walk_nothing, walk_tarry, walk_libunwind };
+	double(*times)[rounds] = calloc(COUNT_OF(walkers), sizeof *times);
 
 	if (!times)
 		abort();
-	trial.walk = walk;
-	for (size_t i = 0; i < rounds; i++) {
-		chain_descend(trial.depth, i % PATHS, time_walk);
-		times[i] = trial.ns;
+	trial.occasion = occasion;
+	for (size_t turn = 0; turn < rounds; turn += PATHS) {
+		for (size_t w = 0; w < COUNT_OF(walkers); w++) {
+			trial.walk = walkers[w];
+			for (size_t i = turn; i < MIN(turn + PATHS, rounds); i++) {
+				chain_descend(trial.depth, i % PATHS, bottom);
+				times[w][i] = trial.ns;
+			}
+		}
 	}
-	qsort(times, rounds, sizeof *times, ascending);
-	for (size_t i = quarter; i < rounds - quarter; i++)
-		sum += times[i];
+	double clock = typical_ns(times[0], rounds);
+	printf("tarry_%s %.1f %zu\n", name, typical_ns(times[1], rounds) - clock, rounds);
+	printf("libunwind_%s %.1f %zu\n", name, typical_ns(times[2], rounds) - clock, rounds);
 	free(times);
-	return sum / (rounds - 2 * quarter);
-}
-
-static void compare_walkers(const char *state, size_t rounds)
-{
-	double clock = typical_ns(walk_nothing, rounds);
-
-	printf("tarry_%s %.1f %zu\n", state, typical_ns(walk_tarry, rounds) - clock, rounds);
-	printf("libunwind_%s %.1f %zu\n", state, typical_ns(walk_libunwind, rounds) - clock,
-	       rounds);
 }
 
 int main(int argc, char **argv)
@@ -105,8 +139,10 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	target = process_target();
-	compare_walkers("warm", 20 * rounds);
-	trial.cold = true;
-	compare_walkers("cold", rounds);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_sigaction = time_walk, .sa_flags = SA_SIGINFO },
+		  NULL);
+	compare_walkers(CALL, "call", 20 * rounds);
+	compare_walkers(SAMPLE, "sample", rounds);
+	compare_walkers(COLD, "cold", rounds);
 	return 0;
 }

@@ -1,58 +1,70 @@
 /* Finding the row for a frame: in the cache, by a landmark, or in the module's CFI. */
 #include "unwind/arch.h"
 #include "unwind/cfi.h"
+#include "unwind/lookup.h"
 #include "unwind/walker.h"
 
 void unwind_cache_clear(struct unwind_cache *cache)
 {
 	CLEAR(&cache->steps);
-	for (size_t i = 0; i < ROW_COUNT; i++)
-		cache->rows[i].range = (struct unwind_range){ 0, 0 };
+	CLEAR(&cache->row_ranges);
 }
 
 static struct step *step_to_replace(struct unwind_cache *cache, uintptr_t return_address)
 {
 	size_t home = step_home(return_address);
 
-	for (size_t way = 0; way < STEP_WAYS; way++) {
-		struct step *step = &cache->steps[home ^ way];
+	for (size_t way = 0; way < CACHE_WAYS; way++) {
+		struct step *step = step_at(cache, home, way);
 		if (!step->return_address || step->return_address == return_address)
 			return step;
 	}
-	return &cache->steps[home ^ cache->evictions++ % STEP_WAYS];
-}
-
-/* Gives the place of a saved register in words from the CFA's base register. */
-static bool find_slot(const struct row *row, unsigned number, int16_t *slot)
-{
-	int64_t offset = row->cfa_offset + row->operand[number];
-
-	*slot = (int16_t)(offset / WORD);
-	return row->kind[number] == RULE_AT_OFFSET && (int64_t)*slot * WORD == offset;
+	return step_at(cache, home, cache->evictions++ % CACHE_WAYS);
 }
 
 static bool reduce_to_step(const struct row *row, struct step *step)
 {
-	if (row->row_kind == ROW_ROOT)
+	if (row->row_kind == ROW_ROOT) {
+		step->kind = STEP_ROOT;
 		return true;
+	}
 	if (row->row_kind != ROW_CALL || row->cfa_expression || row->kind[UNWIND_SP] != RULE_SAME ||
+	    row->kind[row->return_register] != RULE_AT_OFFSET ||
 	    (row->cfa_register != UNWIND_SP && row->cfa_register != UNWIND_FP) ||
-	    row->cfa_offset <= 0 || row->cfa_offset > UINT32_MAX || row->cfa_offset % WORD)
+	    row->cfa_offset <= 0 || row->cfa_offset > INT32_MAX || row->cfa_offset % WORD)
 		return false;
 
-	bool saves_fp = row->kind[UNWIND_FP] != RULE_SAME;
-	step->cfa_offset = row->cfa_offset | (saves_fp ? STEP_SAVES_FP : 0) |
-			   (row->cfa_register == UNWIND_SP ? STEP_FROM_SP : STEP_FROM_FP);
-	return find_slot(row, row->return_register, &step->return_slot) &&
-	       (!saves_fp || find_slot(row, UNWIND_FP, &step->fp_slot));
+	int64_t slot = row->operand[row->return_register], fp = row->operand[UNWIND_FP] - slot;
+	step->kind = row->cfa_register == UNWIND_SP ? STEP_FROM_SP : STEP_FROM_FP;
+	step->slot_offset = (int32_t)(row->cfa_offset + slot);
+	step->cfa_words = (int16_t)(-slot / WORD);
+	if (step->slot_offset != row->cfa_offset + slot || step->cfa_words * WORD != -slot)
+		return false;
+	if (row->kind[UNWIND_FP] == RULE_SAME)
+		return true;
+	step->fp_words = (int8_t)(fp / WORD);
+	return row->kind[UNWIND_FP] == RULE_AT_OFFSET && fp && step->fp_words * WORD == fp;
 }
 
-void cache_add_step(struct unwind_cache *cache, uintptr_t return_address, const struct row *row)
+static size_t row_to_replace(struct unwind_cache *cache, uintptr_t pc)
 {
-	struct step step = { .return_address = return_address };
+	size_t first = row_home(pc);
 
-	if (reduce_to_step(row, &step))
-		*step_to_replace(cache, return_address) = step;
+	for (size_t i = first; i < first + CACHE_WAYS; i++)
+		if (!cache->row_ranges[i].end)
+			return i;
+	return first + cache->evictions++ % CACHE_WAYS;
+}
+
+void cache_add_step(struct unwind_cache *cache, uintptr_t return_address)
+{
+	const struct step *reduced = cache_row_step(cache, return_address - 1);
+
+	if (reduced && reduced->kind != STEP_EMPTY) {
+		struct step *step = step_to_replace(cache, return_address);
+		*step = *reduced;
+		step->return_address = return_address;
+	}
 }
 
 static const struct landmark *find_landmark(struct walker *walker, const struct frame *frame)
@@ -78,7 +90,7 @@ static const struct row *row_of_kind(struct unwind_cache *cache, enum row_kind k
 }
 
 static const struct row *read_row(struct walker *walker, const struct unwind_module *module,
-				  uintptr_t pc, struct cached_row *cached)
+				  uintptr_t pc)
 {
 	const struct unwind_table *table = &module->eh_frame;
 	struct unwind_cache *cache = walker->cache;
@@ -89,10 +101,17 @@ static const struct row *read_row(struct walker *walker, const struct unwind_mod
 		if (!cfi_find_fde(table, pc, &fde))
 			return row_of_kind(cache, ROW_MISSING);
 	}
-	if (cfi_find_row(table, &fde, pc, &cache->scratch, &cached->row, &cached->range))
-		return &cached->row;
-	cached->range.end = 0;
-	return row_of_kind(cache, ROW_CORRUPT);
+
+	size_t i = row_to_replace(cache, pc);
+	if (!cfi_find_row(table, &fde, pc, &cache->scratch, &cache->rows[i],
+			  &cache->row_ranges[i])) {
+		CLEAR(&cache->row_ranges[i]);
+		return row_of_kind(cache, ROW_CORRUPT);
+	}
+	CLEAR(&cache->row_steps[i]);
+	if (!reduce_to_step(&cache->rows[i], &cache->row_steps[i]))
+		cache->row_steps[i].kind = STEP_EMPTY;
+	return &cache->rows[i];
 }
 
 const struct row *walker_row(struct walker *walker, const struct frame *frame)
@@ -100,11 +119,10 @@ const struct row *walker_row(struct walker *walker, const struct frame *frame)
 	const struct unwind_target *target = walker->target;
 	struct unwind_cache *cache = walker->cache;
 	uintptr_t pc = frame_instruction(frame);
-	/* Neighbouring instructions mostly share a row, so they share a place. */
-	struct cached_row *cached = &cache->rows[(pc >> 6 ^ pc >> 13) % ROW_COUNT];
+	size_t cached = cache_find_row(cache, pc);
 
-	if (pc >= cached->range.start && pc < cached->range.end)
-		return &cached->row;
+	if (cached < ROW_COUNT)
+		return &cache->rows[cached];
 
 	const struct landmark *mark = find_landmark(walker, frame);
 	if (mark) {
@@ -112,5 +130,5 @@ const struct row *walker_row(struct walker *walker, const struct frame *frame)
 		return row_of_kind(cache, mark->row_kind);
 	}
 	const struct unwind_module *module = target->find_module(target->context, pc);
-	return module ? read_row(walker, module, pc, cached) : row_of_kind(cache, ROW_NO_MODULE);
+	return module ? read_row(walker, module, pc) : row_of_kind(cache, ROW_NO_MODULE);
 }

@@ -7,22 +7,17 @@
 /* The commonest kind of row, cut down to the stack pointer, frame pointer and return address. */
 struct step {
 	uintptr_t return_address; /* the key */
-	uint32_t cfa_offset;	  /* from the base register; the low bits are flags */
-	int16_t return_slot;	  /* in words from the base register */
-	int16_t fp_slot;
+	int32_t slot_offset;	  /* from the base register to the next return address */
+	int16_t cfa_words;	  /* from that slot */
+	int8_t fp_words;	  /* from that slot; 0 if the frame pointer is not saved */
+	uint8_t kind;
 };
 
-/* A step with neither base register is a root, or empty. */
-enum {
-	STEP_FROM_SP = 1,
-	STEP_FROM_FP = 2,
-	STEP_SAVES_FP = 4,
-	STEP_FLAGS = 7,
-};
-
-struct cached_row {
-	struct unwind_range range; /* the instructions that it holds for */
-	struct row row;
+enum step_kind {
+	STEP_EMPTY,
+	STEP_FROM_SP,
+	STEP_FROM_FP,
+	STEP_ROOT
 };
 
 /* The latest checked read. Aligned to its size, so that it is readable whole or not at all. */
@@ -33,15 +28,20 @@ struct window {
 
 enum {
 	STEP_COUNT = 2048,
-	STEP_WAYS = 4, /* one cache line */
 	ROW_COUNT = 128,
+	CACHE_WAYS = 4, /* steps or ranges in one line of the processor's cache */
 };
 
 /* All zero is empty. */
 struct unwind_cache {
 	struct step steps[STEP_COUNT];
-	struct cached_row rows[ROW_COUNT];
+	/* Three parallel arrays: a row, the instructions that it holds for, and its step if any. */
+	struct unwind_range row_ranges[ROW_COUNT];
+	struct step row_steps[ROW_COUNT];
+	struct row rows[ROW_COUNT];
 	unsigned evictions;
+	unsigned trail_length;
+	uint16_t trail[128]; /* where the steps of the latest sample are */
 	struct row uncached;
 	struct row_scratch scratch;
 	struct window stack_window, code_window;

@@ -94,8 +94,8 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 	table->entries = entries;
 	table->count = 0;
 	table->fde_base = (uintptr_t)table->start;
-	table->pc_base = table->absolute_bias = bias;
-	table->relative_bias = bias + section->sh_addr - table->fde_base;
+	table->pc_base = table->absolute_bias = 0;
+	table->relative_bias = section->sh_addr - table->fde_base;
 	table->is_debug_frame = is_debug_frame;
 
 	for (struct cursor rest = cursor_over(table->start, section->sh_size);
@@ -104,9 +104,9 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 		struct fde fde;
 
 		/* Linkers leave the entries of discarded functions at address 0. */
-		if (!cfi_read_fde(table, &rest, &fde) || fde.start == bias)
+		if (!cfi_read_fde(table, &rest, &fde) || !fde.start)
 			continue;
-		if (!table->count && fde.start - bias > INT32_MAX)
+		if (!table->count && fde.start > INT32_MAX)
 			table->pc_base = fde.start; /* linked at a high, fixed address */
 		int64_t pc = fde.start - table->pc_base;
 		if (pc != (int32_t)pc)
@@ -117,6 +117,10 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 	}
 	if (entries)
 		sort_entries(entries, table->count);
+	/* Only now, so that the bias cannot change which entries count. */
+	table->pc_base += bias;
+	table->absolute_bias += bias;
+	table->relative_bias += bias;
 	return table->count;
 }
 

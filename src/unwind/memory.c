@@ -47,18 +47,13 @@ bool walker_register(struct walker *walker, const struct frame *frame, uint64_t 
 	return true;
 }
 
-static bool range_holds(const struct unwind_range *range, uintptr_t address)
-{
-	return address >= range->start && address < range->end;
-}
-
 static bool find_segment(struct walker *walker, uintptr_t address, struct unwind_range *segment)
 {
 	const struct unwind_target *target = walker->target;
 	const struct unwind_module *module = target->find_module(target->context, address);
 
 	for (size_t i = 0; module && i < COUNT_OF(module->code); i++) {
-		if (range_holds(&module->code[i], address)) {
+		if (unwind_range_holds(&module->code[i], address)) {
 			*segment = module->code[i];
 			return true;
 		}
@@ -72,7 +67,7 @@ struct cursor walker_code(struct walker *walker, struct code_reader *reader, uin
 	size_t size = sizeof reader->copy;
 	bool in_window = window->address && address - window->address < sizeof window->bytes;
 
-	if (range_holds(&reader->segment, address) ||
+	if (unwind_range_holds(&reader->segment, address) ||
 	    (!in_window && find_segment(walker, address, &reader->segment)))
 		return cursor_over((const void *)address, MIN(size, reader->segment.end - address));
 	return cursor_over(reader->copy, read_checked(walker, window, address, reader->copy, size));

@@ -21,12 +21,19 @@ struct unwind_table {
 	bool is_debug_frame;
 };
 
+struct unwind_range {
+	uintptr_t start, end;
+};
+
+static inline bool unwind_range_holds(const struct unwind_range *range, uintptr_t address)
+{
+	return address >= range->start && address < range->end;
+}
+
 struct unwind_module {
 	uintptr_t bias;
-	uintptr_t entry; /* the ELF entry point, or 0 */
-	struct unwind_range {
-		uintptr_t start, end;
-	} code[4]; /* readable, executable segments */
+	uintptr_t entry;	     /* the ELF entry point, or 0 */
+	struct unwind_range code[4]; /* readable, executable segments */
 	struct unwind_table eh_frame, debug_frame;
 };
 

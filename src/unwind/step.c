@@ -113,6 +113,7 @@ void unwind_registers_from_context(struct unwind_registers *registers, const voi
 {
 	const uint8_t *context = ucontext;
 
+#pragma GCC unroll 40
 	for (unsigned number = 0; number < UNWIND_REGISTER_COUNT; number++)
 		registers->value[number] =
 			*(const any_word *)(context + arch_context_offset(number));

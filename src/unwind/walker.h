@@ -100,15 +100,6 @@ uint32_t walker_instruction(struct walker *walker, uintptr_t address);
 /* The row for a frame, good until the next call. */
 const struct row *walker_row(struct walker *walker, const struct frame *frame);
 
-/* Remembers `row` as a step, if it is simple enough. */
-void cache_add_step(struct unwind_cache *cache, uintptr_t return_address, const struct row *row);
-
-/* The first place to look; the others are its index with the low bits flipped. */
-static inline size_t step_home(uintptr_t return_address)
-{
-	return (return_address ^ return_address >> 11) % STEP_COUNT;
-}
-
 /* expression.c */
 
 /* Evaluates one of a row's DWARF expressions. Its stack starts with `cfa`, if not NULL. */

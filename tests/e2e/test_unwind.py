@@ -5,7 +5,7 @@ import functools
 
 import pytest
 
-from harness import PROGRAMS, ROOT, Result, run
+from harness import ROOT, Result, run
 
 pytestmark = pytest.mark.unsanitized
 
