@@ -60,7 +60,7 @@ void cache_add_step(struct unwind_cache *cache, uintptr_t return_address)
 {
 	const struct step *reduced = cache_row_step(cache, return_address - 1);
 
-	if (reduced && reduced->kind != STEP_EMPTY) {
+	if (reduced) {
 		struct step *step = step_to_replace(cache, return_address);
 		*step = *reduced;
 		step->return_address = return_address;

@@ -1,6 +1,7 @@
 /* Ways to find a caller where CFI is missing or wrong, from the surest to the least sure. */
 #include "unwind/arch.h"
 #include "unwind/follow.h"
+#include "unwind/lookup.h"
 
 enum {
 	ENTRY_CODE_SIZE = 160,
@@ -11,7 +12,8 @@ enum {
 
 bool walker_is_plausible(struct walker *walker, const struct frame *frame)
 {
-	return frame->interrupted || arch_follows_call(walker, frame->pc) ||
+	return frame->interrupted || cache_has_step(walker->cache, frame->pc) ||
+	       arch_follows_call(walker, frame->pc) ||
 	       walker_row(walker, frame)->row_kind >= ROW_SIGNAL;
 }
 
@@ -62,8 +64,7 @@ static enum guess follow_chain(struct walker *walker, const struct frame *frame,
 	return walker_is_plausible(walker, caller) ? GUESS_CALLER : GUESS_NONE;
 }
 
-/* Does CFI alone lead from `start` to a root, or at least a long way? */
-static bool leads_to_root(struct walker *walker, const struct frame *start)
+bool walker_leads_to_root(struct walker *walker, const struct frame *start)
 {
 	struct frame frames[2];
 	const struct frame *frame = start;
@@ -94,7 +95,7 @@ static bool is_return_slot(struct walker *walker, const struct frame *frame, uin
 	    !arch_follows_call(walker, caller->pc))
 		return false;
 
-	for (int i = 1; !leads_to_root(walker, caller); i++) {
+	for (int i = 1; !walker_leads_to_root(walker, caller); i++) {
 		if (i > SAVED_REGISTER_WORDS || slot - i * WORD < frame_sp(frame))
 			return false;
 		frame_set_saved(caller, UNWIND_FP, slot - i * WORD);

@@ -46,3 +46,15 @@ static ALWAYS_INLINE const struct step *cache_row_step(const struct unwind_cache
 
 /* Makes the step of a cached row quick to find. Interrupted pcs are too many to deserve that. */
 void cache_add_step(struct unwind_cache *cache, uintptr_t return_address);
+
+/* Only sound return addresses have steps, if only empty ones. */
+static inline bool cache_has_step(struct unwind_cache *cache, uintptr_t return_address)
+{
+	for (size_t way = 0; return_address && way < CACHE_WAYS; way++)
+		if (step_at(cache, step_home(return_address), way)->return_address ==
+		    return_address)
+			return true;
+	return false;
+}
+
+void cache_prefetch_trail(struct unwind_cache *cache);

@@ -16,7 +16,7 @@ struct unwind_target {
 	uintptr_t stack_low, stack_high;
 	/* Reads anything else, and returns false for a bad address. */
 	bool (*read)(void *context, uintptr_t address, void *out, size_t size);
-	/* NULL if `pc` is in no module. Asked only when the cache has no rule, and for guesses. */
+	/* NULL if `pc` is in no module. Asked only about addresses that the cache lacks. */
 	const struct unwind_module *(*find_module)(void *context, uintptr_t pc);
 	void *context;
 };

@@ -10,6 +10,7 @@ struct walker {
 	const struct unwind_target *target;
 	struct unwind_cache *cache;
 	struct unwind_walk *walk;
+	bool dropped_registers; /* by taking a cached step */
 	long effort; /* what guesses may still spend, in instructions followed or words tried */
 };
 
@@ -106,6 +107,11 @@ const struct row *walker_row(struct walker *walker, const struct frame *frame);
 bool walker_evaluate(struct walker *walker, const struct frame *frame, const uint8_t *expression,
 		     const uintptr_t *cfa, uintptr_t *result);
 
+/* quick.c */
+
+/* Adds frames and moves `frame` outwards for as long as cached steps do. True at the root. */
+bool walker_take_steps(struct walker *walker, struct frame *frame);
+
 /* step.c */
 
 /* Finds the caller of `frame` by `row`. Returns false if the row leads nowhere. */
@@ -132,6 +138,9 @@ enum guess {
 
 /* Could a call, or the kernel, have left this frame's pc as a return address? */
 bool walker_is_plausible(struct walker *walker, const struct frame *frame);
+
+/* Does CFI alone lead from this frame to a root, or at least a long way? */
+bool walker_leads_to_root(struct walker *walker, const struct frame *start);
 
 /* Looks for the caller of a frame whose CFI is missing or wrong. */
 enum guess walker_guess(struct walker *walker, const struct frame *frame, struct frame *caller);
