@@ -143,7 +143,7 @@ static void define_cfa(struct interpreter *in, uint8_t opcode)
 static void remember_state(struct interpreter *in)
 {
 	if (in->remembered < COUNT_OF(in->scratch->remembered))
-		COPY(&in->scratch->remembered[in->remembered++], in->row);
+		words_copy(&in->scratch->remembered[in->remembered++], in->row, sizeof *in->row);
 	else
 		cursor_fail(&in->code);
 }
