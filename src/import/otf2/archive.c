@@ -18,6 +18,7 @@
 enum {
 	ANCHOR_MAGIC_OFFSET = 2,
 	ANCHOR_VERSION_OFFSET = 7,
+	ANCHOR_SUBSTRATE_OFFSET = 28,
 	ANCHOR_TEXTS_OFFSET = 46, /* machine, creator and description; then the properties */
 };
 
@@ -76,7 +77,14 @@ static struct error *check_anchor(const char *path)
 		cursor_bytes(&cursor, fixed[1] == BIG_ENDIAN_MARK ? __builtin_bswap32(properties)
 								  : properties);
 	}
-	return cursor.failed ? error_new("the OTF2 anchor file %s is damaged", path) : NULL;
+	if (!fixed || cursor.failed)
+		return error_new("the OTF2 anchor file %s is damaged", path);
+	if (fixed[ANCHOR_SUBSTRATE_OFFSET] == OTF2_SUBSTRATE_SION)
+		return error_new(
+			"%s keeps its events in SIONlib containers, which tarry cannot read: "
+			"record with SCOREP_TRACING_USE_SION=false",
+			path);
+	return NULL;
 }
 
 struct error *archive_find(struct archive *archive, const char *path)
@@ -129,7 +137,6 @@ const char *archive_complaint(void)
 struct error *archive_open_reader(const struct archive *archive, OTF2_Reader **reader)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	scoped(free_pointer) char *container = text_format("%s.sion", archive->stem);
 
 	pthread_once(&once, silence_library);
 	complaint = OTF2_SUCCESS;
@@ -137,11 +144,6 @@ struct error *archive_open_reader(const struct archive *archive, OTF2_Reader **r
 	if (*reader && OTF2_Reader_SetSerialCollectiveCallbacks(*reader) == OTF2_SUCCESS)
 		return NULL;
 	archive_close_reader(reader);
-	if (complaint == OTF2_ERROR_FILE_SUBSTRATE_NOT_SUPPORTED || access(container, F_OK) == 0)
-		return error_new(
-			"%s keeps its events in SIONlib containers, which the installed "
-			"OTF2 library cannot read: record with SCOREP_TRACING_USE_SION=false",
-			archive->anchor);
 	return error_new("cannot read the OTF2 anchor file %s: %s", archive->anchor,
 			 archive_complaint());
 }
@@ -194,9 +196,10 @@ static uint64_t last_event_in(struct cursor chunk, enum file_state state)
 		return 0;
 	if (state == FILE_WHOLE)
 		return last;
-	for (uint8_t type; (type = cursor_u8(&chunk)) >= TIMESTAMP;)
-		if (cursor_bytes(&chunk, record_size(&chunk, type, big_endian)) && !chunk.failed)
-			position += type >= FIRST_EVENT;
+	for (uint8_t type; (type = cursor_u8(&chunk)) >= TIMESTAMP;) {
+		cursor_bytes(&chunk, record_size(&chunk, type, big_endian));
+		position += type >= FIRST_EVENT && !chunk.failed;
+	}
 	return position;
 }
 
@@ -206,7 +209,7 @@ uint64_t archive_count_events(const char *path, enum file_state state, uint64_t 
 	uint64_t count = 0;
 
 	error_free(mapped_file_open(&file, path));
-	for (size_t end = file.size; file.bytes && end && chunk_size && !count;) {
+	for (size_t end = file.size; end && chunk_size && !count;) {
 		size_t start = (end - 1) / chunk_size * chunk_size;
 		count = last_event_in(cursor_over(file.bytes + start, end - start), state);
 		end = start;
