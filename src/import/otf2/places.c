@@ -100,6 +100,16 @@ static bool is_openmp_body(OTF2_RegionRole role)
 	       role == OTF2_REGION_ROLE_TASK_UNTIED;
 }
 
+/* Of a region of an accelerator's paradigm. */
+static bool is_kernel(const struct region_definition *region)
+{
+	enum {
+		ROLE_KERNEL = 40 /* since OTF2 3.1; kernels were functions before */
+	};
+
+	return region->role == OTF2_REGION_ROLE_FUNCTION || region->role == ROLE_KERNEL;
+}
+
 enum paradigm region_paradigm(const struct region_definition *region)
 {
 	switch (region->paradigm) {
@@ -113,8 +123,7 @@ enum paradigm region_paradigm(const struct region_definition *region)
 	case OTF2_PARADIGM_HIP:
 	case OTF2_PARADIGM_OPENCL:
 	case OTF2_PARADIGM_OPENACC:
-		return region->role == OTF2_REGION_ROLE_FUNCTION ? PARADIGM_GPU_WORK
-								 : PARADIGM_GPU_CALL;
+		return is_kernel(region) ? PARADIGM_GPU_WORK : PARADIGM_GPU_CALL;
 	default:
 		return PARADIGM_USER;
 	}
