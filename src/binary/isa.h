@@ -98,6 +98,12 @@ extern const struct isa isa_x86_64, isa_aarch64, isa_power;
 /* For any other machine, this gives one that knows no instruction. */
 const struct isa *isa_for(const struct elf_file *file);
 
+/* A signed number of 1 to 8 bytes. */
+static inline int64_t read_signed(struct cursor *cursor, size_t size)
+{
+	return (int64_t)(cursor_unsigned(cursor, size) << (64 - 8 * size)) >> (64 - 8 * size);
+}
+
 /* Decodes the instruction at the cursor, which has bytes left, and steps over it. */
 static inline struct instruction isa_next(const struct isa *isa, struct cursor *code,
 					  uint64_t address)

@@ -53,27 +53,95 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-static void decode(struct instruction *instruction, size_t left)
+/*
+ * The bytes before an instruction's constants decide its length and flow, and programs use the same
+ * few thousand of them over and over. Remembering what Zydis said makes decoding three times as
+ * fast.
+ */
+struct shape {
+	_Alignas(8) uint32_t opening; /* those bytes */
+	uint8_t size, flow;
+	uint8_t opening_size : 7, may_be_vector : 1;
+	uint8_t target_size; /* of the distance to the target or its slot, which ends the
+				instruction */
+};
+
+enum {
+	SHAPE_BITS = 14
+};
+
+/* Threads share it. An entry is one word, read and written whole. */
+static struct shape shapes[1 << SHAPE_BITS];
+
+static struct shape *shape_slot(uint32_t opening)
+{
+	return &shapes[opening * 0x9e3779b1u >> (32 - SHAPE_BITS)];
+}
+
+static uint32_t opening_of(const uint8_t *bytes, unsigned size)
+{
+	uint32_t word;
+
+	memcpy(&word, bytes, sizeof word);
+	return word & UINT32_MAX >> (32 - 8 * size);
+}
+
+static bool recall_shape(const uint8_t *bytes, struct shape *shape)
+{
+	static const uint8_t sizes[] = { 3, 2, 1, 4 }; /* the most common first */
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		uint32_t opening = opening_of(bytes, sizes[i]);
+		__atomic_load(shape_slot(opening), shape, __ATOMIC_RELAXED);
+		if (shape->opening == opening && shape->opening_size == sizes[i])
+			return true;
+	}
+	return false;
+}
+
+static struct shape find_shape(const uint8_t *bytes, size_t left)
 {
 	ZydisDecodedInstruction decoded;
 
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&quick_decoder, NULL, instruction->bytes,
-							left, &decoded))) {
-		instruction->size = 1;
-		instruction->flow = FLOW_TRAP;
-		return;
-	}
-	instruction->size = decoded.length;
-	instruction->flow = flow_of(&decoded);
-	instruction->may_be_vector =
-		decoded.opcode_map != ZYDIS_OPCODE_MAP_DEFAULT && instruction->flow == FLOW_NEXT;
+	if (!ZYAN_SUCCESS(
+		    ZydisDecoderDecodeInstruction(&quick_decoder, NULL, bytes, left, &decoded)))
+		return (struct shape){ .size = 1, .flow = FLOW_TRAP };
 
-	uint64_t next = instruction->address + decoded.length;
-	if (decoded.raw.imm[0].is_relative)
-		instruction->target = next + decoded.raw.imm[0].value.s;
-	else if (instruction->flow != FLOW_NEXT && decoded.opcode == 0xff &&
-		 decoded.raw.modrm.mod == 0 && decoded.raw.modrm.rm == 5) /* [rip + disp] */
-		instruction->target = next + decoded.raw.disp.value;
+	const ZydisDecodedInstructionRaw *raw = &decoded.raw;
+	struct shape shape = { .size = decoded.length, .flow = flow_of(&decoded) };
+	shape.may_be_vector =
+		decoded.opcode_map != ZYDIS_OPCODE_MAP_DEFAULT && shape.flow == FLOW_NEXT;
+	if (raw->imm[0].is_relative)
+		shape.target_size = raw->imm[0].size / 8;
+	else if (shape.flow != FLOW_NEXT && decoded.opcode == 0xff && raw->modrm.mod == 0 &&
+		 raw->modrm.rm == 5)
+		shape.target_size = 4; /* [rip + distance] */
+	shape.opening_size = raw->disp.size	? raw->disp.offset
+			     : raw->imm[0].size ? raw->imm[0].offset
+						: shape.size;
+	if (shape.opening_size <= 4 && left >= 4 &&
+	    decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
+		shape.opening = opening_of(bytes, shape.opening_size);
+		__atomic_store(shape_slot(shape.opening), &shape, __ATOMIC_RELAXED);
+	}
+	return shape;
+}
+
+static void decode(struct instruction *instruction, size_t left)
+{
+	struct shape shape;
+
+	if (left < 4 || !recall_shape(instruction->bytes, &shape) || shape.size > left)
+		shape = find_shape(instruction->bytes, left);
+	instruction->size = shape.size;
+	instruction->flow = shape.flow;
+	instruction->may_be_vector = shape.may_be_vector;
+	if (shape.target_size) {
+		struct cursor tail = cursor_over(
+			instruction->bytes + shape.size - shape.target_size, shape.target_size);
+		instruction->target =
+			instruction->address + shape.size + read_signed(&tail, shape.target_size);
+	}
 }
 
 static uint16_t whole_register(ZydisRegister part)

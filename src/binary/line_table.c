@@ -220,7 +220,7 @@ static ALWAYS_INLINE void run_standard(struct machine *machine, struct line_prog
 		state->address += cursor_uleb(code) * program->instruction_size;
 		break;
 	case DW_LNS_advance_line:
-		state->line += cursor_sleb(code);
+		state->line += (uint32_t)cursor_sleb(code);
 		break;
 	case DW_LNS_set_file:
 		state->file = cursor_uleb(code) & INT32_MAX;

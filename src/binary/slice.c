@@ -161,10 +161,8 @@ uint64_t jump_table_target(const struct jump_table *table, const struct elf_file
 {
 	struct cursor bytes =
 		elf_file_read(file, table->address + (uint64_t)index * table->entry_size);
-	uint64_t entry = cursor_unsigned(&bytes, table->entry_size);
-	unsigned unused_bits = 64 - 8 * table->entry_size;
+	uint64_t entry = table->is_signed ? (uint64_t)read_signed(&bytes, table->entry_size)
+					  : cursor_unsigned(&bytes, table->entry_size);
 
-	if (table->is_signed)
-		entry = (int64_t)(entry << unused_bits) >> unused_bits;
 	return bytes.failed ? 0 : table->base + (entry << table->shift);
 }
