@@ -15,6 +15,7 @@ const struct mpi_abi abi_open_mpi = {
 		[PREDEFINED_NO_OP] = "ompi_mpi_op_no_op",
 	},
 	.status_layout = STATUS_OPEN_MPI,
+	.exchange_has_status = true,
 	.status_ints = 6, .source_index = 0, .tag_index = 1,
 	.in_place = 1, .ignored_status = 0,
 	.no_process = -2, .root = -4,

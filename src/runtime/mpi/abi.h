@@ -38,6 +38,7 @@ struct mpi_abi {
 
 	enum status_layout status_layout;
 	uint8_t status_ints, source_index, tag_index;
+	bool exchange_has_status; /* MPICH leaves that of MPI_Isendrecv undefined */
 
 	mpi_word in_place, ignored_status;
 	int no_process, root; /* these and the wildcards are negative */

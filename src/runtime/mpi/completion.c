@@ -3,26 +3,6 @@
 #include "runtime/mpi/requests.h"
 #include "runtime/mpi/shapes.h"
 
-static ALWAYS_INLINE void record_done(struct thread *thread, struct request_state state,
-				      enum request_end how)
-{
-	struct record_fields fields = request_reference(thread, state);
-
-	fields.value[2] = how;
-	record(thread, RECORD_REQUEST_DONE, fields);
-}
-
-static ALWAYS_INLINE void record_received(struct thread *thread, struct request_state state,
-					  const int *status)
-{
-	struct record_fields fields = request_reference(thread, state);
-
-	fields.value[2] = status_source(status) + 1u;
-	fields.value[3] = status_tag(status) + 1u;
-	fields.value[4] = status_bytes(status);
-	record(thread, RECORD_RECEIVE_DONE, fields);
-}
-
 static ALWAYS_INLINE void record_end(struct call *call, struct request_state state,
 				     const int *status)
 {
@@ -33,18 +13,14 @@ static ALWAYS_INLINE void record_end(struct call *call, struct request_state sta
 	enum request_end how = !status			     ? REQUEST_FREED
 			       : status_is_cancelled(status) ? REQUEST_CANCELLED
 							     : REQUEST_COMPLETED;
-	if (unlikely(state.kind >= REQUEST_READ)) {
-		if (how == REQUEST_COMPLETED)
-			file_record_access(call, state.kind, status);
-		return;
-	}
-	if (unlikely(state.kind == REQUEST_EXCHANGE))
-		record_done(call->thread, (struct request_state){ state.number - 1, state.owner },
-			    how);
-	if (state.kind == REQUEST_PLAIN || unlikely(how != REQUEST_COMPLETED))
-		record_done(call->thread, state, how);
-	else
-		record_received(call->thread, state, status);
+	if (state.kind == REQUEST_RECEIVE && likely(how == REQUEST_COMPLETED))
+		request_record_received(call->thread, state, status_envelope(status));
+	else if (likely(state.kind == REQUEST_PLAIN || state.kind == REQUEST_RECEIVE))
+		request_record_done(call->thread, state, how);
+	else if (state.kind == REQUEST_EXCHANGE)
+		exchange_record_end(call, state, how, status);
+	else if (how == REQUEST_COMPLETED)
+		file_record_access(call, state.kind, status);
 }
 
 void request_record_end(struct call *call, struct request_state state, const int *status)

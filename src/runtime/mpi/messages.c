@@ -41,8 +41,9 @@ static ALWAYS_INLINE bool describe_posting(const struct call *call,
 
 static ALWAYS_INLINE struct record_fields describe_arrival(uint32_t group, const int *status)
 {
-	return FIELDS(group, status_source(status) + 1u, status_tag(status) + 1u,
-		      status_bytes(status));
+	struct envelope arrived = status_envelope(status);
+
+	return FIELDS(group, arrived.peer, arrived.tag, arrived.bytes);
 }
 
 int shape_send(struct call *call)
@@ -97,6 +98,27 @@ int shape_exchange(struct call *call)
 	return receive(call, communicator);
 }
 
+/* The receiving half of an MPI_Isendrecv, as it was posted. */
+struct exchange {
+	struct entry entry;
+	struct envelope posted;
+	bool sends; /* then the request before it is the send */
+};
+
+static struct table exchanges;
+
+static mpi_word exchange_key(struct request_state state)
+{
+	return (mpi_word)state.owner << 48 ^ state.number;
+}
+
+static uint64_t receive_capacity(const struct call *call)
+{
+	return HAS(call, receive_type)
+		       ? type_bytes(HANDLE(call, receive_type), COUNT(call, receive_count))
+		       : type_bytes(HANDLE(call, type), COUNT(call, count));
+}
+
 int shape_start_exchange(struct call *call)
 {
 	const struct communicator *communicator = call_communicator(call);
@@ -110,12 +132,43 @@ int shape_start_exchange(struct call *call)
 		return result;
 	if (sends)
 		state = request_start(call->thread, RECORD_SEND_START, send);
-	if (receives)
+	if (receives) {
 		state = request_start(call->thread, RECORD_RECEIVE_START, posting);
-	if (sends && receives)
 		state.kind = REQUEST_EXCHANGE;
+
+		struct exchange *exchange =
+			table_intern(&exchanges, exchange_key(state), sizeof *exchange);
+		if (exchange) {
+			exchange->posted = (struct envelope){ posting.value[1], posting.value[2],
+							      receive_capacity(call) };
+			exchange->sends = sends;
+		}
+	}
 	request_track(call, &requests, POINTER(call, request), state);
 	return result;
+}
+
+void exchange_record_end(struct call *call, struct request_state state, enum request_end how,
+			 const int *status)
+{
+	struct exchange *exchange = table_take(&exchanges, exchange_key(state));
+
+	if (!exchange) {
+		call_lacks_memory(call);
+		return;
+	}
+	if (exchange->sends)
+		request_record_done(call->thread,
+				    (struct request_state){ state.number - 1, state.owner }, how);
+	if (how != REQUEST_COMPLETED)
+		request_record_done(call->thread, state, how);
+	else if (mpi.abi.exchange_has_status)
+		request_record_received(call->thread, state, status_envelope(status));
+	else if (exchange->posted.peer && exchange->posted.tag)
+		request_record_received(call->thread, state, exchange->posted);
+	else
+		request_record_done(call->thread, state, REQUEST_FREED);
+	free(exchange);
 }
 
 /* Kept apart, so that a probe which finds nothing does next to nothing. */

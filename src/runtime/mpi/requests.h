@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/mpi/call.h"
+#include "runtime/mpi/status.h"
 #include "runtime/mpi/table.h"
 
 /* What the end of a request says. */
@@ -11,7 +11,7 @@ enum request_kind {
 	REQUEST_SILENT, /* nothing: it is inactive, or had no partner */
 	REQUEST_PLAIN,
 	REQUEST_RECEIVE,
-	REQUEST_EXCHANGE, /* a receive, and the send that was started just before it */
+	REQUEST_EXCHANGE, /* of MPI_Isendrecv */
 	REQUEST_READ,
 	REQUEST_WRITE,
 };
@@ -148,6 +148,24 @@ static ALWAYS_INLINE struct record_fields request_reference(const struct thread 
 	if (likely(state.owner == thread->number))
 		return FIELDS(thread->latest_request - state.number);
 	return FIELDS(state.number, state.owner + UINT64_C(1));
+}
+
+static ALWAYS_INLINE void request_record_done(struct thread *thread, struct request_state state,
+					      enum request_end how)
+{
+	struct record_fields fields = request_reference(thread, state);
+
+	fields.value[2] = how;
+	record(thread, RECORD_REQUEST_DONE, fields);
+}
+
+static ALWAYS_INLINE void request_record_received(struct thread *thread, struct request_state state,
+						  struct envelope arrived)
+{
+	struct record_fields fields = request_reference(thread, state);
+
+	record(thread, RECORD_RECEIVE_DONE,
+	       FIELDS(fields.value[0], fields.value[1], arrived.peer, arrived.tag, arrived.bytes));
 }
 
 /* Records the end of a request. `status` is NULL if it was freed before that. */

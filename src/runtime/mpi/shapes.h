@@ -32,6 +32,8 @@ shape shape_init, shape_finalize, shape_abort, shape_session_init, shape_session
 shape shape_send; /* enum send_mode */
 shape shape_receive, shape_post_receive, shape_exchange, shape_start_exchange;
 shape shape_probe, shape_receive_matched;
+void exchange_record_end(struct call *call, struct request_state state, enum request_end how,
+			 const int *status);
 
 /* requests.c and completion.c */
 shape shape_start, shape_cancel, shape_request_free;

@@ -5,6 +5,12 @@
 
 #include "runtime/mpi/call.h"
 
+/* As records have them: the peer and the tag plus 1, or 0 for a wildcard. */
+struct envelope {
+	uint32_t peer, tag;
+	uint64_t bytes;
+};
+
 struct status_space {
 	_Alignas(8) int ints[STATUS_INTS_LIMIT];
 };
@@ -22,16 +28,6 @@ static ALWAYS_INLINE int *status_demand(struct call *call, struct status_space *
 	return POINTER(call, status);
 }
 
-static ALWAYS_INLINE int status_source(const int *status)
-{
-	return status[mpi.abi.source_index];
-}
-
-static ALWAYS_INLINE int status_tag(const int *status)
-{
-	return status[mpi.abi.tag_index];
-}
-
 static ALWAYS_INLINE uint64_t status_bytes(const int *status)
 {
 	int64_t bytes = 0;
@@ -43,6 +39,12 @@ static ALWAYS_INLINE uint64_t status_bytes(const int *status)
 	else
 		mpi.Get_elements_x(status, predefined(PREDEFINED_BYTE), &bytes);
 	return MAX(bytes, 0);
+}
+
+static ALWAYS_INLINE struct envelope status_envelope(const int *status)
+{
+	return (struct envelope){ status[mpi.abi.source_index] + 1u, status[mpi.abi.tag_index] + 1u,
+				  status_bytes(status) };
 }
 
 static ALWAYS_INLINE bool status_is_cancelled(const int *status)
