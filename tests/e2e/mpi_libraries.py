@@ -1,0 +1,48 @@
+"""The MPI installations that the tests run on.
+
+Debian's two are always used. TARRY_TEST_MPI adds others, as prefixes separated by colons.
+"""
+
+import dataclasses
+import os
+import pathlib
+
+from harness import LAUNCHERS
+
+
+@dataclasses.dataclass
+class Library:
+    name: str
+    abi: str
+    launcher: list
+    cc: str
+    fc: str
+    flags: tuple = ()
+
+    def mpirun(self, ranks):
+        return [*self.launcher, "-n", str(ranks)]
+
+
+def libraries_under(prefix):
+    name, tools = prefix.name, prefix / "bin"
+    compilers = tools / "mpicc", tools / "mpifort"
+    flags = (f"-Wl,-rpath,{prefix / 'lib'}",)
+    if (tools / "ompi_info").exists():
+        launcher = [tools / "mpirun", *LAUNCHERS["openmpi"][1:]]
+        yield Library(name, "open_mpi", launcher, *compilers, flags)
+        return
+    launcher = [tools / "mpirun", *LAUNCHERS["mpich"][1:]]
+    yield Library(name, "mpich", launcher, *compilers, flags)
+    if (prefix / "lib" / "libmpi_abi.so").exists():
+        flags += ("-mpi-abi",)
+        yield Library(f"{name}-abi", "standard", launcher, compilers[0], None, flags)
+
+
+OPEN_MPI = Library("openmpi", "open_mpi", LAUNCHERS["openmpi"], "mpicc.openmpi", "mpif90.openmpi")
+MPICH = Library("mpich", "mpich", LAUNCHERS["mpich"], "mpicc.mpich", "mpif90.mpich")
+LIBRARIES = [OPEN_MPI, MPICH] + [
+    library
+    for prefix in os.environ.get("TARRY_TEST_MPI", "").split(":")
+    if prefix
+    for library in libraries_under(pathlib.Path(prefix))
+]
