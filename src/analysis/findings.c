@@ -189,8 +189,11 @@ static void say_where_time_goes(struct inquiry *inquiry)
 	if (!spots.count || time <= 0 || spots.items->value < HOT_SHARE * time)
 		return;
 	const struct frame *place = &tree->frames.items[spots.items->place];
-	buffer_add_format(&text, "The hottest code, with %s of the time, is ",
-			  percent_text(spots.items->value / time).text);
+	buffer_add_format(
+		&text, "The hottest code, with %s of the computing, is ",
+		percent_text(spots.items->value /
+			     quantity_total(inquiry->result, computing, inquiry->selection))
+			.text);
 	add_frame_name(&text, tree, spots.items->function);
 	if (spots.items->caller) {
 		buffer_add_text(&text, ", called from ");

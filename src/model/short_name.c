@@ -66,6 +66,14 @@ static void copy(struct shortener *s, size_t length)
 	s->at += length;
 }
 
+/* Brackets that stand alone are not C++. The one space in "operator<< <T>" is. */
+static bool follows_name(const struct shortener *s)
+{
+	const char *end = s->text + s->length;
+
+	return s->length && (end[-1] != ' ' || (s->length > 1 && end[-2] == '<'));
+}
+
 /* Returns false where the name ends or turns out not to be C++. */
 static bool shorten_group(struct shortener *s, enum brevity brevity)
 {
@@ -73,7 +81,7 @@ static bool shorten_group(struct shortener *s, enum brevity brevity)
 
 	if (!length)
 		return false;
-	if (*s->at == '(' && s->length && s->text[s->length - 1] != ' ') {
+	if (*s->at == '(' && follows_name(s)) {
 		s->has_parameters = true;
 		/* Only a local name, like a lambda's, can follow the parameters. */
 		const char *rest = s->at + length;
@@ -81,7 +89,7 @@ static bool shorten_group(struct shortener *s, enum brevity brevity)
 		s->at = starts_with(rest, "::") ? rest : "";
 	} else if (starts_with(s->at, "[abi:")) {
 		s->at += length;
-	} else if (*s->at == '<' && brevity >= BREVITY_NO_TEMPLATE_ARGUMENTS) {
+	} else if (*s->at == '<' && follows_name(s) && brevity >= BREVITY_NO_TEMPLATE_ARGUMENTS) {
 		s->length += stpcpy(s->text + s->length, "<>") - (s->text + s->length);
 		s->at += length;
 	} else {

@@ -8,6 +8,7 @@
 struct screen {
 	unsigned width;
 	bool colour, unicode;
+	bool unknown; /* there is no terminal to ask, and the width is the usual one */
 };
 
 /* What the terminal behind `stream`, COLUMNS, NO_COLOR and the locale ask for. */

@@ -114,7 +114,8 @@ static bool is_writable(const char *directory)
 static struct error *keep_in_experiment(const struct input *input, const struct result *result,
 					const struct input_options *options)
 {
-	struct provenance provenance = { input->survey.stamp, experiment_digest(input->path),
+	struct provenance provenance = { input->survey.stamp,
+					 experiment_digest(input->path, &input->survey),
 					 recipe_of(options) };
 
 	if (input->survey.growing || experiment_survey(input->path).stamp != provenance.data_stamp)
@@ -128,7 +129,7 @@ static bool read_result_of_same_data(const struct input *input, struct result *s
 {
 	return succeeded(store_read(input->result_path, stored, provenance)) &&
 	       (provenance->data_stamp == input->survey.stamp ||
-		provenance->data_digest == experiment_digest(input->path));
+		provenance->data_digest == experiment_digest(input->path, &input->survey));
 }
 
 static void swap_results(struct result *a, struct result *b)

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/progress.h"
 #include "format/experiment.h"
 
 enum {
@@ -54,6 +55,7 @@ struct survey experiment_survey(const char *directory)
 		const uint64_t marks[] = { status.st_size, timespec_ns(status.st_mtim),
 					   timespec_ns(status.st_ctim) };
 		survey.stamp += hash_bytes(hash_text(0, name), marks, sizeof marks);
+		survey.bytes += status.st_size;
 		survey.data_files += is_data_file(name);
 		if (!strcmp(name, EXPERIMENT_FINISHED))
 			finished = status.st_size;
@@ -72,19 +74,23 @@ static uint64_t file_digest(DIR *listing, const char *name, uint8_t *block)
 
 	if (descriptor < 0 || fstat(descriptor, &status) || !S_ISREG(status.st_mode))
 		return hash;
-	for (ssize_t size; (size = read(descriptor, block, READ_SIZE)) > 0;)
+	for (ssize_t size; (size = read(descriptor, block, READ_SIZE)) > 0;) {
 		hash = XXH3_64bits_withSeed(block, size, hash);
+		progress_advance(size);
+	}
 	return hash;
 }
 
-uint64_t experiment_digest(const char *directory)
+uint64_t experiment_digest(const char *directory, const struct survey *survey)
 {
 	scoped(listing_release) DIR *listing = opendir(directory);
 	scoped(free_pointer) uint8_t *block = allocate(READ_SIZE, 1);
 	uint64_t digest = 0;
 
+	progress_begin("identifying the data", survey->bytes);
 	for (const char *name; (name = next_measured_file(listing));)
 		digest += file_digest(listing, name, block);
+	progress_end();
 	return digest;
 }
 

@@ -6,6 +6,7 @@
 /* What a look at an experiment's directory tells, without reading the data. */
 struct survey {
 	uint64_t stamp; /* changes whenever a file that measuring writes does */
+	uint64_t bytes;
 	size_t data_files;
 	bool growing; /* the job seems to be running */
 };
@@ -13,7 +14,7 @@ struct survey {
 struct survey experiment_survey(const char *directory);
 
 /* Unlike the stamp, this survives copying. It reads all the data. */
-uint64_t experiment_digest(const char *directory);
+uint64_t experiment_digest(const char *directory, const struct survey *survey);
 
 /* Covers this very build of tarry and each option that can change a result. */
 uint64_t recipe_of(const struct input_options *options);

@@ -2,6 +2,20 @@
 #include "report/choose.h"
 #include "report/trust.h"
 
+enum {
+	FILE_WIDTH = 100
+};
+
+/* The summary may pass through a launcher to a terminal. Other views go to files and pagers. */
+static struct output output_for(const struct view *view, const struct output *given)
+{
+	struct output output = *given;
+
+	if (output.screen.unknown && view->build != view_summary)
+		output.screen.width = FILE_WIDTH;
+	return output;
+}
+
 static void report_release(struct report *report)
 {
 	document_release(&report->document);
@@ -28,12 +42,13 @@ static struct error *choose(struct report *report)
 }
 
 struct error *report_write(const struct result *result, const struct request *request,
-			   const struct output *output)
+			   const struct output *destination)
 {
 	const struct view *view = request->view;
+	const struct output output = output_for(view, destination);
 	scoped(report_release) struct report report = { result, request,
 							.for_people = request->format->for_people,
-							.width = output->screen.width };
+							.width = output.screen.width };
 	enum detail usual_detail =
 		report.for_people || view->build == view_summary ? DETAIL_LOOPS : DETAIL_FUNCTIONS;
 
@@ -52,8 +67,8 @@ struct error *report_write(const struct result *result, const struct request *re
 	if (!report.for_people)
 		vector_each(warning, &report.document.warnings)
 			say("%s", *warning);
-	request->format->write(&report.document, output);
-	if (fflush(output->stream) || ferror(output->stream))
+	request->format->write(&report.document, &output);
+	if (fflush(output.stream) || ferror(output.stream))
 		return error_errno("cannot write the report");
 	return NULL;
 }

@@ -33,7 +33,7 @@ struct error *request_complete(struct request *request);
 
 /* Needs a completed request. If the result lacks what that names, it fails and writes nothing. */
 struct error *report_write(const struct result *result, const struct request *request,
-			   const struct output *output);
+			   const struct output *destination);
 
 /* The name of each view and what it is for, and each format. NULL follows the last. */
 const char *view_name(size_t index);

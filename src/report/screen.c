@@ -31,7 +31,7 @@ static long width_of(FILE *stream)
 	     !ioctl(STDERR_FILENO, TIOCGWINSZ, &size)) &&
 	    size.ws_col)
 		return size.ws_col;
-	return USUAL_WIDTH;
+	return 0;
 }
 
 static bool locale_is_unicode(void)
@@ -50,7 +50,9 @@ struct screen screen_of(FILE *stream)
 	bool terminal = isatty(fileno(stream)) && strcmp(variable("TERM"), "dumb") != 0;
 	long width = width_of(stream);
 
-	return (struct screen){ .width = MIN(MAX(width, LEAST_WIDTH), GREATEST_WIDTH),
+	return (struct screen){ .width = width ? MIN(MAX(width, LEAST_WIDTH), GREATEST_WIDTH)
+					       : USUAL_WIDTH,
+				.unknown = !width,
 				.colour = terminal && !*variable("NO_COLOR"),
 				.unicode = terminal && locale_is_unicode() };
 }

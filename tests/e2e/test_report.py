@@ -63,7 +63,8 @@ def test_the_source_view_outlives_the_source(build):
     shutil.rmtree("experiment")
     os.remove("copy.c")
     assert "sink = sink * 0.5 + 1;" in tarry("report", "analysed", "--view", "source").stdout
-    assert "sd " in tarry("report", "analysed/result", "--view", "disassembly").stdout
+    listing = tarry("report", "analysed/result", "--view", "disassembly").stdout
+    assert re.search(r"simmer, loop at copy\.c:9.*\n.*\n.* 0x[0-9a-f]+ +[a-z]+", listing)
 
 
 def test_a_crash_is_the_first_thing_said(build):
@@ -211,6 +212,14 @@ def test_the_first_finding_is_the_planted_imbalance(uneven):
     assert f"longer in extra (loop at uneven.c:{line})" in finding["text"]
     assert 0.1 * extra_seconds < finding["saving"] < 0.8 * extra_seconds
     assert len(tarry("report").stdout.splitlines()) <= 24
+
+
+def test_ranks_that_share_a_core_are_not_told_to_balance_their_work(uneven):
+    core = min(os.sched_getaffinity(0))
+    measure(uneven, "0", launcher=[*mpirun(2), "--bind-to", "none", "taskset", "-c", core])
+    first = json.loads(tarry("report", "--format", "json").stdout)["findings"][0]
+    assert first["kind"] == "cores"
+    assert ("bad pinning" if os.cpu_count() > 1 else "oversubscribed") in first["text"]
 
 
 def test_the_commands_of_the_manual_work_and_it_lists_every_view(uneven):

@@ -152,8 +152,9 @@ TEST(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop)
 	assert_int_equal(findings.count, 2);
 	assert_contains(findings.items[0].text, "little to gain");
 	assert_float_equal(findings.items[0].saving, 0.15, 1e-6);
-	assert_contains(findings.items[1].text,
-			"97 % of the time, is force (loop at a.c:8). That loop is not vectorised.");
+	assert_contains(
+		findings.items[1].text,
+		"98 % of the computing, is force (loop at a.c:8). That loop is not vectorised.");
 }
 
 /* Two ranks on one core, which they hand over at each barrier. */

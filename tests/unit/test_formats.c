@@ -206,6 +206,7 @@ TEST(cxx_names_keep_what_tells_them_apart)
 		{ "<unwind failed: no rule (x)>", "<unwind failed: no rule (x)>" },
 		{ "!$omp parallel @a.f90:7", "!$omp parallel @a.f90:7" },
 		{ "phase (second)", "phase (second)" },
+		{ "in <libm.so.6+0x10>", "in <libm.so.6+0x10>" },
 		{ "broken<(", "broken<(" },
 	};
 

@@ -290,7 +290,7 @@ TEST(a_path_of_100000_frames_needs_no_stack)
 	assert_reports(REPORT(&result, "top-down", "csv"), ",100002,odd\n");
 	assert_reports(REPORT(&result, .format = "folded", .request.metric = "visits"),
 		       "even;odd 7\n");
-	assert_reports(REPORT(&result, "summary"), "50 % of the time");
+	assert_reports(REPORT(&result, "summary"), "50 % of the computing");
 }
 
 int main(void)
