@@ -51,10 +51,17 @@ static struct error *check_part(const struct result *result, struct quantity par
 	return NULL;
 }
 
+/* Imbalance within partitions is a remainder, which Scalasca's definition lets fall below 0. */
+static bool is_bounded(const struct result *result, metric_id metric)
+{
+	return result->metrics.items[metric].included_in != METRIC_IMBALANCE_IMPACT;
+}
+
 static struct error *check_inclusion(const struct result *result)
 {
 	for (metric_id metric = 0; metric < result->metrics.count; metric++)
-		if (result->metrics.items[metric].included_in != METRIC_NONE)
+		if (result->metrics.items[metric].included_in != METRIC_NONE &&
+		    is_bounded(result, metric))
 			TRY(check_part(result, quantity_of_metric(result, metric),
 				       result->metrics.items[metric].included_in));
 	return check_part(result, quantity_derived(QUANTITY_WAITING), METRIC_TIME);
@@ -63,7 +70,8 @@ static struct error *check_inclusion(const struct result *result)
 static struct error *check_signs(const struct result *result)
 {
 	vector_each(cell, &result->cells)
-		if (exceeds(0, cell->value) && cell->metric < BUILTIN_METRIC_COUNT)
+		if (exceeds(0, cell->value) && cell->metric < BUILTIN_METRIC_COUNT &&
+		    is_bounded(result, cell->metric))
 			return cell_error(result, cell->location, cell->node,
 					  error_new("%s is negative",
 						    quantity_of_metric(result, cell->metric).id));

@@ -67,22 +67,43 @@ static double factor_of(const struct result *result, const struct quantity *quan
 		return metric == quantity->metric;
 	if (metric == METRIC_TIME)
 		return quantity->time;
-	if (metric == METRIC_BLOCKED_TIME || metric == METRIC_RUNNABLE_TIME)
-		return quantity->off_cpu;
 	if (metric_is_outermost(result, metric, UNIT_WAIT))
 		return quantity->waits;
 	return metric_is_outermost(result, metric, UNIT_DELAY) ? quantity->delays : 0;
 }
 
-/* The factor of a sum's cell, given that of its metric. */
-static double factor_at(const struct result *result, const struct quantity *quantity,
-			const struct cell *cell, double factor)
+/* Drops the cells before the location and node of `key`, and gives the value there. */
+static double advance_to(struct cell_span *cells, const struct cell *key)
 {
-	const struct frame *frame = node_frame(&result->tree, cell->node);
+	for (; cells->count; cells->items++, cells->count--) {
+		const struct cell *cell = cells->items;
+		if (cell->location == key->location && cell->node == key->node)
+			return cell->value;
+		if (cell->location == key->location ? cell->node > key->node
+						    : cell->location > key->location)
+			break;
+	}
+	return 0;
+}
 
-	if (quantity->off_cpu != 0 && frame_is_off_cpu(&result->tree, frame))
-		return cell->metric == METRIC_TIME ? factor + quantity->off_cpu : 0;
-	return quantity->paradigms >> frame->paradigm & 1 ? factor : 0;
+struct off_cpu_cells {
+	struct cell_span blocked, runnable;
+};
+
+/* The part of a cell of time. Those metrics are placed by samples, so they may exceed it. */
+static double off_cpu_part(const struct result *result, struct off_cpu_cells *off,
+			   const struct cell *time)
+{
+	if (frame_is_off_cpu(&result->tree, node_frame(&result->tree, time->node)))
+		return time->value;
+	double measured = advance_to(&off->blocked, time) + advance_to(&off->runnable, time);
+	return MIN(measured, time->value);
+}
+
+static bool counts_frame(const struct result *result, const struct quantity *quantity, node_id node)
+{
+	return quantity->paradigms == ALL_PARADIGMS ||
+	       quantity->paradigms >> node_frame(&result->tree, node)->paradigm & 1;
 }
 
 /* Calls `visit` with each selected cell that counts, and its signed value. */
@@ -91,17 +112,24 @@ static ALWAYS_INLINE void visit_cells(const struct result *result, const struct 
 				      void (*visit)(void *, const struct cell *, double),
 				      void *sink)
 {
+	struct off_cpu_cells off = { result_cells(result, METRIC_BLOCKED_TIME),
+				     result_cells(result, METRIC_RUNNABLE_TIME) };
+
 	for (metric_id metric = 0; metric < result->metrics.count; metric++) {
-		double usual = factor_of(result, quantity, metric);
-		if (usual == 0 && !(metric == METRIC_TIME && quantity->off_cpu != 0))
+		double factor = factor_of(result, quantity, metric);
+		bool splits = metric == METRIC_TIME && quantity->off_cpu != 0;
+		if (factor == 0 && !splits)
 			continue;
 		struct cell_span cells = result_cells(result, metric);
 		vector_each(cell, &cells) {
-			double factor = quantity->paradigms == ALL_PARADIGMS
-						? usual
-						: factor_at(result, quantity, cell, usual);
-			if (factor != 0 && selection_has(selection, cell->location, cell->node))
-				visit(sink, cell, factor * cell->value);
+			if (!selection_has(selection, cell->location, cell->node) ||
+			    !counts_frame(result, quantity, cell->node))
+				continue;
+			double value = factor * cell->value;
+			if (splits)
+				value += quantity->off_cpu * off_cpu_part(result, &off, cell);
+			if (value != 0)
+				visit(sink, cell, value);
 		}
 	}
 }

@@ -19,7 +19,7 @@ struct quantity {
 
 	metric_id metric;   /* or METRIC_NONE for a sum: */
 	uint32_t paradigms; /* of the frames whose cells count, as bits */
-	/* The factor of each kind of cell. Under OFF_CPU_MARKER only time counts, as `off_cpu`. */
+	/* The factor of each kind of cell, and of the part of `time` that is off the CPU. */
 	double time, waits, off_cpu, delays;
 };
 

@@ -210,7 +210,7 @@ def test_the_first_finding_is_the_planted_imbalance(uneven):
 
     assert re.match(r"Rank 1 waits .* for rank 0 in MPI_Barrier, called from step", finding["text"])
     assert f"longer in extra (loop at uneven.c:{line})" in finding["text"]
-    assert 0.1 * extra_seconds < finding["saving"] < 0.8 * extra_seconds
+    assert finding["saving"] == pytest.approx(extra_seconds / 2, rel=0.5)
     assert len(tarry("report").stdout.splitlines()) <= 24
 
 

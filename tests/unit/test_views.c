@@ -213,6 +213,7 @@ TEST(time_off_the_cpu_is_not_computing)
 	sketch_init(&result, 1, 1, 10);
 	sketch_add(&result, METRIC_TIME, 0, "main/read", 3);
 	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/read", 2);
+	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/misplaced", 5);
 	sketch_add(&result, METRIC_TIME, 0, "main/" OFF_CPU_MARKER, 7);
 	sketch_add(&result, METRIC_RUNNABLE_TIME, 0, "main/" OFF_CPU_MARKER, 6);
 	assert_reports(REPORT(&result, "summary"), "\ncomputing 10 %   off CPU 90 %\n");

@@ -1,10 +1,11 @@
 /*
  * Every rank runs `balanced`, and rank 0 also `extra`; argv[1] gives that in percent of the other.
- * Rank 0 prints the seconds that it spent in `extra`.
+ * Rank 0 prints the CPU seconds that it spent in `extra`.
  */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
 	STEPS = 20,
@@ -28,9 +29,9 @@ __attribute__((noinline)) static void extra(long rounds)
 __attribute__((noinline)) static double step(long extra_rounds)
 {
 	balanced();
-	double start = MPI_Wtime();
+	clock_t start = clock();
 	extra(extra_rounds);
-	double seconds = MPI_Wtime() - start;
+	double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
 	MPI_Barrier(MPI_COMM_WORLD);
 	return seconds;
 }
