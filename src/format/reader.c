@@ -9,6 +9,8 @@
 enum {
 	/* A multiple of every page size, and what the kernel maps around one fault. */
 	PAGING_UNIT = 64 << 10,
+	/* With large pages in its cache it maps up to this much, behind the fault as well. */
+	LARGEST_MAPPING = 2 << 20,
 	/* Checksums that fail may cover this many times the file, so that searching stays linear.
 	 */
 	WASTED_WORK_FACTOR = 16,
@@ -22,8 +24,10 @@ static void forget_pages(const struct data_file *file, size_t *from, size_t posi
 {
 	size_t to = position / PAGING_UNIT * PAGING_UNIT;
 
-	if (to > *from)
-		madvise((void *)(file->mapping.bytes + *from), to - *from, MADV_DONTNEED);
+	if (to > *from) {
+		size_t start = *from / LARGEST_MAPPING * LARGEST_MAPPING;
+		madvise((void *)(file->mapping.bytes + start), to - start, MADV_DONTNEED);
+	}
 	*from = to;
 }
 
