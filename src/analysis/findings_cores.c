@@ -93,6 +93,29 @@ static double longest_work(const struct inquiry *inquiry, bool *even)
 	return longest;
 }
 
+/*
+ * A rank that only waits loses nothing by lacking a core, so just the critical path counts. That
+ * does not pass through a rank's further threads, so it sets no bound if those work.
+ */
+static double loss_on_critical_path(const struct inquiry *inquiry)
+{
+	const struct result *result = inquiry->result;
+	struct cell_span path = result_cells(result, METRIC_CRITICAL_PATH);
+	struct cell_span time = result_cells(result, METRIC_TIME);
+	struct cell_span runnable = result_cells(result, METRIC_RUNNABLE_TIME);
+	double loss = 0;
+
+	if (!path.count || inquiry->threads > inquiry->ranks)
+		return inquiry->wall;
+	vector_each(cell, &path) {
+		double all = cells_advance_to(&time, cell),
+		       lost = cells_advance_to(&runnable, cell);
+		if (all > 0)
+			loss += cell->value * MIN(lost / all, 1);
+	}
+	return loss;
+}
+
 /* Threads that share a core take turns, so the one that is kept from it longest sets the loss. */
 void report_lack_of_cores(struct inquiry *inquiry)
 {
@@ -103,7 +126,9 @@ void report_lack_of_cores(struct inquiry *inquiry)
 	tally_metric(inquiry, METRIC_RUNNABLE_TIME, inquiry->selection, &starved);
 
 	struct tally_entry worst = tally_largest(&starved);
-	double saving = MIN(worst.sum, inquiry->wall - longest_work(inquiry, &even));
+	double slack = inquiry->wall - longest_work(inquiry, &even);
+	double on_path = loss_on_critical_path(inquiry);
+	double saving = MIN(worst.sum, MIN(slack, on_path));
 	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
 	bool several = crowd_size(&starved) > 1;
 

@@ -72,20 +72,6 @@ static double factor_of(const struct result *result, const struct quantity *quan
 	return metric_is_outermost(result, metric, UNIT_DELAY) ? quantity->delays : 0;
 }
 
-/* Drops the cells before the location and node of `key`, and gives the value there. */
-static double advance_to(struct cell_span *cells, const struct cell *key)
-{
-	for (; cells->count; cells->items++, cells->count--) {
-		const struct cell *cell = cells->items;
-		if (cell->location == key->location && cell->node == key->node)
-			return cell->value;
-		if (cell->location == key->location ? cell->node > key->node
-						    : cell->location > key->location)
-			break;
-	}
-	return 0;
-}
-
 struct off_cpu_cells {
 	struct cell_span blocked, runnable;
 };
@@ -96,7 +82,8 @@ static double off_cpu_part(const struct result *result, struct off_cpu_cells *of
 {
 	if (frame_is_off_cpu(&result->tree, node_frame(&result->tree, time->node)))
 		return time->value;
-	double measured = advance_to(&off->blocked, time) + advance_to(&off->runnable, time);
+	double measured =
+		cells_advance_to(&off->blocked, time) + cells_advance_to(&off->runnable, time);
 	return MIN(measured, time->value);
 }
 

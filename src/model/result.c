@@ -114,6 +114,19 @@ struct cell_span result_cells(const struct result *result, metric_id metric)
 	return (struct cell_span){ count ? result->cells.items + first : NULL, count };
 }
 
+double cells_advance_to(struct cell_span *cells, const struct cell *key)
+{
+	for (; cells->count; cells->items++, cells->count--) {
+		const struct cell *cell = cells->items;
+		if (cell->location == key->location && cell->node == key->node)
+			return cell->value;
+		if (cell->location == key->location ? cell->node > key->node
+						    : cell->location > key->location)
+			break;
+	}
+	return 0;
+}
+
 void result_warn(struct result *result, const char *format, ...)
 {
 	va_list arguments;

@@ -179,5 +179,8 @@ struct cell_span {
 /* One metric's cells in a sealed result, for vector_each(). */
 struct cell_span result_cells(const struct result *result, metric_id metric);
 
+/* Drops the cells before the location and node of `key`, and gives the value there. */
+double cells_advance_to(struct cell_span *cells, const struct cell *key);
+
 /* Adds a warning, unless the result has that very sentence. */
 PRINTF_LIKE(2, 3) void result_warn(struct result *result, const char *format, ...);

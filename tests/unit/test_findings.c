@@ -183,6 +183,35 @@ TEST(a_lack_of_cores_is_not_taken_for_uneven_work)
 	assert_float_equal(findings.items[0].saving, 5, 1e-6);
 }
 
+TEST(a_stopped_rank_is_still_found_when_cores_are_short)
+{
+	scoped(result_release) struct result result;
+
+	sketch_shared_core(&result, 1, 1);
+	result.facts.wall_seconds += 8;
+	plant_delay(&result, 0, "main/input/" OFF_CPU_MARKER, "main/input/MPI_Bcast", 8);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "8.00 s longer in input (mostly off the CPU");
+}
+
+TEST(a_core_for_a_rank_that_only_waits_saves_nothing)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 4, 1, 10);
+	plant_delay(&result, 0, "main/step/load", BARRIER, 10);
+	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/step/load", 10);
+	sketch_add(&result, METRIC_CRITICAL_PATH, 0, "main/step/load", 10);
+	for (location_id id = 1; id < 4; id++)
+		sketch_add(&result, METRIC_RUNNABLE_TIME, id, BARRIER, 9);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_float_equal(findings.items[0].saving, 7.5, 1e-6);
+	vector_each(finding, &findings)
+		assert_string_not_equal(finding->kind, "cores");
+}
+
 static void assert_diagnosis(uint32_t allowed, uint32_t host_cores, const char *words)
 {
 	scoped(result_release) struct result result;
@@ -303,6 +332,8 @@ int main(void)
 		cmocka_unit_test(an_imbalance_off_the_critical_path_saves_nothing),
 		cmocka_unit_test(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop),
 		cmocka_unit_test(a_lack_of_cores_is_not_taken_for_uneven_work),
+		cmocka_unit_test(a_stopped_rank_is_still_found_when_cores_are_short),
+		cmocka_unit_test(a_core_for_a_rank_that_only_waits_saves_nothing),
 		cmocka_unit_test(oversubscription_pinning_and_other_programs_are_told_apart),
 		cmocka_unit_test(a_run_that_mostly_sleeps_says_where),
 		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
