@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 		MPI_Comm_dup(MPI_COMM_SELF, &communicators[i]);
 		if (provided != MPI_THREAD_MULTIPLE ||
 		    pthread_create(&threads[i], NULL, work, &communicators[i]))
-			MPI_Abort(MPI_COMM_WORLD, 1);
+			return MPI_Abort(MPI_COMM_WORLD, 1);
 	}
 	pthread_barrier_wait(&meeting);
 	print_peak("peak_kib", getpid());

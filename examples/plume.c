@@ -16,9 +16,9 @@
 #include <string.h>
 
 enum {
-	ROWS = 512,
-	COLUMNS = 512,
-	REACTION_STEPS = 4,
+	ROWS = 1024,
+	COLUMNS = 1024,
+	REACTION_STEPS = 8,
 	HOT_CELL_COST = 24 /* in cold cells */
 };
 
@@ -152,7 +152,7 @@ int main(int argc, char **argv)
 	MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
 	bool balance = argc > 1 && strcmp(argv[1], "--balance") == 0;
-	long steps = argc > 1 + balance ? strtol(argv[1 + balance], NULL, 10) : 2000;
+	long steps = argc > 1 + balance ? strtol(argv[1 + balance], NULL, 10) : 400;
 	struct band band = new_band(rank, ranks, balance);
 	double start = MPI_Wtime();
 

@@ -8,7 +8,7 @@ from typing import Iterator
 SOURCES = pathlib.Path(__file__).resolve().parents[1] / "src"
 
 # What each directory may use directly, and so all that those may use.
-USES = {
+USES: dict[str, list[str]] = {
     "base": [],
     "format": ["base"],
     # Inside the measured process.
