@@ -61,6 +61,24 @@ enum record_kind {
 
 	RECORD_FILE_ACCESS = 14, /* bytes read, bytes written, in the call that completes it */
 
+	/*
+	 * Accelerators. Inside their calls, host threads say what they ask of a device; the
+	 * process's THREAD_DEVICE_LOG says later, and in any order, what the devices did.
+	 *
+	 * A `ticket` ties the two together. It rises from call to call in a process. A field marked
+	 * "step" holds the zigzag difference from the same field of the kind's previous record in
+	 * the block, or from 0. A `queue` is made by device_queue().
+	 */
+	RECORD_DEVICE_LAUNCH = 20, /* ticket (step) */
+	/* first tick (step), ticks taken, path that names it, ticket (step), queue, bytes */
+	RECORD_DEVICE_WORK = 21,
+	RECORD_DEVICE_WAIT = 22, /* ticket, enum device_scope, queue or mark */
+	RECORD_DEVICE_MARK = 23, /* ticket, mark, queue: it stands for the queue's work so far */
+	RECORD_DEVICE_ALLOCATION = 24, /* bytes */
+	RECORD_DEVICE_LOSS = 25,       /* operations dropped, operations that had not finished */
+	/* Instead of works, past the trace budget: count, ticks taken, path, 0, queue, bytes. */
+	RECORD_DEVICE_SUM = 26,
+
 	/* Timed: ticks, path, microseconds blocked, microseconds runnable but without a core. */
 	RECORD_OFF_CPU = 30,
 	RECORD_COUNT = 31, /* path, enum counted, amount */
@@ -145,6 +163,13 @@ enum path_role {
 		2,	   /* a root below which some frame was guessed and not read from CFI */
 	PATH_OWN_WORK = 3, /* tarry's */
 	PATH_UNSEEN = 4,   /* where no sample can be taken: a SAMPLE here only carries CPU time */
+	PATH_DEVICE_CALL = 16,
+	/* Without a parent, since each stands below the call that launched it. */
+	PATH_KERNEL = 17, /* named by its symbol */
+	PATH_COPY_TO_DEVICE = 18,
+	PATH_COPY_FROM_DEVICE = 19,
+	PATH_COPY_OTHER = 20,
+	PATH_FILL = 21,
 };
 
 enum send_mode {
@@ -194,6 +219,23 @@ enum window_step {
 	WINDOW_FLUSH = 7,
 };
 
+/* Whose earlier work a call waits for. */
+enum device_scope {
+	SCOPE_OF_DEVICE = 0, /* all queues of the given queue's device */
+	SCOPE_OF_QUEUE = 1,
+	SCOPE_OF_MARK = 2,
+	SCOPE_OF_LAUNCH = 3, /* the queue that the call's own work went to */
+};
+
+enum {
+	DEVICE_LIMIT = 256
+};
+
+static inline uint64_t device_queue(uint32_t device, uint32_t stream)
+{
+	return (uint64_t)stream * DEVICE_LIMIT + device % DEVICE_LIMIT;
+}
+
 #define GROUP_STRANGER UINT32_MAX
 
 enum counted {
@@ -210,6 +252,7 @@ enum counted {
 	COUNTED_COLLECTIVE_BYTES_RECEIVED = 13,
 	COUNTED_BYTES_PUT = 14,
 	COUNTED_BYTES_GOT = 15,
+	COUNTED_DEVICE_BYTES_ALLOCATED = 16,
 	COUNTED_KIND_COUNT
 };
 
@@ -220,7 +263,8 @@ enum process_origin {
 
 enum thread_role {
 	THREAD_HOST = 0,
-	THREAD_DEVICE_STREAM = 1
+	THREAD_DEVICE_STREAM = 1,
+	THREAD_DEVICE_LOG = 8 /* no thread: the work of all the process's queues */
 };
 enum thread_end {
 	THREAD_RETURNED = 0,

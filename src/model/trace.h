@@ -44,6 +44,11 @@ enum event_kind {
 	 */
 	EVENT_FORK,
 	EVENT_JOIN,
+
+	/* Accelerators. A queue's location enters a node for each kernel or copy, and no other. */
+	/* node, stall: a part of the open call's wait for a device. role: 1 in one part of each. */
+	EVENT_DEVICE_WAIT,
+	EVENT_DEVICE_IDLE, /* stall: in a queue; its whole device had waited for a host thread */
 };
 
 enum window_access {
@@ -108,6 +113,12 @@ struct event {
 			uint32_t target;
 			group_id partners;
 		} epoch;
+		struct stall {
+			location_id cause;
+			node_id cause_node; /* the work, or the launch that ended the idleness */
+			uint64_t ticks;
+			uint64_t age; /* of idleness: it began this long before the event */
+		} stall;
 		struct file_access {
 			uint64_t read, written; /* bytes */
 		} file;
