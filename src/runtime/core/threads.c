@@ -138,6 +138,8 @@ void thread_end(struct thread *thread, enum thread_end how)
 {
 	thread_reclaim(thread);
 	sampler_stop(thread);
+	if (how != THREAD_RETURNED && process.before_end)
+		process.before_end();
 
 	uint32_t routine =
 		thread->routine ? path_of_address(thread, (uintptr_t)thread->routine) : 0;

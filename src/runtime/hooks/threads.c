@@ -31,9 +31,17 @@ static void begin_new_thread(struct thread *thread)
 static void *run_posix_thread(void *state)
 {
 	struct thread *thread = state;
+	void *(*routine)(void *) = thread->routine;
+	void *argument = thread->argument;
 
-	begin_new_thread(thread);
-	return thread->routine(thread->argument);
+	if ((uintptr_t)routine >= process.helper_code_start &&
+	    (uintptr_t)routine < process.helper_code_end) {
+		thread_leave_unmeasured();
+		thread_discard(thread);
+	} else {
+		begin_new_thread(thread);
+	}
+	return routine(argument);
 }
 
 static int run_c11_thread(void *state)

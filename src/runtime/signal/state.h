@@ -20,6 +20,9 @@ struct process {
 	size_t signal_frame_size;
 	uint64_t first_ticks, first_ns;	  /* one moment on both clocks */
 	const volatile bool *is_original; /* reads false in a child made without libc's fork */
+	uintptr_t helper_code_start, helper_code_end; /* threads that start there work for us */
+	void (*_Atomic before_end)(
+		void); /* runs before exit and exec, perhaps in a signal handler */
 };
 
 enum {
