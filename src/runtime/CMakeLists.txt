@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB signal_sources CONFIGURE_DEPENDS signal/*.c)
-list(REMOVE_ITEM sources ${signal_sources})
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.c)
+list(REMOVE_ITEM sources ${signal_sources} ${gpu_sources})
 
 add_library(runtime_signal OBJECT ${signal_sources})
 add_library(runtime SHARED ${sources} $<TARGET_OBJECTS:runtime_signal>)
@@ -9,6 +10,7 @@ foreach(target runtime_signal runtime)
 	target_compile_options(${target} PRIVATE -fasynchronous-unwind-tables -fno-plt
 		-fno-stack-protector -U_FORTIFY_SOURCE)
 endforeach()
+include(gpu/cuda.cmake)
 
 # Lazy binding would run the loader inside a signal handler.
 target_link_options(runtime PRIVATE LINKER:-z,now,-z,defs,-z,nodelete,--as-needed)

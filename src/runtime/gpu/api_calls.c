@@ -1,0 +1,259 @@
+/*
+ * The outermost call is the one that is entered, so that a runtime call has its own name. What it
+ * launches, allocates or waits for is taken from the driver calls that it makes.
+ */
+#include "runtime/gpu/api_calls.h"
+
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "runtime/core/calls.h"
+#include "runtime/gpu/tickets.h"
+#include "runtime/signal/memory.h"
+
+enum effect {
+	NO_EFFECT,
+	LAUNCHES,
+	COPIES_AND_WAITS,
+	ALLOCATES,	  /* (result, bytes) */
+	ALLOCATES_ROWS,	  /* (result, pitch, width, height) */
+	WAITS_FOR_DEVICE, /* () */
+	WAITS_FOR_STREAM, /* (stream) */
+	WAITS_FOR_EVENT,  /* (event) */
+	MARKS_WITH_EVENT, /* (event, stream) */
+};
+
+/*
+ * Names, not numbers, so that the functions of a CUDA newer than our headers are found too. The
+ * first row that fits counts.
+ */
+static const struct {
+	const char *pattern;
+	enum effect effect;
+} recorded[] = {
+	{ "cuLaunchHostFunc", NO_EFFECT },
+	{ "cuLaunch*", LAUNCHES },
+	{ "cuGraphLaunch", LAUNCHES },
+	{ "cuMemcpy*Async", LAUNCHES },
+	{ "cuMemcpyDtoD", LAUNCHES },
+	{ "cuMemcpy*", COPIES_AND_WAITS },
+	{ "cuMemsetD*", LAUNCHES },
+	{ "cuMemAllocPitch", ALLOCATES_ROWS },
+	{ "cuMemAlloc*", ALLOCATES },
+	{ "cuMemHostAlloc", ALLOCATES },
+	{ "cuMemCreate", ALLOCATES },
+	{ "cuMemFreeAsync", NO_EFFECT },
+	{ "cuMemFree*", WAITS_FOR_DEVICE },
+	{ "cuMemRelease", NO_EFFECT },
+	{ "cuCtxSynchronize", WAITS_FOR_DEVICE },
+	{ "cuStreamSynchronize", WAITS_FOR_STREAM },
+	{ "cuEventSynchronize", WAITS_FOR_EVENT },
+	{ "cuEventRecord*", MARKS_WITH_EVENT },
+	{ "cudaLaunch*" },
+	{ "cudaGraphLaunch" },
+	{ "cudaMemcpy*" },
+	{ "cudaMemset*" },
+	{ "cudaMalloc*" },
+	{ "cudaHostAlloc" },
+	{ "cudaFree*" },
+	{ "cuda*Synchronize" },
+	{ "cudaEventRecord*" },
+};
+
+enum {
+	CALLBACK_LIMIT = 2048,
+	STOP_PATIENCE_MS = 10000
+};
+
+struct api_call {
+	struct path_name name;
+	enum effect effect;
+	bool stream_per_thread; /* what stream 0 means */
+};
+
+_Atomic uint64_t recent_ticket;
+static struct api_call *driver_calls[CALLBACK_LIMIT], *runtime_calls[CALLBACK_LIMIT];
+static CUpti_SubscriberHandle subscriber;
+static atomic_bool stopping;
+static _Atomic uint32_t open_calls;
+static __thread struct stepper launch_tickets __attribute__((tls_model("initial-exec")));
+
+/* Like thread_claim(), but also inside a recorded call. */
+static ALWAYS_INLINE struct thread *claim_anywhere(void)
+{
+	struct thread *thread = likely(current_thread) ? current_thread : thread_adopt();
+
+	if (unlikely(thread->busy))
+		return NULL;
+	thread_reclaim(thread);
+	return thread;
+}
+
+void gpu_note(const char *format, ...)
+{
+	char sentence[512];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(sentence, sizeof sentence, format, arguments);
+	va_end(arguments);
+
+	struct thread *thread = claim_anywhere();
+	if (thread) {
+		record_note(thread, sentence);
+		thread_release(thread);
+	}
+}
+
+static uint64_t queue_of(const struct api_call *call, const CUpti_CallbackData *data,
+			 CUstream stream)
+{
+	uint32_t device = 0, stream_id = 0;
+
+	cupti.cuptiGetDeviceId(data->context, &device);
+	if (call->effect != WAITS_FOR_DEVICE)
+		cupti.cuptiGetStreamIdEx(data->context, stream, call->stream_per_thread,
+					 &stream_id);
+	return device_queue(device, stream_id);
+}
+
+static void record_wait(struct thread *thread, uint64_t ticket, enum device_scope scope,
+			uint64_t subject)
+{
+	record_with_blob(thread, RECORD_DEVICE_WAIT, FIELDS(ticket, scope, subject), NULL, 0);
+}
+
+/* Every parameter that is read is one word wide. */
+static void record_outcome(struct thread *thread, const struct api_call *call,
+			   const CUpti_CallbackData *data)
+{
+	const uintptr_t *parameter = data->functionParams;
+	uint64_t ticket = ticket_of(data->correlationId);
+	KEEP_ERRNO;
+
+	switch (call->effect) {
+	case COPIES_AND_WAITS:
+		record_wait(thread, ticket, SCOPE_OF_LAUNCH, 0);
+		break;
+	case ALLOCATES:
+		record(thread, RECORD_DEVICE_ALLOCATION, FIELDS(parameter[1]));
+		break;
+	case ALLOCATES_ROWS:
+		record(thread, RECORD_DEVICE_ALLOCATION,
+		       FIELDS(*(const size_t *)parameter[1] * parameter[3]));
+		break;
+	case WAITS_FOR_DEVICE:
+		record_wait(thread, ticket, SCOPE_OF_DEVICE, queue_of(call, data, NULL));
+		break;
+	case WAITS_FOR_STREAM:
+		record_wait(thread, ticket, SCOPE_OF_QUEUE,
+			    queue_of(call, data, (CUstream)parameter[0]));
+		break;
+	case WAITS_FOR_EVENT:
+		record_wait(thread, ticket, SCOPE_OF_MARK, parameter[0]);
+		break;
+	case MARKS_WITH_EVENT:
+		record(thread, RECORD_DEVICE_MARK,
+		       FIELDS(ticket, parameter[0], queue_of(call, data, (CUstream)parameter[1])));
+		break;
+	default:
+		break;
+	}
+}
+
+/* The launch is written first, so that it is there even if the call never returns. */
+static ALWAYS_INLINE void begin_call(struct thread *thread, const struct api_call *call,
+				     const CUpti_CallbackData *data)
+{
+	if (!thread->call_path && !stopping) {
+		open_calls++;
+		uint32_t path = CALL_PATH(thread, &call->name);
+		call_enter(thread, path, ticks_now());
+		*data->correlationData = true;
+	}
+	if (call->effect == LAUNCHES || call->effect == COPIES_AND_WAITS)
+		record(thread, RECORD_DEVICE_LAUNCH,
+		       FIELDS(step_to(&launch_tickets, thread, ticket_of(data->correlationId))));
+}
+
+static ALWAYS_INLINE void end_call(struct thread *thread, const struct api_call *call,
+				   const CUpti_CallbackData *data)
+{
+	if (call->effect > LAUNCHES && *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
+		record_outcome(thread, call, data);
+	if (*data->correlationData && thread->call_path) {
+		call_leave(thread, ticks_now());
+		open_calls--;
+	}
+}
+
+static void on_call(void *unused UNUSED, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+		    const void *details)
+{
+	const CUpti_CallbackData *data = details;
+	const struct api_call *call =
+		(domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_calls : runtime_calls)[id];
+	struct thread *thread = claim_anywhere();
+
+	if (data->callbackSite == CUPTI_API_ENTER)
+		*data->correlationData = false; /* whether it is entered */
+	if (!thread)
+		return;
+	if (data->callbackSite == CUPTI_API_ENTER)
+		begin_call(thread, call, data);
+	else
+		end_call(thread, call, data);
+	thread_release(thread);
+}
+
+/* NULL if it is not recorded. __cudaLaunchKernel_ptsz_v13000 is called cudaLaunchKernel. */
+static struct api_call *describe_call(const char *symbol)
+{
+	char name[128];
+
+	symbol += strspn(symbol, "_");
+	snprintf(name, sizeof name, "%.*s", (int)strcspn(symbol, "_"), symbol);
+	for (size_t i = 0; i < COUNT_OF(recorded); i++) {
+		if (fnmatch(recorded[i].pattern, name, 0))
+			continue;
+		struct api_call *call = malloc(sizeof *call + strlen(name) + 1);
+		if (call)
+			*call = (struct api_call){ { memcpy(call + 1, name, strlen(name) + 1),
+						     PATH_DEVICE_CALL },
+						   recorded[i].effect,
+						   strstr(symbol, "_ptsz") };
+		return call;
+	}
+	return NULL;
+}
+
+static void enable_calls(CUpti_CallbackDomain domain, struct api_call **calls)
+{
+	const char *symbol;
+
+	for (CUpti_CallbackId id = 1; id < CALLBACK_LIMIT; id++)
+		if (cupti.cuptiGetCallbackName(domain, id, &symbol) == CUPTI_SUCCESS && symbol &&
+		    (calls[id] = describe_call(symbol)))
+			cupti.cuptiEnableCallback(true, subscriber, domain, id);
+}
+
+CUptiResult api_calls_start(void)
+{
+	CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_call, NULL);
+
+	if (result == CUPTI_SUCCESS) {
+		enable_calls(CUPTI_CB_DOMAIN_DRIVER_API, driver_calls);
+		enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_calls);
+	}
+	return result;
+}
+
+/* A call that another thread is in would never be left. */
+void api_calls_stop(void)
+{
+	stopping = true;
+	for (int ms = 0; open_calls && ms < STOP_PATIENCE_MS; ms++)
+		usleep(1000);
+	cupti.cuptiUnsubscribe(subscriber);
+}
