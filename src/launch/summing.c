@@ -20,6 +20,8 @@ struct summing {
 	uint64_t first_ticks; /* of the first call in the sums */
 	struct map sums;      /* (path, what) -> amount */
 	VECTOR(struct record_fields) held_samples;
+	VECTOR(struct record_fields) device_sums;
+	struct map device_sum_numbers; /* (path, queue) -> index, plus 1 */
 	struct stream_writer output;
 };
 
@@ -82,7 +84,10 @@ static void emit_sums(struct summing *summing, uint64_t ticks)
 	}
 	vector_each(sample, &summing->held_samples)
 		emit(summing, RECORD_SAMPLE, *sample);
-	summing->held_samples.count = summing->first_ticks = 0;
+	vector_each(sum, &summing->device_sums)
+		emit(summing, RECORD_DEVICE_SUM, *sum);
+	summing->held_samples.count = summing->device_sums.count = summing->first_ticks = 0;
+	map_release(&summing->device_sum_numbers);
 	map_release(&summing->sums);
 }
 
@@ -140,6 +145,27 @@ static bool sum_communication(struct summing *summing, const struct record *reco
 	}
 }
 
+static bool sum_device_record(struct summing *summing, const struct record *record)
+{
+	const uint64_t *field = record->field;
+
+	if (record->kind == RECORD_DEVICE_ALLOCATION)
+		add(summing, summing->open_path, COUNTED_DEVICE_BYTES_ALLOCATED, field[0]);
+	if (record->kind == RECORD_DEVICE_WORK) {
+		uint64_t *number =
+			map_slot(&summing->device_sum_numbers, (uint32_t)field[2], field[4]);
+		if (!*number) {
+			vector_push(&summing->device_sums, FIELDS(0, 0, field[2], 0, field[4]));
+			*number = summing->device_sums.count;
+		}
+		uint64_t *sum = summing->device_sums.items[*number - 1].value;
+		sum[0]++;
+		sum[1] += field[1];
+		sum[5] += field[5];
+	}
+	return record->kind >= RECORD_DEVICE_LAUNCH && record->kind <= RECORD_DEVICE_ALLOCATION;
+}
+
 static void take_record(struct summing *summing, const struct record *record)
 {
 	const uint64_t *field = record->field;
@@ -163,7 +189,7 @@ static void take_record(struct summing *summing, const struct record *record)
 		catch_up(summing, record->ticks);
 		copy(summing, record);
 		summing->thread_ended = field[2] == THREAD_RETURNED;
-	} else if (!sum_communication(summing, record)) {
+	} else if (!sum_communication(summing, record) && !sum_device_record(summing, record)) {
 		copy(summing, record);
 	}
 }
@@ -172,6 +198,8 @@ static void summing_free(struct summing *summing)
 {
 	map_release(&summing->sums);
 	vector_release(&summing->held_samples);
+	vector_release(&summing->device_sums);
+	map_release(&summing->device_sum_numbers);
 	free(summing);
 }
 
