@@ -18,6 +18,9 @@ static enum module_kind classify(const char *file_name)
 		return MODULE_C_LIBRARY;
 	if (starts_with(file_name, "libtarry"))
 		return MODULE_TARRY;
+	if (starts_with(file_name, "libcuda.so") || starts_with(file_name, "libcudart") ||
+	    starts_with(file_name, "libcupti"))
+		return MODULE_CUDA;
 	return mpi_is_library(file_name) ? MODULE_MPI : MODULE_PLAIN;
 }
 

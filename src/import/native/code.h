@@ -8,6 +8,7 @@ enum module_kind {
 	MODULE_PLAIN,
 	MODULE_C_LIBRARY,
 	MODULE_MPI,
+	MODULE_CUDA,
 	MODULE_TARRY
 };
 

@@ -31,6 +31,7 @@ struct event_stream {
 	VECTOR(struct request) older;		/* still open when their entry was needed */
 	struct map older_indices;		/* (0, number) -> index */
 
+	size_t works_done; /* of a device's queue */
 	struct stream_reader reader;
 };
 

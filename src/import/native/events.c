@@ -1,5 +1,5 @@
 /* Turns the records of a location's threads into events. */
-#include "import/native/event_stream.h"
+#include "import/native/devices.h"
 #include "import/native/off_cpu.h"
 
 static ALWAYS_INLINE void advance_to(struct event_stream *stream, uint64_t ticks)
@@ -140,6 +140,9 @@ static ALWAYS_INLINE void translate(struct event_stream *stream, const struct re
 	} else if (record->kind == RECORD_LEAVE) {
 		advance_to(stream, record->ticks);
 		leave(stream);
+	} else if (record->kind >= RECORD_DEVICE_LAUNCH && record->kind <= RECORD_DEVICE_LOSS) {
+		if (likely(stream->depth))
+			translate_device_call(stream, record->kind, field);
 	} else if (record->kind >= RECORD_SEND && record->kind <= RECORD_FILE_ACCESS) {
 		if (likely(stream->depth && !stream->reader.gaps))
 			translate_communication(stream, record->kind, field);
@@ -191,6 +194,9 @@ static size_t read_events(struct event_stream *stream, struct event *events, siz
 	stream->out = events;
 	stream->out_end = events + capacity;
 	deliver_overflow(stream);
+	while (stream->out < stream->out_end && stream->thread && stream->thread->first_work)
+		if (!emit_device_work(stream))
+			end_thread(stream);
 	while (stream->out < stream->out_end && stream->thread) {
 		if (likely(stream_reader_next(&stream->reader, &record)))
 			translate(stream, &record);

@@ -100,6 +100,11 @@ struct thread {
 
 	uint64_t begin_ns, end_ns;
 	bool cut_short;
+	location_id location;
+
+	/* Of a device's queue, which has a work for each of its `records`. */
+	const struct device_work *first_work;
+	string_id label;
 };
 
 /* A request as its start described it. */
@@ -154,6 +159,8 @@ struct process {
 	/* Requests that one thread starts and another ends: (thread, number) -> index. */
 	struct map handed_over;
 	VECTOR(struct request) handed_over_requests;
+
+	struct devices *devices; /* NULL if it used none */
 };
 
 /* One `tarry run` and its file. */

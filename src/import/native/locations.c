@@ -59,10 +59,11 @@ static void gather_runs(struct experiment *experiment)
 			thread->end_ns = MAX(thread->end_ns, thread->begin_ns);
 		}
 		experiment->runs.items[experiment->runs.count - 1].count++;
+		thread->location = experiment->runs.count - 1;
 	}
 }
 
-static struct location describe(struct tree *tree, const struct thread_run *run)
+static struct location describe(const struct thread_run *run)
 {
 	const struct thread *first = run->threads[0], *last = run->threads[run->count - 1];
 	struct location location = {
@@ -78,7 +79,7 @@ static struct location describe(struct tree *tree, const struct thread_run *run)
 
 	if (is_device_stream(first)) {
 		location.kind = LOCATION_DEVICE_STREAM;
-		location.label = kept_text(tree, thread_find(first, RECORD_THREAD_BEGIN));
+		location.label = first->label;
 	} else if (standing(first) == OTHER) {
 		location.kind = LOCATION_CHILD_PROCESS;
 		location.label = last->process->program;
@@ -92,7 +93,7 @@ void list_locations(struct experiment *experiment)
 
 	gather_runs(experiment);
 	vector_each(run, &experiment->runs) {
-		struct location location = describe(&result->tree, run);
+		struct location location = describe(run);
 		size_t count = result->locations.count;
 
 		if (count && result->locations.items[count - 1].rank == location.rank)

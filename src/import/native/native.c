@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "import/native/devices.h"
 #include "import/native/off_cpu.h"
 
 static void thread_release(struct thread *thread)
@@ -20,6 +21,7 @@ static void process_release(struct process *process)
 	vector_release(&process->memberships);
 	map_release(&process->handed_over);
 	vector_release(&process->handed_over_requests);
+	devices_free(process->devices);
 }
 
 static void collector_release(struct collector *collector)
@@ -74,6 +76,7 @@ struct error *native_import(struct trace *trace, const char *directory,
 	match_observations(experiment);
 	TRY(build_tree(experiment));
 	TRY(assign_ranks(experiment));
+	TRY(gather_devices(experiment));
 	list_locations(experiment);
 	TRY(define_groups(experiment));
 	judge_experiment(experiment);

@@ -2,6 +2,7 @@
 #include "import/bounds.h"
 #include "import/mpi_names.h"
 #include "import/native/code.h"
+#include "import/native/devices.h"
 #include "import/native/routines.h"
 
 /* What becomes of one path. */
@@ -87,12 +88,14 @@ static void plan_code(const struct builder *builder, const struct path *path, st
 }
 
 /* A call stands under its caller, not under the library's entry point for some language. */
-static uint32_t skip_bindings(const struct builder *builder, uint32_t index, const char *call)
+static uint32_t skip_bindings(const struct builder *builder, uint32_t index, const char *call,
+			      enum module_kind library,
+			      bool (*is_binding_of)(const char *function, const char *call))
 {
 	for (; index >= FIRST_RECORDED_PATH; index = builder->plans.items[index].shown_parent) {
 		const struct path *path = &builder->paths[index];
-		if (path->name || (module_of(builder, path)->kind != MODULE_MPI &&
-				   !mpi_is_binding_of(function_name(builder, path), call)))
+		if (path->name || (module_of(builder, path)->kind != library &&
+				   !is_binding_of(function_name(builder, path), call)))
 			break;
 	}
 	return index;
@@ -109,7 +112,15 @@ static void plan_named(const struct builder *builder, const struct path *path, s
 		frame.kind = FRAME_FUNCTION;
 		frame.paradigm = PARADIGM_MPI;
 		plan->shown_parent = skip_bindings(builder, plan->shown_parent,
-						   tree_text(builder->tree, frame.name));
+						   tree_text(builder->tree, frame.name), MODULE_MPI,
+						   mpi_is_binding_of);
+		break;
+	case PATH_DEVICE_CALL:
+		frame.kind = FRAME_FUNCTION;
+		frame.paradigm = PARADIGM_GPU_CALL;
+		plan->shown_parent = skip_bindings(builder, plan->shown_parent,
+						   tree_text(builder->tree, frame.name),
+						   MODULE_CUDA, is_inside_device_call);
 		break;
 	case PATH_BROKEN_STACK:
 		plan->broken = true;

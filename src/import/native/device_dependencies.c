@@ -1,0 +1,178 @@
+/* Which work each host call waited for, and where a device had nothing to do. */
+#include "import/native/devices.h"
+
+/* How much later than the call that waited for it work may seem to end, by the clocks' errors. */
+enum {
+	CLOCK_SLACK_NS = 50000
+};
+
+/* Works that a wait can cover, by their end. */
+struct candidates {
+	struct device_work **items;
+	size_t count;
+};
+
+struct order {
+	VECTOR(struct device_work *) by_queue, by_device;
+	struct candidates of_device[DEVICE_LIMIT];
+	struct map queue_by_ticket; /* of the calls that wait for their own work */
+};
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct device_work *a = *(struct device_work *const *)left;
+	const struct device_work *b = *(struct device_work *const *)right;
+
+	return a->end_ns != b->end_ns ? COMPARE(a->end_ns, b->end_ns) : COMPARE(a, b);
+}
+
+static struct candidates of_queue(const struct devices *devices, const struct order *order,
+				  uint64_t id)
+{
+	const struct thread *queue = devices_queue(devices, id);
+
+	if (!queue)
+		return (struct candidates){ 0 };
+	return (struct candidates){
+		order->by_queue.items + (queue->first_work - devices->works.items), queue->records
+	};
+}
+
+static void sort_by_end(struct order *order, const struct devices *devices)
+{
+	vector_each(work, &devices->works) {
+		const struct device_wait *wait = find_by_ticket(&devices->waits, work->ticket);
+		if (wait)
+			*map_slot(&order->queue_by_ticket, 0, work->ticket) = work->queue;
+		vector_push(&order->by_queue, work);
+		vector_push(&order->by_device, work);
+	}
+	vector_each(work, &order->by_device) {
+		struct candidates *device = &order->of_device[(*work)->queue % DEVICE_LIMIT];
+		if (!device->count++)
+			device->items = work;
+	}
+	for (size_t i = 0; i < DEVICE_LIMIT; i++)
+		vector_sort(&order->of_device[i], compare_ends);
+	vector_each(queue, &devices->queues) {
+		struct candidates works = of_queue(devices, order, queue->first_work->queue);
+		vector_sort(&works, compare_ends);
+	}
+}
+
+static size_t count_ended_by(struct candidates works, uint64_t ns)
+{
+	size_t low = 0, high = works.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (works.items[middle]->end_ns <= ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The work, asked for up to `ticket`, that ended last while the call lasted. Or NULL. */
+static const struct device_work *last_to_end(struct candidates works, uint64_t ticket,
+					     const struct host_call *call)
+{
+	size_t i = count_ended_by(works, call->leave_ns + CLOCK_SLACK_NS);
+
+	while (i-- && works.items[i]->end_ns > call->enter_ns)
+		if (works.items[i]->ticket <= ticket)
+			return works.items[i];
+	return NULL;
+}
+
+/* The latest setting of the mark before the wait, or NULL. */
+static const struct device_mark *find_mark(const struct devices *devices,
+					   const struct device_wait *wait)
+{
+	const struct device_mark *marks = devices->marks.items;
+	size_t low = 0, high = devices->marks.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (marks[middle].mark < wait->subject ||
+		    (marks[middle].mark == wait->subject &&
+		     marks[middle].ticket < wait->call.ticket))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && marks[low - 1].mark == wait->subject ? &marks[low - 1] : NULL;
+}
+
+static const struct device_work *awaited_work(const struct devices *devices,
+					      const struct order *order,
+					      const struct device_wait *wait)
+{
+	uint64_t ticket = wait->call.ticket, queue = wait->subject;
+
+	if (wait->scope == SCOPE_OF_DEVICE)
+		return last_to_end(order->of_device[queue % DEVICE_LIMIT], ticket, &wait->call);
+	if (wait->scope == SCOPE_OF_MARK) {
+		const struct device_mark *mark = find_mark(devices, wait);
+		if (!mark)
+			return NULL;
+		ticket = mark->ticket;
+		queue = mark->queue;
+	} else if (wait->scope == SCOPE_OF_LAUNCH) {
+		const uint64_t *own = map_find(&order->queue_by_ticket, 0, ticket);
+		if (!own)
+			return NULL;
+		queue = *own;
+	}
+	return last_to_end(of_queue(devices, order, queue), ticket, &wait->call);
+}
+
+/* Its own queue, if it followed at once. Otherwise whatever the device finished last before it. */
+static const struct device_work *
+work_ahead(const struct devices *devices, const struct order *order, const struct device_work *work)
+{
+	struct candidates others = order->of_device[work->queue % DEVICE_LIMIT];
+
+	if (work > devices->works.items && work[-1].queue == work->queue &&
+	    work[-1].end_ns < work->end_ns && work[-1].end_ns + LAUNCH_LATENCY_NS > work->start_ns)
+		return work - 1;
+
+	size_t count = work->start_ns ? count_ended_by(others, work->start_ns - 1) : 0;
+	return count ? others.items[count - 1] : NULL;
+}
+
+/* A pause is the host's doing only if the work that ends it had not been launched long before. */
+static void find_pauses(struct candidates works)
+{
+	struct device_work *next = NULL; /* the first to start, of those that end later */
+
+	for (size_t i = works.count; i--;) {
+		struct device_work *work = works.items[i];
+		if (next && next->start_ns > work->end_ns && next->launch && next->launch->node &&
+		    next->launch->leave_ns + LAUNCH_LATENCY_NS > work->end_ns)
+			next->idle_ns = next->start_ns - work->end_ns;
+		if (!next || work->start_ns < next->start_ns)
+			next = work;
+	}
+}
+
+void devices_find_dependencies(struct devices *devices)
+{
+	struct order order = { 0 };
+
+	sort_by_end(&order, devices);
+	vector_each(wait, &devices->waits) {
+		const struct device_work *work = awaited_work(devices, &order, wait);
+		if (work && wait->call.leave_ns > wait->call.enter_ns)
+			*map_slot(&devices->awaited, 0, wait - devices->waits.items) =
+				work - devices->works.items;
+	}
+	vector_each(work, &devices->works)
+		work->ahead = work_ahead(devices, &order, work);
+	for (size_t i = 0; i < DEVICE_LIMIT; i++)
+		find_pauses(order.of_device[i]);
+	vector_release(&order.by_queue);
+	vector_release(&order.by_device);
+	map_release(&order.queue_by_ticket);
+}

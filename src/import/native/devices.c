@@ -1,0 +1,216 @@
+/* Turns a process's device log into locations, and those into events. */
+#include "import/native/devices.h"
+
+#include <inttypes.h>
+
+#include "import/bounds.h"
+#include "import/listing.h"
+
+static int compare_works(const void *left, const void *right)
+{
+	const struct device_work *a = left, *b = right;
+
+	if (a->queue % DEVICE_LIMIT != b->queue % DEVICE_LIMIT)
+		return COMPARE(a->queue % DEVICE_LIMIT, b->queue % DEVICE_LIMIT);
+	return a->queue != b->queue ? COMPARE(a->queue, b->queue)
+				    : COMPARE(a->start_ns, b->start_ns);
+}
+
+static struct thread queue_begun_by(const struct device_work *work, const struct thread *log,
+				    struct tree *tree)
+{
+	scoped(free_pointer) char *label =
+		text_format("GPU %" PRIu64 " stream %" PRIu64, work->queue % DEVICE_LIMIT,
+			    work->queue / DEVICE_LIMIT);
+
+	return (struct thread){ log->process,
+				log->stream,
+				.role = THREAD_DEVICE_STREAM,
+				.label = tree_string(tree, label),
+				.first_work = work,
+				.begin_ns = work->start_ns,
+				.cut_short = log->cut_short };
+}
+
+static void list_queues(struct devices *devices, const struct thread *log, struct tree *tree)
+{
+	vector_sort(&devices->works, compare_works);
+	vector_each(work, &devices->works) {
+		if (work == devices->works.items || work->queue != work[-1].queue) {
+			*map_slot(&devices->queue_indices, 0, work->queue) = devices->queues.count;
+			vector_push(&devices->queues, queue_begun_by(work, log, tree));
+		}
+		struct thread *queue = &devices->queues.items[devices->queues.count - 1];
+		queue->end_ns = MAX(queue->end_ns, work->end_ns);
+		queue->records++;
+	}
+}
+
+static void warn_of_losses(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+	uint64_t dropped = 0, unfinished = 0, summed = 0;
+
+	vector_each(process, &experiment->processes)
+		if ((*process)->devices) {
+			dropped += (*process)->devices->dropped;
+			unfinished += (*process)->devices->unfinished;
+			summed += (*process)->devices->summed;
+		}
+	if (summed)
+		result_warn(result,
+			    "GPU operations past the trace budget have no call path, and count "
+			    "only in GPU time, calls and bytes: %" PRIu64 ".",
+			    summed);
+	if (dropped)
+		result_warn(result,
+			    "GPU operations are missing, since CUPTI dropped them: %" PRIu64 ".",
+			    dropped);
+	if (unfinished)
+		result_warn(
+			result,
+			"GPU operations are missing, since they had not finished when measuring "
+			"ended, or CUPTI could not time them: %" PRIu64 ".",
+			unfinished);
+}
+
+static void add_queues(struct experiment *experiment, const struct thread *log)
+{
+	struct process *process = log->process;
+	struct result *result = experiment->result;
+
+	if (log->gaps) {
+		result_warn(result, "GPU operations are missing, since their records are damaged.");
+		result->facts.incomplete = true;
+	}
+	if (process->devices)
+		return;
+	process->devices = allocate(1, sizeof *process->devices);
+	devices_read(process->devices, &result->tree, process);
+	list_queues(process->devices, log, &result->tree);
+	devices_find_dependencies(process->devices);
+	vector_each(queue, &process->devices->queues)
+		vector_push(&experiment->threads, queue);
+}
+
+struct error *gather_devices(struct experiment *experiment)
+{
+	experiment->threads.count = 0;
+	vector_each(item, &experiment->processes) {
+		struct process *process = *item;
+		for (size_t i = 0; i < process->thread_count; i++)
+			if (process->threads[i].role == THREAD_DEVICE_LOG)
+				add_queues(experiment, &process->threads[i]);
+			else
+				vector_push(&experiment->threads, &process->threads[i]);
+	}
+	warn_of_losses(experiment);
+	return experiment->result->tree.nodes.count > NODE_LIMIT
+		       ? too_many("call paths", NODE_LIMIT)
+		       : NULL;
+}
+
+void devices_free(struct devices *devices)
+{
+	if (!devices)
+		return;
+	vector_release(&devices->launches);
+	vector_release(&devices->waits);
+	vector_release(&devices->marks);
+	vector_release(&devices->works);
+	vector_release(&devices->queues);
+	map_release(&devices->queue_indices);
+	map_release(&devices->awaited);
+	free(devices);
+}
+
+static void emit_amount(struct event_stream *stream, node_id node, metric_id metric,
+			uint64_t amount)
+{
+	struct event *event = emit(stream, EVENT_COUNT);
+
+	event->node = node;
+	event->count.metric = metric;
+	event->count.amount = amount;
+}
+
+static void emit_wait(struct event_stream *stream, uint64_t ticket)
+{
+	const struct devices *devices = stream->thread->process->devices;
+	const struct device_wait *wait = devices ? find_by_ticket(&devices->waits, ticket) : NULL;
+	const uint64_t *index =
+		wait ? map_find(&devices->awaited, 0, wait - devices->waits.items) : NULL;
+
+	if (!index)
+		return;
+	const struct device_work *last = &devices->works.items[*index];
+	uint64_t until = MIN(last->end_ns, wait->call.leave_ns), since = wait->call.enter_ns;
+	for (const struct device_work *work = last; work && until > since; work = work->ahead) {
+		uint64_t from = MIN(MAX(work->ahead ? work->ahead->end_ns : 0, since), until);
+		struct event *event = emit_on_leaving(stream, EVENT_DEVICE_WAIT);
+
+		event->node = stream->call_node;
+		event->role = work == last;
+		event->stall = (struct stall){ devices_queue(devices, work->queue)->location,
+					       work->node, until - from };
+		until = from;
+	}
+}
+
+void translate_device_call(struct event_stream *stream, enum record_kind kind,
+			   const uint64_t *field)
+{
+	if (kind == RECORD_DEVICE_WAIT)
+		emit_wait(stream, field[0]);
+	else if (kind == RECORD_DEVICE_ALLOCATION)
+		emit_amount(stream, stream->call_node, METRIC_GPU_BYTES_ALLOCATED, field[0]);
+}
+
+static metric_id byte_metric(enum path_role role)
+{
+	switch (role) {
+	case PATH_COPY_TO_DEVICE:
+		return METRIC_GPU_BYTES_IN;
+	case PATH_COPY_FROM_DEVICE:
+		return METRIC_GPU_BYTES_OUT;
+	case PATH_FILL:
+		return METRIC_GPU_BYTES_SET;
+	default:
+		return METRIC_GPU_BYTES_WITHIN;
+	}
+}
+
+static void emit_idleness(struct event_stream *stream, const struct device_work *work)
+{
+	const struct host_call *launch = work->launch;
+	uint64_t since = work->start_ns - work->idle_ns;
+	uint64_t until = MIN(work->start_ns, launch->leave_ns + LAUNCH_LATENCY_NS);
+
+	emit(stream, EVENT_DEVICE_IDLE)->stall =
+		(struct stall){ launch->thread->location, launch->node, until - since,
+				work->idle_ns };
+}
+
+/* A kernel may start before the one ahead of it ends. Its whole length counts all the same. */
+bool emit_device_work(struct event_stream *stream)
+{
+	if (stream->works_done == stream->thread->records)
+		return false;
+
+	const struct device_work *work = &stream->thread->first_work[stream->works_done++];
+	stream->now = MAX(stream->now, work->start_ns);
+	if (work->idle_ns)
+		emit_idleness(stream, work);
+	if (work->bytes)
+		emit_amount(stream, work->node, byte_metric(work->role), work->bytes);
+	if (work->summed_count) {
+		emit_amount(stream, work->node, METRIC_GPU_TIME, work->summed_ns);
+		emit_amount(stream, work->node, METRIC_VISITS, work->summed_count);
+		return true;
+	}
+	emit_amount(stream, work->node, METRIC_GPU_TIME, work->end_ns - work->start_ns);
+	emit(stream, EVENT_ENTER)->node = work->node;
+	stream->now = MAX(stream->now, work->end_ns);
+	emit(stream, EVENT_LEAVE);
+	return true;
+}
