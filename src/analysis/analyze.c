@@ -5,6 +5,7 @@
 #include "analysis/imbalance.h"
 #include "analysis/logical_clock.h"
 #include "analysis/profile.h"
+#include "analysis/stalls.h"
 #include "analysis/waits.h"
 #include "base/progress.h"
 
@@ -114,6 +115,7 @@ static void spread_times(struct study *study, const struct path_part *path)
 		spread_build(&whole, study, &track->usages, &track->samples,
 			     track->sample_period_ns, NULL);
 		profile_count(study, track, &whole);
+		stalls_publish(study, id, &whole);
 		if (!path)
 			continue;
 		spread_build(&on_path, study, &path[id].usages, &path[id].samples,
@@ -138,8 +140,10 @@ static struct error *run_passes(struct study *study)
 		path = find_critical_path(&attempt.ledger);
 	ledger_publish(&attempt.ledger);
 	spread_times(study, path);
-	if (path)
+	if (path) {
 		count_imbalance(study);
+		stalls_divert_critical_path(study);
+	}
 	critical_path_release(path, study->location_count);
 	return spill_error(&study->spill);
 }

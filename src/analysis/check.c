@@ -88,7 +88,8 @@ static struct error *check_lifetimes(const struct result *result)
 	vector_each(location, &result->locations) {
 		double sum = time[location - result->locations.items];
 		double life = location->end - location->begin;
-		if (exceeds(sum, life) || (sampled && exceeds(life, sum)))
+		bool has_pauses = location->kind == LOCATION_DEVICE_STREAM;
+		if (exceeds(sum, life) || (sampled && !has_pauses && exceeds(life, sum)))
 			return error_new(
 				"rank %u, thread %u has %.9g s of time in a life of %.9g s",
 				location->rank, location->thread, sum, life);

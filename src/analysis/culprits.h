@@ -42,9 +42,11 @@ static inline node_id outlined(const struct search *search, node_id full_node)
 	return search->inquiry->functions.node_of[full_node];
 }
 
+/* Waits for a device are no imbalance, and have findings of their own. */
 static inline bool wait_counts(const struct inquiry *inquiry, metric_id metric,
 			       node_id waiting_node)
 {
-	return metric_is_outermost(inquiry->result, metric, UNIT_WAIT) &&
+	return metric != METRIC_GPU_WAIT &&
+	       metric_is_outermost(inquiry->result, metric, UNIT_WAIT) &&
 	       selection_has_node(inquiry->selection, waiting_node);
 }

@@ -1,6 +1,7 @@
 #include "analysis/digest.h"
 
 #include "analysis/heap.h"
+#include "analysis/stalls.h"
 #include "analysis/steps.h"
 #include "base/parallel.h"
 #include "base/progress.h"
@@ -24,6 +25,7 @@ struct reader {
 	struct track *track;
 	struct step_writer *writer;
 	struct event_stream *stream;
+	bool sampled; /* a device's queue never is: between its calls it does nothing */
 	struct warper warper;
 	struct event events[BATCH_EVENTS];
 	size_t next_event, event_count;
@@ -88,7 +90,7 @@ static ALWAYS_INLINE void close_segment(struct reader *reader, uint32_t index, u
 static ALWAYS_INLINE uint32_t arrive(struct reader *reader, node_id node, uint64_t ticks)
 {
 	struct track *track = reader->track;
-	bool between_calls = reader->stack.count == 1 && reader->study->trace->sampled;
+	bool between_calls = reader->stack.count == 1 && reader->sampled;
 	struct usage *latest = &track->usages.items[reader->latest_usage];
 
 	if (unlikely(latest->next_node != node || (between_calls && !latest->next_segment_usage))) {
@@ -316,6 +318,8 @@ static ALWAYS_INLINE void take_event(struct reader *reader, const struct event *
 		take_count(reader, event);
 	else if (event->kind == EVENT_FORK || event->kind == EVENT_JOIN)
 		take_fork_or_join(reader, event);
+	else if (event->kind == EVENT_DEVICE_WAIT || event->kind == EVENT_DEVICE_IDLE)
+		stalls_take(reader->study, reader->track, event);
 }
 
 static uint64_t mean_sample_period_ns(const struct track *track)
@@ -337,6 +341,8 @@ static struct reader *reader_open(struct study *study, struct step_writer *write
 
 	reader->study = study;
 	reader->track = track;
+	reader->sampled = study->trace->sampled &&
+			  study->result->locations.items[id].kind != LOCATION_DEVICE_STREAM;
 	reader->writer = writer;
 	reader->stream = study->trace->open(study->trace, id);
 	if (study->warp_count)
@@ -357,7 +363,7 @@ static void reader_close(struct reader *reader)
 	reader->study->trace->close(reader->stream);
 	while (reader->stack.count > 1)
 		leave(reader, end);
-	if (reader->study->trace->sampled)
+	if (reader->sampled)
 		close_segment(reader, segment_usage(reader, ROOT_NODE), end);
 	track->end = reader->now;
 	track->sample_period_ns = mean_sample_period_ns(track);

@@ -146,10 +146,13 @@ static double waiting_per_thread(const struct inquiry *inquiry)
 	const struct result *result = inquiry->result;
 	scoped(free_pointer) double *waiting = quantity_by_location(
 		result, quantity_derived(QUANTITY_WAITING), inquiry->selection);
+	scoped(free_pointer) double *for_devices = quantity_by_location(
+		result, quantity_of_metric(result, METRIC_GPU_WAIT), inquiry->selection);
 	size_t sharers = 0;
 	double sum = 0;
 
 	for (location_id id = 0; id < result->locations.count; id++) {
+		waiting[id] -= for_devices[id];
 		sum += waiting[id];
 		sharers += waiting[id] > 0;
 	}
@@ -271,6 +274,7 @@ finding_list findings_make(const struct result *result, const struct selection *
 	if (!has_much_to_gain(&inquiry))
 		say_where_time_goes(&inquiry);
 	say_if_mostly_asleep(&inquiry);
+	find_device_stalls(&inquiry);
 	vector_sort(&inquiry.findings, compare_findings);
 	outline_release(&inquiry.functions);
 	return inquiry.findings;

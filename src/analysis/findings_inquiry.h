@@ -21,6 +21,7 @@ struct inquiry {
 };
 
 void find_imbalances(struct inquiry *inquiry);
+void find_device_stalls(struct inquiry *inquiry);
 
 bool is_short_of_cores(const struct inquiry *inquiry);
 void report_lack_of_cores(struct inquiry *inquiry);

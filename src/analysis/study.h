@@ -60,6 +60,18 @@ struct amount {
 typedef KEYED(struct usage) usage_table;
 typedef KEYED(struct sample_sum) sample_table;
 
+/* One call path's waits for one kind of work in one queue of a device. */
+struct device_wait_sum {
+	node_id call, work;
+	location_id queue;
+	uint64_t count, ticks;
+};
+
+/* A device had no work, and got the next from this location. */
+struct device_pause {
+	uint64_t begin, ticks;
+};
+
 /* All that is known of one location. */
 struct track {
 	uint64_t begin, end;
@@ -69,6 +81,8 @@ struct track {
 	usage_table usages;
 	sample_table samples;
 	KEYED(struct send_sum) sends;
+	KEYED(struct device_wait_sum) device_waits;
+	VECTOR(struct device_pause) device_pauses;
 	KEYED(struct amount) amounts;
 	uint64_t sample_period_ns; /* the mean */
 	uint64_t init_position;	   /* of the timeline, as MPI_Init is entered */

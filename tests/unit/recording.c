@@ -129,6 +129,12 @@ void record_thread(struct recording *r, uint32_t process, uint32_t thread, uint6
 	record_plain(r, RECORD_THREAD_BEGIN, FIELDS(time));
 }
 
+void record_device_log(struct recording *r, uint32_t process, uint32_t thread)
+{
+	start_stream(r, process, thread, 0);
+	record_plain(r, RECORD_THREAD_BEGIN, FIELDS(0, 0, THREAD_DEVICE_LOG));
+}
+
 void record_process(struct recording *r, uint32_t process, uint64_t time, const char *program,
 		    struct record_fields fields)
 {

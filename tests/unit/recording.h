@@ -35,6 +35,7 @@ void record_collector(struct recording *r, const char *host, uint64_t launcher_r
 void record_file(struct recording *r, const char *host, uint64_t end);
 
 void record_thread(struct recording *r, uint32_t process, uint32_t thread, uint64_t time);
+void record_device_log(struct recording *r, uint32_t process, uint32_t thread);
 /* Starts thread 0 of a process. */
 void record_process(struct recording *r, uint32_t process, uint64_t time, const char *program,
 		    struct record_fields fields);
