@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 
-from bench import rows_analysis, rows_binary, rows_lammps, rows_mpi, rows_sampling
+from bench import rows_analysis, rows_binary, rows_gpu, rows_lammps, rows_mpi, rows_sampling
 from bench.table import Benchmark, Row, Skip, markdown
 from bench.tools import BUILD, Failure
 
@@ -25,6 +25,9 @@ BENCHMARKS: list[Benchmark] = [
     rows_analysis.native,
     rows_binary.symbols,
     rows_binary.structure,
+    rows_gpu.cuda_launch,
+    rows_gpu.pytorch,
+    rows_gpu.kernel_times,
 ]
 BY_NAME = {benchmark.__name__.replace("_", "-"): benchmark for benchmark in BENCHMARKS}
 

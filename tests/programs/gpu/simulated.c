@@ -1,0 +1,60 @@
+/* Uses the simulated device from three threads, and then does what its argument names. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "simulator.h"
+
+static void *work(void *stream)
+{
+	for (int i = 0; i < 100; i++)
+		simulator_launch("_ZN7physics7advanceIdEEvl", 300, (long)stream);
+	simulator_synchronise((long)stream);
+	return NULL;
+}
+
+static void finish(const char *how)
+{
+	if (strcmp(how, "_exit") == 0)
+		_exit(0);
+	if (strcmp(how, "exec") == 0)
+		execlp("true", "true", NULL);
+	if (strcmp(how, "kill") == 0) {
+		sleep(2);
+		raise(SIGKILL);
+	}
+	if (strcmp(how, "fork") == 0 && fork())
+		wait(NULL);
+	if (strcmp(how, "lose") == 0) {
+		simulator_drop(7);
+		simulator_launch("endless", 100000000, 3);
+	}
+	/* The pauses let the collector notice that the budget is spent. */
+	for (int i = 0; strcmp(how, "flood") == 0 && i < 400000; i++) {
+		simulator_launch("tiny", 1, 3);
+		if (i % 100000 == 0)
+			usleep(300000);
+		if (i % 1000 == 999)
+			simulator_synchronise(3);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	const char *injection = getenv("CUDA_INJECTION64_PATH");
+	pthread_t workers[2];
+
+	printf("%d %s\n", simulator_start(), injection ? injection : "unset");
+	fflush(stdout);
+	simulator_allocate(4096);
+	for (long i = 0; i < 2; i++)
+		pthread_create(&workers[i], NULL, work, (void *)(i + 1));
+	for (int i = 0; i < 2; i++)
+		pthread_join(workers[i], NULL);
+	finish(argc > 1 ? argv[1] : "");
+	return 0;
+}
