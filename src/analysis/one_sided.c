@@ -73,14 +73,19 @@ void one_sided_see_enter(struct one_sided *state, const struct lane *lane)
 	recent->calls[recent->count++ % RECENT_CALL_COUNT] = side_of_call(lane, 0);
 }
 
-void one_sided_see_start(struct one_sided *state, const struct study *study,
-			 const struct action *action)
+void one_sided_see_create(struct one_sided *state, const struct study *study,
+			  const struct lane *lane)
+{
+	if (!state->recent_calls)
+		state->recent_calls = allocate(study->rank_count, sizeof *state->recent_calls);
+	one_sided_see_enter(state, lane);
+}
+
+void one_sided_see_start(struct one_sided *state, const struct action *action)
 {
 	struct message *message = action->message;
 
-	if (!state->recent_calls)
-		state->recent_calls = allocate(study->rank_count, sizeof *state->recent_calls);
-	if (!message || message->role != MESSAGE_RELEASE || action->side != &message->send)
+	if (message->role != MESSAGE_RELEASE || action->side != &message->send)
 		return;
 	struct transfers *transfers =
 		transfers_of(state, message->group, message->sender, message->receiver);

@@ -20,8 +20,9 @@ void one_sided_release(struct one_sided *state);
 
 /* Each is for the actions of its name, as far as they concern windows. */
 void one_sided_see_enter(struct one_sided *state, const struct lane *lane);
-void one_sided_see_start(struct one_sided *state, const struct study *study,
-			 const struct action *action);
+void one_sided_see_create(struct one_sided *state, const struct study *study,
+			  const struct lane *lane);
+void one_sided_see_start(struct one_sided *state, const struct action *action);
 void one_sided_see_received(struct one_sided *state, const struct lane *lane,
 			    const struct message *message);
 void one_sided_see_window(struct one_sided *state, struct wait_finder *finder,

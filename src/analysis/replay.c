@@ -26,6 +26,7 @@ struct replay {
 	struct open_set requests;	   /* by rank and number */
 	VECTOR(struct action) completions; /* theirs; with no side where none is open */
 	uint64_t now;			   /* every call entered before this has been read */
+	bool in_step; /* no lane is read ahead, because locks depend on what others do just then */
 	size_t queue_limit;
 	uint64_t unreported_steps;
 };
@@ -355,6 +356,8 @@ static ALWAYS_INLINE void read_step(struct replay *replay, const struct reading 
 		       (struct action){ ACTION_POLLS, .polls = step->polls });
 		break;
 	case STEP_WINDOW:
+		replay->in_step |=
+			step->role == EPOCH_LOCK_SHARED || step->role == EPOCH_LOCK_EXCLUSIVE;
 		submit(replay, reading->lane,
 		       (struct action){ ACTION_WINDOW, step->role, reading->step,
 					.window = step->window });
@@ -391,7 +394,7 @@ static void read_call(struct replay *replay, struct lane *lane, struct spool *st
 static bool take_turn(struct replay *replay, struct lane *lane, uint64_t *next_turn)
 {
 	struct spool *steps = &replay->study->tracks[lane->location].steps;
-	int ahead = lane->leads ? CALLS_AHEAD : 0;
+	int ahead = lane->leads && !replay->in_step ? CALLS_AHEAD : 0;
 
 	drain(replay, lane, false);
 	while (lane->next_step < steps->count && queued(lane) <= replay->queue_limit &&

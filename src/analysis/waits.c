@@ -232,9 +232,10 @@ static void see(void *self, struct matcher *matcher, const struct lane *lane,
 			one_sided_see_enter(one_sided, lane);
 		break;
 	case ACTION_START:
-		if (action->message ? action->role != MESSAGE_DATA
-				    : action->role == COLLECTIVE_WINDOW_CREATE)
-			one_sided_see_start(one_sided, finder->study, action);
+		if (action->message && action->role != MESSAGE_DATA)
+			one_sided_see_start(one_sided, action);
+		else if (action->gathering && action->role == COLLECTIVE_WINDOW_CREATE)
+			one_sided_see_create(one_sided, finder->study, lane);
 		break;
 	case ACTION_SENT:
 		see_sent(finder, lane, action);

@@ -1,0 +1,251 @@
+#include "script.h"
+
+#include "analysis/check.h"
+#include "check.h"
+#include "import/mpi_names.h"
+#include "model/quantity.h"
+#include "sketch.h"
+
+static const double TICKS_PER_SECOND = 1e6;
+
+struct event_stream {
+	const struct event *next;
+	size_t left;
+};
+
+static struct event_stream *open_stream(struct trace *trace, location_id who)
+{
+	const struct script *script = trace->importer;
+	struct event_stream *stream = allocate(1, sizeof *stream);
+
+	*stream = (struct event_stream){ script->locations[who].events.items,
+					 script->locations[who].events.count };
+	return stream;
+}
+
+static size_t read_stream(struct event_stream *stream, struct event *events, size_t capacity)
+{
+	size_t count = MIN(capacity, stream->left);
+
+	for (size_t i = 0; i < count; i++)
+		events[i] = *stream->next++;
+	stream->left -= count;
+	return count;
+}
+
+static void close_stream(struct event_stream *stream)
+{
+	free(stream);
+}
+
+static void release_locations(void *importer)
+{
+	struct script *script = importer;
+
+	for (size_t i = 0; i < script->result.locations.count; i++)
+		vector_release(&script->locations[i].events);
+	free(script->locations);
+}
+
+struct script *script_new(uint32_t ranks, uint32_t threads)
+{
+	struct script *script = allocate(1, sizeof *script);
+	struct group world = { 0 };
+
+	sketch_init(&script->result, ranks, threads, 0);
+	script->locations = allocate((size_t)ranks * threads, sizeof *script->locations);
+	script->trace = (struct trace){ &script->result,
+					.ticks_per_second = TICKS_PER_SECOND,
+					.open = open_stream,
+					.read = read_stream,
+					.close = close_stream,
+					.importer = script,
+					.release_importer = release_locations };
+	for (uint32_t rank = 0; rank < ranks; rank++)
+		vector_push(&world.ranks, rank);
+	vector_push(&script->trace.groups, world);
+	return script;
+}
+
+void script_free(struct script **script)
+{
+	trace_release(&(*script)->trace);
+	result_release(&(*script)->result);
+	free(*script);
+}
+
+uint64_t script_random(struct script *script, uint64_t below)
+{
+	return hash_mix(hash_mix(1, ++script->random_state), 1) % below;
+}
+
+group_id script_group_of(struct script *script, const uint32_t *ranks, size_t count)
+{
+	struct group group = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		vector_push(&group.ranks, ranks[i]);
+	vector_push(&script->trace.groups, group);
+	return script->trace.groups.count - 1;
+}
+
+static uint64_t clock_reading(const struct scripted_location *location, uint64_t time)
+{
+	return location->clock_offset + time + (uint64_t)(location->clock_drift * time);
+}
+
+void script_event(struct script *script, location_id who, struct event event)
+{
+	struct scripted_location *location = &script->locations[who];
+
+	event.ticks = clock_reading(location, location->now);
+	vector_push(&location->events, event);
+}
+
+void script_idle(struct script *script, location_id who, uint64_t until)
+{
+	assert_true(until >= script->locations[who].now);
+	script->locations[who].now = until;
+}
+
+/* The period varies a little, so that it cannot keep step with a loop. */
+static void run_until(struct script *script, location_id who, node_id node, uint64_t until)
+{
+	struct scripted_location *location = &script->locations[who];
+
+	assert_true(until >= location->now);
+	while (script->trace.sampled) {
+		if (!location->until_sample)
+			location->until_sample =
+				SAMPLE_PERIOD * 3 / 4 + script_random(script, SAMPLE_PERIOD / 2);
+		uint64_t step = MIN(location->until_sample, until - location->now);
+		location->now += step;
+		location->until_sample -= step;
+		if (location->until_sample)
+			break;
+		script_event(script, who,
+			     (struct event){ .kind = EVENT_SAMPLE,
+					     .node = node,
+					     .sample.cpu_ns = SAMPLE_PERIOD * 1000 });
+	}
+	location->now = until;
+}
+
+void script_work(struct script *script, location_id who, const char *path, uint64_t until)
+{
+	if (script->trace.sampled)
+		run_until(script, who, sketch_path(&script->result, path), until);
+	else
+		script_call_with(script, who, path, until, NULL, 0);
+}
+
+static bool completes(const struct event *event)
+{
+	return event->kind == EVENT_RECEIVE || event->kind == EVENT_SEND_DONE ||
+	       event->kind == EVENT_PROBE || event->kind == EVENT_COLLECTIVE_END;
+}
+
+void script_call_with(struct script *script, location_id who, const char *path, uint64_t until,
+		      const struct event *events, size_t count)
+{
+	node_id node = sketch_path(&script->result, path);
+	enum call_role role = mpi_call_role(node_name(&script->result.tree, node));
+	size_t next = 0;
+
+	script_event(script, who,
+		     (struct event){ .kind = EVENT_ENTER, .role = role, .node = node });
+	for (; next < count && !completes(&events[next]); next++)
+		script_event(script, who, events[next]);
+	run_until(script, who, node, until);
+	for (; next < count; next++)
+		script_event(script, who, events[next]);
+	script_event(script, who, (struct event){ .kind = EVENT_LEAVE });
+}
+
+void script_polls(struct script *script, location_id who, const char *path, uint64_t inside,
+		  uint64_t until)
+{
+	struct scripted_location *location = &script->locations[who];
+	struct event polls = { .kind = EVENT_POLLS,
+			       .node = sketch_path(&script->result, path),
+			       .polls = { inside, inside,
+					  clock_reading(location, location->now) } };
+
+	script_idle(script, who, until);
+	script_event(script, who, polls);
+}
+
+void script_barrier(struct script *script)
+{
+	uint64_t last = 0;
+
+	for (location_id who = 0; who < script->result.locations.count; who++)
+		last = MAX(last, script->locations[who].now);
+	for (location_id who = 0; who < script->result.locations.count; who++)
+		script_call(script, who, "main/MPI_Barrier", last + 1, BARRIER(WORLD));
+}
+
+void script_analyze(struct script *script)
+{
+	struct result *result = &script->result;
+
+	vector_each(location, &result->locations) {
+		const struct scripted_location *scripted =
+			&script->locations[location - result->locations.items];
+		location->begin = clock_reading(scripted, 0) / TICKS_PER_SECOND;
+		location->end = clock_reading(scripted, scripted->now) / TICKS_PER_SECOND;
+		result->facts.wall_seconds = MAX(result->facts.wall_seconds, location->end);
+	}
+	assert_succeeds(analyze(&script->trace, &script->options));
+	if (script->options.time_correction != TIME_CORRECT_NEVER)
+		assert_succeeds(result_check(result));
+}
+
+static bool lies_in(const struct tree *tree, node_id node, node_id subtree)
+{
+	while (node > subtree)
+		node = node_parent(tree, node);
+	return node == subtree;
+}
+
+double script_value(struct script *script, metric_id metric, location_id who, const char *path)
+{
+	struct result *result = &script->result;
+	node_id subtree = sketch_path(result, path);
+	struct cell_span cells = result_cells(result, metric);
+	enum metric_unit unit = result->metrics.items[metric].unit;
+	double sum = 0;
+
+	vector_each(cell, &cells)
+		if ((who == ALL || who == cell->location) &&
+		    lies_in(&result->tree, cell->node, subtree))
+			sum += cell->value;
+	return unit == UNIT_COUNT || unit == UNIT_BYTES ? sum : sum * TICKS_PER_SECOND;
+}
+
+double script_blame(struct script *script, location_id who, const char *path)
+{
+	node_id subtree = sketch_path(&script->result, path);
+	double sum = 0;
+
+	vector_each(blame, &script->result.blames)
+		if ((who == ALL || who == blame->cause) &&
+		    lies_in(&script->result.tree, blame->cause_node, subtree))
+			sum += blame->seconds;
+	return sum * TICKS_PER_SECOND;
+}
+
+double script_waiting(struct script *script)
+{
+	return TICKS_PER_SECOND * quantity_total(&script->result,
+						 quantity_derived(QUANTITY_WAITING),
+						 &(struct selection){ 0 });
+}
+
+bool script_warns(const struct script *script, const char *words)
+{
+	vector_each(warning, &script->result.warnings)
+		if (strstr(tree_text(&script->result.tree, *warning), words))
+			return true;
+	return false;
+}
