@@ -26,9 +26,15 @@ struct alignment {
 	uint32_t *clock_of; /* by location */
 	size_t clock_count;
 	KEYED(struct bounds) bounds;
-	double *shifts; /* by window and clock; NAN where nothing is known */
+	double *shifts; /* by knot and clock; NAN where nothing is known */
 	double doubt;
 };
+
+/* There is a knot in the middle of each window, and one more on either side of them all. */
+static double *shift_at(const struct alignment *alignment, uint32_t knot, uint32_t clock)
+{
+	return &alignment->shifts[knot * alignment->clock_count + clock];
+}
 
 static void number_clocks(struct alignment *alignment)
 {
@@ -150,27 +156,43 @@ static void solve_window(struct alignment *alignment, const struct bounds *bound
 		double shift;
 		uint32_t root = root_of(clocks, i, &shift);
 		if (clocks[root].size > 1)
-			alignment->shifts[bounds->window * clock_count + i] =
+			*shift_at(alignment, bounds->window + 1, i) =
 				shift - *table_row(&anchors, root, 0, shift);
+	}
+}
+
+/* Drift goes on to the run's ends. */
+static void extrapolate(const struct alignment *alignment)
+{
+	uint32_t last = alignment->window_count;
+
+	for (uint32_t clock = 0; last > 1 && clock < alignment->clock_count; clock++) {
+		*shift_at(alignment, 0, clock) =
+			1.5 * *shift_at(alignment, 1, clock) - 0.5 * *shift_at(alignment, 2, clock);
+		*shift_at(alignment, last + 1, clock) = 1.5 * *shift_at(alignment, last, clock) -
+							0.5 * *shift_at(alignment, last - 1, clock);
 	}
 }
 
 static void write_warps(const struct alignment *alignment)
 {
 	struct study *study = alignment->study;
+	uint32_t knot_count = alignment->window_count + 2;
 	double least = 0;
 
-	for (size_t i = 0; i < alignment->window_count * alignment->clock_count; i++)
+	for (size_t i = 0; i < knot_count * alignment->clock_count; i++)
 		least = fmin(least, alignment->shifts[i]);
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct spool *knots = study_next_warp(study, id);
-		for (uint32_t window = 0; window < alignment->window_count; window++) {
-			double shift = alignment->shifts[window * alignment->clock_count +
-							 alignment->clock_of[id]];
-			uint64_t middle = study->start_ticks +
-					  (uint64_t)((window + 0.5) * alignment->window_ticks);
+		for (uint32_t knot = 0; knot < knot_count; knot++) {
+			double shift = *shift_at(alignment, knot, alignment->clock_of[id]);
+			double windows = MIN(MAX(knot - 0.5, 0), alignment->window_count);
 			if (!isnan(shift))
-				warp_add(knots, (struct knot){ middle, shift - least });
+				warp_add(knots,
+					 (struct knot){ study->start_ticks +
+								(uint64_t)(windows *
+									   alignment->window_ticks),
+							shift - least });
 		}
 		if (!knots->count)
 			warp_add(knots, (struct knot){ 0, -least });
@@ -184,8 +206,9 @@ double align_clocks(struct study *study, uint32_t window_count)
 	number_clocks(&alignment);
 	replay(study, &(struct observer){ { &alignment, see_message, see_gathering } },
 	       "aligning clocks");
-	alignment.shifts = allocate(window_count * alignment.clock_count, sizeof *alignment.shifts);
-	for (size_t i = 0; i < window_count * alignment.clock_count; i++)
+	size_t shift_count = (window_count + 2) * alignment.clock_count;
+	alignment.shifts = allocate(shift_count, sizeof *alignment.shifts);
+	for (size_t i = 0; i < shift_count; i++)
 		alignment.shifts[i] = NAN;
 
 	vector_sort(&alignment.bounds, compare_bounds);
@@ -195,6 +218,7 @@ double align_clocks(struct study *study, uint32_t window_count)
 			end++;
 		solve_window(&alignment, &bounds[first], end - first);
 	}
+	extrapolate(&alignment);
 	write_warps(&alignment);
 	table_release(&alignment.bounds);
 	free(alignment.shifts);

@@ -14,8 +14,11 @@
 /* Scalasca's least time for a message. Within one machine they can be faster. */
 static const double CLASSIC_LATENCY_NS = 1000;
 
-/* Each is tried only if times still contradict each other after the one before. */
-static const uint32_t alignment_windows[] = { 1, 32 };
+/*
+ * First offsets, then drift, and then what drift within a window had blurred. Each is tried only if
+ * times still contradict each other.
+ */
+static const uint32_t alignment_windows[] = { 1, 32, 32 };
 _Static_assert(COUNT_OF(alignment_windows) < WARP_LIMIT, "the logical clock needs a warp too");
 
 /* The waits by the clocks as they are corrected so far. */
@@ -46,19 +49,19 @@ static struct error *attempt_with_next_warp(struct attempt *attempt, struct stud
 
 static void warn_of_clocks(const struct study *study, uint64_t reversed, double doubt_ticks)
 {
-	scoped(free_pointer) char *doubt =
-		doubt_ticks > 0 ? text_format(" Waits between them may be off by %.2g s.",
-					      study_seconds(study, doubt_ticks))
-				: text_copy("");
+	scoped(free_pointer) char *doubt = doubt_ticks > 0
+						   ? text_format(" Waits may be off by %.2g s.",
+								 study_seconds(study, doubt_ticks))
+						   : text_copy("");
 
 	if (reversed)
-		result_warn(
-			study->result,
-			"The ranks' clocks disagree: %" PRIu64
-			" messages or collective operations seem to end before they begin. %s%s",
-			reversed,
-			study->warp_count ? "Times were corrected." : "Times were not corrected.",
-			doubt);
+		result_warn(study->result,
+			    "Messages and collective operations that seem to end before they "
+			    "begin: %" PRIu64 ". The ranks' clocks disagree. %s%s",
+			    reversed,
+			    study->warp_count ? "Times were corrected."
+					      : "Times were not corrected.",
+			    doubt);
 }
 
 static struct error *find_waits_in_corrected_time(struct attempt *attempt, struct study *study)

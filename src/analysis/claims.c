@@ -42,6 +42,17 @@ static uint64_t ticks_waited(const struct lane *lane, const struct claim *claim)
 	return (double)polls->inside_ticks * (claim->until - polls->begin) / (enter - polls->begin);
 }
 
+/* The critical path goes on from the cause's call. Scalasca leaves out just the wait instead. */
+static uint64_t span_off_path(const struct study *study, const struct lane *lane,
+			      const struct claim *claim)
+{
+	uint64_t since = lane_waiting_since(lane);
+
+	if (study->options->classic)
+		return claim->until - claim->since;
+	return MAX(MIN(claim->cause.enter, claim->until), since) - since;
+}
+
 /* The part of a call up to where its partner left, after which the two go their own ways. */
 static int64_t before_tail(uint64_t enter, uint64_t leave, uint64_t partner_leave)
 {
@@ -76,7 +87,7 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 						 : mark_at(lane->call.position, claim->step),
 		.cause_mark = claim->cause.mark,
 		.ticks = ticks_waited(lane, claim),
-		.span = claim->until - claim->since,
+		.span = span_off_path(study, lane, claim),
 		.waiter = lane->location,
 		.cause = claim->cause.location,
 		.sharers = claim->sharers,

@@ -11,6 +11,7 @@ struct contrast {
 	activity_id segment;
 	uint32_t proportion;
 	struct evidence evidence;
+	double starved_ns; /* the causes', as measured */
 	share_list shares;
 	double sure; /* the fraction of the shares that is beyond doubt; negative until explained */
 };
@@ -24,7 +25,7 @@ enum {
 	TRUSTED_SAMPLE_COUNT = 25,
 };
 
-static const double SURE_ENOUGH = 0.5, OFF_CPU_MAJORITY = 0.6, DEVIATIONS = 3;
+static const double SURE_ENOUGH = 0.5, OFF_CPU_MAJORITY = 0.6, DEVIATIONS = 4;
 
 static struct contrast *pool_of(struct contrasts *contrasts, location_id location,
 				activity_id segment, uint32_t proportion)
@@ -40,52 +41,92 @@ static void add_samples(struct evidence *evidence, node_id node, enum role role,
 		ns;
 }
 
-/* Segments that took the same time on both sides would only add noise. */
-static bool differs(const struct workload *const sides[ROLE_COUNT], activity_id segment,
-		    uint64_t excess)
-{
-	uint64_t difference =
-		llabs(sides[ROLE_CAUSE]->ticks[segment] - sides[ROLE_WAITER]->ticks[segment]);
+/* Two intervals that are set against each other. */
+struct pairing {
+	const struct study *study;
+	const struct workload *sides[ROLE_COUNT];
+	uint64_t excess;
+};
 
-	return difference >= excess / (NEGLIGIBLE_PART + sides[ROLE_CAUSE]->activities.count);
+static int64_t excess_in(const struct pairing *pairing, activity_id segment)
+{
+	return pairing->sides[ROLE_CAUSE]->ticks[segment] -
+	       pairing->sides[ROLE_WAITER]->ticks[segment];
+}
+
+/* Segments that took the same time on both sides would only add noise. */
+static bool differs(const struct pairing *pairing, activity_id activity)
+{
+	return is_segment(pairing->study, activity) &&
+	       (uint64_t)llabs(excess_in(pairing, activity)) *
+			       (NEGLIGIBLE_PART + pairing->sides[ROLE_CAUSE]->activities.count) >=
+		       pairing->excess;
+}
+
+static uint64_t differing_ticks(const struct pairing *pairing, enum role role)
+{
+	uint64_t ticks = 0;
+
+	vector_each(activity, &pairing->sides[role]->activities)
+		ticks += differs(pairing, *activity) ? pairing->sides[role]->ticks[*activity] : 0;
+	return ticks;
+}
+
+static activity_id chief_segment(const struct pairing *pairing)
+{
+	activity_id chief = ROOT_NODE;
+
+	vector_each(activity, &pairing->sides[ROLE_CAUSE]->activities)
+		if (is_segment(pairing->study, *activity) &&
+		    (!chief || excess_in(pairing, *activity) > excess_in(pairing, chief)))
+			chief = *activity;
+	return chief;
+}
+
+/* 0 from a half up, 1 from an eighth, and so on. */
+static uint32_t proportion_of(uint64_t part, uint64_t whole)
+{
+	uint32_t proportion = 0;
+
+	for (uint64_t bound = whole / 2; part < bound && proportion + 1 < PROPORTION_COUNT;
+	     bound /= 4)
+		proportion++;
+	return proportion;
+}
+
+/* Samples that come `repeats` times, once with each waiter, tell no more for that. */
+static void pool_side(struct contrast *pool, const struct pairing *pairing, enum role role,
+		      uint64_t ticks, uint32_t repeats)
+{
+	const struct workload *side = pairing->sides[role];
+	double period_ns = pairing->study->tracks[side->interval.location].sample_period_ns;
+	double wall_ns = study_ns(pairing->study, ticks), starved_ns = 0;
+
+	pool->evidence.wall_ns[role] += wall_ns;
+	vector_each(sample, &side->samples) {
+		if (!differs(pairing, sample->segment))
+			continue;
+		if (sample->starved) {
+			starved_ns += sample->ns;
+		} else {
+			add_samples(&pool->evidence, sample->node, role, sample->ns);
+			pool->evidence.variance[role] += sample->ns * period_ns * repeats;
+		}
+	}
+	if (role == ROLE_CAUSE)
+		pool->starved_ns += MIN(starved_ns, wall_ns);
 }
 
 uint32_t contrasts_add(struct contrasts *contrasts, const struct workload *cause,
 		       const struct workload *waiter, uint64_t excess, uint32_t sharers)
 {
-	const struct study *study = contrasts->study;
-	const struct workload *const sides[ROLE_COUNT] = { cause, waiter };
-	uint64_t ticks[ROLE_COUNT] = { 0 };
-	activity_id chief = ROOT_NODE;
-	int64_t chief_excess = 0;
+	const struct pairing pairing = { contrasts->study, { cause, waiter }, excess };
+	uint64_t ticks = differing_ticks(&pairing, ROLE_CAUSE);
+	struct contrast *pool = pool_of(contrasts, cause->interval.location,
+					chief_segment(&pairing), proportion_of(excess, ticks));
 
-	for (int role = 0; role < ROLE_COUNT; role++)
-		vector_each(activity, &sides[role]->activities) {
-			if (!is_segment(study, *activity) || !differs(sides, *activity, excess))
-				continue;
-			ticks[role] += sides[role]->ticks[*activity];
-			if (cause->ticks[*activity] - waiter->ticks[*activity] > chief_excess) {
-				chief = *activity;
-				chief_excess = cause->ticks[chief] - waiter->ticks[chief];
-			}
-		}
-
-	uint32_t proportion = 0; /* from a half up, from an eighth, ... */
-	for (uint64_t bound = ticks[ROLE_CAUSE] / 2;
-	     excess < bound && proportion + 1 < PROPORTION_COUNT; bound /= 4)
-		proportion++;
-	struct contrast *pool = pool_of(contrasts, cause->interval.location, chief, proportion);
-	for (int role = 0; role < ROLE_COUNT; role++) {
-		/* The cause's samples come again with each of its waiters, but tell nothing new. */
-		double weight_ns = study->tracks[sides[role]->interval.location].sample_period_ns *
-				   (role == ROLE_CAUSE ? MAX(sharers, 1.0) : 1);
-		pool->evidence.wall_ns[role] += study_seconds(study, ticks[role]) * NS_PER_SECOND;
-		vector_each(sample, &sides[role]->samples)
-			if (differs(sides, sample->segment, excess)) {
-				add_samples(&pool->evidence, sample->node, role, sample->cpu_ns);
-				pool->evidence.variance[role] += sample->cpu_ns * weight_ns;
-			}
-	}
+	pool_side(pool, &pairing, ROLE_CAUSE, ticks, MAX(sharers, 1));
+	pool_side(pool, &pairing, ROLE_WAITER, differing_ticks(&pairing, ROLE_WAITER), 1);
 	return pool - contrasts->pools.items;
 }
 
@@ -110,28 +151,33 @@ static size_t wider_pool(struct contrasts *contrasts, size_t index, bool widest)
 	return wider - contrasts->pools.items;
 }
 
-/*
- * The fraction of the excess in which the cause did not compute. If the waiters lack a core as
- * often, then more work takes more time without one, and the work is to blame.
- */
-static double off_cpu_fraction(const struct evidence *evidence, double period_ns)
+/* Whether the cause has clearly fewer samples than its time should have brought. */
+static bool lacks_samples(const struct evidence *evidence, double expected_ns, double period_ns)
 {
+	double found_ns = evidence->sampled_ns[ROLE_CAUSE];
+	double weight_ns = found_ns > 0 ? evidence->variance[ROLE_CAUSE] / found_ns : period_ns;
+
+	/* The root of a count of random events has a deviation of one half. */
+	return 2 * (sqrt(expected_ns / weight_ns) - sqrt(found_ns / weight_ns)) > DEVIATIONS;
+}
+
+/*
+ * The fraction of the excess in which the cause did not compute. If it lacks a core at other times
+ * too, then more work takes more time without one, and the work is to blame for that.
+ */
+static double off_cpu_fraction(const struct contrast *pool, const struct track *cause)
+{
+	const struct evidence *evidence = &pool->evidence;
 	const double *wall = evidence->wall_ns, *sampled = evidence->sampled_ns;
-	double waiter_samples = evidence_sample_count(evidence, ROLE_WAITER);
-	double stretch = 1, relative_variance = period_ns / wall[ROLE_CAUSE];
+	double excess_ns = wall[ROLE_CAUSE] - wall[ROLE_WAITER], stretch = cause->stretch;
+	double off_ns = wall[ROLE_CAUSE] - stretch * (wall[ROLE_CAUSE] - pool->starved_ns);
 
-	if (sampled[ROLE_CAUSE] > 0)
-		relative_variance *=
-			evidence->variance[ROLE_CAUSE] / sampled[ROLE_CAUSE] / period_ns;
-	if (waiter_samples >= TRUSTED_SAMPLE_COUNT) {
-		stretch = MAX(wall[ROLE_WAITER] / sampled[ROLE_WAITER], 1);
-		relative_variance += 1 / waiter_samples;
-	}
-	double off = wall[ROLE_CAUSE] - stretch * sampled[ROLE_CAUSE];
-	double fraction = off / (wall[ROLE_CAUSE] - wall[ROLE_WAITER]);
-	bool clear = off > DEVIATIONS * wall[ROLE_CAUSE] * sqrt(relative_variance);
-
-	return clear && fraction > OFF_CPU_MAJORITY ? MIN(fraction, 1) : 0;
+	if (evidence_sample_count(evidence, ROLE_WAITER) >= TRUSTED_SAMPLE_COUNT)
+		stretch = MAX(wall[ROLE_WAITER] / sampled[ROLE_WAITER], stretch);
+	if (lacks_samples(evidence, wall[ROLE_CAUSE] / stretch, cause->sample_period_ns))
+		off_ns = MAX(off_ns, wall[ROLE_CAUSE] - stretch * sampled[ROLE_CAUSE]);
+	return excess_ns > 0 && off_ns > OFF_CPU_MAJORITY * excess_ns ? MIN(off_ns / excess_ns, 1)
+								      : 0;
 }
 
 static const struct contrast *explained(struct contrasts *contrasts, size_t index,
@@ -182,8 +228,7 @@ static void explain(struct contrasts *contrasts, size_t index, const struct outl
 			vector_push(&own->shares, *share);
 	}
 	shares_complete(&own->shares, study, own->segment,
-			1 - off_cpu_fraction(&own->evidence,
-					     study->tracks[own->location].sample_period_ns));
+			1 - off_cpu_fraction(own, &study->tracks[own->location]));
 }
 
 void contrasts_explain(struct contrasts *contrasts)

@@ -26,13 +26,13 @@ static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t t
 	walk->ticks[activity] += ticks - skipped;
 }
 
-static ALWAYS_INLINE void add_sample(void *sink, activity_id segment, node_id node, uint64_t cpu_ns)
+static ALWAYS_INLINE void add_sample(void *sink, struct timeline_sample sample)
 {
 	struct walk *walk = sink;
 
 	if (walk->slice_counted)
 		samples_add(&walk->parts[walk->location].samples,
-			    (struct sample_sum){ segment, node, 1, cpu_ns });
+			    (struct sample_sum){ sample.segment, sample.node, 1, sample.ns });
 }
 
 /* Puts the location's time from `position` on onto the path, but for the first `waited` ticks. */

@@ -69,8 +69,10 @@ static void file_fresh_samples(struct reader *reader, activity_id segment)
 	vector_each(sum, &reader->fresh_samples) {
 		sum->segment = segment;
 		samples_add(&reader->track->samples, *sum);
-		timeline_add_sample(&reader->track->timeline, sum->node,
-				    sum->cpu_ns + sum->off_cpu_ns);
+		timeline_add_sample(&reader->track->timeline, ENTRY_SAMPLE, sum->node,
+				    sum->cpu_ns + sum->blocked_ns);
+		timeline_add_sample(&reader->track->timeline, ENTRY_STARVED, sum->node,
+				    sum->starved_ns);
 		map_remove(&reader->fresh_samples.rows, ROOT_NODE, sum->node);
 	}
 	reader->fresh_samples.count = 0;
@@ -273,15 +275,12 @@ static void take_sample(struct reader *reader, const struct event *event)
 		node_frame(&study->result->tree, event->node)->paradigm == PARADIGM_USER;
 	struct sample_sum sum = { ROOT_NODE, event->node, event->role == SAMPLE_TAKEN };
 
-	if (event->role == SAMPLE_BLOCKED || event->role == SAMPLE_RUNNABLE) {
-		sum.off_cpu_ns = event->sample.cpu_ns;
-		track_count(reader->track,
-			    event->role == SAMPLE_BLOCKED ? METRIC_BLOCKED_TIME
-							  : METRIC_RUNNABLE_TIME,
-			    event->node, study_ticks_of_ns(study, sum.off_cpu_ns));
-	} else {
+	if (event->role == SAMPLE_BLOCKED)
+		sum.blocked_ns = event->sample.cpu_ns;
+	else if (event->role == SAMPLE_RUNNABLE)
+		sum.starved_ns = event->sample.cpu_ns;
+	else
 		sum.cpu_ns = event->sample.cpu_ns;
-	}
 	samples_add(between_calls ? &reader->fresh_samples : &reader->track->samples, sum);
 }
 
@@ -322,16 +321,18 @@ static ALWAYS_INLINE void take_event(struct reader *reader, const struct event *
 		stalls_take(reader->study, reader->track, event);
 }
 
-static uint64_t mean_sample_period_ns(const struct track *track)
+static void characterise_sampling(struct track *track)
 {
-	uint64_t count = 0, cpu_ns = 0;
+	uint64_t count = 0;
+	double cpu_ns = 0, starved_ns = 0;
 
-	vector_each(sum, &track->samples)
-		if (sum->count) {
-			count += sum->count;
-			cpu_ns += sum->cpu_ns;
-		}
-	return count ? cpu_ns / count : USUAL_SAMPLE_PERIOD_NS;
+	vector_each(sum, &track->samples) {
+		count += sum->count;
+		cpu_ns += sum->count ? sum->cpu_ns : 0;
+		starved_ns += sum->starved_ns;
+	}
+	track->sample_period_ns = count ? MAX(cpu_ns / count, 1) : USUAL_SAMPLE_PERIOD_NS;
+	track->stretch = cpu_ns > 0 ? 1 + starved_ns / cpu_ns : 1;
 }
 
 static struct reader *reader_open(struct study *study, struct step_writer *writer, location_id id)
@@ -366,7 +367,7 @@ static void reader_close(struct reader *reader)
 	if (reader->sampled)
 		close_segment(reader, segment_usage(reader, ROOT_NODE), end);
 	track->end = reader->now;
-	track->sample_period_ns = mean_sample_period_ns(track);
+	characterise_sampling(track);
 	vector_release(&reader->stack);
 	table_release(&reader->fresh_samples);
 	table_release(&reader->segment_usages);

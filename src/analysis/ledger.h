@@ -8,7 +8,8 @@
 struct wait {
 	mark mark, cause_mark;
 	uint64_t ticks;
-	uint64_t span; /* from its start to its end, which for polls is more than `ticks` */
+	uint64_t
+		span; /* from the mark until the cause came, which for polls is more than `ticks` */
 	location_id waiter, cause;
 	uint32_t origin;
 	uint32_t sharers; /* how many waited for this very cause */

@@ -29,6 +29,10 @@ void profile_count(const struct study *study, struct track *track, const struct 
 	vector_each(sum, &track->samples) {
 		track_count(track, METRIC_CPU_TIME, sum->node,
 			    study_ticks_of_ns(study, sum->cpu_ns));
+		track_count(track, METRIC_BLOCKED_TIME, sum->node,
+			    study_ticks_of_ns(study, sum->blocked_ns));
+		track_count(track, METRIC_RUNNABLE_TIME, sum->node,
+			    study_ticks_of_ns(study, sum->starved_ns));
 		track_count(track, METRIC_SAMPLES, sum->node, sum->count);
 	}
 	count_sends(track);

@@ -80,7 +80,7 @@ static void note(share_list *shares, double *sum_ns, node_id node, uint64_t ns)
 static share_list share_out(struct study *study, const struct usage *usage, struct sampled *found,
 			    double period_ns)
 {
-	double wall_ns = study_seconds(study, usage->ticks) * NS_PER_SECOND;
+	double wall_ns = study_ns(study, usage->ticks);
 	double rest_ns = MAX(wall_ns - found->off_cpu_ns, 0);
 	share_list shares = found->on_cpu;
 
@@ -106,7 +106,8 @@ void spread_build(struct spread *spread, struct study *study, const usage_table 
 		struct sampled *found =
 			table_row(&segments, sum->segment, 0, (struct sampled){ 0 });
 		note(&found->on_cpu, &found->on_cpu_ns, sum->node, sum->cpu_ns);
-		note(&found->off_cpu, &found->off_cpu_ns, sum->node, sum->off_cpu_ns);
+		note(&found->off_cpu, &found->off_cpu_ns, sum->node,
+		     sum->blocked_ns + sum->starved_ns);
 	}
 	vector_each(usage, usages) {
 		struct sampled none = { 0 }, *found = table_find(&segments, usage->activity, 0);

@@ -40,7 +40,7 @@ struct sample_sum {
 	activity_id segment;
 	node_id node;
 	uint64_t count, cpu_ns;
-	uint64_t off_cpu_ns; /* measured, not sampled */
+	uint64_t blocked_ns, starved_ns; /* measured, not sampled: asleep, and without a core */
 };
 
 /* Messages from one call path to one rank, of one size class. */
@@ -84,8 +84,9 @@ struct track {
 	KEYED(struct device_wait_sum) device_waits;
 	VECTOR(struct device_pause) device_pauses;
 	KEYED(struct amount) amounts;
-	uint64_t sample_period_ns; /* the mean */
-	uint64_t init_position;	   /* of the timeline, as MPI_Init is entered */
+	double sample_period_ns; /* the mean */
+	double stretch;		 /* how much longer its computing took for lack of a core */
+	uint64_t init_position;	 /* of the timeline, as MPI_Init is entered */
 };
 
 struct study {
@@ -137,6 +138,11 @@ static inline double study_seconds(const struct study *study, double ticks)
 	return ticks / study->trace->ticks_per_second;
 }
 
+static inline double study_ns(const struct study *study, double ticks)
+{
+	return study_seconds(study, ticks) * NS_PER_SECOND;
+}
+
 static inline double study_ticks_of_ns(const struct study *study, double ns)
 {
 	return ns * study->trace->ticks_per_second / NS_PER_SECOND;
@@ -167,5 +173,6 @@ static inline void samples_add(sample_table *samples, struct sample_sum sum)
 					   (struct sample_sum){ sum.segment, sum.node });
 	row->count += sum.count;
 	row->cpu_ns += sum.cpu_ns;
-	row->off_cpu_ns += sum.off_cpu_ns;
+	row->blocked_ns += sum.blocked_ns;
+	row->starved_ns += sum.starved_ns;
 }

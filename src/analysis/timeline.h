@@ -16,8 +16,9 @@ struct timeline_entry {
 };
 
 enum {
-	ENTRY_SAMPLE = 1 << 30, /* the amount is microseconds, on or off the CPU */
-	ENTRY_LONG = 1 << 29,	/* the amount is the upper half of the ticks */
+	ENTRY_SAMPLE = 1 << 30,			   /* the amount is microseconds */
+	ENTRY_LONG = 1 << 29,			   /* the amount is the upper half of the ticks */
+	ENTRY_STARVED = ENTRY_SAMPLE | ENTRY_LONG, /* a sample of time without a core */
 };
 
 static ALWAYS_INLINE void timeline_add_slice(struct spool *timeline, activity_id activity,
@@ -30,18 +31,26 @@ static ALWAYS_INLINE void timeline_add_slice(struct spool *timeline, activity_id
 		(struct timeline_entry){ activity, (uint32_t)ticks };
 }
 
-static inline void timeline_add_sample(struct spool *timeline, node_id node, uint64_t cpu_ns)
+static inline void timeline_add_sample(struct spool *timeline, uint32_t kind, node_id node,
+				       uint64_t ns)
 {
-	for (uint64_t left = cpu_ns / 1000; left; left -= MIN(left, UINT32_MAX))
+	for (uint64_t left = ns / 1000; left; left -= MIN(left, UINT32_MAX))
 		*(struct timeline_entry *)spool_append(timeline) =
-			(struct timeline_entry){ node | ENTRY_SAMPLE, MIN(left, UINT32_MAX) };
+			(struct timeline_entry){ node | kind, MIN(left, UINT32_MAX) };
 }
+
+struct timeline_sample {
+	activity_id segment;
+	node_id node;
+	uint64_t ns;
+	bool starved;
+};
 
 /* Tells `sink` of the entries from position `from` up to `to`. */
 static ALWAYS_INLINE void
 timeline_walk(struct spool *timeline, uint64_t from, uint64_t to, void *sink,
 	      void (*slice)(void *sink, activity_id activity, uint64_t ticks),
-	      void (*sample)(void *sink, activity_id segment, node_id node, uint64_t cpu_ns))
+	      void (*sample)(void *sink, struct timeline_sample sample))
 {
 	activity_id latest = ROOT_NODE;
 
@@ -54,7 +63,9 @@ timeline_walk(struct spool *timeline, uint64_t from, uint64_t to, void *sink,
 				slice(sink, entry->what - ENTRY_LONG,
 				      (uint64_t)entry->amount << 32);
 			else
-				sample(sink, latest, entry->what - ENTRY_SAMPLE,
-				       entry->amount * UINT64_C(1000));
+				sample(sink, (struct timeline_sample){
+						     latest, entry->what & ~ENTRY_STARVED,
+						     entry->amount * UINT64_C(1000),
+						     entry->what >= ENTRY_STARVED });
 	}
 }

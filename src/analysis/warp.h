@@ -11,7 +11,7 @@ struct knot {
 };
 
 enum {
-	WARP_LIMIT = 3
+	WARP_LIMIT = 4
 };
 
 static inline void warp_add(struct spool *knots, struct knot knot)

@@ -30,11 +30,11 @@ static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t t
 	workload->ticks[activity] += ticks;
 }
 
-static ALWAYS_INLINE void add_sample(void *sink, activity_id segment, node_id node, uint64_t cpu_ns)
+static ALWAYS_INLINE void add_sample(void *sink, struct timeline_sample sample)
 {
 	struct workload *workload = sink;
 
-	vector_push(&workload->samples, (struct interval_sample){ segment, node, cpu_ns });
+	vector_push(&workload->samples, sample);
 }
 
 static void clear(struct workload *workload)

@@ -3,19 +3,13 @@
 
 #include "analysis/points.h"
 
-struct interval_sample {
-	activity_id segment;
-	node_id node;
-	uint64_t cpu_ns;
-};
-
 struct workload {
 	struct interval interval;
 	mark begin;
 	int64_t *ticks; /* by activity; never negative */
 	bool *listed;
 	VECTOR(activity_id) activities; /* those that occur, in the order that they first do */
-	VECTOR(struct interval_sample) samples;
+	VECTOR(struct timeline_sample) samples;
 	uint64_t waited;
 };
 

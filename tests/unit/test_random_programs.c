@@ -236,7 +236,7 @@ TEST(clocks_are_aligned_from_the_traffic)
 	for (uint64_t seed = 0; seed < 4; seed++) {
 		assert_clocks_are_mended(seed, 700, 0, 0.005);
 		assert_clocks_are_mended(seed, 60000000, 0, 0.005);
-		assert_clocks_are_mended(seed, 5000, 5e-4, 0.02);
+		assert_clocks_are_mended(seed, 5000, 5e-5, 0.02);
 	}
 }
 

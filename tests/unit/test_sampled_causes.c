@@ -113,6 +113,32 @@ TEST(a_measured_sleep_is_named_as_the_cause)
 	assert_blamed(s, 1, "main/usleep", 0.95);
 }
 
+/* The timer and the scheduler share a tick, so a thread is sampled just where it loses its core. */
+TEST(the_loss_of_a_core_is_not_blamed_on_the_code_that_was_running)
+{
+	scoped(script_free) struct script *s = sampled_script(2, 0);
+	struct event sample = { .kind = EVENT_SAMPLE,
+				.node = sketch_path(&s->result, "main/balanced"),
+				.sample.cpu_ns = SAMPLE_PERIOD * 1000 };
+
+	for (int step = 0; step < STEPS; step++) {
+		balanced_work(s, 0);
+		balanced_work(s, 1);
+		if (step % 100 == 0) {
+			script_idle(s, 1, s->locations[1].now + SAMPLE_PERIOD);
+			sample.role = SAMPLE_TAKEN;
+			script_event(s, 1, sample);
+			sample.role = SAMPLE_RUNNABLE;
+			script_event(s, 1, sample);
+		}
+		script_barrier(s);
+	}
+	script_analyze(s);
+
+	assert_blamed(s, 1, "main", 0.95);
+	assert_near(script_blame(s, 1, "main/balanced"), 0, 0.15 * script_waiting(s));
+}
+
 struct plant {
 	uint32_t ranks;
 	const char *balanced[2]; /* on the culprit's rank and on the others, if not the usual */
@@ -242,6 +268,7 @@ int main(void)
 		cmocka_unit_test(a_segment_without_samples_goes_to_the_code_around_both_ends),
 		cmocka_unit_test(sleep_is_not_pinned_on_the_code_that_was_sampled),
 		cmocka_unit_test(a_measured_sleep_is_named_as_the_cause),
+		cmocka_unit_test(the_loss_of_a_core_is_not_blamed_on_the_code_that_was_running),
 		cmocka_unit_test(the_cost_lands_on_the_planted_code),
 		cmocka_unit_test(the_saving_is_the_delay_less_its_mean_even_if_it_moves),
 		cmocka_unit_test(more_of_the_same_work_is_told_from_a_larger_balanced_one),
