@@ -65,8 +65,7 @@ static void cover_slice(void *sink, activity_id activity, uint64_t ticks)
 			MIN(overlay->now, overlay->end) - from;
 }
 
-static void skip_sample(void *sink UNUSED, activity_id segment UNUSED, node_id node UNUSED,
-			uint64_t cpu_ns UNUSED)
+static void skip_sample(void *sink UNUSED, struct timeline_sample sample UNUSED)
 {
 }
 
