@@ -91,6 +91,7 @@ static void check_event(const struct trace *trace, const struct event *event, si
 	case EVENT_ENTER:
 	case EVENT_SAMPLE:
 	case EVENT_POLLS:
+	case EVENT_COUNT:
 		*depth += event->kind == EVENT_ENTER;
 		REQUIRE(event->node != ROOT_NODE && event->node < trace->result->tree.nodes.count);
 		break;
