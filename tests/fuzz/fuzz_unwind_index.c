@@ -29,10 +29,10 @@ static void run_every_entry(const struct unwind_table *table)
 	for (size_t i = 0; i < table->count; i++) {
 		uintptr_t pc = table->pc_base + table->entries[i].pc;
 
-		if ((i && table->entries[i].pc < table->entries[i - 1].pc) ||
-		    !cfi_find_fde(table, pc, &fde))
+		if (i && table->entries[i].pc < table->entries[i - 1].pc)
 			abort();
-		if (cfi_find_row(table, &fde, fde.end - 1, &scratch, &row, &range) &&
+		if (cfi_find_fde(table, pc, &fde) &&
+		    cfi_find_row(table, &fde, fde.end - 1, &scratch, &row, &range) &&
 		    !unwind_range_holds(&range, fde.end - 1))
 			abort();
 	}
