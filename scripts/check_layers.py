@@ -19,7 +19,7 @@ USES: dict[str, list[str]] = {
     "runtime/mpi": ["runtime/core"],
     "runtime/gpu": ["runtime/core"],
     # Outside it.
-    "launch": ["format"],
+    "launch": ["format", "unwind"],
     "binary": ["format"],
     "model": ["binary"],
     "import": ["model"],

@@ -8,12 +8,12 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "format/build_id.h"
 #include "format/decode.h"
 
 #define MANIFEST_TITLE "tarry experiment"
 enum {
-	MANIFEST_SIZE_LIMIT = 16 << 20,
-	BUILD_ID_LIMIT = 64
+	MANIFEST_SIZE_LIMIT = 16 << 20
 };
 
 /* The rest of the line that starts with `key` and a space, or "". The caller frees it. */

@@ -21,6 +21,9 @@ enum {
 	SEALED_BLOCKS_PER_WAKEUP = 8,
 };
 
+/* A thread of the runtime's own takes this name, and the collector then leaves it alone. */
+#define OWN_THREAD_NAME "tarry"
+
 enum block_state {
 	BLOCK_FREE,
 	BLOCK_CLAIMED,

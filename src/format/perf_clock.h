@@ -7,11 +7,11 @@
 
 #include "base/macros.h"
 
-/* For the calling thread. Time in the kernel is left out: a signal from there would end sleeps. */
-static inline int perf_clock_open(uint32_t rate_hz)
+/* Time in the kernel is left out: a signal from there would end sleeps. */
+static inline struct perf_event_attr perf_clock_attributes(uint32_t rate_hz)
 {
-	struct perf_event_attr attributes = {
-		.size = sizeof attributes,
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
 		/* Slightly off, so as not to keep step with a program that works by the clock. */
@@ -19,5 +19,16 @@ static inline int perf_clock_open(uint32_t rate_hz)
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 	};
-	return (int)syscall(SYS_perf_event_open, &attributes, 0L, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+}
+
+static inline int perf_event_open_for(const struct perf_event_attr *attributes, long tid)
+{
+	return (int)syscall(SYS_perf_event_open, attributes, tid, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* For the calling thread. */
+static inline int perf_clock_open(uint32_t rate_hz)
+{
+	struct perf_event_attr attributes = perf_clock_attributes(rate_hz);
+	return perf_event_open_for(&attributes, 0);
 }

@@ -1,1 +1,1 @@
-tarry_module(launch tarry_format tarry_base)
+tarry_module(launch tarry_unwind tarry_format tarry_base)

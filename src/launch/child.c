@@ -162,6 +162,11 @@ int child_start(const char *path, char **arguments, char **environment, _Atomic 
 	return 0;
 }
 
+pid_t child_pid(void)
+{
+	return program;
+}
+
 static void raise_by_default(int number)
 {
 	struct sigaction before;

@@ -12,6 +12,8 @@
  */
 int child_start(const char *path, char **arguments, char **environment, _Atomic uint32_t *doorbell);
 
+pid_t child_pid(void);
+
 /* Returns true, with its wait status, once the program has ended. */
 bool child_has_ended(int *wait_status);
 

@@ -7,6 +7,7 @@
 
 #include "format/ticks.h"
 #include "launch/binaries.h"
+#include "launch/outside/outside.h"
 #include "launch/sampling.h"
 #include "launch/summing.h"
 #include "launch/system_file.h"
@@ -35,6 +36,7 @@ struct collector {
 	uint64_t next_round_ns, rounds, flushes;
 	bool failure_was_told;
 	struct summings summings;
+	struct outside *outside;
 	struct stream_writer own;
 	struct file_writer file;
 };
@@ -125,6 +127,12 @@ void collector_begin(struct collector *collector, const char *experiment, int de
 	collector->own.file = &collector->file;
 	collector->next_round_ns = clock_ns(CLOCK_MONOTONIC) + ROUND_NS;
 	introduce(collector);
+}
+
+void collector_follow(struct collector *collector, pid_t program, bool is_bare)
+{
+	collector->outside = outside_new(&collector->settings, &collector->pool,
+					 collector->experiment, &collector->own, program, is_bare);
 }
 
 struct handover collector_handover(const struct collector *collector)
@@ -253,9 +261,10 @@ static struct error *flush(struct collector *collector)
 static enum pass await_pass(struct collector *collector, uint32_t seen)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t due_ns = MIN(collector->next_round_ns, outside_due_ns(collector->outside));
 
-	if (now < collector->next_round_ns) {
-		hub_await(&collector->pool.hub->doorbell, seen, collector->next_round_ns - now);
+	if (now < due_ns) {
+		hub_await(&collector->pool.hub->doorbell, seen, due_ns - now);
 		now = clock_ns(CLOCK_MONOTONIC);
 	}
 	if (now < collector->next_round_ns)
@@ -271,9 +280,11 @@ struct error *collector_serve(struct collector *collector, uint32_t seen)
 {
 	enum pass pass = await_pass(collector, seen);
 
+	outside_serve(collector->outside);
 	drain(collector, pass);
 	if (pass != PASS_FLUSH)
 		return NULL;
+	outside_flush(collector->outside);
 	collector->flushes++;
 	if (powerof2(collector->flushes))
 		introduce(collector);
@@ -290,6 +301,7 @@ struct error *collector_end(struct collector *collector, int wait_status)
 		collector_note(collector, "Some threads stopped recording early, because their "
 					  "data could not be written fast enough.");
 	collector->pool.hub->closed = true;
+	outside_end(take(&collector->outside));
 	drain(collector, PASS_LAST);
 	introduce(collector);
 	record_own(collector, RECORD_OUTCOME,

@@ -16,6 +16,9 @@ void collector_release(struct collector **collector);
 void collector_begin(struct collector *collector, const char *experiment, int descriptor,
 		     uint32_t launcher_rank_plus_1, uint64_t trace_budget);
 
+/* Call it once the program runs. `is_bare` if the runtime cannot be loaded into it. */
+void collector_follow(struct collector *collector, pid_t program, bool is_bare);
+
 /* What a program needs to join, as of now. */
 struct handover collector_handover(const struct collector *collector);
 

@@ -33,7 +33,8 @@ struct run {
 	struct claim claim;
 	struct collector *collector;
 	char *program, *runtime;
-	const char *obstacle;
+	const char *obstacle; /* to loading the runtime */
+	bool unmeasured;
 };
 
 static void run_release(struct run *run)
@@ -94,8 +95,14 @@ static struct error *prepare(struct run *run, char **command)
 			run->place.has_launcher ? run->place.rank + 1 : 0, trace_budget(run));
 
 	run->obstacle = program_obstacle(run->program);
-	if (run->obstacle)
+	run->unmeasured = run->obstacle && !program_can_be_sampled(run->program);
+	if (run->unmeasured) {
 		warn(run, error_new("%s runs unmeasured: %s", command[0], run->obstacle));
+	} else if (run->obstacle) {
+		scoped(free_pointer) char *sentence =
+			program_explain_sampling(command[0], run->obstacle);
+		warn(run, error_new("%s", sentence));
+	}
 	if (rate_problem)
 		warn(run, rate_problem);
 	return NULL;
@@ -116,6 +123,7 @@ static int collect(struct run *run)
 {
 	int wait_status = 0;
 
+	collector_follow(run->collector, child_pid(), run->obstacle);
 	for (bool ended = false; !ended;) {
 		uint32_t seen = *collector_doorbell(run->collector);
 		ended = child_has_ended(&wait_status);
@@ -153,7 +161,7 @@ static void speak_for_job(const struct run *run)
 	bool small = ranks && ranks <= SUMMARY_RANK_LIMIT &&
 		     collector_bytes(run->collector) * ranks <= SUMMARY_BYTE_LIMIT;
 
-	if (run->obstacle)
+	if (run->unmeasured)
 		return;
 	if (!collector_process_count(run->collector))
 		say("nothing was measured: no process loaded %s", run->runtime);

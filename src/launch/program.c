@@ -112,3 +112,18 @@ const char *program_obstacle(const char *path)
 	error_free(mapped_file_open(&file, path));
 	return elf_obstacle(&file, path);
 }
+
+bool program_can_be_sampled(const char *path)
+{
+	scoped(mapped_file_release) struct mapped_file file = { 0 };
+
+	error_free(mapped_file_open(&file, path));
+	return file.size > EI_CLASS && file.bytes[EI_CLASS] == ELFCLASS64 &&
+	       !gains_privileges(path);
+}
+
+char *program_explain_sampling(const char *name, const char *obstacle)
+{
+	return text_format("%s is only sampled from outside, with no MPI calls or waits: %s", name,
+			   obstacle);
+}

@@ -8,3 +8,9 @@ struct error *program_find(const char *name, char **path);
 
 /* Why the loader will not preload into this program, or NULL if it should. */
 const char *program_obstacle(const char *path);
+
+/* Whether the collector can sample it from outside, should there be an obstacle. */
+bool program_can_be_sampled(const char *path);
+
+/* The sentence that tells the user so. The caller frees it. */
+char *program_explain_sampling(const char *name, const char *obstacle);

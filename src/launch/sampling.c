@@ -18,18 +18,22 @@ static enum tick_source choose_ticks(void)
 	return strcmp(source, "tsc") == 0 ? TICKS_TSC : TICKS_MONOTONIC_RAW;
 }
 
-static struct error *explain_refusal(int refusal, uint32_t rate_hz, uint32_t tick_hz)
+const char *sampling_refusal_cause(int refusal)
 {
 	scoped(free_pointer) char *paranoia =
 		system_file_line("/proc/sys/kernel/perf_event_paranoid");
-	const char *cause = strtol(paranoia, NULL, 10) > 2 ? "kernel.perf_event_paranoid is above 2"
-			    : refusal == EPERM || refusal == EACCES
-				    ? "a container or security policy forbids them"
-				    : strerror(refusal);
 
+	if (refusal != EPERM && refusal != EACCES)
+		return strerror(refusal);
+	return strtol(paranoia, NULL, 10) > 2 ? "kernel.perf_event_paranoid is above 2"
+					      : "a container or security policy forbids them";
+}
+
+static struct error *explain_refusal(int refusal, uint32_t rate_hz, uint32_t tick_hz)
+{
 	return error_new("sampling at the kernel's tick rate of %u Hz and not %u: more needs perf "
 			 "events, and %s",
-			 tick_hz, rate_hz, cause);
+			 tick_hz, rate_hz, sampling_refusal_cause(refusal));
 }
 
 struct error *sampling_choose(struct hub *hub, uint32_t rate_hz)

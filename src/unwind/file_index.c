@@ -124,25 +124,56 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 	return table->count;
 }
 
+/* With no `index`, only returns the size that it needs. */
+static size_t index_file(struct unwind_module *module, const struct elf_file *file,
+			 const ElfW(Shdr) * eh_frame, struct unwind_index_entry *index)
+{
+	size_t count = index_section(file, FIND_SECTION(file, ".debug_frame"), true, module->bias,
+				     &module->debug_frame, index);
+
+	count += index_section(file, eh_frame, false, module->bias, &module->eh_frame,
+			       index ? index + count : NULL);
+	return count * sizeof *index;
+}
+
+static size_t index_size(const struct elf_file *file, const ElfW(Shdr) * eh_frame)
+{
+	struct unwind_module scratch;
+
+	CLEAR(&scratch);
+	return index_file(&scratch, file, eh_frame, NULL);
+}
+
 size_t unwind_file_index_size(const void *file, size_t file_size)
 {
 	struct elf_file elf = { file, file_size };
-	struct unwind_table table;
-	size_t count =
-		index_section(&elf, FIND_SECTION(&elf, ".debug_frame"), true, 0, &table, NULL);
 
-	count += index_section(&elf, find_bare_eh_frame(&elf), false, 0, &table, NULL);
-	return count * sizeof(struct unwind_index_entry);
+	return index_size(&elf, find_bare_eh_frame(&elf));
 }
 
 void unwind_module_index_file(struct unwind_module *module, const void *file, size_t file_size,
 			      void *index)
 {
 	struct elf_file elf = { file, file_size };
-	struct unwind_index_entry *entries = index;
 
-	entries += index_section(&elf, FIND_SECTION(&elf, ".debug_frame"), true, module->bias,
-				 &module->debug_frame, entries);
-	index_section(&elf, find_bare_eh_frame(&elf), false, module->bias, &module->eh_frame,
-		      entries);
+	index_file(module, &elf, find_bare_eh_frame(&elf), index);
+}
+
+size_t unwind_remote_index_size(const void *file, size_t file_size)
+{
+	struct elf_file elf = { file, file_size };
+
+	return index_size(&elf, FIND_SECTION(&elf, ".eh_frame"));
+}
+
+void unwind_module_describe_remote(struct unwind_module *module, const void *file, size_t file_size,
+				   uintptr_t bias, void *index)
+{
+	struct elf_file elf = { file, file_size };
+	const ElfW(Ehdr) *header = file_array(&elf, 0, 1, sizeof *header);
+
+	CLEAR(module);
+	module->bias = bias;
+	module->entry = header && header->e_entry ? bias + header->e_entry : 0;
+	index_file(module, &elf, FIND_SECTION(&elf, ".eh_frame"), index);
 }

@@ -52,3 +52,11 @@ bool unwind_module_describe(struct unwind_module *module, const ElfW(Phdr) * hea
 size_t unwind_file_index_size(const void *file, size_t file_size);
 void unwind_module_index_file(struct unwind_module *module, const void *file, size_t file_size,
 			      void *index);
+
+/*
+ * The same for a module of another process, of which only the file is at hand. A walk then reads
+ * its code through `struct unwind_target`.
+ */
+size_t unwind_remote_index_size(const void *file, size_t file_size);
+void unwind_module_describe_remote(struct unwind_module *module, const void *file, size_t file_size,
+				   uintptr_t bias, void *index);

@@ -33,6 +33,9 @@ static void apply_rule(struct walker *walker, const struct frame *frame, const s
 	bool saved = kind == RULE_AT_OFFSET || kind == RULE_AT_EXPRESSION;
 	bool known = kind != RULE_UNDEFINED;
 
+	/* CFI goes on naming a register's slot after the epilogue has popped it. */
+	if (kind == RULE_AT_OFFSET && walker->target->lacks_red_zone && word < frame_sp(frame))
+		return;
 	if (kind == RULE_IN_REGISTER) {
 		known = operand != ROW_NO_REGISTER && (frame->known & UNWIND_BIT(operand));
 		saved = known && (frame->saved & UNWIND_BIT(operand));

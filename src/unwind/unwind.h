@@ -19,6 +19,7 @@ struct unwind_target {
 	/* NULL if `pc` is in no module. Asked only about addresses that the cache lacks. */
 	const struct unwind_module *(*find_module)(void *context, uintptr_t pc);
 	void *context;
+	bool lacks_red_zone; /* the stack is a copy that starts at the stack pointer */
 };
 
 /*

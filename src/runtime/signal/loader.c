@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/cursor.h"
+#include "format/build_id.h"
 #include "runtime/signal/memory.h"
 
 enum {
@@ -133,27 +133,6 @@ bool loader_find(uintptr_t address, struct loaded_object *object)
 	if (loader_facts.object_at && _r_debug.r_state == RT_CONSISTENT)
 		return false;
 	return search_list(address, &map) && describe_if_spans(&map, address, object);
-}
-
-static size_t build_id_in_notes(struct cursor notes, size_t alignment, uint8_t *out,
-				size_t capacity)
-{
-	while (cursor_left(&notes)) {
-		uint64_t name_size = cursor_unsigned(&notes, 4), size = cursor_unsigned(&notes, 4);
-		uint64_t type = cursor_unsigned(&notes, 4);
-		const uint8_t *name =
-			cursor_bytes(&notes, roundup(sizeof(ElfW(Nhdr)) + name_size, alignment) -
-						     sizeof(ElfW(Nhdr)));
-		const uint8_t *contents = cursor_bytes(&notes, size);
-
-		if (name && contents && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    memcmp(name, "GNU", 4) == 0 && size <= capacity) {
-			memcpy(out, contents, size);
-			return size;
-		}
-		cursor_bytes(&notes, -size % alignment);
-	}
-	return 0;
 }
 
 size_t loader_build_id(const struct loaded_object *object, uint8_t *out, size_t capacity)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "format/build_id.h"
 #include "runtime/signal/loader.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/writer.h"
@@ -16,7 +17,6 @@
 enum {
 	MODULE_LIMIT = 8192,
 	FINGERPRINT_SIZE = 1024,
-	BUILD_ID_LIMIT = 64,
 	MODULE_ARENA_SIZE = 3 << 20
 };
 

@@ -1,0 +1,300 @@
+#include "launch/outside/process.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "format/handover.h"
+#include "format/launchers.h"
+#include "launch/program.h"
+#include "launch/sampling.h"
+#include "launch/system_file.h"
+
+enum {
+	FIRST_STRAY_THREAD = 1 << 30, /* far above the numbers that the runtime gives */
+	NOTABLE_CPU_NS = 5000000,
+};
+
+enum standing {
+	THREAD_NEW,
+	THREAD_SUSPECTED, /* seen once without a block, as every thread is when it starts and ends
+			   */
+	THREAD_SAMPLED,
+	THREAD_LEFT_ALONE,
+};
+
+static void note(const struct surroundings *around, const char *sentence)
+{
+	stream_writer_add(around->notes, RECORD_NOTE, FIELDS(0), sentence, strlen(sentence));
+}
+
+static char *thread_name(pid_t pid, pid_t tid)
+{
+	scoped(free_pointer) char *path = text_format("/proc/%d/task/%d/comm", pid, tid);
+
+	return system_file_line(path);
+}
+
+/* Whether the process was meant to load the runtime, or PROCESS_UNDECIDED in the middle of an exec.
+ */
+static enum process_kind read_handover(struct outside_process *process)
+{
+	pid_t pid = process->space.pid;
+	scoped(vector_release) byte_vector environment = system_file_read("/proc/%d/environ", pid);
+	struct handover handover;
+
+	for (size_t at = 0; at < environment.count; at += strlen(environment.items + at) + 1) {
+		const char *entry = environment.items + at;
+		if (!entry_starts_with(entry, HANDOVER_PREFIX) || !handover_parse(&handover, entry))
+			continue;
+		if (handover.pid == (uint64_t)pid)
+			process->earlier_cpu_ns =
+				MAX(process->earlier_cpu_ns, handover.accounted_cpu_ns);
+		return PROCESS_PRELOADED;
+	}
+	return environment.count || process->looks ? PROCESS_BARE : PROCESS_UNDECIDED;
+}
+
+static enum process_kind classify(struct outside_process *process, struct surroundings *around,
+				  const char *link)
+{
+	scoped(free_pointer) char *path = realpath(link, NULL);
+	const char *name = path ? basename(path) : "A program";
+
+	if (launcher_is_program(name) || !program_can_be_sampled(link))
+		return PROCESS_IGNORED;
+	enum process_kind kind = read_handover(process);
+	const char *obstacle = program_obstacle(path ? path : link);
+	if (!obstacle)
+		return map_find(&around->holders, process->space.pid, 0) ? PROCESS_PRELOADED : kind;
+	if (!around->told_of_program) {
+		scoped(free_pointer) char *sentence = program_explain_sampling(name, obstacle);
+		around->told_of_program = true;
+		note(around, sentence);
+	}
+	return PROCESS_BARE;
+}
+
+static struct task *begin_task(struct outside_process *process, const struct surroundings *around,
+			       pid_t tid, struct moment begun, struct task_times first)
+{
+	struct task *task = allocate(1, sizeof *task);
+
+	task->tid = tid;
+	task->space = &process->space;
+	task->experiment = around->experiment;
+	task->begun = begun;
+	task->first = first;
+	task->stream.file = around->notes->file;
+	task->stream.process = process->number;
+	task->stream.thread =
+		process->thread_count++ + (process->kind == PROCESS_BARE ? 0 : FIRST_STRAY_THREAD);
+	task_begin(task);
+	return task;
+}
+
+/* The time that lies `ns` before now, but not before the collector's first look. */
+static struct moment moment_ago(const struct surroundings *around, uint64_t ns)
+{
+	uint64_t raw_ns =
+		MAX(around->now.raw_ns - MIN(ns, around->now.raw_ns), around->first.raw_ns);
+
+	return (struct moment){ ticks_between(around->first, around->now, raw_ns), raw_ns };
+}
+
+static void start_sampling(struct outside_process *process, struct surroundings *around, pid_t tid,
+			   struct task_times times)
+{
+	pid_t pid = process->space.pid;
+	bool is_first = process->kind == PROCESS_BARE && !process->number;
+	struct task_times first = { 0 };
+
+	if (tid == pid && process->earlier_cpu_ns)
+		first = (struct task_times){ MIN(process->earlier_cpu_ns, times.cpu_ns),
+					     times.queued_ns };
+	struct moment begun =
+		moment_ago(around, times.cpu_ns - first.cpu_ns + times.queued_ns - first.queued_ns);
+	if (is_first) {
+		process->number = ++around->hub->process_count;
+		process->begun = begun;
+	}
+	struct task *task = begin_task(process, around, tid, begun, first);
+	vector_push(&process->tasks, task);
+	if (is_first) {
+		scoped(free_pointer) char *name = thread_name(pid, pid);
+		stream_writer_add(&task->stream, RECORD_PROCESS,
+				  FIELDS(pid, process->parent, PROCESS_STARTED), name,
+				  strlen(name));
+	}
+
+	int refusal = task_sample(task, around->rate_hz, around->now);
+	if (refusal && refusal != ESRCH && !around->told_of_refusal) {
+		scoped(free_pointer) char *sentence = text_format(
+			"Some threads show only their CPU time. Without tarry's library in them, "
+			"samples need perf events, and %s.",
+			refusal == ENOMEM ? "the limit on locked memory (ulimit -l) is too low"
+					  : sampling_refusal_cause(refusal));
+		around->told_of_refusal = true;
+		note(around, sentence);
+	}
+}
+
+static bool is_our_own(pid_t pid, pid_t tid)
+{
+	scoped(free_pointer) char *name = thread_name(pid, tid);
+
+	return strcmp(name, OWN_THREAD_NAME) == 0;
+}
+
+static enum standing judge_thread(struct outside_process *process, struct surroundings *around,
+				  pid_t tid, enum standing standing)
+{
+	pid_t pid = process->space.pid;
+	bool is_bare = process->kind == PROCESS_BARE;
+	struct task_times times;
+
+	if (!is_bare && (tid == pid || map_find(&around->holders, pid, tid)))
+		return THREAD_LEFT_ALONE;
+	if (standing >= THREAD_SAMPLED)
+		return standing;
+	if (!is_bare && (standing == THREAD_NEW || !process->number))
+		return THREAD_SUSPECTED;
+	if (!task_times_read(pid, tid, &times) || (!is_bare && times.cpu_ns < NOTABLE_CPU_NS))
+		return THREAD_SUSPECTED;
+	if (!is_bare && is_our_own(pid, tid))
+		return THREAD_LEFT_ALONE;
+	start_sampling(process, around, tid, times);
+	return THREAD_SAMPLED;
+}
+
+static void list_children(pid_t pid, pid_t tid, pid_list *children)
+{
+	scoped(vector_release) byte_vector text =
+		system_file_read("/proc/%d/task/%d/children", pid, tid);
+	char *rest = text.items;
+
+	for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10));)
+		vector_push(children, child);
+}
+
+/* Returns how many there are. */
+static size_t look_at_threads(struct outside_process *process, struct surroundings *around,
+			      pid_list *children)
+{
+	pid_t pid = process->space.pid;
+	scoped(free_pointer) char *path = text_format("/proc/%d/task", pid);
+	scoped(listing_release) DIR *listing = opendir(path);
+	scoped(map_release) struct map earlier = process->threads;
+	size_t count = 0;
+
+	process->threads = (struct map){ 0 };
+	for (struct dirent *entry; listing && (entry = readdir(listing));) {
+		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (!tid)
+			continue;
+		count++;
+		list_children(pid, tid, children);
+		if (process->kind >= PROCESS_PRELOADED)
+			*map_slot(&process->threads, tid, 0) =
+				judge_thread(process, around, tid, *map_slot(&earlier, tid, 0));
+	}
+	return count;
+}
+
+/* Threads can come and go between two looks, but the process's clock has counted them. */
+static void count_missed_threads(struct outside_process *process)
+{
+	uint64_t seen_ns = process->ended_cpu_ns;
+	struct task_times times;
+	struct timespec total;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(process->space.pid, &clock) || clock_gettime(clock, &total))
+		return;
+	vector_each(task, &process->tasks)
+		seen_ns += task_times_read(process->space.pid, (*task)->tid, &times)
+				   ? times.cpu_ns
+				   : task_cpu_ns(*task);
+	process->missed_cpu_ns = timespec_ns(total) - MIN(seen_ns, timespec_ns(total));
+}
+
+bool process_look(struct outside_process *process, struct surroundings *around, pid_list *children)
+{
+	pid_t pid = process->space.pid;
+	scoped(free_pointer) char *link = text_format("/proc/%d/exe", pid);
+	struct stat status;
+
+	/* It fails for a process beyond our rights, and for one whose main thread has ended. */
+	bool has_program = stat(link, &status) == 0,
+	     may_be_zombie = !has_program && errno == ENOENT;
+	if (has_program) {
+		uint64_t program = hash_mix(hash_mix(0, status.st_dev), status.st_ino);
+		if (process->program && program != process->program)
+			process_end(process, around, THREAD_REPLACED);
+		process->program = program;
+		if (process->kind == PROCESS_UNDECIDED)
+			process->kind = classify(process, around, link);
+		process->looks++;
+	}
+
+	const uint64_t *number = map_find(&around->holders, pid, 0);
+	if (number && process->kind == PROCESS_PRELOADED)
+		process->number = *number;
+	bool lives = look_at_threads(process, around, children) > may_be_zombie;
+	if (lives && process->kind == PROCESS_BARE)
+		count_missed_threads(process);
+	return lives;
+}
+
+static void end_task(struct outside_process *process, struct task *task, enum thread_end how)
+{
+	uint64_t cpu_ns = task->first.cpu_ns + task_cpu_ns(task);
+	bool is_main = task->tid == process->space.pid;
+
+	process->ended_cpu_ns += cpu_ns;
+	if (is_main)
+		process->earlier_cpu_ns = cpu_ns;
+	task_end(task, is_main ? how : THREAD_RETURNED);
+}
+
+void process_advance(struct outside_process *process, const struct surroundings *around)
+{
+	size_t kept = 0;
+
+	vector_each(item, &process->tasks) {
+		struct task *task = *item;
+		const uint64_t *standing = map_find(&process->threads, task->tid, 0);
+		/* The runtime adopts a thread at its first recorded call. */
+		bool was_adopted = standing && *standing == THREAD_LEFT_ALONE;
+
+		if (!was_adopted && task_advance(task, around->now))
+			process->tasks.items[kept++] = task;
+		else
+			end_task(process, task, THREAD_PROCESS_EXITED);
+	}
+	process->tasks.count = kept;
+}
+
+void process_end(struct outside_process *process, const struct surroundings *around,
+		 enum thread_end how)
+{
+	if (process->number && process->missed_cpu_ns >= NOTABLE_CPU_NS) {
+		struct task *missed =
+			begin_task(process, around, 0, process->begun, (struct task_times){ 0 });
+		missed->latest = around->now;
+		task_record_unseen(missed, "<threads too short to sample>", process->missed_cpu_ns,
+				   around->now.ticks);
+		task_end(missed, THREAD_RETURNED);
+	}
+	process->space.next_read_ns = UINT64_MAX;
+	vector_each(task, &process->tasks) {
+		task_advance(*task, around->now);
+		end_task(process, *task, how);
+	}
+	vector_release(&process->tasks);
+	map_release(&process->threads);
+	address_space_release(&process->space);
+	*process = (struct outside_process){ .parent = process->parent,
+					     .earlier_cpu_ns = process->earlier_cpu_ns,
+					     .space.pid = process->space.pid };
+}
