@@ -114,10 +114,8 @@ static void start_sampling(struct outside_process *process, struct surroundings 
 					     times.queued_ns };
 	struct moment begun =
 		moment_ago(around, times.cpu_ns - first.cpu_ns + times.queued_ns - first.queued_ns);
-	if (is_first) {
+	if (is_first)
 		process->number = ++around->hub->process_count;
-		process->begun = begun;
-	}
 	struct task *task = begin_task(process, around, tid, begun, first);
 	vector_push(&process->tasks, task);
 	if (is_first) {
@@ -280,7 +278,8 @@ void process_end(struct outside_process *process, const struct surroundings *aro
 {
 	if (process->number && process->missed_cpu_ns >= NOTABLE_CPU_NS) {
 		struct task *missed =
-			begin_task(process, around, 0, process->begun, (struct task_times){ 0 });
+			begin_task(process, around, 0, moment_ago(around, process->missed_cpu_ns),
+				   (struct task_times){ 0 });
 		missed->latest = around->now;
 		task_record_unseen(missed, "<threads too short to sample>", process->missed_cpu_ns,
 				   around->now.ticks);

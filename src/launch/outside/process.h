@@ -32,7 +32,6 @@ struct outside_process {
 	struct map threads; /* (tid, 0) -> enum standing */
 	VECTOR(struct task *) tasks;
 	uint64_t ended_cpu_ns, missed_cpu_ns;
-	struct moment begun;
 	struct address_space space;
 };
 

@@ -21,6 +21,7 @@ static pid_t owner; /* a forked child has the handlers, but not the thread */
 static void *make_rounds(void *unused UNUSED)
 {
 	thread_leave_unmeasured();
+	pthread_setname_np(pthread_self(), OWN_THREAD_NAME);
 	for (uint32_t served = 0; !gone;) {
 		hub_await(&orders, served, ROUND_NS);
 
