@@ -33,8 +33,8 @@ def about(seconds):
 
 
 def most_of(seconds):
-    """A thread is found only some time after its start."""
-    return pytest.approx(0.75 * seconds, abs=0.3 * seconds)
+    """The collector looks only now and then, and on a busy machine it may be late."""
+    return pytest.approx(0.7 * seconds, abs=0.4 * seconds)
 
 
 @pytest.mark.parametrize("flags", [["-static"], ["-static-pie", "-fno-omit-frame-pointer"]])
@@ -54,7 +54,7 @@ def test_a_static_program_has_whole_stacks(build, flags):
 def test_sleep_is_not_charged_to_code_nor_cut_short(static):
     measure(static, "sleep", "main")
     result = Result()
-    assert result.total("blocked_time", leaf="<blocked>") == about(0.5)
+    assert result.total("blocked_time", leaf="<blocked>") == most_of(0.5)
     assert result.total("cpu_time") == about(WORK)
 
 

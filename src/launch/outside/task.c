@@ -6,7 +6,6 @@
 
 enum {
 	FRAME_LIMIT = 4096, /* more than fit into a copy of the stack */
-	NOTABLE_OFF_CPU_US = 2000,
 };
 
 static const char before_sampling[] = "<before sampling began>";
@@ -21,8 +20,7 @@ bool task_times_read(pid_t pid, pid_t tid, struct task_times *times)
 	if (!text.count)
 		return false;
 	times->cpu_ns = strtoull(text.items, &rest, 10);
-	times->queued_ns = strtoull(rest, &rest, 10);
-	times->turns = strtoull(rest, NULL, 10);
+	times->queued_ns = strtoull(rest, NULL, 10);
 	return true;
 }
 
@@ -154,43 +152,49 @@ static void record_samples(struct task *task, struct moment now)
 	}
 }
 
-/* From outside, the time without a core has no path. */
-static void record_off_cpu(struct task *task, struct moment now)
+static bool is_asleep(const struct task *task)
+{
+	scoped(vector_release) byte_vector status =
+		system_file_read("/proc/%d/task/%d/stat", task->space->pid, task->tid);
+	const char *name_end = strrchr(status.items, ')');
+
+	return name_end && name_end[1] && (name_end[2] == 'S' || name_end[2] == 'D');
+}
+
+/*
+ * The kernel counts a wait for a core only when it is over, and until then it would look like
+ * sleep. So sleep is settled only while the thread sleeps. From outside neither has a path.
+ */
+static void record_off_cpu(struct task *task, struct moment now, bool asleep)
 {
 	uint64_t lifetime_ns = now.raw_ns - task->begun.raw_ns;
 	uint64_t off_ns = lifetime_ns - MIN(task_cpu_ns(task), lifetime_ns);
 	uint64_t queued_ns = MIN(task->times.queued_ns - task->first.queued_ns, off_ns);
-
-	if (off_ns / 1000 <
-	    task->recorded_blocked_us + task->recorded_queued_us + NOTABLE_OFF_CPU_US)
-		return;
 	uint64_t queued_us = settle(&task->recorded_queued_us, queued_ns);
-	uint64_t blocked_us = settle(&task->recorded_blocked_us, off_ns - queued_ns);
-	uint32_t path = path_of_name(task, "<blocked>", PATH_UNSEEN);
-	stream_writer_add(&task->stream, RECORD_OFF_CPU,
-			  FIELDS(now.ticks, path, blocked_us, queued_us), NULL, 0);
+	uint64_t blocked_us = asleep ? settle(&task->recorded_blocked_us, off_ns - queued_ns) : 0;
+
+	if (blocked_us || queued_us)
+		stream_writer_add(&task->stream, RECORD_OFF_CPU,
+				  FIELDS(now.ticks, path_of_name(task, "<blocked>", PATH_UNSEEN),
+					 blocked_us, queued_us),
+				  NULL, 0);
 }
 
 bool task_advance(struct task *task, struct moment now)
 {
-	uint64_t turns = task->times.turns;
+	bool asleep = is_asleep(task);
 	bool lives = task_times_read(task->space->pid, task->tid, &task->times);
 
 	record_samples(task, now);
 	if (!task->ring.page)
 		task_record_unseen(task, not_sampled, task_cpu_ns(task), now.ticks);
-	/* The kernel counts a wait for a core only when it is over. Until then it looks like sleep.
-	 */
-	if (task->times.turns != turns)
-		record_off_cpu(task, now);
+	record_off_cpu(task, now, asleep);
 	task->latest = now;
 	return lives;
 }
 
 void task_end(struct task *task, enum thread_end how)
 {
-	if (task->tid)
-		record_off_cpu(task, task->latest);
 	stream_writer_add(
 		&task->stream, RECORD_THREAD_END,
 		FIELDS(task->latest.ticks, settle(&task->recorded_cpu_us, task_cpu_ns(task)), how),

@@ -15,7 +15,6 @@ uint64_t ticks_between(struct moment from, struct moment to, uint64_t raw_ns);
 /* What the scheduler has counted for a thread. */
 struct task_times {
 	uint64_t cpu_ns, queued_ns;
-	uint64_t turns; /* on a core */
 };
 
 /* Returns false if the thread has gone. */
