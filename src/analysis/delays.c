@@ -116,8 +116,8 @@ static void measure_intervals(struct delays *delays, const struct wait *wait)
 			&delays->study->tracks[pair[i].location].points, pair[i].end, *guess);
 	}
 	intervals_find_starts(&delays->groups, pair);
-	workload_measure(&delays->waiter, delays->study, pair[0]);
-	workload_measure(&delays->cause, delays->study, pair[1]);
+	workload_measure(&delays->waiter, delays->study, &pair[0]);
+	workload_measure(&delays->cause, delays->study, &pair[1]);
 }
 
 /*

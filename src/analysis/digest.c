@@ -137,10 +137,13 @@ static void write_call(struct reader *reader, struct open_region *region)
 	const struct usage *usage = &track->usages.items[region->usage];
 	bool polled = region->role == CALL_TEST && usage->polls_ticks &&
 		      usage->polls_after_step == track->steps.count;
+	struct step *step = spool_append(&track->steps);
 
-	steps_append(track,
-		     (struct step){ STEP_CALL, region->role, .node = usage->activity,
-				    .call = { region->enter, region->enter, region->position } });
+	step->kind = STEP_CALL;
+	step->role = region->role;
+	step->node = usage->activity;
+	step->call.enter = step->call.leave = region->enter;
+	step->call.position = region->position;
 	reader->latest_call_step = region->call_step = track->steps.count;
 	if (polled && !reader->study->options->classic)
 		steps_append(track,

@@ -18,14 +18,22 @@ enum {
 /* What holds an action up: nothing, steps that are not read yet, or else a location. */
 static const location_id READY = NO_LOCATION, UNREAD = NO_LOCATION - 1;
 
+/* One location's part in a message or a gathering, and the action that will complete it. */
+struct part {
+	struct message *message;
+	struct gathering *gathering;
+	struct side *side;
+	uint8_t completion, role;
+};
+
 struct replay {
 	struct study *study;
 	const struct observer *observer;
 	struct matcher matcher;
 	struct lane *lanes;
-	struct open_set requests;	   /* by rank and number */
-	VECTOR(struct action) completions; /* theirs; with no side where none is open */
-	uint64_t now;			   /* every call entered before this has been read */
+	struct open_set requests;	/* by rank and number */
+	VECTOR(struct part) open_parts; /* theirs; with no side where none is open */
+	uint64_t now;			/* every call entered before this has been read */
 	bool in_step; /* no lane is read ahead, because locks depend on what others do just then */
 	size_t queue_limit;
 	uint64_t unreported_steps;
@@ -158,12 +166,13 @@ uint64_t action_source_stamp(const struct action *action)
 		   stamp_of(single_source(gathering, member)));
 }
 
-static ALWAYS_INLINE void let_go(struct replay *replay, const struct action *action)
+static ALWAYS_INLINE void let_go(struct replay *replay, struct message *message,
+				 struct gathering *gathering)
 {
-	if (action->message)
-		message_let_go(&replay->matcher, action->message);
+	if (message)
+		message_let_go(&replay->matcher, message);
 	else
-		gathering_let_go(&replay->matcher, action->gathering);
+		gathering_let_go(&replay->matcher, gathering);
 }
 
 static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
@@ -186,7 +195,7 @@ static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
 	if (observer->see)
 		observer->see(observer->farewell.self, &replay->matcher, lane, action);
 	if (action->kind >= ACTION_START && action->kind <= ACTION_GATHERED)
-		let_go(replay, action);
+		let_go(replay, action->message, action->gathering);
 }
 
 static size_t queued(const struct lane *lane)
@@ -194,12 +203,26 @@ static size_t queued(const struct lane *lane)
 	return lane->queue.count - lane->head;
 }
 
-static ALWAYS_INLINE void submit(struct replay *replay, struct lane *lane, struct action action)
+/* The lane's next action, to be filled in place and then submitted. */
+static ALWAYS_INLINE struct action *draft(struct lane *lane, enum action_kind kind, uint8_t role,
+					  uint32_t step)
 {
-	if (!queued(lane) && obstacle(replay, lane, &action) == READY)
-		perform(replay, lane, &action);
+	vector_reserve(&lane->queue, lane->queue.count + 1);
+	struct action *action = &lane->queue.items[lane->queue.count];
+
+	action->kind = kind;
+	action->role = role;
+	action->step = step;
+	return action;
+}
+
+static ALWAYS_INLINE void submit(struct replay *replay, struct lane *lane,
+				 const struct action *action)
+{
+	if (!queued(lane) && obstacle(replay, lane, action) == READY)
+		perform(replay, lane, action);
 	else
-		vector_push(&lane->queue, action);
+		lane->queue.count++;
 }
 
 /* Performs queued actions while it can, the first in any case if `force`. Returns the obstacle. */
@@ -252,129 +275,139 @@ static void free_lane(struct replay *replay, struct lane *lane, size_t limit)
 
 /* A call as its steps are read. */
 struct reading {
+	struct replay *replay;
 	struct lane *lane;
-	struct call call;
+	uint64_t enter, leave, position;
 	node_id node;
 	uint32_t step;
 };
 
-static ALWAYS_INLINE void expect_completion(struct replay *replay, const struct lane *lane,
-					    uint32_t request, const struct action *action)
+static ALWAYS_INLINE void submit_part(const struct reading *reading, enum action_kind kind,
+				      const struct part *part)
 {
-	size_t index = open_set_add(&replay->requests, lane->rank, request);
+	struct action *action = draft(reading->lane, kind, part->role, reading->step);
 
-	vector_extend(&replay->completions, index + 1);
-	replay->completions.items[index] = *action;
+	action->message = part->message;
+	action->gathering = part->gathering;
+	action->side = part->side;
+	submit(reading->replay, reading->lane, action);
 }
 
-static ALWAYS_INLINE void start(struct replay *replay, const struct reading *reading,
-				const struct step *step, struct action action, uint64_t ticks)
+static ALWAYS_INLINE void start(const struct reading *reading, const struct step *step,
+				struct part part, uint64_t ticks)
 {
-	struct lane *lane = reading->lane;
-	uint32_t *holders = action.message ? &action.message->holders : &action.gathering->holders;
-	enum action_kind completion = action.kind;
+	struct replay *replay = reading->replay;
+	struct side *side = part.side;
 
-	*action.side = (struct side){ SIDE_READ,
-				      step->flags,
-				      reading->node,
-				      lane->location,
-				      reading->call.enter,
-				      reading->call.leave,
-				      ticks,
-				      mark_at(reading->call.position, reading->step) };
-	*holders += 1 + (step->flags & STEP_BLOCKS || step->request);
-	action.kind = ACTION_START;
-	submit(replay, lane, action);
-	action.kind = completion;
-	if (step->flags & STEP_BLOCKS)
-		submit(replay, lane, action);
-	else if (step->request)
-		expect_completion(replay, lane, step->request, &action);
+	side->state = SIDE_READ;
+	side->flags = step->flags;
+	side->node = reading->node;
+	side->location = reading->lane->location;
+	side->enter = reading->enter;
+	side->leave = reading->leave;
+	side->ticks = ticks;
+	side->mark = mark_at(reading->position, reading->step);
+	side->stamp = side->note = 0;
+	*(part.message ? &part.message->holders : &part.gathering->holders) +=
+		1 + (step->flags & STEP_BLOCKS || step->request);
+	submit_part(reading, ACTION_START, &part);
+	if (step->flags & STEP_BLOCKS) {
+		submit_part(reading, part.completion, &part);
+	} else if (step->request) {
+		size_t index = open_set_add(&replay->requests, reading->lane->rank, step->request);
+		vector_extend(&replay->open_parts, index + 1);
+		replay->open_parts.items[index] = part;
+	}
 }
 
-static ALWAYS_INLINE void read_message(struct replay *replay, const struct reading *reading,
-				       const struct step *step)
+static ALWAYS_INLINE void read_message(const struct reading *reading, const struct step *step)
 {
-	struct message *message = match_message(&replay->matcher, reading->lane->rank, step);
-	struct action action = { ACTION_PROBED, step->role, reading->step, .message = message };
+	struct message *message =
+		match_message(&reading->replay->matcher, reading->lane->rank, step);
+	bool sending = step->kind == STEP_SEND;
 
 	if (step->kind == STEP_PROBE) {
 		message->holders++;
-		submit(replay, reading->lane, action);
+		submit_part(reading, ACTION_PROBED, &(struct part){ message });
 		return;
 	}
-	action.kind = step->kind == STEP_SEND ? ACTION_SENT : ACTION_RECEIVED;
-	action.side = step->kind == STEP_SEND ? &message->send : &message->post;
-	start(replay, reading, step, action, step->message.ticks);
+	start(reading, step,
+	      (struct part){ message, NULL, sending ? &message->send : &message->post,
+			     sending ? ACTION_SENT : ACTION_RECEIVED, step->role },
+	      step->message.ticks);
 }
 
-static void read_collective(struct replay *replay, const struct reading *reading,
-			    const struct step *step)
+static void read_collective(const struct reading *reading, const struct step *step)
 {
 	uint32_t member;
 	struct gathering *gathering =
-		match_collective(&replay->matcher, reading->lane->rank, step, &member);
+		match_collective(&reading->replay->matcher, reading->lane->rank, step, &member);
 
 	if (gathering)
-		start(replay, reading, step,
-		      (struct action){ ACTION_GATHERED, step->role, reading->step,
-				       .gathering = gathering,
-				       .side = &gathering->members[member].start },
+		start(reading, step,
+		      (struct part){ NULL, gathering, &gathering->members[member].start,
+				     ACTION_GATHERED, step->role },
 		      step->collective.begin);
 }
 
-static ALWAYS_INLINE void read_done(struct replay *replay, const struct reading *reading,
-				    const struct step *step)
+static ALWAYS_INLINE void read_done(struct reading *reading, const struct step *step)
 {
+	struct replay *replay = reading->replay;
 	size_t index;
 
-	if (!open_set_take(&replay->requests, reading->lane->rank, step->request, &index))
-		return;
-	struct action action = replay->completions.items[index];
-	replay->completions.items[index].side = NULL;
-	action.step = reading->step;
-	submit(replay, reading->lane, action);
+	for (size_t i = 0; i < step->role; i++, reading->step++)
+		if (open_set_take(&replay->requests, reading->lane->rank, step->requests[i],
+				  &index)) {
+			struct part *part = &replay->open_parts.items[index];
+			submit_part(reading, part->completion, part);
+			part->side = NULL;
+		}
 }
 
-static ALWAYS_INLINE void read_step(struct replay *replay, const struct reading *reading,
-				    const struct step *step)
+static void read_window(const struct reading *reading, const struct step *step)
 {
-	switch (step->kind) {
-	case STEP_SEND:
-	case STEP_POST:
-	case STEP_PROBE:
-		read_message(replay, reading, step);
-		break;
-	case STEP_DONE:
-		read_done(replay, reading, step);
-		break;
-	case STEP_COLLECTIVE:
-		read_collective(replay, reading, step);
-		break;
-	case STEP_POLLS:
-		submit(replay, reading->lane,
-		       (struct action){ ACTION_POLLS, .polls = step->polls });
-		break;
-	case STEP_WINDOW:
-		replay->in_step |=
-			step->role == EPOCH_LOCK_SHARED || step->role == EPOCH_LOCK_EXCLUSIVE;
-		submit(replay, reading->lane,
-		       (struct action){ ACTION_WINDOW, step->role, reading->step,
-					.window = step->window });
-		break;
-	default:
-		break;
-	}
+	struct action *action = draft(reading->lane, ACTION_WINDOW, step->role, reading->step);
+
+	reading->replay->in_step |=
+		step->role == EPOCH_LOCK_SHARED || step->role == EPOCH_LOCK_EXCLUSIVE;
+	action->window = step->window;
+	submit(reading->replay, reading->lane, action);
+}
+
+static void read_polls(const struct reading *reading, const struct step *step)
+{
+	struct action *action = draft(reading->lane, ACTION_POLLS, 0, reading->step);
+
+	action->polls = step->polls;
+	submit(reading->replay, reading->lane, action);
+}
+
+static ALWAYS_INLINE void read_step(struct reading *reading, const struct step *step)
+{
+	if (step->kind == STEP_SEND || step->kind == STEP_POST || step->kind == STEP_PROBE)
+		read_message(reading, step);
+	else if (step->kind == STEP_DONE)
+		read_done(reading, step);
+	else if (step->kind == STEP_COLLECTIVE)
+		read_collective(reading, step);
+	else if (step->kind == STEP_POLLS)
+		read_polls(reading, step);
+	else if (step->kind == STEP_WINDOW)
+		read_window(reading, step);
 }
 
 static void read_call(struct replay *replay, struct lane *lane, struct spool *steps)
 {
-	const struct step *step = spool_read(steps, lane->next_step++);
-	struct reading reading = { lane, step->call, step->node };
+	uint64_t first_step = lane->next_step++;
+	const struct step *step = spool_read(steps, first_step);
+	struct reading reading = {
+		replay, lane, step->call.enter, step->call.leave, step->call.position, step->node
+	};
+	struct action *enter = draft(lane, ACTION_ENTER, step->role, step->node);
 
 	lane->read_until = step->call.leave;
-	submit(replay, lane,
-	       (struct action){ ACTION_ENTER, step->role, step->node, .call = step->call });
+	enter->call = step->call;
+	submit(replay, lane, enter);
 	for (; lane->next_step < steps->count; lane->next_step++) {
 		step = spool_read(steps, lane->next_step);
 		if (step->kind == STEP_CALL) {
@@ -382,10 +415,10 @@ static void read_call(struct replay *replay, struct lane *lane, struct spool *st
 			break;
 		}
 		reading.step++;
-		read_step(replay, &reading, step);
+		read_step(&reading, step);
 	}
-	submit(replay, lane, (struct action){ ACTION_LEAVE });
-	replay->unreported_steps += reading.step + 1;
+	submit(replay, lane, draft(lane, ACTION_LEAVE, 0, 0));
+	replay->unreported_steps += lane->next_step - first_step;
 	if (lane->next_step == steps->count)
 		replay->matcher.unread_lanes[lane->rank]--;
 }
@@ -440,12 +473,12 @@ static void wind_up(struct replay *replay)
 		free_lane(replay, &replay->lanes[id], 0);
 	for (location_id id = 0; id < replay->study->location_count; id++)
 		vector_release(&replay->lanes[id].queue);
-	vector_each(action, &replay->completions)
-		if (action->side)
-			let_go(replay, action);
+	vector_each(part, &replay->open_parts)
+		if (part->side)
+			let_go(replay, part->message, part->gathering);
 	matcher_release(&replay->matcher);
 	open_set_release(&replay->requests);
-	vector_release(&replay->completions);
+	vector_release(&replay->open_parts);
 	free(replay->lanes);
 }
 

@@ -22,7 +22,8 @@ static uint64_t owner_key(const struct occasion *at, uint64_t request)
 	return request ? 0 : (uintptr_t)at->track;
 }
 
-static void open_request(const struct occasion *at, uint64_t request, struct open_request open)
+static ALWAYS_INLINE void open_request(const struct occasion *at, uint64_t request,
+				       struct open_request open)
 {
 	struct step_writer *writer = at->writer;
 	size_t index = open_set_add(&writer->open, owner_key(at, request), request);
@@ -32,7 +33,7 @@ static void open_request(const struct occasion *at, uint64_t request, struct ope
 }
 
 /* Its track is NULL if the request's start is not in the trace. */
-static struct open_request close_request(const struct occasion *at, uint64_t request)
+static ALWAYS_INLINE struct open_request close_request(const struct occasion *at, uint64_t request)
 {
 	size_t index;
 
@@ -41,22 +42,43 @@ static struct open_request close_request(const struct occasion *at, uint64_t req
 	return at->writer->requests.items[index];
 }
 
-/* Ties a new STEP_DONE to the request's first step, and returns that step. */
-static struct step *finish_request(const struct occasion *at, const struct open_request *open)
+/* Ties a STEP_DONE to the request's first step, and returns that step. */
+static ALWAYS_INLINE struct step *finish_request(const struct occasion *at,
+						 const struct open_request *open)
 {
 	uint32_t number = ++at->writer->latest_request ?: ++at->writer->latest_request;
+	struct spool *steps = &at->track->steps;
+	struct step *done = spool_edit(steps, steps->count - 1);
 
-	steps_append(at->track, (struct step){ STEP_DONE, .request = number });
+	if (done->kind == STEP_DONE && done->role < REQUESTS_PER_STEP)
+		done->requests[done->role++] = number;
+	else
+		steps_append(at->track, (struct step){ STEP_DONE, 1, .requests = { number } });
 	struct step *start = spool_edit(&open->track->steps, open->step);
 	start->request = number;
 	return start;
 }
 
-static struct step message_step(enum step_kind kind, uint8_t flags, const struct event *event)
+static ALWAYS_INLINE void set_message(struct step *step, enum step_kind kind, uint8_t flags,
+				      const struct event *event)
 {
-	return (struct step){ kind, MESSAGE_DATA, flags,
-			      .message = { event->group, event->message.peer, event->message.tag,
-					   event->ticks } };
+	step->kind = kind;
+	step->role = MESSAGE_DATA;
+	step->flags = flags;
+	step->message.group = event->group;
+	step->message.peer = event->message.peer;
+	step->message.tag = event->message.tag;
+	step->message.ticks = event->ticks;
+}
+
+static ALWAYS_INLINE uint64_t append_message(const struct occasion *at, enum step_kind kind,
+					     uint8_t flags)
+{
+	struct step *step = spool_append(&at->track->steps);
+
+	set_message(step, kind, flags, at->event);
+	step->request = 0;
+	return at->track->steps.count - 1;
 }
 
 static void write_send(const struct occasion *at)
@@ -70,7 +92,7 @@ static void write_send(const struct occasion *at)
 			    (struct send_sum){ node, event->message.peer, size_bits });
 	uint8_t flags = (event->message.request ? 0 : STEP_BLOCKS) | (bytes ? STEP_SENDS : 0) |
 			(event->role == SEND_SYNCHRONOUS ? STEP_SYNCHRONOUS : 0);
-	uint64_t step = steps_append(at->track, message_step(STEP_SEND, flags, event));
+	uint64_t step = append_message(at, STEP_SEND, flags);
 
 	at->track->sends.items[sum].messages++;
 	at->track->sends.items[sum].bytes += bytes;
@@ -92,8 +114,7 @@ static void write_post(const struct occasion *at)
 {
 	const struct event *event = at->event;
 	bool definite = event->message.peer != ANY_PEER && event->message.tag != ANY_TAG;
-	uint64_t step = steps_append(at->track,
-				     message_step(definite ? STEP_POST : STEP_NOTHING, 0, event));
+	uint64_t step = append_message(at, definite ? STEP_POST : STEP_NOTHING, 0);
 
 	open_request(at, event->message.request, (struct open_request){ at->track, step });
 }
@@ -101,21 +122,16 @@ static void write_post(const struct occasion *at)
 static void write_receive(const struct occasion *at)
 {
 	const struct event *event = at->event;
-	struct step post = message_step(STEP_POST, STEP_RECEIVES, event);
 	struct open_request open = { 0 };
 
 	at->call->received_bytes += event->message.bytes;
 	at->call->receives[!event->message.bytes]++;
 	if (event->message.request)
 		open = close_request(at, event->message.request);
-	if (open.track) {
-		struct step *start = finish_request(at, &open);
-		post.request = start->request;
-		*start = post;
-	} else {
-		post.flags |= STEP_BLOCKS;
-		steps_append(at->track, post);
-	}
+	if (open.track)
+		set_message(finish_request(at, &open), STEP_POST, STEP_RECEIVES, event);
+	else
+		append_message(at, STEP_POST, STEP_RECEIVES | STEP_BLOCKS);
 }
 
 static void write_drop(const struct occasion *at)
@@ -134,15 +150,14 @@ static void write_drop(const struct occasion *at)
 
 static void write_probe(const struct occasion *at)
 {
-	steps_append(at->track, message_step(STEP_PROBE, STEP_BLOCKS, at->event));
+	append_message(at, STEP_PROBE, STEP_BLOCKS);
 }
 
 static struct open_request begin_collective(const struct occasion *at)
 {
-	struct step step = { STEP_NOTHING, .collective.begin = at->event->ticks };
-
-	return (struct open_request){ at->track, steps_append(at->track, step),
-				      at->call->activity };
+	steps_append(at->track,
+		     (struct step){ STEP_NOTHING, .collective.begin = at->event->ticks });
+	return (struct open_request){ at->track, at->track->steps.count - 1, at->call->activity };
 }
 
 static void write_collective_begin(const struct occasion *at)

@@ -16,12 +16,13 @@ enum step_kind {
 	STEP_POST,
 	STEP_PROBE,
 	STEP_COLLECTIVE,
-	STEP_DONE,   /* of the step with the same request */
+	STEP_DONE,   /* of the steps with the same requests; role: how many */
 	STEP_WINDOW, /* role: enum window_epoch, or WINDOW_TRANSFER */
 };
 
 enum {
-	WINDOW_TRANSFER = UINT8_MAX
+	WINDOW_TRANSFER = UINT8_MAX,
+	REQUESTS_PER_STEP = 6,
 };
 
 /* The role of a send or post. Epochs of one-sided communication open and close by messages. */
@@ -72,6 +73,7 @@ struct step {
 			uint64_t begin, end;
 		} collective;
 		struct window_target window;
+		uint32_t requests[REQUESTS_PER_STEP];
 	};
 };
 
@@ -94,8 +96,5 @@ void steps_write(struct step_writer *writer, struct track *track, struct usage *
 		 const struct event *event);
 void step_writer_release(struct step_writer *writer);
 
-static inline uint64_t steps_append(struct track *track, struct step step)
-{
-	*(struct step *)spool_append(&track->steps) = step;
-	return track->steps.count - 1;
-}
+/* As a macro it builds the step in place; a copy would stall the processor. */
+#define steps_append(track, ...) (*(struct step *)spool_append(&(track)->steps) = (__VA_ARGS__))

@@ -7,7 +7,7 @@ void workload_init(struct workload *workload, const struct study *study)
 	*workload = (struct workload){ .interval.location = NO_LOCATION,
 				       .ticks = allocate(count, sizeof *workload->ticks),
 				       .listed = allocate(count, sizeof *workload->listed) };
-	vector_reserve(&workload->activities, count + 1);
+	vector_reserve(&workload->activities, count);
 	workload->listed[ROOT_NODE] = true; /* time outside all regions is nobody's work */
 }
 
@@ -19,14 +19,14 @@ void workload_release(struct workload *workload)
 	vector_release(&workload->samples);
 }
 
-/* Without a branch, which would often be mispredicted. */
 static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t ticks)
 {
 	struct workload *workload = sink;
 
-	workload->activities.items[workload->activities.count] = activity;
-	workload->activities.count += !workload->listed[activity];
-	workload->listed[activity] = true;
+	if (!workload->listed[activity]) {
+		workload->listed[activity] = true;
+		workload->activities.items[workload->activities.count++] = activity;
+	}
 	workload->ticks[activity] += ticks;
 }
 
@@ -48,31 +48,30 @@ static void clear(struct workload *workload)
 	workload->begin = workload->waited = 0;
 }
 
-void workload_measure(struct workload *workload, struct study *study, struct interval interval)
+void workload_measure(struct workload *workload, struct study *study,
+		      const struct interval *interval)
 {
-	struct track *track = &study->tracks[interval.location];
+	struct track *track = &study->tracks[interval->location];
 	const struct interval *known = &workload->interval;
 
-	if (known->location == interval.location && known->end == interval.end &&
-	    known->inner_begin == interval.inner_begin)
+	if (known->location == interval->location && known->end == interval->end &&
+	    known->inner_begin == interval->inner_begin)
 		return;
 	clear(workload);
-	workload->interval = interval;
-	if (interval.inner_begin) {
-		const struct point *start = point_at(&track->points, interval.inner_begin - 1);
+	workload->interval = *interval;
+	if (interval->inner_begin) {
+		const struct point *start = point_at(&track->points, interval->inner_begin - 1);
 		workload->begin = start->mark;
 		add_slice(workload, start->node, -start->before_tail);
 	}
-	for (uint64_t i = interval.inner_begin; i < interval.inner_end; i++) {
+	for (uint64_t i = interval->inner_begin; i < interval->inner_end; i++) {
 		const struct point *inner = point_at(&track->points, i);
 		add_slice(workload, inner->node, -inner->wait);
 		workload->waited += inner->wait;
 	}
 
-	struct workload copy = *workload; /* which the compiler can keep in registers */
-	timeline_walk(&track->timeline, mark_position(workload->begin), mark_position(interval.end),
-		      &copy, add_slice, add_sample);
-	*workload = copy;
+	timeline_walk(&track->timeline, mark_position(workload->begin),
+		      mark_position(interval->end), workload, add_slice, add_sample);
 	vector_each(activity, &workload->activities)
 		workload->ticks[*activity] = MAX(workload->ticks[*activity], 0);
 }

@@ -17,4 +17,5 @@ void workload_init(struct workload *workload, const struct study *study);
 void workload_release(struct workload *workload);
 
 /* Replaces the workload by that of the interval, unless it is that already. */
-void workload_measure(struct workload *workload, struct study *study, struct interval interval);
+void workload_measure(struct workload *workload, struct study *study,
+		      const struct interval *interval);

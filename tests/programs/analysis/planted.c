@@ -15,7 +15,7 @@ enum {
 
 static int rank, ranks;
 static double seconds_in_mpi;
-static volatile int sink;
+static volatile int sink; /* a store to it also keeps the call before from being a tail call */
 
 #define TIMED(call) (seconds_in_mpi -= MPI_Wtime(), call, seconds_in_mpi += MPI_Wtime())
 
@@ -51,6 +51,7 @@ static void moving(int step)
 	if (step % ranks == rank)
 		culprit();
 	synchronise();
+	sink = step;
 }
 
 static void wrapper(int step)
@@ -101,6 +102,7 @@ static void polling(int step)
 			MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 	}
 	synchronise(); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): the test completed it */
+	sink = step;
 }
 
 int main(int argc, char **argv)
