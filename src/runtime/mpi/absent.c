@@ -6,11 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/mpi/scope.h"
-
-/* NOLINTBEGIN(readability-redundant-declaration): the linker defines these */
-extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
-extern const char etext[] __attribute__((visibility("hidden")));
-/* NOLINTEND(readability-redundant-declaration) */
+#include "runtime/signal/paths.h"
 
 struct image {
 	uintptr_t base;
@@ -21,12 +17,6 @@ struct image {
 	const uint32_t *hash_table;
 	const Elf64_Rela *relocations, *relocations_end; /* those that name a symbol */
 };
-
-bool is_wrapper(const void *function)
-{
-	return (uintptr_t)function > (uintptr_t)&__ehdr_start &&
-	       (uintptr_t)function < (uintptr_t)etext;
-}
 
 static const Elf64_Phdr *find_segment(const struct image *image, uint32_t type, const void *inside)
 {
@@ -102,13 +92,14 @@ static bool is_mpi_name(const char *name)
 static const char *weakly_bound_wrapper(const struct image *image, const Elf64_Rela *relocation)
 {
 	const Elf64_Sym *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
-	const char *name = image->names + symbol->st_name, *target;
+	const char *name = image->names + symbol->st_name;
+	uintptr_t target;
 
 	if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
 	    !is_mpi_name(name))
 		return NULL;
 	memcpy(&target, (void *)(image->base + relocation->r_offset), sizeof target);
-	return is_wrapper(target) ? name : NULL;
+	return is_own_code(target) ? name : NULL;
 }
 
 struct search {
@@ -168,9 +159,9 @@ static void withdraw_if_absent(const struct image *own, Elf64_Sym *symbol, void 
 
 void absent_withdraw_exports(void *scope)
 {
-	uintptr_t base = (uintptr_t)&__ehdr_start;
-	struct image own = image_of(base, (const Elf64_Phdr *)(base + __ehdr_start.e_phoff),
-				    __ehdr_start.e_phnum);
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)__ehdr_start;
+	struct image own = image_of(
+		(uintptr_t)header, (const void *)(__ehdr_start + header->e_phoff), header->e_phnum);
 
 	if (!own.hash_table || !own.symbols || !own.names)
 		return;

@@ -7,11 +7,6 @@
  */
 #pragma once
 
-#include "base/macros.h"
-
-/* Whether `function` is one of ours. */
-bool is_wrapper(const void *function);
-
 /* Sets such references to null in every loaded module. */
 void absent_clear_references(void);
 

@@ -1,5 +1,6 @@
 #include "runtime/mpi/call.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 #include "runtime/mpi/objects.h"
@@ -16,32 +17,34 @@ struct site_binding {
 	struct binding binding;
 };
 
-static struct table site_bindings;
 static __thread const struct call *open_call __attribute__((tls_model("initial-exec")));
 
 static struct binding bind_site(const struct function *function, bool profiling, uintptr_t site)
 {
+	static struct table sites;
+	/* Callers of a second library do not take turns with those of the measured one. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	mpi_word key = hash_mix(hash_mix(profiling, (mpi_word)function), site);
-	struct site_binding *known = table_intern(&site_bindings, key, sizeof *known);
 	uint32_t generation = process.code_generation;
 	struct binding binding = { 0 };
 	char name[64];
 
-	struct shard *shard = table_lock(&site_bindings, key);
+	pthread_mutex_lock(&lock);
+	struct site_binding *known = table_intern(&sites, key, sizeof *known);
 	if (known && known->code_generation == generation)
 		binding = known->binding;
-	shard_unlock(shard);
+	pthread_mutex_unlock(&lock);
 	if (binding.function)
 		return binding;
 
 	snprintf(name, sizeof name, "%s%s", profiling ? "P" : "", function->name.text);
 	binding = library_bind(name, site);
-	shard = table_lock(&site_bindings, key);
 	if (known) {
+		pthread_mutex_lock(&lock);
 		known->binding = binding;
 		known->code_generation = generation;
+		pthread_mutex_unlock(&lock);
 	}
-	shard_unlock(shard);
 	return binding;
 }
 

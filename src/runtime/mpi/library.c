@@ -125,7 +125,7 @@ static struct binding bind_in_module_at(const void *address, const char *name)
 
 	if (!module)
 		return binding;
-	if (!is_wrapper(scope_find(module, name)))
+	if (!is_own_code((uintptr_t)scope_find(module, name)))
 		binding = bind_in(module, name);
 	dlclose(module);
 	return binding;

@@ -16,11 +16,6 @@ struct path_entry {
 	uint32_t id;
 };
 
-/* The linker's names for the two ends of the runtime's own code. */
-#pragma GCC visibility push(hidden)
-extern const char __ehdr_start[], _etext[];
-#pragma GCC visibility pop
-
 static const struct path_name guessed_root = { "<guessed stack>", PATH_GUESSED_STACK };
 
 static struct path_entry *table_probe(const struct path_table *table, uint64_t hash)
@@ -218,7 +213,7 @@ static size_t drop_own_frames(uintptr_t *frames, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		frames[kept] = frames[i];
-		kept += frames[i] - (uintptr_t)__ehdr_start >= (uintptr_t)(_etext - __ehdr_start);
+		kept += !is_own_code(frames[i]);
 	}
 	return kept;
 }

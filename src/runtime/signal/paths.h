@@ -17,6 +17,16 @@ struct path_name {
 uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *registers,
 		       const struct path_name *leaf, struct unwind_walk *walk);
 
+/* The linker's names for the two ends of the runtime's own code. */
+#pragma GCC visibility push(hidden)
+extern const char __ehdr_start[], _etext[];
+#pragma GCC visibility pop
+
+static inline bool is_own_code(uintptr_t address)
+{
+	return address - (uintptr_t)__ehdr_start < (uintptr_t)_etext - (uintptr_t)__ehdr_start;
+}
+
 /* Paths of one frame. */
 uint32_t path_of_name(struct thread *thread, const struct path_name *name);
 uint32_t path_of_address(struct thread *thread, uintptr_t address);
