@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import PROGRAMS, TARRY, Result, measure, run, tarry
+from harness import PROGRAMS, TARRY, Result, measure, run
 from mpi_libraries import LIBRARIES, MPICH, OPEN_MPI
 
 each_library = pytest.mark.parametrize("library", LIBRARIES, ids=lambda library: library.name)
@@ -101,6 +101,20 @@ def test_an_unknown_library_is_passed_through_and_named(build):
     assert "libstub.so were sampled but not recorded" in result.warnings
 
 
+def test_memory_does_not_grow_with_the_run(build_for):
+    program = build_for(OPEN_MPI, "endurance.c")
+    plain = run(*OPEN_MPI.mpirun(1), program, "churn")
+    measured = measure(program, "churn", launcher=OPEN_MPI.mpirun(1))
+    assert int(measured.stdout) < int(plain.stdout) + 10_000
+
+
+@pytest.mark.parametrize("mode, calls, limit", [("exchange", 400_000, 6), ("poll", 2_000_000, 0.1)])
+def test_a_call_takes_few_bytes(build_for, mode, calls, limit):
+    measure(build_for(OPEN_MPI, "endurance.c"), mode, launcher=OPEN_MPI.mpirun(1))
+    assert Result().total("visits", under=mode) == calls
+    assert sum(file.stat().st_size for file in pathlib.Path().glob("*/*.data")) < calls * limit
+
+
 def test_a_program_without_mpi_finds_none(build):
     assert measure(build("mpi/probing.c")).stdout == "0 0\n"
 
@@ -147,8 +161,9 @@ def test_no_launcher(build_for, library, ending):
 @each_library
 def test_abort_keeps_its_status_and_what_came_before(build_for, library):
     measure(*library.mpirun(2), build_for(library, "job.c"), "abort", status=7)
-    assert visits(Result(), 0).items() >= {"MPI_Allreduce": 1, "MPI_Abort": 1}.items()
-    assert "MPI_Abort" in tarry("report", "experiment", "--format", "tsv").stderr
+    result = Result()
+    assert visits(result, 0).items() >= {"MPI_Allreduce": 1, "MPI_Abort": 1}.items()
+    assert "MPI_Abort" in result.warnings
 
 
 def test_a_spawned_world_gets_the_next_ranks(build_for):
