@@ -7,7 +7,8 @@ enum {
 
 struct mark {
 	bool reached, starts_block, ends_block, falls_through;
-	bool is_label;	      /* of a direct jump; only marked if there are `last_callees` */
+	bool is_label; /* a direct jump or an exception leads here */
+	uint32_t jump_target;
 	uint32_t last_source; /* plus 1, of the latest edge to here */
 	uint32_t block;
 };
@@ -19,7 +20,8 @@ struct builder {
 	struct callees *callees;
 	struct landings landings;
 	VECTOR(uint64_t)
-	last_callees; /* of calls that end a piece, and so are not meant to return */
+	last_callees;		/* of calls that end a piece, and so are not meant to return */
+	bool has_hidden_labels; /* that only a jump table or the function's main part leads to */
 	struct mark *marks;
 	uint32_t *previous;
 	VECTOR(uint32_t) queue;
@@ -100,36 +102,47 @@ static bool is_last_of_piece(const struct builder *builder, uint32_t at)
 	return at + 1 == builder->count || here[1].address != here->address + here->size;
 }
 
+static uint32_t mark_label(struct builder *builder, uint64_t address)
+{
+	uint32_t at = body_find(builder->body, address);
+
+	if (at != NO_INSTRUCTION)
+		builder->marks[at].is_label = true;
+	return at;
+}
+
 /*
  * The compiler may know of a callee that it does not return, where nothing in the binary says so.
  * One call of it at the end of a piece gives that away.
  */
-static void find_last_callees(struct builder *builder)
+static void survey(struct builder *builder)
 {
 	for (uint32_t at = 0; at < builder->count; at++) {
-		const struct instruction *call = &builder->instructions[at];
-		if (instruction_calls(call) && call->target && is_last_of_piece(builder, at) &&
-		    call_returns(builder->callees, call))
-			vector_push(&builder->last_callees, call->target);
+		const struct instruction *instruction = &builder->instructions[at];
+		if (instruction_jumps(instruction))
+			builder->marks[at].jump_target = mark_label(builder, instruction->target);
+		else if (instruction_calls(instruction) && instruction->target &&
+			 is_last_of_piece(builder, at))
+			vector_push(&builder->last_callees, instruction->target);
+		builder->has_hidden_labels |= instruction->flow == FLOW_JUMP_INDIRECT;
 	}
-	for (uint32_t at = 0; builder->last_callees.count && at < builder->count; at++) {
-		const struct instruction *jump = &builder->instructions[at];
-		uint32_t to = instruction_jumps(jump) ? body_find(builder->body, jump->target)
-						      : NO_INSTRUCTION;
-		if (to != NO_INSTRUCTION)
-			builder->marks[to].is_label = true;
-	}
+	vector_each(landing, &builder->landings.ranges)
+		mark_label(builder, landing->pad);
 }
 
-/* Code that only the return could reach shows that this call of such a callee does return. */
-static bool is_dead_end(const struct builder *builder, uint32_t call)
+/* Code that only the return can reach settles it, with no look at the callee. */
+static bool continues_after(const struct builder *builder, uint32_t at)
 {
+	const struct instruction *call = &builder->instructions[at];
+
+	if (is_last_of_piece(builder, at))
+		return false;
+	if (!builder->marks[at + 1].is_label && call[1].flow != FLOW_PADDING)
+		return !builder->has_hidden_labels || call_returns(builder->callees, call);
 	vector_each(callee, &builder->last_callees)
-		if (*callee == builder->instructions[call].target)
-			return is_last_of_piece(builder, call) ||
-			       builder->marks[call + 1].is_label ||
-			       builder->instructions[call + 1].flow == FLOW_PADDING;
-	return false;
+		if (*callee == call->target)
+			return false;
+	return call_returns(builder->callees, call);
 }
 
 /* Adds the edges of one instruction. Returns whether control can also go on to the next. */
@@ -144,14 +157,14 @@ static bool follow(struct builder *builder, uint32_t at)
 	case FLOW_CALL:
 	case FLOW_CALL_INDIRECT:
 		follow_exception(builder, at);
-		return call_returns(builder->callees, instruction) && !is_dead_end(builder, at);
+		return continues_after(builder, at);
 	case FLOW_JUMP_INDIRECT:
 		if (!instruction->target && !follow_table(builder, at))
 			address_index_add(&builder->open_jumps, at, 0);
 		return false;
 	case FLOW_JUMP:
 	case FLOW_BRANCH:
-		add_edge(builder, at, body_find(builder->body, instruction->target));
+		add_edge(builder, at, builder->marks[at].jump_target);
 		break;
 	default:
 		break;
@@ -268,11 +281,12 @@ void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees
 		.instructions = body->instructions.items,
 		.count = count,
 		.callees = callees,
+		.has_hidden_labels = body->main.kind == PIECE_FRAGMENT,
 		.marks = allocate(count, sizeof(struct mark)),
 		.previous = allocate(count, sizeof(uint32_t)),
 	};
 	read_landings(&builder);
-	find_last_callees(&builder);
+	survey(&builder);
 	reach(&builder, NO_INSTRUCTION, entry);
 	explore(&builder);
 	cfg->guessed = explore_leftovers(&builder);

@@ -15,8 +15,9 @@ enum {
 };
 
 static const char *const wanted[] = {
-	".debug_info", ".debug_abbrev",	  ".debug_line",   ".debug_line_str",	 ".debug_str",
-	".debug_addr", ".debug_rnglists", ".debug_ranges", ".debug_str_offsets", ".debug_types",
+	".debug_info",	   ".debug_abbrev",	 ".debug_aranges", ".debug_line",
+	".debug_line_str", ".debug_str",	 ".debug_addr",	   ".debug_rnglists",
+	".debug_ranges",   ".debug_str_offsets", ".debug_types",
 };
 
 /* The start of the file that is made in memory. The sections' bytes follow. */

@@ -6,6 +6,11 @@
 
 #include "base/memory.h"
 
+enum {
+	/* libiberty guards its stack by refusing symbols over 1 KiB, which templates often pass. */
+	LONGEST_DEMANGLED = 12 << 10
+};
+
 /* In these lists a final star stands for any ending, and `enders` end the word. */
 static bool is_listed(const char *word, const char *enders, const char *const *list, size_t count)
 {
@@ -86,7 +91,8 @@ char *name_for_display(const char *symbol)
 
 	cut_suffixes(plain);
 	if (starts_with(plain, "_Z") || starts_with(plain, "_R")) {
-		char *name = cplus_demangle(plain, DMGL_AUTO | DMGL_ANSI);
+		int unlimited = strlen(plain) < LONGEST_DEMANGLED ? DMGL_NO_RECURSE_LIMIT : 0;
+		char *name = cplus_demangle(plain, DMGL_AUTO | DMGL_ANSI | unlimited);
 		if (name)
 			return without_abi_tags(name);
 	}

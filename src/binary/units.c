@@ -48,17 +48,51 @@ static void begin(struct units *units)
 			units->lowest_code = MIN(units->lowest_code, section->header.sh_addr);
 }
 
-/* .debug_aranges would be quicker, but Clang leaves its units out of it. */
-static void index_units(struct units *units)
+static void read_listed_ranges(struct units *units)
+{
+	Dwarf_Aranges *ranges;
+	size_t count;
+
+	if (dwarf_getaranges(units->handle.dwarf, &ranges, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, NULL, NULL);
+		if (start >= units->lowest_code)
+			address_index_add(&units->listed, start,
+					  (uintptr_t)dwarf_onearange(ranges, i));
+	}
+	address_index_sort(&units->listed);
+}
+
+/* .debug_aranges saves opening every unit, but Clang leaves its units out of it. */
+static bool find_listed(struct units *units, uint64_t address, Dwarf_Die *root)
+{
+	const struct address_entry *entry = address_index_floor(&units->listed, address);
+	Dwarf_Word size;
+	Dwarf_Off offset;
+
+	return entry &&
+	       !dwarf_getarangeinfo((Dwarf_Arange *)(uintptr_t)entry->value, NULL, &size,
+				    &offset) &&
+	       address - entry->address < size && dwarf_offdie(units->handle.dwarf, offset, root);
+}
+
+static bool find_unlisted(struct units *units, uint64_t address, Dwarf_Die *found)
 {
 	Dwarf_Die root;
 	uint8_t type;
+
+	if (units->indexed)
+		return die_index_find(&units->index, address, found);
+	units->indexed = true;
 
 	for (Dwarf_CU *unit = NULL;
 	     !dwarf_get_units(units->handle.dwarf, unit, &unit, NULL, &type, &root, NULL);)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			die_index_add(&units->index, &root, units->lowest_code);
 	address_index_sort(&units->index.starts);
+	return die_index_find(&units->index, address, found);
 }
 
 static void note_subprogram(const struct units *units, struct unit *unit, Dwarf_Die *die)
@@ -151,9 +185,9 @@ struct unit *units_find(struct units *units, uint64_t address)
 
 	if (!units->begun) {
 		begin(units);
-		index_units(units);
+		read_listed_ranges(units);
 	}
-	if (!die_index_find(&units->index, address, &root))
+	if (!find_listed(units, address, &root) && !find_unlisted(units, address, &root))
 		return NULL;
 
 	uint64_t *known = map_slot(&units->unit_at, (uintptr_t)root.addr, 0);
@@ -195,6 +229,7 @@ void units_release(struct units *units)
 	}
 	map_release(&units->lines_of);
 	map_release(&units->unit_at);
+	address_index_release(&units->listed);
 	die_index_release(&units->index);
 	dwarf_handle_release(&units->handle);
 	dwarf_handle_release(&units->shared_handle);

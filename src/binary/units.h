@@ -33,9 +33,10 @@ struct unit {
 struct units {
 	struct image *image;
 	struct dwarf_handle handle, shared_handle;
-	bool begun;
+	bool begun, indexed;
 	bool incomplete; /* a file with part of the DWARF was missing */
 	uint64_t lowest_code;
+	struct address_index listed; /* -> Dwarf_Arange * */
 	struct die_index index;
 	struct map unit_at;  /* address of a unit's entry -> struct unit * */
 	struct map lines_of; /* Dwarf_CU * -> struct unit_lines * */

@@ -38,6 +38,14 @@ TEST(symbols_are_shown_as_they_were_written)
 	}
 }
 
+TEST(a_long_symbol_is_demangled_too)
+{
+	scoped(free_pointer) char *symbol = text_format("_Z3000f%02999dv", 0);
+	scoped(free_pointer) char *name = name_for_display(symbol);
+
+	assert_int_equal(strlen(name), 3000);
+}
+
 TEST(only_whole_names_are_known_not_to_return)
 {
 	assert_true(name_never_returns("exit@GLIBC_2.2.5"));
@@ -202,6 +210,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(symbols_are_shown_as_they_were_written),
+		cmocka_unit_test(a_long_symbol_is_demangled_too),
 		cmocka_unit_test(only_whole_names_are_known_not_to_return),
 		cmocka_unit_test(loops_of_random_graphs_meet_the_definition),
 		cmocka_unit_test(a_binary_must_be_the_one_that_ran),
