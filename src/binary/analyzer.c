@@ -4,9 +4,8 @@
 
 void analyzer_init(struct analyzer *analyzer, struct image *image)
 {
-	*analyzer = (struct analyzer){ .callees.image = image,
-				       .machine.isa = image->isa,
-				       .source.declarations.units.image = image };
+	*analyzer = (struct analyzer){ .callees.image = image, .machine.isa = image->isa };
+	source_init(&analyzer->source, image);
 }
 
 void analyzer_release(struct analyzer *analyzer)

@@ -281,7 +281,7 @@ void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees
 		.instructions = body->instructions.items,
 		.count = count,
 		.callees = callees,
-		.has_hidden_labels = body->main.kind == PIECE_FRAGMENT,
+		.has_hidden_labels = body->main.kind == PIECE_FRAGMENT || !body->main.symbol,
 		.marks = allocate(count, sizeof(struct mark)),
 		.previous = allocate(count, sizeof(uint32_t)),
 	};

@@ -101,7 +101,9 @@ const struct isa *isa_for(const struct elf_file *file);
 /* A signed number of 1 to 8 bytes. */
 static inline int64_t read_signed(struct cursor *cursor, size_t size)
 {
-	return (int64_t)(cursor_unsigned(cursor, size) << (64 - 8 * size)) >> (64 - 8 * size);
+	unsigned unused_bits = (64 - 8 * size) % 64;
+
+	return (int64_t)(cursor_unsigned(cursor, size) << unused_bits) >> unused_bits;
 }
 
 /* Decodes the instruction at the cursor, which has bytes left, and steps over it. */

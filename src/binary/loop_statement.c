@@ -9,6 +9,7 @@
 #include "base/file.h"
 
 enum {
+	LARGEST_SOURCE = 4 << 20,
 	REACH = 16,
 	COLUMNS_LOOKED_AT = 200
 };
@@ -53,8 +54,11 @@ static bool holds_no_statement(const char *text)
 static bool is_complete(const char *text)
 {
 	const char *semicolon = strrchr(text, ';'), *comment = strstr(text, "//");
+	int unclosed = 0;
 
-	return semicolon &&
+	for (const char *at = text; semicolon && at < semicolon; at++)
+		unclosed += (*at == '(') - (*at == ')');
+	return semicolon && !unclosed &&
 	       (!*after_blanks(semicolon + 1) || after_blanks(semicolon + 1) == comment ||
 		*after_blanks(semicolon + 1) == '}');
 }
@@ -71,17 +75,13 @@ struct excerpt {
 	char lines[2 * REACH + 1][COLUMNS_LOOKED_AT];
 };
 
-static void read_excerpt(struct excerpt *excerpt, const struct mapped_file *file, uint32_t middle)
+static void read_excerpt(struct excerpt *excerpt, const char *text, uint32_t middle)
 {
-	const char *start = (const char *)file->bytes, *limit = start + file->size;
-
-	for (int64_t index = REACH + 1 - (int64_t)middle; index <= 2 * REACH && start < limit;
-	     index++) {
-		const char *newline = memchr(start, '\n', limit - start);
-		size_t length = (newline ? newline : limit) - start;
+	for (int64_t index = REACH + 1 - (int64_t)middle; index <= 2 * REACH && *text; index++) {
+		size_t length = strchrnul(text, '\n') - text;
 		if (index >= 0)
-			memcpy(excerpt->lines[index], start, MIN(length, COLUMNS_LOOKED_AT - 1));
-		start += length + !!newline;
+			memcpy(excerpt->lines[index], text, MIN(length, COLUMNS_LOOKED_AT - 1));
+		text += length + !!text[length];
 	}
 }
 
@@ -106,23 +106,42 @@ static bool search(const struct excerpt *excerpt, enum glance glance, uint32_t *
 	return false;
 }
 
-enum loop_statement loop_statement_find(const char *path, uint64_t built_ns, enum glance glance,
-					uint32_t *line)
+static char *read_source(const char *path, uint64_t built_ns)
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 	struct stat status;
 
 	if (*path != '/' || stat(path, &status) || !S_ISREG(status.st_mode) ||
-	    timespec_ns(status.st_mtim) > built_ns)
-		return SOURCE_UNREADABLE;
+	    timespec_ns(status.st_mtim) > built_ns || status.st_size > LARGEST_SOURCE)
+		return NULL;
 
 	struct error *err = mapped_file_open(&file, path);
 	if (err)
 		error_free(err);
-	if (!file.size)
+	return file.size ? memcpy(allocate(file.size + 1, 1), file.bytes, file.size) : NULL;
+}
+
+enum loop_statement loop_statement_find(struct source_texts *texts, const char *path,
+					enum glance glance, uint32_t *line)
+{
+	uint64_t *number = map_slot(&texts->by_path, 0, hash_bytes(0, path, strlen(path)));
+
+	if (!*number) {
+		vector_push(&texts->texts, read_source(path, texts->built_ns));
+		*number = texts->texts.count;
+	}
+	if (!texts->texts.items[*number - 1])
 		return SOURCE_UNREADABLE;
 
 	struct excerpt excerpt = { 0 };
-	read_excerpt(&excerpt, &file, *line);
+	read_excerpt(&excerpt, texts->texts.items[*number - 1], *line);
 	return search(&excerpt, glance, line) ? LOOP_STATEMENT : NO_LOOP_STATEMENT;
+}
+
+void source_texts_release(struct source_texts *texts)
+{
+	vector_each(text, &texts->texts)
+		free(*text);
+	vector_release(&texts->texts);
+	map_release(&texts->by_path);
 }

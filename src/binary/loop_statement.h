@@ -1,7 +1,15 @@
 /* A glance at the source text, for loops whose line the compiler has lost. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/map.h"
+#include "base/vector.h"
+
+/* The source files that have been read. All zero but `built_ns` is the start. */
+struct source_texts {
+	uint64_t built_ns;    /* files that are newer are not those that were compiled */
+	struct map by_path;   /* its hash -> number in `texts`, from 1 */
+	VECTOR(char *) texts; /* NULL for one that is unreadable */
+};
 
 enum loop_statement {
 	SOURCE_UNREADABLE, /* or changed since the binary was made */
@@ -17,5 +25,6 @@ enum glance {
 };
 
 /* Looks for a `for`, `while` or `do`, and moves `*line` to it if there is one. */
-enum loop_statement loop_statement_find(const char *path, uint64_t built_ns, enum glance glance,
-					uint32_t *line);
+enum loop_statement loop_statement_find(struct source_texts *texts, const char *path,
+					enum glance glance, uint32_t *line);
+void source_texts_release(struct source_texts *texts);

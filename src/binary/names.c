@@ -55,7 +55,7 @@ static void cut_suffixes(char *symbol)
 static char *without_abi_tags(char *name)
 {
 	for (char *tag = name, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
 	return name;
 }
 

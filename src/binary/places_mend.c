@@ -10,7 +10,7 @@
  *
  * Failing all, it is the first line of the body, as it should be for a Fortran array statement.
  */
-#include "binary/loop_statement.h"
+
 #include "binary/names.h"
 #include "binary/places.h"
 
@@ -224,14 +224,27 @@ static bool find_guard(const struct mender *mender, const struct suspect *suspec
 static enum loop_statement read_text(const struct mender *mender, struct position *place,
 				     enum glance glance)
 {
-	return loop_statement_find(source_path(mender->source, place->file),
-				   mender->source->declarations.units.image->file.mtime_ns, glance,
-				   &place->line);
+	return loop_statement_find(mender->source->texts, source_path(mender->source, place->file),
+				   glance, &place->line);
 }
 
 static bool text_allows(const struct mender *mender, struct position place)
 {
 	return read_text(mender, &place, GLANCE_HERE) != NO_LOOP_STATEMENT;
+}
+
+/* Looks for the loop whose body starts at `*place`. */
+static enum loop_statement read_opening(const struct mender *mender, const struct suspect *suspect,
+					struct position *place)
+{
+	enum loop_statement found = NO_LOOP_STATEMENT;
+
+	if (!on_same_line(*place, mender->first_inner[suspect->loop]))
+		found = read_text(mender, place, GLANCE_HERE);
+	if (found == NO_LOOP_STATEMENT)
+		found = read_text(mender, place, GLANCE_ABOVE);
+	return found == LOOP_STATEMENT && !could_be_at(mender, suspect, *place) ? NO_LOOP_STATEMENT
+										: found;
 }
 
 /* If the body is all that an inlined function does, the loop can be in its caller. */
@@ -241,15 +254,9 @@ static bool find_in_text(const struct mender *mender, const struct suspect *susp
 	for (struct position body = suspect->first;;
 	     body = mender->source->inlinings.items[body.inlining].call) {
 		*place = body;
-		enum loop_statement found = NO_LOOP_STATEMENT;
-		if (!on_same_line(body, mender->first_inner[suspect->loop]))
-			found = read_text(mender, place, GLANCE_HERE);
-		if (found == NO_LOOP_STATEMENT)
-			found = read_text(mender, place, GLANCE_ABOVE);
-		if (found == LOOP_STATEMENT && could_be_at(mender, suspect, *place))
-			return true;
-		if (found == SOURCE_UNREADABLE || !body.inlining)
-			return false;
+		enum loop_statement found = read_opening(mender, suspect, place);
+		if (found != NO_LOOP_STATEMENT || !body.inlining)
+			return found == LOOP_STATEMENT;
 	}
 }
 
@@ -300,20 +307,53 @@ static void mend_vector_loops(struct mender *mender, bool *suspected)
 		}
 }
 
+static void tell_parent(struct mender *mender, uint32_t loop)
+{
+	uint32_t parent = mender->machine->forest.loops.items[loop].parent;
+
+	mender->first_inner[parent].inlining = mender->places[parent].inlining;
+	source_keep_earlier(mender->source, &mender->first_inner[parent], mender->places[loop]);
+}
+
 /* From the inside out, as an outer loop may have borrowed the line of an inner one. */
 static void mend_openmp_loops(struct mender *mender, const bool *mended)
 {
 	const struct forest *forest = &mender->machine->forest;
 
 	for (uint32_t loop = forest->loops.count; --loop;) {
-		uint32_t parent = forest->loops.items[loop].parent;
-		struct position *first = &mender->first_inner[parent];
 		if (may_be_from_openmp(mender, loop) && !mended[loop])
 			mend(mender, loop, false);
 		if (may_be_from_openmp(mender, loop))
 			read_text(mender, &mender->places[loop], GLANCE_BELOW_DIRECTIVE);
-		first->inlining = mender->places[parent].inlining;
-		source_keep_earlier(mender->source, first, mender->places[loop]);
+		tell_parent(mender, loop);
+	}
+}
+
+/* `for (;;)` has no branch of its own, and that of `do ... while` is at its end. */
+static void mend_loops_without_head(struct mender *mender, const bool *mended)
+{
+	const struct loop *loops = mender->machine->forest.loops.items;
+	size_t count = mender->machine->forest.loops.count;
+	scoped(free_pointer) bool *copies_parent = allocate(count, sizeof *copies_parent);
+
+	for (uint32_t loop = 1; loop < count; loop++) {
+		copies_parent[loop] =
+			position_equal(mender->places[loop], mender->places[loops[loop].parent]);
+		if (!copies_parent[loop])
+			tell_parent(mender, loop);
+	}
+	for (uint32_t loop = 1; loop < count; loop++) {
+		if (copies_parent[loop])
+			mender->places[loop] = mender->places[loops[loop].parent];
+		if (copies_parent[loop] || mended[loop] || may_be_from_openmp(mender, loop) ||
+		    !mender->places[loop].line || text_allows(mender, mender->places[loop]))
+			continue;
+		struct suspect suspect = { loop };
+		survey(mender, &suspect);
+		struct position place = suspect.first;
+		if (read_opening(mender, &suspect, &place) == LOOP_STATEMENT)
+			mender->places[loop] = place;
+		map_release(&suspect.body);
 	}
 }
 
@@ -335,6 +375,7 @@ void places_mend(struct position *places, const struct machine_function *machine
 	mend_vector_loops(&mender, mended);
 	if (mender.in_openmp_body)
 		mend_openmp_loops(&mender, mended);
+	mend_loops_without_head(&mender, mended);
 	free(mender.first_inner);
 	address_index_release(&mender.blocks);
 	map_release(&mender.owners);

@@ -129,8 +129,17 @@ void source_describe(struct source *source, const struct body *body)
 	map_release(&walk.numbers);
 }
 
+void source_init(struct source *source, struct image *image)
+{
+	*source = (struct source){ .declarations.units.image = image,
+				   .texts = allocate(1, sizeof *source->texts) };
+	source->texts->built_ns = image->file.mtime_ns;
+}
+
 void source_release(struct source *source)
 {
+	source_texts_release(source->texts);
+	free(source->texts);
 	declarations_release(&source->declarations);
 	vector_release(&source->inlinings);
 	vector_release(&source->positions);

@@ -3,6 +3,7 @@
 
 #include "binary/body.h"
 #include "binary/declarations.h"
+#include "binary/loop_statement.h"
 
 struct position {
 	uint32_t inlining; /* 0 in the function's own text */
@@ -32,9 +33,10 @@ struct inlining {
 	struct position call; /* its inlining has a lower number */
 };
 
-/* For one thread. All zero but `declarations.units.image` is the start. */
+/* For one thread.  */
 struct source {
 	struct declarations declarations;
+	struct source_texts *texts;
 
 	/* Of the function that was described last. */
 	struct unit *unit; /* or NULL */
@@ -43,6 +45,7 @@ struct source {
 	VECTOR(struct position) positions; /* one for each instruction */
 };
 
+void source_init(struct source *source, struct image *image);
 void source_describe(struct source *source, const struct body *body);
 void source_release(struct source *source);
 

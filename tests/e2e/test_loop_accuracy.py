@@ -16,6 +16,8 @@ COMPILERS = [
     ("gfortran", "kernels.f90"),
 ]
 LEVELS = ["-O0", "-O1", "-O2", "-O3", "-O3 -flto", "-O3 -ffast-math -funroll-loops"]
+# Loops with no condition at the top, and an `if` that looks just like the test for an empty loop.
+NEED_THE_TEXT = {"kernels.c": [14, 15], "kernels.f90": [8]}
 
 
 def loops_by_kernel(build, compiler, source, flags):
@@ -66,8 +68,6 @@ def test_vector_loops_are_placed_without_the_source_text(build, compiler, source
     flags = [*level.split(), f"-fdebug-prefix-map={SOURCES}=/moved/away"]
     counts = loops_by_kernel(build, compiler, source, flags)
     # gfortran may leave nothing of a `do` line, and then the body's first line stands for it.
-    # In kernel 8 an `if` looks just like the test for an empty loop.
-    if compiler == "gfortran":
-        check_share({key: n for key, n in counts.items() if key[0] != 8}, source, slack=3)
-    else:
-        check_share(counts, source)
+    slack = 3 if compiler == "gfortran" else 0
+    kept = {key: n for key, n in counts.items() if key[0] not in NEED_THE_TEXT.get(source, [])}
+    check_share(kept, source, slack)

@@ -173,6 +173,26 @@ KERNEL converge(int n)
 	}
 }
 
+KERNEL endless(int n)
+{
+	unsigned hash = 0;
+
+	for (;;) { // 14.1
+		hash = hash * 31 + text[n];
+		if (!n--)
+			break;
+		counts[n] = hash;
+	}
+}
+
+KERNEL tested_last(int n)
+{
+	do { // 15.1
+		total = total / 3 + b[n];
+		counts[n]++;
+	} while (--n);
+}
+
 void run_kernel(int number, int n)
 {
 	int rows = n / 600;
@@ -210,5 +230,9 @@ void run_kernel(int number, int n)
 		return counting_down(n);
 	case 13:
 		return converge(n);
+	case 14:
+		return endless(n);
+	case 15:
+		return tested_last(n);
 	}
 }
