@@ -1,0 +1,50 @@
+"""Wall time is explained: asleep by call path, or runnable without a core."""
+
+import pytest
+
+from harness import Result, measure
+
+
+@pytest.fixture
+def program(build):
+    return build("runtime/blocking.c", "-fno-optimize-sibling-calls")
+
+
+def off_cpu(result, *path, **where):
+    """On a busy machine a thread that wakes must wait for a core too."""
+    return sum(result.total(metric, path, **where) for metric in ["blocked_time", "runnable_time"])
+
+
+def test_each_kind_of_sleep_has_its_call_path(program):
+    own_clock = dict(line.split() for line in measure(program, "sleeps").stdout.splitlines())
+    result = Result()
+    assert len(own_clock) == 5
+    for function, text in own_clock.items():
+        seconds = pytest.approx(float(text), rel=0.1, abs=0.01)
+        assert off_cpu(result, "main", "sleeps", function) == seconds
+        assert result.total("time", ["main", "sleeps", function]) == seconds
+        assert result.total("blocked_time", ["main", "sleeps", function]) > 0.03
+    assert result.total("cpu_time") == pytest.approx(0.1, abs=0.03)
+    explained = result.total("cpu_time", thread=0) + off_cpu(result, thread=0)
+    assert explained == pytest.approx(result.total("time", thread=0), rel=0.05)
+
+
+def test_bytes_of_io_are_exact(program):
+    measure(program, "files")
+    result = Result()
+    assert result.total("bytes_written", ["main", "files"]) == 5_000_000
+    assert result.total("bytes_read", ["main", "files"]) == 5_000_123
+    assert result.total("bytes_read", ["main", "files"], leaf="fread") == 5_000_000
+
+
+def test_a_thread_that_never_wakes_is_blocked_where_it_sleeps(program):
+    measure(program, "never_wakes")
+    result = Result()
+    assert result.total("blocked_time", ["idles", "pause"]) == pytest.approx(0.4, rel=0.25)
+
+
+def test_threads_on_one_core_are_runnable_and_not_blocked(program):
+    measure(program, "shares_a_core")
+    result = Result()
+    assert result.total("runnable_time", ["competes"]) > 0.7
+    assert result.total("blocked_time", ["competes"]) < 0.05

@@ -1,0 +1,97 @@
+/* Each scene prints `function seconds` by its own clock. */
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "runtime/work.h"
+
+#define TIMED(name, ...) \
+	FRAME static void name(void) \
+	{ \
+		double start = seconds(CLOCK_MONOTONIC); \
+		__VA_ARGS__; \
+		printf(#name " %f\n", seconds(CLOCK_MONOTONIC) - start); \
+	}
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int ends[2], word;
+
+static void *release_slowly(void *unused)
+{
+	pthread_mutex_lock(&mutex);
+	EXPECT(write(ends[1], "x", 1) == 1);
+	usleep(150000);
+	pthread_mutex_unlock(&mutex);
+	usleep(100000);
+	EXPECT(write(ends[1], "y", 1) == 1);
+	return unused;
+}
+
+TIMED(dozes, for (int i = 0; i < 100; i++) usleep(1000))
+TIMED(polls, poll(NULL, 0, 200))
+TIMED(locks, pthread_mutex_lock(&mutex))
+TIMED(reads_pipe, EXPECT(read(ends[0], &(char){ 0 }, 1) == 1))
+TIMED(waits_on_futex, syscall(SYS_futex, &word, FUTEX_WAIT, 0, &(struct timespec){ 0, 120000000 }))
+
+FRAME static void sleeps(void)
+{
+	pthread_t thread;
+
+	dozes();
+	burn(0.1);
+	polls();
+	EXPECT(pipe(ends) == 0 && pthread_create(&thread, NULL, release_slowly, NULL) == 0);
+	EXPECT(read(ends[0], &(char){ 0 }, 1) == 1);
+	locks();
+	reads_pipe();
+	waits_on_futex();
+	pthread_join(thread, NULL);
+}
+
+FRAME static void files(void)
+{
+	static char bytes[1000];
+	int file = open("data", O_RDWR | O_CREAT, 0600);
+	FILE *stream = fopen("data", "r");
+
+	for (int i = 0; i < 5000; i++)
+		EXPECT(write(file, bytes, sizeof bytes) == sizeof bytes);
+	EXPECT(pread(file, bytes, 123, 0) == 123);
+	while (fread(bytes, 4, 2, stream))
+		;
+	fclose(stream);
+}
+
+FRAME static void *idles(void *unused)
+{
+	pause();
+	return unused;
+}
+
+FRAME static void never_wakes(void)
+{
+	pthread_t thread;
+
+	EXPECT(pthread_create(&thread, NULL, idles, NULL) == 0);
+	usleep(400000);
+}
+
+FRAME static void *competes(void *unused)
+{
+	burn(0.25);
+	return unused;
+}
+
+FRAME static void shares_a_core(void)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	EXPECT(sched_setaffinity(0, sizeof one, &one) == 0);
+	run_threads(3, competes, NULL);
+}
+
+PLAY_ONE_OF(SCENE(sleeps), SCENE(files), SCENE(never_wakes), SCENE(shares_a_core))

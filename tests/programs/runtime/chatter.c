@@ -1,0 +1,25 @@
+/* Many messages of known sizes around a ring, and the rank on standard output. */
+#include <mpi.h>
+
+#include "runtime/work.h"
+
+int main(int argc, char **argv)
+{
+	int rank, size;
+	double out[3] = { 0 }, in[3];
+
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	MPI_Comm_size(MPI_COMM_WORLD, &size);
+	for (long round = atol(argv[1]); round--;) {
+		MPI_Request requests[2];
+		MPI_Irecv(in, 3, MPI_DOUBLE, (rank + size - 1) % size, 0, MPI_COMM_WORLD, &requests[0]);
+		MPI_Isend(out, 3, MPI_DOUBLE, (rank + 1) % size, 0, MPI_COMM_WORLD, &requests[1]);
+		MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+		MPI_Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+	}
+	burn(0.1);
+	printf("%d\n", rank);
+	MPI_Finalize();
+	return 0;
+}
