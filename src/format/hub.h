@@ -34,9 +34,9 @@ enum block_state {
 /* A writer takes a block from FREE to SEALED, and the collector sets it FREE again. */
 struct block_slot {
 	_Alignas(64) _Atomic uint32_t state;
-	_Atomic uint32_t committed; /* bytes of whole records */
-	_Atomic uint32_t names_modules;
-	int32_t pid, tid; /* 0 if the collector knows the process by another */
+	_Atomic uint32_t committed;  /* bytes of whole records */
+	_Atomic uint32_t names_code; /* binaries or kernel addresses, for the collector to keep */
+	int32_t pid, tid;	     /* 0 if the collector knows the process by another */
 	uint32_t process, thread, sequence;
 	uint32_t summed; /* 0, or the number of its stream's blocks since the budget was spent */
 

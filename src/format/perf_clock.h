@@ -1,4 +1,4 @@
-/* The perf event that paces samples above the tick rate. The collector tries it for the runtime. */
+/* The perf event that paces samples where a CPU timer will not do. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,6 +7,12 @@
 
 #include "base/macros.h"
 
+/* Slightly off, so as not to keep step with the tick, or a program that works by the clock. */
+static inline uint64_t perf_clock_period_ns(uint32_t rate_hz)
+{
+	return NS_PER_SECOND * 997 / 1000 / rate_hz;
+}
+
 /* Time in the kernel is left out: a signal from there would end sleeps. */
 static inline struct perf_event_attr perf_clock_attributes(uint32_t rate_hz)
 {
@@ -14,21 +20,21 @@ static inline struct perf_event_attr perf_clock_attributes(uint32_t rate_hz)
 		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
-		/* Slightly off, so as not to keep step with a program that works by the clock. */
-		.sample_period = NS_PER_SECOND * 997 / 1000 / rate_hz,
+		.sample_period = perf_clock_period_ns(rate_hz),
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 	};
 }
 
-static inline int perf_event_open_for(const struct perf_event_attr *attributes, long tid)
+/* Thread 0 is the calling one. */
+static inline int perf_open(const struct perf_event_attr *attributes, pid_t thread)
 {
-	return (int)syscall(SYS_perf_event_open, attributes, tid, -1L, -1L, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, attributes, (long)thread, -1L, -1L,
+			    PERF_FLAG_FD_CLOEXEC);
 }
 
-/* For the calling thread. */
 static inline int perf_clock_open(uint32_t rate_hz)
 {
 	struct perf_event_attr attributes = perf_clock_attributes(rate_hz);
-	return perf_event_open_for(&attributes, 0);
+	return perf_open(&attributes, 0);
 }

@@ -137,6 +137,7 @@ enum record_kind {
 	/* From the collector: process, thread, path of a call that it found it asleep in, since
 	 * when. */
 	RECORD_ASLEEP = 60,
+	RECORD_KERNEL_NAME = 59, /* from the collector: address; bytes: the function there */
 	/* The trace budget is spent: from here on, calls come summed as RECORD_POLLS and _COUNT. */
 	RECORD_TRACE_ENDS = 62,
 	RECORD_EXEC_FAILED = 63, /* the THREAD_END before it was no end */
@@ -163,6 +164,7 @@ enum path_role {
 		2,	   /* a root below which some frame was guessed and not read from CFI */
 	PATH_OWN_WORK = 3, /* tarry's */
 	PATH_UNSEEN = 4,   /* where no sample can be taken: a SAMPLE here only carries CPU time */
+	PATH_SYSTEM = 8,   /* in Linux itself; a RECORD_KERNEL_NAME names the address in field 3 */
 	PATH_DEVICE_CALL = 16,
 	/* Without a parent, since each stands below the call that launched it. */
 	PATH_KERNEL = 17, /* named by its symbol */

@@ -7,6 +7,7 @@
 
 #include "format/ticks.h"
 #include "launch/binaries.h"
+#include "launch/kernel_names.h"
 #include "launch/outside/outside.h"
 #include "launch/sampling.h"
 #include "launch/summing.h"
@@ -37,6 +38,7 @@ struct collector {
 	bool failure_was_told;
 	struct summings summings;
 	struct outside *outside;
+	struct kernel_names kernel_names;
 	struct stream_writer own;
 	struct file_writer file;
 };
@@ -59,6 +61,7 @@ void collector_release(struct collector **collector)
 {
 	if (*collector) {
 		summings_release(&(*collector)->summings);
+		kernel_names_release(&(*collector)->kernel_names);
 		pool_release(&(*collector)->pool);
 	}
 	free(take(collector));
@@ -152,17 +155,20 @@ void collector_note(struct collector *collector, const char *sentence)
 }
 
 /* A block can be decoded only from its start, so records seen before are passed over. */
-static void keep_new_binaries(const struct collector *collector, const struct block *block,
-			      size_t size)
+static void keep_new_code(struct collector *collector, const struct block *block, size_t size)
 {
 	struct record_decoder decoder = { 0 };
 	struct cursor cursor = cursor_over(block->bytes, size);
 	struct record record;
 
-	while (decode_record(&decoder, &cursor, &record))
-		if (record.kind == RECORD_MODULE &&
-		    cursor.at > block->bytes + block->progress.written)
+	while (decode_record(&decoder, &cursor, &record)) {
+		if (cursor.at <= block->bytes + block->progress.written)
+			continue;
+		if (record.kind == RECORD_MODULE)
 			binaries_keep(collector->experiment, &record);
+		else if (record.kind == RECORD_NAMED_PATH && record.field[2] == PATH_SYSTEM)
+			kernel_names_want(&collector->kernel_names, record.field[3]);
+	}
 }
 
 /* Returns false if the block must wait for an earlier one. */
@@ -184,8 +190,8 @@ static bool write_block(struct collector *collector, struct block *block, bool i
 		return false;
 	if (!slot->summed && size)
 		file_writer_add(&collector->file, header, block->bytes + written);
-	if (size && slot->names_modules && !collector->file.failure)
-		keep_new_binaries(collector, block, committed);
+	if (size && slot->names_code && !collector->file.failure)
+		keep_new_code(collector, block, committed);
 	block->progress.written += size;
 	return true;
 }
@@ -286,10 +292,12 @@ struct error *collector_serve(struct collector *collector, uint32_t seen)
 		return NULL;
 	outside_flush(collector->outside);
 	collector->flushes++;
-	if (powerof2(collector->flushes))
+	if (powerof2(collector->flushes)) {
 		introduce(collector);
-	else
+		kernel_names_record(&collector->kernel_names, &collector->own);
+	} else {
 		record_clocks(collector);
+	}
 	return flush(collector);
 }
 
@@ -303,6 +311,7 @@ struct error *collector_end(struct collector *collector, int wait_status)
 	collector->pool.hub->closed = true;
 	outside_end(take(&collector->outside));
 	drain(collector, PASS_LAST);
+	kernel_names_record(&collector->kernel_names, &collector->own);
 	introduce(collector);
 	record_own(collector, RECORD_OUTCOME,
 		   FIELDS(end_ticks, WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0,

@@ -48,3 +48,12 @@ def test_threads_on_one_core_are_runnable_and_not_blocked(program):
     result = Result()
     assert result.total("runnable_time", ["competes"]) > 0.7
     assert result.total("blocked_time", ["competes"]) < 0.05
+
+
+@pytest.mark.parametrize("rate", [250, 5000])
+def test_time_in_the_kernel_hangs_under_the_call_that_went_there(program, rate):
+    measure(program, "half_in_the_kernel", flags=["--rate", rate])
+    result = Result()
+    assert result.share("cpu_time", ["main", "in_the_kernel"]) == pytest.approx(0.5, abs=0.15)
+    if "To see its functions" not in result.warnings and "kptr_restrict" not in result.warnings:
+        assert result.share("cpu_time", ["main", "in_the_kernel", "vfs_read"]) > 0.25

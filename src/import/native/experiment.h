@@ -175,6 +175,7 @@ struct collector {
 	string_id host;
 	uint32_t launcher_rank, core_count;
 	const struct kept_record *outcome;
+	struct map kernel_names; /* (0, address) -> index into `own.kept` */
 	struct tick_clock clock;
 };
 

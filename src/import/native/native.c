@@ -31,6 +31,7 @@ static void collector_release(struct collector *collector)
 	vector_each(process, &collector->processes)
 		process_release(process);
 	thread_release(&collector->own);
+	map_release(&collector->kernel_names);
 	vector_release(&collector->threads);
 	vector_release(&collector->processes);
 	data_file_release(&collector->file);

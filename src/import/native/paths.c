@@ -129,6 +129,10 @@ static void plan_named(const struct builder *builder, const struct path *path, s
 		plan->guessed = true;
 		plan->starting = builder->plans.items[path->parent].starting;
 		break;
+	case PATH_SYSTEM:
+		frame.kind = FRAME_FUNCTION;
+		frame.module = tree_string(builder->tree, "[kernel]");
+		break;
 	case PATH_OWN_WORK:
 		frame.paradigm = PARADIGM_TARRY;
 		break;

@@ -23,6 +23,16 @@ static void keep(struct thread *thread, const struct record *record)
 	vector_push(&thread->kept, kept);
 }
 
+static void name_kernel_path(const struct thread *thread, struct path *path, uint64_t address)
+{
+	static const char unknown[] = "<kernel>";
+	const struct collector *collector = thread->process ? thread->process->collector : NULL;
+	const uint64_t *index = collector ? map_find(&collector->kernel_names, 0, address) : NULL;
+
+	path->name = index ? collector->own.kept.items[*index].blob : (const uint8_t *)unknown;
+	path->name_size = index ? collector->own.kept.items[*index].blob_size : strlen(unknown);
+}
+
 static void define_path(struct thread *thread, const struct record *record)
 {
 	uint64_t id = record->field[0], parent = record->field[1];
@@ -35,6 +45,8 @@ static void define_path(struct thread *thread, const struct record *record)
 	if (record->kind == RECORD_NAMED_PATH) {
 		path.name = record->blob ? record->blob : (const uint8_t *)"";
 		path.name_size = record->blob_size;
+		if (path.module == PATH_SYSTEM)
+			name_kernel_path(thread, &path, record->field[3]);
 	}
 	if (id - 1 + FIRST_RECORDED_PATH == thread->paths.count && !thread->path_indices.count)
 		thread->consecutive_paths++;
@@ -102,6 +114,7 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_OUTCOME:
 	case RECORD_SCHEDULING:
 	case RECORD_ASLEEP:
+	case RECORD_KERNEL_NAME:
 	case RECORD_TRACE_ENDS:
 	case RECORD_PROCESS_GONE:
 		keep(thread, record);
@@ -210,6 +223,10 @@ static void index_file(void *context, size_t index, unsigned worker UNUSED)
 			survey_stream(&collector->own, &collector->file);
 		}
 	}
+	vector_each(record, &collector->own.kept)
+		if (record->kind == RECORD_KERNEL_NAME && record->blob)
+			*map_slot(&collector->kernel_names, 0, record->field[0]) =
+				record - collector->own.kept.items;
 	collector->outcome = thread_find(&collector->own, RECORD_OUTCOME);
 	list_processes(collector);
 	progress_advance(1);

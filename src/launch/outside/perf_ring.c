@@ -45,7 +45,7 @@ int perf_ring_open(struct perf_ring *ring, pid_t tid, uint32_t rate_hz)
 	attributes.comm = attributes.comm_exec = 1;
 	attributes.use_clockid = 1;
 	attributes.clockid = CLOCK_MONOTONIC_RAW;
-	ring->descriptor = perf_event_open_for(&attributes, tid);
+	ring->descriptor = perf_open(&attributes, tid);
 	if (ring->descriptor < 0)
 		return errno;
 

@@ -44,7 +44,7 @@ static void walk_for_call(struct thread *thread, const void *argument)
 	struct unwind_input inputs[MEMO_INPUT_LIMIT];
 	struct unwind_walk walk = { .inputs = inputs, .input_capacity = MEMO_INPUT_LIMIT };
 
-	call->path = path_of_stack(thread, call->registers, call->name, &walk);
+	call->path = path_of_call(thread, call->registers, call->name, &walk);
 	/* The key stands for the first two inputs, the pc and the stack pointer. */
 	if (walk.inputs_complete)
 		memo_keep(thread, call, inputs + 2, walk.input_count - 2);

@@ -204,6 +204,7 @@ static void start(void)
 		return;
 
 	process.hub = hub;
+	process.page_size = getpagesize();
 	process.signal_frame_size = MAX(getauxval(AT_MINSIGSTKSZ), 3584);
 	launcher_rank_plus_1 =
 		launcher ? strtoul(environment_value(launcher->rank), NULL, 10) + 1 : 0;

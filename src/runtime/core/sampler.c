@@ -5,6 +5,7 @@
 
 #include "format/perf_clock.h"
 #include "runtime/signal/handler.h"
+#include "runtime/signal/kernel.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/writer.h"
 
@@ -47,11 +48,12 @@ void sampler_start(struct thread *thread)
 {
 	thread->sampler.timer = -1;
 	thread->sampler.perf_page = NULL;
+	thread->sampler.owed_ns = 0;
+	thread->kernel = (struct kernel_watch){ 0 };
 	sample_signal_mask(SIG_UNBLOCK);
 
-	if (process.hub->sampler == SAMPLER_PERF_CLOCK) {
-		if (start_perf_clock(thread))
-			return;
+	/* The timer runs beside a perf event too, for the time in the kernel. */
+	if (process.hub->sampler == SAMPLER_PERF_CLOCK && !start_perf_clock(thread)) {
 		record_note(thread,
 			    "Some threads were sampled at the kernel's tick rate: a limit on "
 			    "open files or locked memory left no perf event for them.");
@@ -67,4 +69,5 @@ void sampler_stop(struct thread *thread)
 		syscall(SYS_timer_delete, thread->sampler.timer);
 	pages_free(take(&thread->sampler.perf_page), getpagesize());
 	thread->sampler.timer = -1;
+	kernel_stop(thread);
 }

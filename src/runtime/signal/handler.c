@@ -37,7 +37,8 @@ static void on_signal(int number __attribute__((unused)), siginfo_t *info, void 
 
 	if (info->si_code != SI_TIMER && info->si_code <= 0) {
 		pass_on(info, context);
-	} else if (!thread || thread->stopped) {
+	} else if (!thread || thread->stopped ||
+		   !sample_is_wanted(thread, info->si_code == SI_TIMER)) {
 		return;
 	} else if (thread->busy) {
 		thread->sample_due = true;

@@ -136,7 +136,7 @@ void module_announce(struct thread *thread, struct module *module)
 		thread, RECORD_MODULE,
 		FIELDS(module->id, module->build_id_size, module->file_size, module->mtime_ns),
 		module->name, module->name_size);
-	thread->writer.slot->names_modules = true;
+	thread->writer.slot->names_code = true;
 }
 
 bool module_read_file(struct module *module)

@@ -84,9 +84,16 @@ static uint64_t table_key(uint64_t hash)
 static uint32_t define_address(struct thread *thread, uint32_t parent, uint64_t hash,
 			       uintptr_t address)
 {
-	struct module *module = module_at(thread, address);
 	uint32_t id = table_add(&thread->paths, table_key(hash));
 
+	if ((intptr_t)address < 0) {
+		record_with_blob(thread, RECORD_NAMED_PATH,
+				 FIELDS(id, parent, PATH_SYSTEM, address), NULL, 0);
+		thread->writer.slot->names_code = true;
+		return id;
+	}
+
+	struct module *module = module_at(thread, address);
 	if (module) {
 		module_announce(thread, module);
 		address -= module->loaded_tables.bias;
@@ -218,8 +225,9 @@ static size_t drop_own_frames(uintptr_t *frames, size_t count)
 	return kept;
 }
 
-uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *registers,
-		       const struct path_name *leaf, struct unwind_walk *walk)
+static struct prefix prefix_of_stack(struct thread *thread,
+				     const struct unwind_registers *registers,
+				     struct unwind_walk *walk)
 {
 	enum unwind_end end = walk_stack(thread, registers, walk);
 	struct prefix path = empty_prefix;
@@ -230,11 +238,27 @@ uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *reg
 			&(struct path_name){ unwind_end_text(end), PATH_BROKEN_STACK });
 	else if (walk->guessed)
 		path = extend_by_name(thread, path, &guessed_root);
-	path = extend_by_frames(thread, path, walk->frames,
+	return extend_by_frames(thread, path, walk->frames,
 				drop_own_frames(walk->frames, walk->count));
-	if (leaf && leaf->code)
-		return extend_by_frames(thread, path, &(uintptr_t){ (uintptr_t)leaf->code }, 1).id;
-	return leaf ? extend_by_name(thread, path, leaf).id : path.id;
+}
+
+uint32_t path_of_call(struct thread *thread, const struct unwind_registers *registers,
+		      const struct path_name *leaf, struct unwind_walk *walk)
+{
+	struct prefix path = prefix_of_stack(thread, registers, walk);
+	uintptr_t code = (uintptr_t)leaf->code;
+
+	return (code ? extend_by_frames(thread, path, &code, 1)
+		     : extend_by_name(thread, path, leaf))
+		.id;
+}
+
+uint32_t path_of_sample(struct thread *thread, const struct unwind_registers *registers,
+			const struct kernel_stack *kernel)
+{
+	struct prefix path = prefix_of_stack(thread, registers, &(struct unwind_walk){ 0 });
+
+	return kernel ? extend_by_frames(thread, path, kernel->frames, kernel->count).id : path.id;
 }
 
 uint32_t path_of_name(struct thread *thread, const struct path_name *name)

@@ -12,10 +12,14 @@ struct path_name {
 
 /*
  * The path of the stack that `registers` describes, less the runtime's own frames, with `leaf`
- * (or NULL) below it. `walk` is all zero, or asks for the inputs.
+ * below it. `walk` says where to log the inputs.
  */
-uint32_t path_of_stack(struct thread *thread, const struct unwind_registers *registers,
-		       const struct path_name *leaf, struct unwind_walk *walk);
+uint32_t path_of_call(struct thread *thread, const struct unwind_registers *registers,
+		      const struct path_name *leaf, struct unwind_walk *walk);
+
+/* The same with the kernel's frames, which may be NULL, below it. */
+uint32_t path_of_sample(struct thread *thread, const struct unwind_registers *registers,
+			const struct kernel_stack *kernel);
 
 /* The linker's names for the two ends of the runtime's own code. */
 #pragma GCC visibility push(hidden)

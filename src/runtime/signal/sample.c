@@ -1,5 +1,7 @@
 #include "runtime/signal/sample.h"
 
+#include "format/perf_clock.h"
+#include "runtime/signal/kernel.h"
 #include "runtime/signal/off_cpu.h"
 #include "runtime/signal/paths.h"
 #include "runtime/signal/writer.h"
@@ -10,12 +12,38 @@ enum {
 	SLOW_SAMPLE_TICKS = 4000
 };
 
+/* More than this is not left waiting for a tick in the kernel. */
+enum {
+	BACKLOG_LIMIT_NS = 20 * 1000 * 1000
+};
+
 static const struct path_name own_work = { "<tarry>", PATH_OWN_WORK };
+
+/*
+ * The perf clock sees only user code, so each of its samples stands for one period. The time that
+ * this leaves over was spent in the kernel, and goes to the next tick that lands there.
+ */
+bool sample_is_wanted(struct thread *thread, bool from_timer)
+{
+	if (!thread->sampler.perf_page)
+		return true;
+	if (from_timer && !kernel_took_tick(thread))
+		return false;
+	thread->sampler.owed_ns +=
+		from_timer ? BACKLOG_LIMIT_NS : perf_clock_period_ns(process.hub->rate_hz);
+	return true;
+}
 
 uint64_t sample_settle(struct thread *thread, uint32_t path, uint64_t ticks)
 {
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t us = (cpu_ns - MIN(thread->accounted_cpu_ns, cpu_ns)) / 1000;
+	uint64_t ns = cpu_ns - MIN(thread->accounted_cpu_ns, cpu_ns);
+
+	if (thread->sampler.perf_page && thread->sampler.owed_ns)
+		ns = MAX(MIN(ns, thread->sampler.owed_ns), ns - MIN(ns, BACKLOG_LIMIT_NS));
+	thread->sampler.owed_ns = 0;
+
+	uint64_t us = ns / 1000;
 
 	thread->accounted_cpu_ns += us * 1000;
 	off_cpu_settle(thread, path, ticks, cpu_ns);
@@ -43,7 +71,6 @@ void sample_take_deferred(struct thread *thread)
 static bool walk_if_safe(struct thread *thread, const void *context, uint32_t *path)
 {
 	struct unwind_registers registers;
-	struct unwind_walk walk = { 0 };
 
 	process.sampling_threads++;
 	bool safe = process.unloading_threads == thread->unloading;
@@ -51,7 +78,7 @@ static bool walk_if_safe(struct thread *thread, const void *context, uint32_t *p
 		if (thread->unloading)
 			process.code_generation++;
 		unwind_registers_from_context(&registers, context);
-		*path = path_of_stack(thread, &registers, NULL, &walk);
+		*path = path_of_sample(thread, &registers, kernel_stack_at(thread, registers.pc));
 	}
 	process.sampling_threads--;
 	return safe;
@@ -67,6 +94,7 @@ void sample_take(struct thread *thread, const void *context)
 		return;
 	sample_record(thread, path, ticks);
 	thread->writer.slot->blocking_path = 0;
+	kernel_watch(thread);
 
 	uint64_t end = ticks_now();
 	if (end - ticks > SLOW_SAMPLE_TICKS) {

@@ -3,6 +3,9 @@
 
 #include "runtime/signal/state.h"
 
+/* Call it once for each signal from the thread's sampler. */
+bool sample_is_wanted(struct thread *thread, bool from_timer);
+
 /* Records the stack that the signal interrupted, weighted by the CPU time since the last one. */
 void sample_take(struct thread *thread, const void *context);
 

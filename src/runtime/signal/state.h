@@ -17,7 +17,7 @@ struct process {
 	_Atomic uint32_t thread_count;
 	_Atomic uint32_t code_generation; /* changes when an address may mean other code */
 	_Atomic uint32_t unloading_threads, sampling_threads;
-	size_t signal_frame_size;
+	size_t signal_frame_size, page_size;
 	uint64_t first_ticks, first_ns;	  /* one moment on both clocks */
 	const volatile bool *is_original; /* reads false in a child made without libc's fork */
 	uintptr_t helper_code_start, helper_code_end; /* threads that start there work for us */
@@ -29,6 +29,8 @@ enum {
 	FRAME_LIMIT = 1 << 16,
 	POLL_FOLD_COUNT = 8,
 	IO_SUM_COUNT = 8,
+	KERNEL_FRAME_LIMIT = 46,
+	KERNEL_STACK_COUNT = 8,
 	MEMO_BUCKET_COUNT = 256,
 	MEMO_ARENA_WORDS = 8192,
 };
@@ -73,6 +75,18 @@ struct path_memo {
 	struct unwind_input inputs[];
 };
 
+struct kernel_stack {
+	uintptr_t user_pc;
+	size_t count;
+	uintptr_t frames[KERNEL_FRAME_LIMIT]; /* innermost first */
+};
+
+struct kernel_watch {
+	struct perf_event_mmap_page *ring; /* or NULL */
+	uint64_t window_start_ns, system_ns, user_ns;
+	bool window_counts;
+};
+
 struct thread {
 	volatile bool busy;	  /* in the runtime: a sample must wait */
 	volatile bool sample_due; /* one has been waiting */
@@ -94,9 +108,11 @@ struct thread {
 	uint64_t previous_sample_cost;
 	uint64_t next_sample_ticks; /* no earlier, so that slow walks leave the program time */
 	struct {
-		int timer;	 /* or -1 */
-		void *perf_page; /* or NULL */
+		int timer;	  /* or -1 */
+		void *perf_page;  /* or NULL */
+		uint64_t owed_ns; /* the most CPU time that the next sample should carry */
 	} sampler;
+	struct kernel_watch kernel;
 
 	void *(*routine)(void *);
 	void *argument;
@@ -112,6 +128,7 @@ struct thread {
 
 	/* Kept when the structure is reused. Only the pages in use take memory. */
 	struct unwind_cache unwind_cache;
+	struct kernel_stack kernel_stacks[KERNEL_STACK_COUNT];
 	uintptr_t memo_arena[MEMO_ARENA_WORDS];
 	uintptr_t frames[FRAME_LIMIT];
 };

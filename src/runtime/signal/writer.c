@@ -61,7 +61,7 @@ static void open_block(struct thread *thread)
 	slot->process = process.number;
 	slot->thread = thread->number;
 	slot->sequence = writer->sequence++;
-	slot->committed = slot->names_modules = slot->blocking_path = 0;
+	slot->committed = slot->names_code = slot->blocking_path = 0;
 	atomic_store_explicit(&slot->state, BLOCK_OPEN, memory_order_release);
 
 	writer->at = writer->block;

@@ -7,11 +7,11 @@
 
 #include "runtime/work.h"
 
-#define TIMED(name, ...) \
-	FRAME static void name(void) \
-	{ \
-		double start = seconds(CLOCK_MONOTONIC); \
-		__VA_ARGS__; \
+#define TIMED(name, ...)                                                 \
+	FRAME static void name(void)                                     \
+	{                                                                \
+		double start = seconds(CLOCK_MONOTONIC);                 \
+		__VA_ARGS__;                                             \
 		printf(#name " %f\n", seconds(CLOCK_MONOTONIC) - start); \
 	}
 
@@ -94,4 +94,24 @@ FRAME static void shares_a_core(void)
 	run_threads(3, competes, NULL);
 }
 
-PLAY_ONE_OF(SCENE(sleeps), SCENE(files), SCENE(never_wakes), SCENE(shares_a_core))
+FRAME static void in_the_kernel(void)
+{
+	static char bytes[1 << 18];
+	int zeros = open("/dev/zero", O_RDONLY);
+	double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.0015;
+
+	while (seconds(CLOCK_THREAD_CPUTIME_ID) < end)
+		EXPECT(read(zeros, bytes, sizeof bytes) == sizeof bytes);
+	close(zeros);
+}
+
+FRAME static void half_in_the_kernel(void)
+{
+	for (int i = 0; i < 400; i++) {
+		in_the_kernel();
+		burn(0.0015);
+	}
+}
+
+PLAY_ONE_OF(SCENE(half_in_the_kernel), SCENE(sleeps), SCENE(files), SCENE(never_wakes),
+	    SCENE(shares_a_core))
