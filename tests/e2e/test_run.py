@@ -120,7 +120,7 @@ def test_a_killed_program_loses_nothing(signals, number):
     job.ends_with(-number)
     result = Result()
     assert result.total("cpu_time", ["main", "burn"]) == pytest.approx(0.2, abs=0.02)
-    assert "did not reach its end" in result.warnings
+    assert "incomplete" in result.warnings
 
 
 def test_a_running_job_is_readable_and_dies_with_its_collector(signals):
