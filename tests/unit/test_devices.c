@@ -186,6 +186,29 @@ TEST(a_wait_is_followed_back_through_the_work_ahead)
 	assert_int_equal(amount(&in, METRIC_CRITICAL_PATH, NULL, "stream"), 10);
 }
 
+TEST(a_call_waits_only_once_and_an_mpi_call_not_at_all)
+{
+	FIXTURE;
+	struct script s = begin_host(r);
+	launch(&s, "launch", 100, 1);
+	enter(&s, "twice", 200);
+	record_plain(r, RECORD_DEVICE_WAIT, FIELDS(2, SCOPE_OF_QUEUE, A));
+	record_plain(r, RECORD_DEVICE_WAIT, FIELDS(2, SCOPE_OF_DEVICE, A));
+	record_leave(r, 1001 * US);
+	record_enter(r, 2000 * US, record_name(r, 0, PATH_MPI_CALL, "MPI_Send"));
+	record_plain(r, RECORD_DEVICE_LAUNCH, FIELDS(step(&s.ticket, 3)));
+	record_plain(r, RECORD_DEVICE_WAIT, FIELDS(3, SCOPE_OF_LAUNCH));
+	record_leave(r, 3000 * US);
+	begin_log(&s);
+	kernel(&s, "solve", 105, 1000, 1, A);
+	kernel(&s, "pack", 2500, 2600, 3, A);
+	analyse(&in, r);
+
+	assert_int_equal(amount(&in, METRIC_GPU_WAIT, NULL, "twice"), 800);
+	assert_int_equal(amount(&in, METRIC_GPU_WAIT, NULL, "MPI_Send"), 0);
+	assert_int_equal(amount(&in, METRIC_GPU_TIME, "MPI_Send", "pack"), 100);
+}
+
 TEST(a_device_is_idle_only_while_no_queue_has_work_and_none_is_launched)
 {
 	FIXTURE;
@@ -231,6 +254,7 @@ int main(void)
 		cmocka_unit_test(a_wait_is_followed_back_through_the_work_ahead),
 		cmocka_unit_test(
 			a_device_is_idle_only_while_no_queue_has_work_and_none_is_launched),
+		cmocka_unit_test(a_call_waits_only_once_and_an_mpi_call_not_at_all),
 		cmocka_unit_test(lost_work_is_reported),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

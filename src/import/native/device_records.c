@@ -41,7 +41,19 @@ static void open_call(struct host_reader *host, uint64_t path, uint64_t ns)
 	host->call.enter_ns = ns;
 }
 
-static void read_host(struct devices *devices, const struct thread *thread)
+/* A call waits once at most, and an MPI call's waiting is the MPI analysis's to judge. */
+static void add_wait(struct host_reader *host, const struct tree *tree, const uint64_t *field)
+{
+	struct device_wait wait = { host->call, field[1], field[2] };
+
+	if (node_frame(tree, host->call.node)->paradigm != PARADIGM_GPU_CALL)
+		return;
+	wait.call.ticket = field[0];
+	host->devices->waits.count = host->first_wait;
+	vector_push(&host->devices->waits, wait);
+}
+
+static void read_host(struct devices *devices, const struct tree *tree, const struct thread *thread)
 {
 	const struct collector *collector = thread->process->collector;
 	struct host_reader host = {
@@ -66,9 +78,7 @@ static void read_host(struct devices *devices, const struct thread *thread)
 			host.call.ticket += zigzag_decode(field[0]);
 			vector_push(&devices->launches, host.call);
 		} else if (record.kind == RECORD_DEVICE_WAIT) {
-			struct device_wait wait = { host.call, field[1], field[2] };
-			wait.call.ticket = field[0];
-			vector_push(&devices->waits, wait);
+			add_wait(&host, tree, field);
 		} else if (record.kind == RECORD_DEVICE_MARK) {
 			vector_push(&devices->marks,
 				    (struct device_mark){ field[1], field[0], field[2] });
@@ -182,12 +192,12 @@ void devices_read(struct devices *devices, struct tree *tree, const struct proce
 	const struct thread *end = process->threads + process->thread_count;
 
 	for (const struct thread *thread = process->threads; thread < end; thread++)
-		if (thread->calls)
-			read_host(devices, thread);
+		if (!is_device_log(thread))
+			read_host(devices, tree, thread);
 	vector_sort(&devices->launches, compare_tickets);
 	vector_sort(&devices->waits, compare_tickets);
 	vector_sort(&devices->marks, compare_marks);
 	for (const struct thread *thread = process->threads; thread < end; thread++)
-		if (thread->role == THREAD_DEVICE_LOG)
+		if (is_device_log(thread))
 			read_log(devices, tree, thread);
 }

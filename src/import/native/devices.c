@@ -99,7 +99,7 @@ struct error *gather_devices(struct experiment *experiment)
 	vector_each(item, &experiment->processes) {
 		struct process *process = *item;
 		for (size_t i = 0; i < process->thread_count; i++)
-			if (process->threads[i].role == THREAD_DEVICE_LOG)
+			if (is_device_log(&process->threads[i]))
 				add_queues(experiment, &process->threads[i]);
 			else
 				vector_push(&experiment->threads, &process->threads[i]);
@@ -141,7 +141,7 @@ static void emit_wait(struct event_stream *stream, uint64_t ticket)
 	const uint64_t *index =
 		wait ? map_find(&devices->awaited, 0, wait - devices->waits.items) : NULL;
 
-	if (!index)
+	if (!index || stream->completions.count)
 		return;
 	const struct device_work *last = &devices->works.items[*index];
 	uint64_t until = MIN(last->end_ns, wait->call.leave_ns), since = wait->call.enter_ns;

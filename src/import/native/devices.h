@@ -86,3 +86,9 @@ static inline const struct thread *devices_queue(const struct devices *devices, 
 	const uint64_t *index = map_find(&devices->queue_indices, 0, queue);
 	return index ? &devices->queues.items[*index] : NULL;
 }
+
+/* Thread 0 is the main thread, whatever damaged data says. */
+static inline bool is_device_log(const struct thread *thread)
+{
+	return thread->role == THREAD_DEVICE_LOG && thread->stream->thread;
+}
