@@ -58,6 +58,14 @@ def test_an_idle_device_is_blamed_on_the_host(simulate):
     assert Result().total("gpu_idle", "finish", "usleep") == approx(1.2, rel=0.3)
 
 
+def test_a_program_that_wants_cupti_gets_it(simulate):
+    assert simulate("profile").stdout == "1 unset\n2\n"
+    result = Result()
+    assert result.total("visits", ADVANCE) == 200
+    assert result.total("gpu_bytes_allocated") == 4096
+    assert "only until the program began to use CUPTI" in result.warnings
+
+
 def test_losses_are_reported(simulate):
     simulate("lose")
     warnings = " ".join(Result().warnings.split())

@@ -96,7 +96,7 @@ EXPORTED int InitializeInjection(void)
 }
 
 /* CUPTI serves one client, and a program that profiles itself comes first. */
-static void *give_way_to(const char *function)
+static void *give_way_to(const void *caller, const char *function)
 {
 	program_uses_cupti = true;
 	if (atomic_exchange(&measuring, 0) == getpid()) {
@@ -105,11 +105,11 @@ static void *give_way_to(const char *function)
 		api_calls_stop();
 		gpu_note("CUDA was measured only until the program began to use CUPTI itself.");
 	}
-	return cupti_loaded_function(function);
+	return cupti_function_for(caller, function);
 }
 
-#define GIVE_WAY(function, ...)                              \
-	__typeof__(function) *real = give_way_to(#function); \
+#define GIVE_WAY(function, ...)                                                           \
+	__typeof__(function) *real = give_way_to(__builtin_return_address(0), #function); \
 	return real ? real(__VA_ARGS__) : CUPTI_ERROR_NOT_INITIALIZED
 
 EXPORTED CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,

@@ -48,10 +48,20 @@ static void *loaded_library(const char *prefix)
 	return find_loaded(&search) ? dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
-void *cupti_loaded_function(const char *name)
+/* A plug-in, such as a Python module, may have a CUPTI that is private to it, under any name. */
+void *cupti_function_for(const void *caller, const char *name)
 {
-	void *library = loaded_library(CUPTI_NAME);
-	return library ? dlsym(library, name) : NULL;
+	void *function = dlsym(RTLD_NEXT, name), *library = NULL;
+	Dl_info place;
+
+	if (!function && dladdr(caller, &place))
+		library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+	if (library)
+		function = dlsym(library, name);
+	if (!function && (library = loaded_library(CUPTI_NAME)))
+		function = dlsym(library, name);
+	dlerror();
+	return function;
 }
 
 bool is_driver_code(const void *address)

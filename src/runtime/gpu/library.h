@@ -34,8 +34,8 @@ extern struct cupti cupti;
 /* Fills `cupti`, and keeps its threads from being measured. Returns false if there is none. */
 bool cupti_open(void);
 
-/* A function of the CUPTI that the process has loaded already, or NULL. */
-void *cupti_loaded_function(const char *name);
+/* The function of CUPTI that the code at `caller` would reach without tarry, or NULL. */
+void *cupti_function_for(const void *caller, const char *name);
 
 /* Whether `address` is in the CUDA driver. */
 bool is_driver_code(const void *address);

@@ -29,6 +29,8 @@ static void finish(const char *how)
 	}
 	if (strcmp(how, "fork") == 0 && fork())
 		wait(NULL);
+	if (strcmp(how, "profile") == 0)
+		printf("%d\n", simulator_profile());
 	if (strcmp(how, "lose") == 0) {
 		simulator_drop(7);
 		simulator_launch("endless", 100000000, 3);

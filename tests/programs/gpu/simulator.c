@@ -37,6 +37,7 @@ static CUpti_TimestampCallbackFunc now;
 
 static _Atomic uint32_t correlation_id;
 static atomic_size_t dropped;
+static int calls_counted;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t busy_until[STREAM_LIMIT];
 static CUpti_ActivityKernel9 pending[RECORD_LIMIT];
@@ -109,6 +110,22 @@ void simulator_drop(long records)
 	dropped += records;
 }
 
+static void count_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+		       const void *details)
+{
+	calls_counted++;
+}
+
+int simulator_profile(void)
+{
+	CUpti_SubscriberHandle subscriber;
+
+	if (cuptiSubscribe(&subscriber, count_call, NULL) == CUPTI_SUCCESS)
+		cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, ALLOCATE);
+	simulator_allocate(1);
+	return calls_counted;
+}
+
 int simulator_start(void)
 {
 	const char *path = getenv("CUDA_INJECTION64_PATH");
@@ -148,6 +165,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 	if (on_call || getenv("SIMULATE_OTHER_PROFILER"))
 		return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 	on_call = callback;
+	*subscriber = NULL;
 	pthread_create(&worker, NULL, burn_cpu_in_cupti, NULL);
 	pthread_join(worker, NULL);
 	return CUPTI_SUCCESS;

@@ -8,4 +8,7 @@ int simulator_start(void);
 void simulator_launch(const char *symbol, long microseconds, long stream);
 void simulator_synchronise(long stream);
 void simulator_allocate(long bytes);
+
+/* Subscribes as a profiler in the program would, and returns how many calls that one then sees. */
+int simulator_profile(void);
 void simulator_drop(long records);
