@@ -42,7 +42,7 @@ static char *list_words(const char *noun, number_list *numbers)
 	return text_format("%s%s %s", noun, size == 1 ? "" : "s", list);
 }
 
-char *crowd_words(const struct result *result, const struct tally *by_location)
+static char *numbered_words(const struct result *result, const struct tally *by_location)
 {
 	scoped(vector_release) number_list ranks = { 0 }, threads = { 0 };
 	double largest = tally_largest(by_location).sum;
@@ -66,6 +66,19 @@ char *crowd_words(const struct result *result, const struct tally *by_location)
 		return take(&rank_words);
 	scoped(free_pointer) char *thread_words = list_words("thread", &threads);
 	return text_format("%s of %s", thread_words, rank_words);
+}
+
+char *crowd_words(const struct result *result, const struct tally *by_location)
+{
+	if (crowd_size(by_location) != 1)
+		return numbered_words(result, by_location);
+
+	const struct location *only = &result->locations.items[tally_largest(by_location).key];
+	const char *label = tree_text(&result->tree, only->label);
+	if (only->kind != LOCATION_DEVICE_STREAM || !*label)
+		return numbered_words(result, by_location);
+	return result->facts.rank_count > 1 ? text_format("%s of rank %u", label, only->rank)
+					    : text_copy(label);
 }
 
 size_t selected_rank_count(const struct result *result, const struct selection *selection)

@@ -42,17 +42,30 @@ static void fit_command(text_buffer *cell, const char *command, size_t width)
 	fit_text(cell, slash && strlen(command) > width ? slash + 1 : command, width);
 }
 
+static size_t selected_stream_count(const struct report *report)
+{
+	size_t count = 0;
+
+	for (location_id id = 0; id < report->result->locations.count; id++)
+		count += selection_has_location(&report->selection, id) &&
+			 report->result->locations.items[id].kind == LOCATION_DEVICE_STREAM;
+	return count;
+}
+
 static void add_title(struct report *report)
 {
 	const struct result *result = report->result;
 	size_t ranks = selected_rank_count(result, &report->selection);
-	size_t threads = selected_location_count(result, &report->selection);
+	size_t streams = selected_stream_count(report);
+	size_t threads = selected_location_count(result, &report->selection) - streams;
 	scoped(vector_release) text_buffer size = { 0 }, command = { 0 };
 
 	if (result->facts.rank_count > 1)
 		add_count(&size, ranks, result->facts.rank_count, "rank");
 	if (threads > ranks || report->request->threads.count)
 		add_count(&size, threads, 0, "thread");
+	if (streams)
+		add_count(&size, streams, 0, "device stream");
 	buffer_add_format(&size, "%s", seconds_text(result->facts.wall_seconds).text);
 
 	size_t width = MIN(report->width, PARAGRAPH_WIDTH), taken = size.count + strlen("    ");

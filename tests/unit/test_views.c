@@ -177,6 +177,18 @@ TEST(waits_and_causes_name_both_sides)
 	assert_reports(REPORT(&result, "waits", .ranks = "0"), "Nothing waits here.");
 }
 
+TEST(a_device_stream_goes_by_its_label)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 1, 2, 1);
+	result.locations.items[1].kind = LOCATION_DEVICE_STREAM;
+	result.locations.items[1].label = tree_string(&result.tree, "GPU 0 stream 7");
+	sketch_wait(&result, METRIC_LATE_SENDER, 0, 1, "main/sync", 1);
+	assert_reports(REPORT(&result, "waits", "csv"), ",thread 0,GPU 0 stream 7,");
+	assert_reports(REPORT(&result, "waits"), "input    1 device stream, 1.00 s");
+}
+
 TEST(the_critical_path_shows_its_excess_over_the_mean)
 {
 	scoped(result_release) struct result result;
@@ -309,6 +321,7 @@ int main(void)
 			a_subtree_is_found_without_scopes_parameters_or_template_arguments),
 		cmocka_unit_test(what_is_unknown_gets_a_list_or_a_suggestion),
 		cmocka_unit_test(waits_and_causes_name_both_sides),
+		cmocka_unit_test(a_device_stream_goes_by_its_label),
 		cmocka_unit_test(the_critical_path_shows_its_excess_over_the_mean),
 		cmocka_unit_test(efficiencies_follow_their_definitions),
 		cmocka_unit_test(ranks_split_their_time),
