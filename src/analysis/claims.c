@@ -65,17 +65,18 @@ static void add_pair_of_points(struct study *study, struct matcher *matcher,
 {
 	const struct side *cause = &claim->cause;
 	uint32_t sync = claim->sync ?: ++matcher->latest_sync;
+	enum involvement involvement = claim->sync ? INVOLVES_PARTNER : INVOLVES_PARTNER_ALONE;
 	int64_t own = before_tail(lane->call.enter, lane->call.leave, cause->leave);
 
 	if (claim->kind != WAIT_LATE_SENDER && claim->kind != WAIT_LATE_RECEIVER)
 		own = MAX(own + (int64_t)lane->polls.inside_ticks, (int64_t)wait->ticks);
-	points_add(
-		&study->tracks[lane->location].points,
-		(struct point){ wait->mark, wait->ticks, own, lane->node, cause->location, sync });
+	points_add(&study->tracks[lane->location].points,
+		   (struct point){ wait->mark, wait->ticks, own, lane->node, cause->location, sync,
+				   involvement });
 	points_add(&study->tracks[cause->location].points,
 		   (struct point){ cause->mark, 0,
 				   before_tail(cause->enter, cause->leave, lane->call.leave),
-				   cause->node, lane->location, sync });
+				   cause->node, lane->location, sync, involvement });
 }
 
 uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane)

@@ -47,6 +47,7 @@ struct delays {
 	struct study *study;
 	struct ledger *ledger;
 	struct groups groups;
+	struct shortcut_store shortcuts;
 	struct debtor *debtors;
 	struct workload waiter, cause;
 	struct contrasts contrasts;
@@ -115,9 +116,9 @@ static void measure_intervals(struct delays *delays, const struct wait *wait)
 		*guess = pair[i].inner_end = points_before(
 			&delays->study->tracks[pair[i].location].points, pair[i].end, *guess);
 	}
-	intervals_find_starts(&delays->groups, pair);
-	workload_measure(&delays->waiter, delays->study, &pair[0]);
-	workload_measure(&delays->cause, delays->study, &pair[1]);
+	intervals_find_starts(&delays->groups, &delays->shortcuts, pair);
+	workload_measure(&delays->waiter, &delays->shortcuts, &pair[0]);
+	workload_measure(&delays->cause, &delays->shortcuts, &pair[1]);
 }
 
 /*
@@ -278,7 +279,7 @@ static void delays_init(struct delays *delays, struct ledger *ledger)
 {
 	struct study *study = ledger->study;
 
-	*delays = (struct delays){ study, ledger, { study }, .contrasts = { study } };
+	*delays = (struct delays){ study, ledger, { study }, { study }, .contrasts = { study } };
 	delays->debtors = allocate(study->location_count, sizeof *delays->debtors);
 	for (location_id id = 0; id < study->location_count; id++)
 		delays->debtors[id] =
@@ -297,6 +298,7 @@ static void delays_release(struct delays *delays)
 	free(delays->cost_guesses);
 	free(delays->debt_guesses);
 	groups_release(&delays->groups);
+	shortcut_store_release(&delays->shortcuts);
 	workload_release(&delays->waiter);
 	workload_release(&delays->cause);
 	contrasts_release(&delays->contrasts);

@@ -3,9 +3,9 @@
 
 #include "analysis/groups.h"
 
-/* Whom a point involves, besides those who have a point of the same synchronisation. */
 enum involvement {
-	INVOLVES_LOCATION,
+	INVOLVES_PARTNER_ALONE,
+	INVOLVES_PARTNER, /* and any whose point of the same synchronisation names this location */
 	INVOLVES_GROUP,
 };
 
@@ -14,7 +14,7 @@ struct point {
 	uint64_t wait;
 	int64_t before_tail; /* the call's time that is not the start of the next interval */
 	node_id node;
-	uint32_t partner; /* a location, perhaps NO_LOCATION, or a group */
+	uint32_t partner; /* a location or a group */
 	uint32_t sync;
 	uint32_t involvement;
 };
@@ -29,14 +29,3 @@ static inline const struct point *point_at(struct spool *points, uint64_t index)
 
 /* How many points lie before `place`. The search starts at `guess`. */
 uint64_t points_before(struct spool *points, mark place, uint64_t guess);
-
-/* One location's time since it last synchronised with another. */
-struct interval {
-	location_id location;
-	mark end;
-	uint64_t inner_end;   /* the number of points before `end` */
-	uint64_t inner_begin; /* the point before this one is the start; if 0, the location's is */
-};
-
-/* Sets `inner_begin` in both. */
-void intervals_find_starts(struct groups *groups, struct interval pair[2]);

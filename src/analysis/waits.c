@@ -154,7 +154,7 @@ static void add_gathering_point(struct wait_finder *finder, const struct lane *l
 		   (struct point){ member->start.mark, claim ? claim->until - claim->since : 0,
 				   lane->call.leave - lane->call.enter - tail, lane->node,
 				   everyone ? gathering->group : cause->location, gathering->sync,
-				   everyone ? INVOLVES_GROUP : INVOLVES_LOCATION });
+				   everyone ? INVOLVES_GROUP : INVOLVES_PARTNER });
 }
 
 static void see_gathered(struct observation *observation, const struct lane *lane,

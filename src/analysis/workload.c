@@ -1,5 +1,9 @@
 #include "analysis/workload.h"
 
+enum {
+	STRIDES_WORTH_A_SHORTCUT = 4
+};
+
 void workload_init(struct workload *workload, const struct study *study)
 {
 	size_t count = study->first_segment + study->segments.count;
@@ -27,7 +31,7 @@ static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t t
 		workload->listed[activity] = true;
 		workload->activities.items[workload->activities.count++] = activity;
 	}
-	workload->ticks[activity] += ticks;
+	workload->ticks[activity] = (uint64_t)workload->ticks[activity] + ticks; /* may subtract */
 }
 
 static ALWAYS_INLINE void add_sample(void *sink, struct timeline_sample sample)
@@ -48,10 +52,63 @@ static void clear(struct workload *workload)
 	workload->begin = workload->waited = 0;
 }
 
-void workload_measure(struct workload *workload, struct study *study,
+/* A place in a location's history: so many points and timeline entries lie before it. */
+struct place {
+	uint64_t points, position;
+};
+
+static void add_stretch(struct workload *workload, struct track *track, struct place from,
+			struct place to)
+{
+	for (uint64_t i = from.points; i < to.points; i++) {
+		const struct point *inner = point_at(&track->points, i);
+		add_slice(workload, inner->node, -inner->wait);
+		workload->waited += inner->wait;
+	}
+	timeline_walk(&track->timeline, from.position, to.position, workload, add_slice,
+		      add_sample);
+}
+
+static struct place checkpoint_place(struct shortcuts *shortcuts, uint64_t checkpoint)
+{
+	uint64_t points = checkpoint * shortcuts->stride;
+
+	return (struct place){ points,
+			       mark_position(point_at(&shortcuts->track->points, points)->mark) };
+}
+
+static void add_checkpoint(struct workload *workload, struct shortcuts *shortcuts,
+			   uint64_t checkpoint, int sign)
+{
+	const usage_table *usages = &shortcuts->track->usages;
+
+	workload->waited += sign * checkpoint_sum(shortcuts, checkpoint, CHECKPOINT_WAITED);
+	for (size_t i = 0; i < usages->count; i++)
+		add_slice(workload, usages->items[i].activity,
+			  sign * checkpoint_sum(shortcuts, checkpoint, CHECKPOINT_WORK + i));
+}
+
+static void add_long_stretch(struct workload *workload, struct shortcuts *shortcuts,
+			     struct place from, struct place to)
+{
+	uint64_t first = from.points / shortcuts->stride + 1,
+		 last = (to.points - 1) / shortcuts->stride;
+	uint64_t sample = checkpoint_sum(shortcuts, first, CHECKPOINT_SAMPLES);
+
+	add_stretch(workload, shortcuts->track, from, checkpoint_place(shortcuts, first));
+	add_checkpoint(workload, shortcuts, first, -1);
+	add_checkpoint(workload, shortcuts, last, 1);
+	for (uint64_t end = checkpoint_sum(shortcuts, last, CHECKPOINT_SAMPLES); sample < end;
+	     sample++)
+		add_sample(workload, *(const struct timeline_sample *)spool_read(
+					     &shortcuts->samples, sample));
+	add_stretch(workload, shortcuts->track, checkpoint_place(shortcuts, last), to);
+}
+
+void workload_measure(struct workload *workload, struct shortcut_store *shortcuts,
 		      const struct interval *interval)
 {
-	struct track *track = &study->tracks[interval->location];
+	struct track *track = &shortcuts->study->tracks[interval->location];
 	const struct interval *known = &workload->interval;
 
 	if (known->location == interval->location && known->end == interval->end &&
@@ -64,14 +121,13 @@ void workload_measure(struct workload *workload, struct study *study,
 		workload->begin = start->mark;
 		add_slice(workload, start->node, -start->before_tail);
 	}
-	for (uint64_t i = interval->inner_begin; i < interval->inner_end; i++) {
-		const struct point *inner = point_at(&track->points, i);
-		add_slice(workload, inner->node, -inner->wait);
-		workload->waited += inner->wait;
-	}
 
-	timeline_walk(&track->timeline, mark_position(workload->begin),
-		      mark_position(interval->end), workload, add_slice, add_sample);
+	struct place from = { interval->inner_begin, mark_position(workload->begin) };
+	struct place to = { interval->inner_end, mark_position(interval->end) };
+	if (to.points - from.points > STRIDES_WORTH_A_SHORTCUT * shortcut_stride(track))
+		add_long_stretch(workload, shortcuts_of(shortcuts, interval->location), from, to);
+	else
+		add_stretch(workload, track, from, to);
 	vector_each(activity, &workload->activities)
 		workload->ticks[*activity] = MAX(workload->ticks[*activity], 0);
 }

@@ -1,7 +1,7 @@
 /* What a location worked on in an interval: its time by activity, less what it waited. */
 #pragma once
 
-#include "analysis/points.h"
+#include "analysis/intervals.h"
 
 struct workload {
 	struct interval interval;
@@ -17,5 +17,5 @@ void workload_init(struct workload *workload, const struct study *study);
 void workload_release(struct workload *workload);
 
 /* Replaces the workload by that of the interval, unless it is that already. */
-void workload_measure(struct workload *workload, struct study *study,
+void workload_measure(struct workload *workload, struct shortcut_store *shortcuts,
 		      const struct interval *interval);

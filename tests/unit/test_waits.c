@@ -138,6 +138,28 @@ TEST(a_delay_is_followed_down_a_chain)
 	assert_near(script_blame(s, 0, "main/slow"), 900, 1e-6);
 }
 
+/* Each worker's interval on the master holds the turns of all the others. */
+TEST(a_master_with_many_workers_is_blamed_in_exact_proportion)
+{
+	enum {
+		WORKERS = 150,
+		ROUNDS = 4
+	};
+	SCRIPT(1 + WORKERS);
+
+	for (uint64_t turn = 0; turn < WORKERS * ROUNDS; turn++) {
+		uint32_t worker = 1 + turn % WORKERS;
+		script_work(s, 0, "main/pack", 10 * turn + 7);
+		script_work(s, 0, "main/choose", 10 * turn + 10);
+		script_call(s, 0, "main/MPI_Send", 10 * turn + 10, SEND(worker, 0));
+		script_call(s, worker, "main/MPI_Recv", 10 * turn + 10, RECEIVE(0, 0));
+	}
+	script_analyze(s);
+
+	assert_value(s, DELAY_LATE_SENDER, 0, "main/pack", 0.7 * script_waiting(s));
+	assert_value(s, DELAY_LATE_SENDER, 0, "main/choose", 0.3 * script_waiting(s));
+}
+
 TEST(a_wait_that_no_work_explains_is_said_to_be_so)
 {
 	SCRIPT(2);
@@ -464,6 +486,7 @@ int main(void)
 		cmocka_unit_test(a_cancelled_request_takes_no_message),
 		cmocka_unit_test(one_thread_may_finish_the_request_of_another),
 		cmocka_unit_test(a_delay_is_followed_down_a_chain),
+		cmocka_unit_test(a_master_with_many_workers_is_blamed_in_exact_proportion),
 		cmocka_unit_test(a_wait_that_no_work_explains_is_said_to_be_so),
 		cmocka_unit_test(each_collective_has_its_own_rule),
 		cmocka_unit_test(the_worst_instance_of_a_collective_sums_its_members),
