@@ -14,7 +14,6 @@ from harness import LAUNCHERS
 @dataclasses.dataclass
 class Library:
     name: str
-    abi: str
     launcher: list
     cc: str
     fc: str
@@ -30,17 +29,17 @@ def libraries_under(prefix):
     flags = (f"-Wl,-rpath,{prefix / 'lib'}",)
     if (tools / "ompi_info").exists():
         launcher = [tools / "mpirun", *LAUNCHERS["openmpi"][1:]]
-        yield Library(name, "open_mpi", launcher, *compilers, flags)
+        yield Library(name, launcher, *compilers, flags)
         return
     launcher = [tools / "mpirun", *LAUNCHERS["mpich"][1:]]
-    yield Library(name, "mpich", launcher, *compilers, flags)
+    yield Library(name, launcher, *compilers, flags)
     if (prefix / "lib" / "libmpi_abi.so").exists():
         flags += ("-mpi-abi",)
-        yield Library(f"{name}-abi", "standard", launcher, compilers[0], None, flags)
+        yield Library(f"{name}-abi", launcher, compilers[0], None, flags)
 
 
-OPEN_MPI = Library("openmpi", "open_mpi", LAUNCHERS["openmpi"], "mpicc.openmpi", "mpif90.openmpi")
-MPICH = Library("mpich", "mpich", LAUNCHERS["mpich"], "mpicc.mpich", "mpif90.mpich")
+OPEN_MPI = Library("openmpi", LAUNCHERS["openmpi"], "mpicc.openmpi", "mpif90.openmpi")
+MPICH = Library("mpich", LAUNCHERS["mpich"], "mpicc.mpich", "mpif90.mpich")
 LIBRARIES = [OPEN_MPI, MPICH] + [
     library
     for prefix in os.environ.get("TARRY_TEST_MPI", "").split(":")

@@ -65,7 +65,7 @@ def prototypes(library):
 
 
 def test_the_description_of_the_abi_is_right(build, library):
-    flags = f"-DABI=abi_{library.abi}", f"-I{ROOT / 'src'}", *library.flags
+    flags = f"-I{ROOT / 'src'}", *library.flags
     run(build("mpi/abi_check.c", *flags, cc=library.cc))
 
 

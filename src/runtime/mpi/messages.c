@@ -67,7 +67,7 @@ int shape_post_receive(struct call *call)
 static ALWAYS_INLINE int receive(struct call *call, const struct communicator *communicator)
 {
 	struct record_fields posting;
-	struct status_space space;
+	struct status_space space = { 0 };
 
 	if (unlikely(!describe_posting(call, communicator, &posting)))
 		return call_run(call);
@@ -191,7 +191,7 @@ static __attribute__((noinline)) void record_probed(struct call *call, const int
 
 int shape_probe(struct call *call)
 {
-	struct status_space space;
+	struct status_space space = { 0 };
 	const int *status = status_demand(call, &space), *flag = POINTER(call, flag);
 	int result = call_run(call);
 
@@ -203,7 +203,7 @@ int shape_probe(struct call *call)
 int shape_receive_matched(struct call *call)
 {
 	const void *message = POINTER(call, message);
-	struct status_space space;
+	struct status_space space = { 0 };
 	const int *status = HAS(call, status) ? status_demand(call, &space) : NULL;
 	mpi_word handle = message ? handle_at(message, 0) : 0;
 	int result = call_run(call);

@@ -1,8 +1,16 @@
-/* Compares the description -DABI=abi_NAME with the mpi.h that this is compiled against. */
+/* Compares the description of an ABI with the mpi.h that this is compiled against. */
 #include <dlfcn.h>
 
 #include "runtime/mpi/abi.c" /* NOLINT(bugprone-suspicious-include) */
 #include "scenes.h"
+
+#if defined(MPI_ABI_VERSION)
+#define ABI abi_standard
+#elif defined(OPEN_MPI)
+#define ABI abi_open_mpi
+#else
+#define ABI abi_mpich
+#endif
 
 #define INDEX_OF(field) (offsetof(MPI_Status, field) / sizeof(int))
 

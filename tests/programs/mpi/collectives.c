@@ -11,7 +11,7 @@ static MPI_Request request;
 	(EXPECT_BETWEEN(call, bytes_cout, 4 * (sent), 4 * (sent)), \
 	 EXPECT_BETWEEN(call, bytes_cin, 4 * (received), 4 * (received)))
 
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#if MOST_OF_MPI_4
 #define PERSISTENT_FORM(name, sent, received, ...)               \
 	MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &request); \
 	MPI_Start(&request);                                     \

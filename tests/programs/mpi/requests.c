@@ -149,7 +149,7 @@ SCENE(cancelled_and_freed)
 	EXPECT(Recv, bytes_rcvd, 12);
 }
 
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#if MOST_OF_MPI_4
 SCENE(exchange)
 {
 	MPI_Isendrecv(out, 3, MPI_INT, PEER, 4, in[0], 3, MPI_INT, PEER, 4, WORLD, &requests[0]);

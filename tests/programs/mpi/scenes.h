@@ -13,6 +13,9 @@
 #define SCENE(name) static __attribute__((noinline)) void name(void)
 #define WORLD MPI_COMM_WORLD
 
+/* Open MPI 5 has all of MPI 4 but the large counts. */
+#define MOST_OF_MPI_4 (MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5)
+
 #define CHECK(condition)                                                        \
 	do {                                                                    \
 		if (!(condition)) {                                             \

@@ -1,6 +1,7 @@
 /* Two ranks that never call MPI_Init. */
 #include "scenes.h"
 
+#if MOST_OF_MPI_4
 #undef WORLD
 static MPI_Comm WORLD;
 
@@ -28,3 +29,4 @@ int main(void)
 	MPI_Comm_free(&WORLD);
 	return MPI_Session_finalize(&session);
 }
+#endif
