@@ -54,6 +54,17 @@ static ALWAYS_INLINE void decode_enter(struct record_decoder *decoder, struct cu
 	history_enter(history, decoder->own_fields[0] = *predicted);
 }
 
+static ALWAYS_INLINE void decode_sample(struct record_decoder *decoder, struct cursor *cursor,
+					uint64_t head)
+{
+	struct record_history *history = &decoder->history;
+
+	history->sample_interval += zigzag_decode(head >> 2);
+	history->ticks = history->sample_ticks += history->sample_interval;
+	decoder->own_fields[0] = cursor_uleb(cursor);
+	decoder->own_fields[1] = history->sample_us += zigzag_decode(cursor_uleb(cursor));
+}
+
 /* Returns false at the end of the bytes, and at a damaged record, which sets `cursor->failed`. */
 static ALWAYS_INLINE bool decode_record(struct record_decoder *decoder, struct cursor *cursor,
 					struct record *record)
@@ -68,13 +79,10 @@ static ALWAYS_INLINE bool decode_record(struct record_decoder *decoder, struct c
 		decode_fields(decoder, cursor, head, record);
 	} else if (record->kind == RECORD_ENTER) {
 		decode_enter(decoder, cursor, head);
+	} else if (record->kind == RECORD_SAMPLE) {
+		decode_sample(decoder, cursor, head);
 	} else {
 		decoder->history.ticks += head >> 2;
-		if (record->kind == RECORD_SAMPLE) {
-			decoder->own_fields[0] = cursor_uleb(cursor);
-			decoder->own_fields[1] = decoder->history.sample_us +=
-				zigzag_decode(cursor_uleb(cursor));
-		}
 	}
 	record->ticks = decoder->history.ticks;
 	return !cursor->failed;

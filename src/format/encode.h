@@ -50,7 +50,13 @@ static ALWAYS_INLINE uint8_t *encode_leave(uint8_t *at, struct record_history *h
 static inline uint8_t *encode_sample(uint8_t *at, struct record_history *history, uint64_t ticks,
 				     uint32_t path, uint64_t cpu_us)
 {
-	at = encode_uleb(at, encode_step(history, ticks) << 2 | CLASS_SAMPLE);
+	encode_step(history, ticks);
+	uint64_t interval = history->ticks - history->sample_ticks;
+
+	at = encode_uleb(at, zigzag_encode((int64_t)(interval - history->sample_interval)) << 2 |
+				     CLASS_SAMPLE);
+	history->sample_ticks = history->ticks;
+	history->sample_interval = interval;
 	at = encode_uleb(at, path);
 	at = encode_uleb(at, zigzag_encode((int64_t)(cpu_us - history->sample_us)));
 	history->sample_us = cpu_us;

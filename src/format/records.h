@@ -299,7 +299,7 @@ enum {
 /* Each block starts with this all zero, so it can be read without the blocks before it. */
 struct record_history {
 	uint64_t ticks;
-	uint64_t sample_us;
+	uint64_t sample_ticks, sample_interval, sample_us; /* of the latest sample */
 	uint64_t fields[RECORD_KIND_COUNT][RECORD_FIELD_COUNT];
 
 	/*
