@@ -42,6 +42,6 @@ extern const struct landmark arch_landmarks[]; /* ends with an empty one */
 /* Is the instruction before `return_address` a call? */
 bool arch_follows_call(struct walker *walker, uintptr_t return_address);
 
-/* Runs the instruction at the start of `code` on a machine of follow.h. */
+/* Runs the instruction at the start of `bytes` on a machine of follow.h. */
 struct machine;
-void arch_execute(struct machine *machine, struct cursor *code);
+void arch_execute(struct machine *machine, struct cursor *bytes);

@@ -40,5 +40,7 @@ static inline uint32_t bit_field(uint32_t word, unsigned lowest, unsigned count)
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+	unsigned unused = (64 - bits) % 64;
+
+	return (int64_t)(value << unused) >> unused;
 }

@@ -115,8 +115,7 @@ static void dereference(struct evaluation *e, size_t size)
 
 static void push_constant(struct evaluation *e, uint8_t opcode)
 {
-	static const uint8_t sizes[] = { 1, 2, 4, 8 };
-	size_t size = sizes[(opcode - OP_CONST1U) / 2];
+	size_t size = 1 << (opcode - OP_CONST1U) / 2;
 	uint64_t value = cursor_unsigned(&e->code, size);
 
 	push(e, opcode % 2 ? (uint64_t)sign_extend(value, 8 * size) : value);

@@ -52,7 +52,8 @@ static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame,
 				walk->count = out - walk->frames;
 				return true;
 			}
-			if (step->kind == STEP_EMPTY || !can_read_directly(walker, fp_address))
+			if (step->kind == STEP_EMPTY || !fp_address ||
+			    !can_read_directly(walker, fp_address))
 				break;
 			base = *(const any_word *)fp_address;
 			if (logging)

@@ -121,8 +121,8 @@ def test_signed_return_addresses(step):
 
 def test_frames_sized_by_the_vector_length(step):
     sve = "-march=armv8.2-a+sve"
-    assert step("scalable", sve, machine="aarch64") == 0
-    assert step("scalable", sve, "-g0", *NO_TABLES, machine="aarch64") == 1
+    assert step("aarch64/scalable", sve, machine="aarch64") == 0
+    assert step("aarch64/scalable", sve, "-g0", *NO_TABLES, machine="aarch64") == 1
 
 
 @pytest.mark.parametrize("machine", MACHINES)

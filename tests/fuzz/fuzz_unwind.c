@@ -33,7 +33,8 @@ static void read_function(struct fake_process *fake, int function, struct cursor
 
 	if (cursor_left(&cfi))
 		fake_describe(fake, function, cfi.at, cursor_left(&cfi));
-	memcpy((void *)fake_address(fake, function, 0), code.at, cursor_left(&code));
+	if (code.at)
+		memcpy((void *)fake_address(fake, function, 0), code.at, cursor_left(&code));
 }
 
 static void check_walk(struct fake_process *fake)

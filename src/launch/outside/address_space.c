@@ -98,7 +98,7 @@ static size_t read_headers(const struct mapped_file *contents, const ElfW(Phdr) 
 {
 	const ElfW(Ehdr) *elf = (const void *)contents->bytes;
 
-	if (contents->size < sizeof *elf || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0 ||
+	if (!elf || contents->size < sizeof *elf || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0 ||
 	    elf->e_ident[EI_CLASS] != ELFCLASS64 || elf->e_phoff > contents->size ||
 	    elf->e_phoff % _Alignof(ElfW(Phdr)) ||
 	    elf->e_phnum > (contents->size - elf->e_phoff) / sizeof **headers)

@@ -197,18 +197,18 @@ static void execute_one_byte(struct machine *machine, const struct x86_instructi
 	}
 }
 
-void arch_execute(struct machine *machine, struct cursor *code)
+void arch_execute(struct machine *machine, struct cursor *bytes)
 {
 	enum {
 		UD2 = 0x0b,
 		FAR_BRANCHES = 0x80
 	};
-	const uint8_t *start = code->at;
+	const uint8_t *start = bytes->at;
 	struct x86_instruction in;
 
-	x86_decode(code, &in);
-	machine->next = machine->frame->pc + (code->at - start);
-	if (code->failed || in.is_vector)
+	x86_decode(bytes, &in);
+	machine->next = machine->frame->pc + (bytes->at - start);
+	if (bytes->failed || in.is_vector)
 		return;
 	if (in.map == 0)
 		execute_one_byte(machine, &in);
