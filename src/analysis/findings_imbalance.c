@@ -125,7 +125,8 @@ static void describe_waiting(text_buffer *text, const struct search *search,
 	text->items[0] = toupper((unsigned char)text->items[0]);
 	buffer_add_format(text, waiters > 1 ? " wait %s each" : " waits %s",
 			  seconds_text(imbalance->calls.total / waiters).text);
-	if (tally_largest(&imbalance->awaited).sum >= MOST * imbalance->awaited.total) {
+	if (crowd_size(&imbalance->awaited) == 1 && !take_turns(imbalance) &&
+	    tally_largest(&imbalance->awaited).sum >= MOST * imbalance->awaited.total) {
 		buffer_add_text(text, " for ");
 		add_crowd(text, inquiry, &imbalance->awaited);
 	}
