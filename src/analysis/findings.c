@@ -218,13 +218,14 @@ static void say_if_mostly_asleep(struct inquiry *inquiry)
 {
 	const struct tree *tree = inquiry->tree;
 	scoped(free_pointer) double *blocked = metric_by_node(inquiry, METRIC_BLOCKED_TIME);
+	scoped(free_pointer) double *spent = metric_by_node(inquiry, METRIC_TIME);
 	double time = total_of(inquiry, METRIC_TIME, inquiry->selection);
 	scoped(tally_release) struct tally calls = { 0 };
 	scoped(vector_release) text_buffer text = { 0 };
 
 	for (node_id node = 1; node < tree->nodes.count; node++)
 		if (blocked[node] > 0 && node_frame(tree, node)->paradigm == PARADIGM_USER)
-			tally_add(&calls, node, blocked[node]);
+			tally_add(&calls, node, MIN(blocked[node], spent[node]));
 	if (time <= 0 || calls.total < MUCH_SLEEP * time)
 		return;
 

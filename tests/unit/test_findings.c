@@ -240,6 +240,7 @@ TEST(a_run_that_mostly_sleeps_says_where)
 	sketch_init(&result, 1, 1, 10);
 	sketch_add(&result, METRIC_TIME, 0, "main/load/a.c:7/$read", 10);
 	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/load/a.c:7/$read", 9);
+	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/misplaced", 20);
 
 	scoped(findings_release) finding_list findings = findings_of(&result);
 	assert_contains(findings.items[0].text, "For 90 % of the time");
