@@ -38,7 +38,7 @@ static struct packing packing_of(const struct elf_file *file, const char *name)
 {
 	scoped(free_pointer) char *old_name = text_format(".z%s", name + 1);
 	const struct section *section = elf_file_section(file, name);
-	struct packing packing = { 0 };
+	struct packing packing = { cursor_over("", 0) };
 
 	if (section && !(section->header.sh_flags & SHF_COMPRESSED))
 		return (struct packing){ section->bytes, cursor_left(&section->bytes) };
@@ -158,7 +158,7 @@ static struct cursor section_bytes(const struct dwarf_file *file, const char *na
 		if (strcmp(layout->names + layout->sections[i].sh_name, name) == 0)
 			return cursor_over(file->inflated + layout->sections[i].sh_offset,
 					   layout->sections[i].sh_size);
-	return (struct cursor){ 0 };
+	return cursor_over("", 0);
 }
 
 struct dwarf_handle dwarf_file_begin(struct dwarf_file *file)
