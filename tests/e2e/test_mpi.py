@@ -1,11 +1,12 @@
 """What is recorded of MPI programs, under each MPI."""
 
 import pathlib
+import re
 import sys
 
 import pytest
 
-from harness import PROGRAMS, TARRY, Result, measure, run
+from harness import PROGRAMS, TARRY, Result, measure, run, tarry
 from mpi_libraries import LIBRARIES, MPICH, OPEN_MPI
 
 each_library = pytest.mark.parametrize("library", LIBRARIES, ids=lambda library: library.name)
@@ -99,6 +100,18 @@ def test_an_unknown_library_is_passed_through_and_named(build):
     result = Result()
     assert result.total("visits") == 0
     assert "libstub.so were sampled but not recorded" in result.warnings
+
+
+def test_a_grid_places_its_ranks(build_for):
+    measure(build_for(OPEN_MPI, "job.c"), "grid", launcher=OPEN_MPI.mpirun(4))
+    rows = tarry("report", "experiment", "--view", "topology", "--format", "tsv").stdout
+    places = {int(row.split("\t")[3]): row.split("\t")[2] for row in rows.splitlines()[1:]}
+    assert {rank: re.findall(r"\d", place) for rank, place in places.items()} == {
+        3: ["0", "0"],
+        2: ["0", "1"],
+        1: ["1", "0"],
+        0: ["1", "1"],
+    }
 
 
 def test_memory_does_not_grow_with_the_run(build_for):

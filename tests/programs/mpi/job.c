@@ -1,4 +1,4 @@
-/* Ways for a job to begin and end. usage: job plain|abort|unfinalized|spawn */
+/* Ways for a job to begin and end. usage: job plain|abort|unfinalized|spawn|grid */
 #include <string.h>
 
 #include "scenes.h"
@@ -19,6 +19,15 @@ static void talk_across(MPI_Comm bridge, bool is_child)
 	MPI_Comm_disconnect(&bridge);
 }
 
+/* Two by two, from the last rank to the first. */
+static void make_grid(void)
+{
+	MPI_Comm reversed, grid;
+
+	MPI_Comm_split(WORLD, 0, -rank, &reversed);
+	MPI_Cart_create(reversed, 2, (int[]){ 2, 2 }, (int[]){ true, false }, false, &grid);
+}
+
 int main(int argc, char **argv)
 {
 	MPI_Comm bridge;
@@ -30,6 +39,8 @@ int main(int argc, char **argv)
 		return 0;
 	if (!strcmp(argv[1], "abort") && rank == 0)
 		MPI_Abort(WORLD, 7);
+	if (!strcmp(argv[1], "grid"))
+		make_grid();
 	if (!strcmp(argv[1], "spawn")) {
 		MPI_Comm_get_parent(&bridge);
 		bool is_child = bridge != MPI_COMM_NULL;
