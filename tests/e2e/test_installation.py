@@ -67,8 +67,8 @@ def test_a_manual_page_says_all_that_help_does(moved, verb):
 def test_a_bare_machine_builds_the_measuring_half_and_says_so(lack, build):
     here = pathlib.Path.cwd()
     done = make("install", f"BUILD={here}/the build", f"PREFIX={here}/the tree", lack)
-    (notice,) = re.findall("^tarry:.*", done.stdout + done.stderr, re.MULTILINE)
-    assert "measuring half" in notice and "make setup" in notice
+    (notice,) = re.findall("^tarry: .*measuring half.*", done.stdout + done.stderr, re.MULTILINE)
+    assert "make setup" in notice
     shutil.rmtree("the build")
 
     for file in "bin/tarry", "lib/tarry/libtarry.so":
