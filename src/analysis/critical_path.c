@@ -52,6 +52,12 @@ static void walk_back_to(struct walk *walk, uint64_t position, uint64_t waited)
 	walk->activities.count = 0;
 }
 
+/* A location that polls only now and then is busy with something else. */
+static bool was_idle(const struct wait *wait)
+{
+	return wait->ticks >= wait->span / 4;
+}
+
 /* Scalasca's path runs from MPI_Init to MPI_Finalize. Ours covers the whole run. */
 static void choose_end(struct walk *walk, const struct ledger *ledger)
 {
@@ -80,7 +86,7 @@ struct path_part *find_critical_path(struct ledger *ledger)
 	choose_end(&walk, ledger);
 	for (uint64_t i = ledger->log.count; i-- && !study->spill.failure;) {
 		const struct wait *wait = spool_read(&ledger->log, i);
-		if (wait->waiter != walk.location || wait->mark >= walk.place)
+		if (wait->waiter != walk.location || wait->mark >= walk.place || !was_idle(wait))
 			continue;
 		walk_back_to(&walk, mark_position(wait->mark), wait->span);
 		walk.location = wait->cause;

@@ -141,8 +141,6 @@ static void compare_location(struct comparison *comparison, struct track *track)
 static void share_by_path(const struct comparison *comparison, const double *critical_below,
 			  struct track *track)
 {
-	bool classic = comparison->study->options->classic;
-
 	for (size_t i = 0, count = track->amounts.count; i < count; i++) {
 		struct amount path = track->amounts.items[i];
 		node_id unit = unit_of(comparison, path.node);
@@ -150,9 +148,7 @@ static void share_by_path(const struct comparison *comparison, const double *cri
 			continue;
 		double part = path.value / comparison->critical[unit];
 		double impact = MAX(comparison->impact[unit], 0) * part;
-		double between = MAX(comparison->impact_between[unit], 0) * part;
-		if (!classic)
-			between = MIN(between, impact);
+		double between = MIN(MAX(comparison->impact_between[unit], 0) * part, impact);
 		track_count(track, METRIC_IMBALANCE_IMPACT, path.node, impact);
 		track_count(track, METRIC_INTER_PARTITION_IMBALANCE, path.node, between);
 		track_count(track, METRIC_INTRA_PARTITION_IMBALANCE, path.node, impact - between);

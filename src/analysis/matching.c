@@ -176,8 +176,7 @@ static bool is_reversed(const struct matcher *matcher, const struct gathering *g
 
 static void dissolve(struct matcher *matcher, struct gathering *gathering)
 {
-	if (gathering->judged_arrivals != gathering->arrivals)
-		gathering_judge(gathering, &matcher->groups);
+	gathering_judge(gathering, &matcher->groups);
 	matcher->mismatches.reversed += is_reversed(matcher, gathering);
 	matcher->mismatches.confused_collectives += gathering->confused;
 	matcher->mismatches.incomplete_collectives +=

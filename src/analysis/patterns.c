@@ -11,7 +11,7 @@ static const struct {
 	[COLLECTIVE_ALL_TO_ONE] = { PATTERN_TO_ROOT, PATTERN_TO_ROOT, true, true },
 	[COLLECTIVE_SCAN] = { PATTERN_PREFIX, PATTERN_PREFIX, true, true },
 	[COLLECTIVE_NEIGHBOURS] = { PATTERN_NEIGHBOURS },
-	[COLLECTIVE_INIT] = { PATTERN_EVERYONE, PATTERN_EVERYONE, false, true },
+	[COLLECTIVE_INIT] = { PATTERN_EVERYONE_IF_HELD, PATTERN_EVERYONE, false, true },
 	[COLLECTIVE_FINALIZE] = { PATTERN_PRESENT, PATTERN_EVERYONE, false, true },
 	[COLLECTIVE_MANAGEMENT] = { PATTERN_PRESENT },
 	[COLLECTIVE_WINDOW_CREATE] = { PATTERN_EVERYONE_IF_HELD, PATTERN_EVERYONE_IF_HELD },
@@ -210,6 +210,8 @@ void gathering_judge(struct gathering *gathering, struct groups *groups)
 	bool classic = groups->study->options->classic;
 	__typeof__(collectives[0]) row = collectives[gathering->kind];
 
+	if (gathering->judged_arrivals == gathering->arrivals)
+		return;
 	gathering->judged_arrivals = gathering->arrivals;
 	gathering->pattern = classic ? row.classic_pattern : row.pattern;
 	gathering->causal = classic ? row.classic_causal : row.causal;

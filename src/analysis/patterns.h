@@ -3,7 +3,8 @@
 
 #include "analysis/groups.h"
 
-/* Sets the verdict in the gathering and its members, from those that are here. */
+/* Sets the verdict in the gathering and its members, from those that are here, unless it is up to
+ * date. */
 void gathering_judge(struct gathering *gathering, struct groups *groups);
 
 /* How many of the first members a member depends on, besides its cause. */

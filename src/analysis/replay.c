@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/heap.h"
+#include "analysis/obstacles.h"
 #include "analysis/patterns.h"
 #include "base/progress.h"
 
@@ -14,9 +15,6 @@ enum {
 	SHORTEST_QUEUE_LIMIT = 1 << 10,
 	PROGRESS_STEPS = 1 << 16,
 };
-
-/* What holds an action up: nothing, steps that are not read yet, or else a location. */
-static const location_id READY = NO_LOCATION, UNREAD = NO_LOCATION - 1;
 
 /* One location's part in a message or a gathering, and the action that will complete it. */
 struct part {
@@ -38,133 +36,6 @@ struct replay {
 	size_t queue_limit;
 	uint64_t unreported_steps;
 };
-
-static location_id until_reached(const struct side *side)
-{
-	return side->state == SIDE_READ ? side->location : READY;
-}
-
-static location_id until_left(const struct replay *replay, const struct lane *lane)
-{
-	return replay->now < lane->call.leave ? UNREAD : READY;
-}
-
-static location_id obstacle_to_receive(const struct replay *replay, const struct lane *lane,
-				       const struct action *action)
-{
-	const struct message *message = action->message;
-
-	if (!message->send.state && action->kind == ACTION_PROBED)
-		return until_left(replay, lane);
-	if (!message->send.state)
-		return rank_is_over(&replay->matcher, message->sender) ? READY : UNREAD;
-	if (message->send.enter > lane->call.leave &&
-	    (message->role == MESSAGE_EXPOSE || action->kind == ACTION_PROBED))
-		return READY;
-	return until_reached(&message->send);
-}
-
-static location_id obstacle_to_send(const struct replay *replay, const struct lane *lane,
-				    const struct message *message)
-{
-	const struct side *post = &message->post;
-
-	if (!lane_may_wait_for_post(lane))
-		return READY;
-	if (!post->state)
-		return until_left(replay, lane);
-	if (post->enter >= lane->call.leave || post->location == lane->location)
-		return READY;
-	if (post->enter > lane_waiting_since(lane) || message->send.flags & STEP_SYNCHRONOUS)
-		return until_reached(post);
-	return READY;
-}
-
-/* Returns the first location among the first `count` members that is not reached, or READY. */
-static location_id reach_members(struct gathering *gathering, uint32_t count)
-{
-	for (; gathering->reached < count; gathering->reached++) {
-		struct member *member = &gathering->members[gathering->reached];
-		if (member->start.state == SIDE_READ)
-			return member->start.location;
-		member->latest_stamp =
-			MAX(gathering->reached ? member[-1].latest_stamp : 0,
-			    member_gives(gathering, member) ? member->start.stamp : 0);
-	}
-	return READY;
-}
-
-/* The one member that a member depends on apart from the first so many, or NULL. */
-static const struct side *single_source(const struct gathering *gathering,
-					const struct member *member)
-{
-	if (gathering->pattern == PATTERN_FROM_ROOT && member_takes(gathering, member) &&
-	    member != &gathering->members[gathering->root])
-		return &gathering->members[gathering->root].start;
-	return member->cause == NO_MEMBER ? NULL : &gathering->members[member->cause].start;
-}
-
-static void judge(struct replay *replay, struct gathering *gathering)
-{
-	if (gathering->judged_arrivals != gathering->arrivals)
-		gathering_judge(gathering, &replay->matcher.groups);
-}
-
-static location_id obstacle_to_gathering(struct replay *replay, const struct action *action)
-{
-	struct gathering *gathering = action->gathering;
-	const struct member *member = action_member(action);
-
-	if (!gathering_is_complete(&replay->matcher, gathering))
-		return UNREAD;
-	judge(replay, gathering);
-	const struct side *source = single_source(gathering, member);
-	if (source && source->state == SIDE_READ)
-		return source->location;
-	return reach_members(gathering,
-			     gathering_source_count(gathering, member - gathering->members));
-}
-
-static ALWAYS_INLINE location_id obstacle(struct replay *replay, const struct lane *lane,
-					  const struct action *action)
-{
-	switch (action->kind) {
-	case ACTION_RECEIVED:
-	case ACTION_PROBED:
-		return obstacle_to_receive(replay, lane, action);
-	case ACTION_SENT:
-		return obstacle_to_send(replay, lane, action->message);
-	case ACTION_GATHERED:
-		return obstacle_to_gathering(replay, action);
-	case ACTION_WINDOW:
-		return until_left(replay, lane);
-	default:
-		return READY;
-	}
-}
-
-static uint64_t stamp_of(const struct side *side)
-{
-	return side && side->state == SIDE_REACHED ? side->stamp : 0;
-}
-
-uint64_t action_source_stamp(const struct action *action)
-{
-	const struct gathering *gathering = action->gathering;
-
-	if (action->kind == ACTION_SENT)
-		return action->side->flags & STEP_SYNCHRONOUS ? stamp_of(&action->message->post)
-							      : 0;
-	if (!gathering)
-		return action->message->role == MESSAGE_EXPOSE ? 0
-							       : stamp_of(&action->message->send);
-
-	const struct member *member = action_member(action);
-	uint32_t count = gathering_source_count(gathering, member - gathering->members);
-	count = MIN(count, gathering->reached);
-	return MAX(count ? gathering->members[count - 1].latest_stamp : 0,
-		   stamp_of(single_source(gathering, member)));
-}
 
 static ALWAYS_INLINE void let_go(struct replay *replay, struct message *message,
 				 struct gathering *gathering)
@@ -190,7 +61,7 @@ static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
 	} else if (action->kind == ACTION_START) {
 		action->side->state = SIDE_REACHED;
 	} else if (action->kind == ACTION_GATHERED) {
-		judge(replay, action->gathering);
+		gathering_judge(action->gathering, &replay->matcher.groups);
 	}
 	if (observer->see)
 		observer->see(observer->farewell.self, &replay->matcher, lane, action);
@@ -219,7 +90,7 @@ static ALWAYS_INLINE struct action *draft(struct lane *lane, enum action_kind ki
 static ALWAYS_INLINE void submit(struct replay *replay, struct lane *lane,
 				 const struct action *action)
 {
-	if (!queued(lane) && obstacle(replay, lane, action) == READY)
+	if (!queued(lane) && obstacle(&replay->matcher, replay->now, lane, action) == READY)
 		perform(replay, lane, action);
 	else
 		lane->queue.count++;
@@ -232,7 +103,8 @@ static location_id drain(struct replay *replay, struct lane *lane, bool force)
 
 	for (; queued(lane); lane->head++, force = false) {
 		const struct action *action = &lane->queue.items[lane->head];
-		if (!force && (blocker = obstacle(replay, lane, action)) != READY)
+		if (!force &&
+		    (blocker = obstacle(&replay->matcher, replay->now, lane, action)) != READY)
 			break;
 		perform(replay, lane, action);
 	}

@@ -4,12 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/squeeze.h"
 #include "base/file.h"
 
 enum {
 	MEMORY_BUDGET = 32 << 20,
 	SMALLEST_PAGE = 1 << 10,
 	LARGEST_PAGE = 128 << 10,
+	UNSQUEEZED_BYTES = 1 << 30,
 };
 
 void spill_init(struct spill *spill, size_t spool_count)
@@ -17,6 +19,7 @@ void spill_init(struct spill *spill, size_t spool_count)
 	size_t share = MEMORY_BUDGET / SPOOL_FRAMES / MAX(spool_count, 1);
 
 	*spill = (struct spill){ .page_bytes = MIN(MAX(share, SMALLEST_PAGE), LARGEST_PAGE),
+				 .squeeze_from = UNSQUEEZED_BYTES,
 				 .opening = PTHREAD_MUTEX_INITIALIZER,
 				 .descriptor = -1 };
 }
@@ -81,23 +84,54 @@ void spool_release(struct spool *spool)
 	*spool = (struct spool){ 0 };
 }
 
+static size_t page_size(const struct spool *spool)
+{
+	return (size_t)spool->record_size << spool->page_shift;
+}
+
+/* A page that is written again may be so often, so it gets room for all of itself. */
+static void write_page(struct spool *spool, uint8_t *bytes, struct page_place *place)
+{
+	struct spill *spill = spool->spill;
+	size_t size = page_size(spool);
+	scoped(free_pointer) uint8_t *squeezed = NULL;
+
+	if (!place->size && spill->size >= spill->squeeze_from) {
+		squeezed = reallocate(NULL, squeeze_bound(size), 1);
+		size_t squeezed_size = squeeze(squeezed, bytes, size, spool->record_size);
+		bytes = squeezed_size < size ? squeezed : bytes;
+		size = MIN(squeezed_size, size);
+	}
+	if (place->size != size)
+		*place = (struct page_place){ atomic_fetch_add(&spill->size, size), size };
+	spill_transfer(spill, bytes, size, place->offset, true);
+}
+
+static void read_page(struct spool *spool, uint8_t *bytes, struct page_place place)
+{
+	size_t size = page_size(spool);
+
+	if (place.size == size) {
+		spill_transfer(spool->spill, bytes, size, place.offset, false);
+		return;
+	}
+	scoped(free_pointer) uint8_t *squeezed = allocate(squeeze_bound(size), 1);
+	spill_transfer(spool->spill, squeezed, place.size, place.offset, false);
+	unsqueeze(bytes, squeezed, size, spool->record_size);
+}
+
 void spool_load(struct spool *spool, uint64_t page)
 {
 	struct spool_frame *frame = &spool->frames[page % SPOOL_FRAMES];
-	size_t size = (size_t)spool->record_size << spool->page_shift;
 
 	if (!frame->bytes)
-		frame->bytes = allocate(size, 1);
+		frame->bytes = allocate(page_size(spool), 1);
 	if (frame->dirty) {
 		vector_extend(&spool->places, frame->page);
-		uint64_t *place = &spool->places.items[frame->page - 1];
-		if (!*place)
-			*place = atomic_fetch_add(&spool->spill->size, size) + 1;
-		spill_transfer(spool->spill, frame->bytes, size, *place - 1, true);
+		write_page(spool, frame->bytes, &spool->places.items[frame->page - 1]);
 	}
-	if (page < spool->places.count && spool->places.items[page])
-		spill_transfer(spool->spill, frame->bytes, size, spool->places.items[page] - 1,
-			       false);
+	if (page < spool->places.count && spool->places.items[page].size)
+		read_page(spool, frame->bytes, spool->places.items[page]);
 	frame->page = page + 1;
 	frame->dirty = false;
 }

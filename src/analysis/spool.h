@@ -13,6 +13,7 @@
 /* The file. Spools on different threads may share it. */
 struct spill {
 	size_t page_bytes;
+	uint64_t squeeze_from; /* the size past which space matters more than time */
 	pthread_mutex_t opening;
 	int descriptor;
 	_Atomic uint64_t size;
@@ -28,6 +29,11 @@ enum {
 	SPOOL_FRAMES = 4
 };
 
+/* Where a page is in the file. It is squeezed if its size is less than a page's. */
+struct page_place {
+	uint64_t offset : 44, size : 20; /* 0 if it was never written */
+};
+
 struct spool {
 	uint64_t count;
 	uint32_t record_size, page_shift;
@@ -36,10 +42,11 @@ struct spool {
 		uint64_t page; /* its number plus 1; 0 if the frame is unused */
 		bool dirty;
 	} frames[SPOOL_FRAMES];
-	VECTOR(uint64_t) places; /* by page: its offset in the file plus 1; 0 if never written */
+	VECTOR(struct page_place) places;
 	struct spill *spill;
 };
 
+/* Records are a multiple of eight bytes, up to SQUEEZE_RECORD_LIMIT. */
 void spool_init(struct spool *spool, struct spill *spill, size_t record_size);
 void spool_release(struct spool *spool);
 void spool_load(struct spool *spool, uint64_t page);

@@ -119,6 +119,16 @@ static void write_post(const struct occasion *at)
 	open_request(at, event->message.request, (struct open_request){ at->track, step });
 }
 
+static void name_silent_probe(const struct occasion *at)
+{
+	struct spool *steps = &at->track->steps;
+	uint64_t before_call = steps->count - 2;
+
+	if (steps->count > 2 &&
+	    ((const struct step *)spool_read(steps, before_call))->flags & STEP_AWAITS_RECEIVE)
+		set_message(spool_edit(steps, before_call), STEP_PROBE, STEP_BLOCKS, at->event);
+}
+
 static void write_receive(const struct occasion *at)
 {
 	const struct event *event = at->event;
@@ -128,10 +138,12 @@ static void write_receive(const struct occasion *at)
 	at->call->receives[!event->message.bytes]++;
 	if (event->message.request)
 		open = close_request(at, event->message.request);
-	if (open.track)
+	if (open.track) {
 		set_message(finish_request(at, &open), STEP_POST, STEP_RECEIVES, event);
-	else
+	} else {
+		name_silent_probe(at);
 		append_message(at, STEP_POST, STEP_RECEIVES | STEP_BLOCKS);
+	}
 }
 
 static void write_drop(const struct occasion *at)

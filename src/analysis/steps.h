@@ -37,6 +37,8 @@ enum step_flag {
 	STEP_SENDS = 2,	   /* a payload */
 	STEP_RECEIVES = 4, /* a payload; of a post, that it completed */
 	STEP_SYNCHRONOUS = 8,
+	STEP_AWAITS_RECEIVE =
+		16, /* a probe, if the next call is a receive that names its message */
 };
 
 struct call {

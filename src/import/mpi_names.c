@@ -26,6 +26,7 @@ enum call_role mpi_call_role(const char *call)
 		{ "MPI_Improbe", CALL_TEST },
 		{ "MPI_Request_get_status", CALL_TEST },
 		{ "MPI_Win_test", CALL_TEST },
+		{ "MPI_Probe", CALL_PROBE },
 		{ "MPI_Init", CALL_INIT },
 		{ "MPI_Init_thread", CALL_INIT },
 		{ "MPI_Finalize", CALL_FINALIZE },

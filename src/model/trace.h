@@ -74,6 +74,7 @@ enum call_role {
 	CALL_WAIT_ONE,	/* Wait, Waitany */
 	CALL_WAIT_MANY, /* Waitall, Waitsome */
 	CALL_TEST,	/* never blocks: Test..., Iprobe */
+	CALL_PROBE,	/* blocks until a message is there, even if no EVENT_PROBE says which */
 	CALL_INIT,
 	CALL_FINALIZE,
 };

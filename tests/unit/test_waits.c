@@ -304,6 +304,52 @@ TEST(a_probe_waits_in_place_of_the_receive)
 	assert_int_equal(s->result.warnings.count, 0);
 }
 
+TEST(a_probe_that_names_no_message_waits_for_the_one_received_next)
+{
+	SCRIPT(2);
+
+	script_call_with(s, 0, "main/MPI_Probe", 205, NULL, 0);
+	script_call(s, 0, "main/MPI_Recv", 210, RECEIVE(1, 0));
+	script_work(s, 1, "main/solve", 200);
+	script_call(s, 1, "main/MPI_Send", 201, SEND(0, 0));
+	script_analyze(s);
+
+	assert_value(s, PROBE_WAIT, 0, "main/MPI_Probe", 200);
+}
+
+TEST(a_rank_that_works_between_rare_polls_stays_on_the_critical_path)
+{
+	SCRIPT(2);
+
+	s->trace.sampled = true;
+	script_polls(s, 0, "main/MPI_Iprobe", 10, 1000);
+	script_call(s, 0, "main/MPI_Iprobe", 1001, PROBE(1, 0));
+	script_call(s, 0, "main/MPI_Recv", 1010, RECEIVE(1, 0));
+	script_work(s, 1, "main/solve", 900);
+	script_call(s, 1, "main/MPI_Send", 901, SEND(0, 0));
+	script_analyze(s);
+
+	assert_value(s, POLLING_WAIT, 0, "", 9);
+	assert_value(s, CRITICAL_PATH, 0, "", 1010);
+}
+
+TEST(jobs_that_run_one_after_the_other_do_not_wait_for_each_other)
+{
+	SCRIPT(2);
+
+	for (uint32_t rank = 0; rank < 2; rank++) {
+		script_work(s, rank, "main/start", 1000 * rank);
+		script_call_with(s, rank, "main/MPI_Init", 1000 * rank + 10, NULL, 0);
+		script_work(s, rank, "main/solve", 1000 * rank + 500);
+		script_call_with(s, rank, "main/MPI_Finalize", 1000 * rank + 510, NULL, 0);
+	}
+	script_work(s, 0, "main/output", 1400);
+	script_analyze(s);
+
+	assert_near(script_waiting(s), 0, 0);
+	assert_near(s->result.facts.ideal_seconds, 1490e-6, 1e-12);
+}
+
 TEST(only_the_time_inside_polls_before_the_send_is_waiting)
 {
 	for (int classic = 0; classic < 2; classic++) {
@@ -494,6 +540,9 @@ int main(void)
 		cmocka_unit_test(a_rank_waits_only_for_its_own_neighbours),
 		cmocka_unit_test(a_nonblocking_collective_waits_where_it_is_completed),
 		cmocka_unit_test(a_probe_waits_in_place_of_the_receive),
+		cmocka_unit_test(a_probe_that_names_no_message_waits_for_the_one_received_next),
+		cmocka_unit_test(a_rank_that_works_between_rare_polls_stays_on_the_critical_path),
+		cmocka_unit_test(jobs_that_run_one_after_the_other_do_not_wait_for_each_other),
 		cmocka_unit_test(only_the_time_inside_polls_before_the_send_is_waiting),
 		cmocka_unit_test(a_rank_that_works_longer_until_the_end_is_blamed),
 		cmocka_unit_test(switches_leave_passes_out),
