@@ -94,6 +94,14 @@ def test_python_and_a_plug_in_each_reach_their_own_library(build):
     assert result.total("visits", leaf="MPI_Finalize") == 2
 
 
+def test_a_plug_in_s_calls_are_bound_once(build_for):
+    plugin = build_for(MPICH, "endurance.c", "-shared", "-fPIC", name="it.so")
+    script = f"from ctypes import *; CDLL('{plugin}').main(2, (c_char_p * 2)(b'', b'exchange'))"
+    done = measure("env", "LD_DEBUG=files", sys.executable, "-c", script, launcher=MPICH.mpirun(1))
+    assert 0 < done.stderr.count("opening file=") < 1000
+    assert Result().total("visits", under="exchange") == 400_000
+
+
 def test_an_unknown_library_is_passed_through_and_named(build):
     stub = build("mpi/stub.c", "-shared", "-fPIC", name="libstub.so")
     measure(build("mpi/stub.c", "-DCALLER", stub))

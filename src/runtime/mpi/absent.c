@@ -144,7 +144,7 @@ __attribute__((constructor)) void absent_clear_references(void)
 		if (scope || search.is_program)
 			clear_references_in(&search.image, scope);
 		if (scope)
-			dlclose(scope);
+			scope_close(scope);
 	}
 }
 

@@ -127,7 +127,7 @@ static struct binding bind_in_module_at(const void *address, const char *name)
 		return binding;
 	if (!is_own_code((uintptr_t)scope_find(module, name)))
 		binding = bind_in(module, name);
-	dlclose(module);
+	scope_close(module);
 	return binding;
 }
 

@@ -29,3 +29,11 @@ static inline void *scope_open_at(const void *address)
 		return NULL;
 	return loader_answer(dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD));
 }
+
+/* Not through our own dlclose, which would void every cached binding and call path. */
+static inline void scope_close(void *scope)
+{
+	int (*real_dlclose)(void *) = scope_find(RTLD_NEXT, "dlclose");
+
+	real_dlclose(scope);
+}
