@@ -130,14 +130,14 @@ static void tie(struct alignment *alignment, struct clock *clocks, const struct 
 
 	if (first == second)
 		return;
-	double shift =
-		likeliest_shift(bounds, study_ticks_of_ns(alignment->study, LONGEST_LATENCY_NS)) +
-		first_shift - second_shift;
+	double needed =
+		likeliest_shift(bounds, study_ticks_of_ns(alignment->study, LONGEST_LATENCY_NS));
+	double shift = needed + first_shift - second_shift;
 	bool swap = clocks[second].size > clocks[first].size;
 	uint32_t parent = swap ? second : first, child = swap ? first : second;
 	clocks[parent].size += clocks[child].size;
 	clocks[child] = (struct clock){ parent, 0, swap ? -shift : shift };
-	if (isfinite(width))
+	if (needed != 0 && isfinite(width))
 		alignment->doubt = MAX(alignment->doubt, fabs(width) / 2);
 }
 
