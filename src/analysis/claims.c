@@ -106,8 +106,10 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 						   .awaited = wait.cause,
 						   .begin = study_since_start(study, claim->since),
 						   .seconds = wait.ticks });
-	if (!claim->has_points &&
-	    wait_treatment(claim->kind, study->options->classic) >= WAIT_SYNCHRONISES)
+	if (wait_treatment(claim->kind, study->options->classic) < WAIT_SYNCHRONISES)
+		return wait.ticks;
+	if (!claim->has_points || !points_set_wait(&study->tracks[wait.waiter].points, wait.mark,
+						   claim->sync, wait.ticks))
 		add_pair_of_points(study, matcher, lane, claim, &wait);
 	return wait.ticks;
 }

@@ -147,23 +147,28 @@ static void blame_doubtful(struct comparison *comparison, const struct part *par
 {
 	double for_all = 0, best, sum;
 
-	each_child(child, comparison, part) if (is_doubtful(child)) for_all +=
-		support(comparison, child, excess * child->share[ROLE_CAUSE] / size);
+	each_child(child, comparison, part)
+		if (is_doubtful(child))
+			for_all += support(comparison, child,
+					   excess * child->share[ROLE_CAUSE] / size);
 	best = for_all;
-	each_child(child, comparison, part) if (is_doubtful(child))
-	{
-		child->likelihood =
-			child->kind == PART_NODE ? for_all : support(comparison, child, excess);
-		best = MAX(best, child->likelihood);
-	}
+	each_child(child, comparison, part)
+		if (is_doubtful(child)) {
+			child->likelihood = child->kind == PART_NODE
+						    ? for_all
+						    : support(comparison, child, excess);
+			best = MAX(best, child->likelihood);
+		}
 	sum = 0;
-	each_child(child, comparison, part) if (is_doubtful(child))
-	{
-		child->blame = child->share[ROLE_CAUSE] *
-			       (exp(for_all - best) + exp(child->likelihood - best));
-		sum += child->blame;
-	}
-	each_child(child, comparison, part) if (is_doubtful(child)) child->blame *= blame / sum;
+	each_child(child, comparison, part)
+		if (is_doubtful(child)) {
+			child->blame = child->share[ROLE_CAUSE] *
+				       (exp(for_all - best) + exp(child->likelihood - best));
+			sum += child->blame;
+		}
+	each_child(child, comparison, part)
+		if (is_doubtful(child))
+			child->blame *= blame / sum;
 }
 
 /* The clear children take everything, unless what they leave is itself beyond doubt. */
@@ -172,15 +177,10 @@ static void pass_blame_down(struct comparison *comparison, const struct part *pa
 {
 	double signal = 0, signal_variance = 0, doubtful_size = 0, doubtful_variance = 0;
 
-	each_child(child, comparison, part) if (child->signal)
-	{
+	each_child(child, comparison, part) {
 		signal += child->signal;
-		signal_variance += child->variance;
-	}
-	else
-	{
-		doubtful_size += child->share[ROLE_CAUSE];
-		doubtful_variance += child->variance;
+		doubtful_size += child->signal ? 0 : child->share[ROLE_CAUSE];
+		*(child->signal ? &signal_variance : &doubtful_variance) += child->variance;
 	}
 
 	double excess = part->signal ? MAX(part->excess, part->signal) : part->blame * whole_excess;
@@ -191,11 +191,11 @@ static void pass_blame_down(struct comparison *comparison, const struct part *pa
 	else if (doubtful_size)
 		blame_doubtful(comparison, part, doubtful_size, rest,
 			       signal ? part->blame * rest / excess : part->blame);
-	each_child(child, comparison, part) if (child->signal)
-	{
-		child->blame = part->blame * child->signal / excess;
-		child->sure_blame = part->sure_blame * child->signal / excess;
-	}
+	each_child(child, comparison, part)
+		if (child->signal) {
+			child->blame = part->blame * child->signal / excess;
+			child->sure_blame = part->sure_blame * child->signal / excess;
+		}
 }
 
 double difference_find(const struct evidence *evidence, const struct tree *tree,

@@ -56,6 +56,16 @@ static void stop_at_sync(struct search *search, uint32_t sync)
 	}
 }
 
+/* One step can be a point of two synchronisations. Neither lies inside the interval. */
+static void start_after_ties(struct search *search)
+{
+	uint64_t *begin = &search->interval->inner_begin;
+
+	while (*begin && *begin < search->interval->inner_end &&
+	       point_at(search->points, *begin)->mark == point_at(search->points, *begin - 1)->mark)
+		++*begin;
+}
+
 /*
  * The root of a broadcast has one point, which does not list who waited for it; their points name
  * the root. So both sides walk back in step, and each also stops at what the other has found.
@@ -80,4 +90,6 @@ void intervals_find_starts(struct groups *groups, struct shortcut_store *shortcu
 			if (searches[i].sync && searches[i].sync != searches[!i].sync)
 				stop_at_sync(&searches[!i], searches[i].sync);
 		}
+	for (int i = 0; i < 2; i++)
+		start_after_ties(&searches[i]);
 }

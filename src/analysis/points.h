@@ -22,6 +22,9 @@ struct point {
 /* Points come almost in order. One that is there already, from another waiter, is kept once. */
 void points_add(struct spool *points, struct point point);
 
+/* Returns false if there is no such point among the latest. */
+bool points_set_wait(struct spool *points, mark place, uint32_t sync, uint64_t ticks);
+
 static inline const struct point *point_at(struct spool *points, uint64_t index)
 {
 	return spool_read(points, index);

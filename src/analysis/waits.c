@@ -137,8 +137,7 @@ static bool meet_at_once(const struct study *study, const struct gathering *gath
 }
 
 static void add_gathering_point(struct wait_finder *finder, const struct lane *lane,
-				const struct gathering *gathering, const struct member *member,
-				const struct claim *claim)
+				const struct gathering *gathering, const struct member *member)
 {
 	const struct side *cause = member->cause == NO_MEMBER
 					   ? &member->start
@@ -151,7 +150,7 @@ static void add_gathering_point(struct wait_finder *finder, const struct lane *l
 	ledger_add_part(finder->ledger, collective_waits[gathering->kind].completion,
 			lane->location, lane->node, tail);
 	points_add(&finder->study->tracks[lane->location].points,
-		   (struct point){ member->start.mark, claim ? claim->until - claim->since : 0,
+		   (struct point){ member->start.mark, 0,
 				   lane->call.leave - lane->call.enter - tail, lane->node,
 				   everyone ? gathering->group : cause->location, gathering->sync,
 				   everyone ? INVOLVES_GROUP : INVOLVES_PARTNER });
@@ -163,13 +162,12 @@ static void see_gathered(struct observation *observation, const struct lane *lan
 	struct wait_finder *finder = &observation->finder;
 	const struct gathering *gathering = action->gathering;
 	const struct member *member = action_member(action);
-	bool first_in_call = finder->waiters[lane->location].claim.kind == WAIT_NONE;
-	bool meets = member->takes_part && member->start.flags & STEP_BLOCKS && first_in_call &&
+	bool meets = member->takes_part && member->start.flags & STEP_BLOCKS &&
 		     meet_at_once(finder->study, gathering);
 	struct claim *claim = claim_for_gathering(finder, lane, action);
 
 	if (meets)
-		add_gathering_point(finder, lane, gathering, member, claim);
+		add_gathering_point(finder, lane, gathering, member);
 	if (claim)
 		claim->has_points = meets;
 	if (gathering->kind == COLLECTIVE_WINDOW_FENCE)
