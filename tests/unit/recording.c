@@ -11,6 +11,7 @@ struct recording *recording_new(void)
 	struct manifest manifest = { "launch", "./app", "slurm 7", UNIX_START };
 
 	r->directory = scratch_directory();
+	r->launch = manifest.launch;
 	r->at = r->payload;
 	assert_succeeds(manifest_write(&manifest, r->directory));
 	return r;
@@ -102,12 +103,13 @@ void record_collector(struct recording *r, const char *host, uint64_t launcher_r
 {
 	static int pid;
 	char settings[128];
-	int size = snprintf(settings, sizeof settings, "host=%s%cboot=%s%cclock=test", host, 0,
-			    host, 0);
+	int size = snprintf(settings, sizeof settings,
+			    "host=%s%cboot=%s%cclock=test%claunch=%s%cfile=%d", host, 0, host, 0, 0,
+			    r->launch, 0, ++pid);
 
 	recording_finish(r);
 	free(r->file_path);
-	r->file_path = text_format("%s/%s-%d" EXPERIMENT_DATA_SUFFIX, r->directory, host, ++pid);
+	r->file_path = text_format("%s/%s-%d" EXPERIMENT_DATA_SUFFIX, r->directory, host, pid);
 	r->file = fopen(r->file_path, "w+");
 	assert_non_null(r->file);
 	start_stream(r, 0, 0, 0);

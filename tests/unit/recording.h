@@ -12,6 +12,7 @@
 
 struct recording {
 	char *directory, *file_path;
+	const char *launch; /* that the next file claims; at first the manifest's */
 	FILE *file;
 	struct chunk_header header; /* of the next chunk */
 	uint8_t payload[CHUNK_PAYLOAD_LIMIT], *at;

@@ -1,4 +1,6 @@
 /* Which process and thread of an experiment becomes which location, and what is said of the run. */
+#include <unistd.h>
+
 #include "check.h"
 #include "recording.h"
 
@@ -177,6 +179,26 @@ TEST(input_that_cannot_be_used_is_named)
 	assert_refused(empty, "is not a tarry experiment or an OTF2 trace");
 }
 
+TEST(files_of_another_run_and_copies_are_left_out)
+{
+	FIXTURE;
+	const char *own_launch = r->launch;
+
+	r->launch = "another";
+	whole_rank(r, 0, 0, 2, 1);
+	assert_refused(recording_finish(r), "its data files are of another run");
+	r->launch = own_launch;
+	whole_rank(r, 0, 0, 2, 1);
+	whole_rank(r, 0, 1, 2, 1);
+	scoped(free_pointer) char *copy = text_format("%s/copy.data", recording_finish(r));
+	assert_int_equal(link(r->file_path, copy), 0);
+
+	assert_string_equal(locations_of(&in, r), "0.0 1.0");
+	assert_warns(&in, "of another run are left out: a-");
+	assert_warns(&in, "repeat others are left out: copy.data.");
+	assert_false(in.result.facts.incomplete);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -191,6 +213,7 @@ int main(void)
 		cmocka_unit_test(a_running_job_is_read_up_to_its_last_anchor),
 		cmocka_unit_test(a_file_that_lost_its_clock_takes_that_of_its_host),
 		cmocka_unit_test(input_that_cannot_be_used_is_named),
+		cmocka_unit_test(files_of_another_run_and_copies_are_left_out),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,22 +17,6 @@ enum {
 	ANCHOR_REAL_NS = 2
 };
 
-/* The value of `name`, such as "host=", in a RECORD_COLLECTOR. */
-static string_id setting(struct tree *tree, const struct kept_record *record, const char *name)
-{
-	size_t name_size = strlen(name);
-
-	for (size_t at = 0; record && at < record->blob_size;) {
-		const char *entry = (const char *)record->blob + at;
-		size_t size = strnlen(entry, record->blob_size - at);
-		if (size >= name_size && memcmp(entry, name, name_size) == 0)
-			return string_pool_add_bytes(&tree->strings, entry + name_size,
-						     size - name_size);
-		at += size + 1;
-	}
-	return 0;
-}
-
 static void add_anchors(struct domain *domain, const struct collector *collector)
 {
 	vector_each(record, &collector->own.kept) {
@@ -87,15 +71,16 @@ static void calibrate_collectors(struct experiment *experiment)
 	for (size_t i = 0; i < count; i++) {
 		struct collector *collector = &experiment->collectors.items[i];
 		const struct kept_record *record = thread_find(&collector->own, RECORD_COLLECTOR);
-		string_id boot = setting(tree, record, "boot=");
-		string_id cores = setting(tree, record, "cores=");
-		uint64_t *first = map_slot(&first_with, boot, setting(tree, record, "clock="));
+		string_id boot = collector_setting(tree, collector, "boot=");
+		string_id cores = collector_setting(tree, collector, "cores=");
+		uint64_t *first =
+			map_slot(&first_with, boot, collector_setting(tree, collector, "clock="));
 
 		if (!*first || !boot)
 			*first = i + 1;
 		domain_of[i] = *first - 1;
 		add_anchors(&domains[domain_of[i]], collector);
-		collector->host = setting(tree, record, "host=");
+		collector->host = collector_setting(tree, collector, "host=");
 		collector->core_count = strtoul(tree_text(tree, cores), NULL, 10);
 		collector->launcher_rank = record ? record->field[2] - 1 : NO_RANK;
 	}

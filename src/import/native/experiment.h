@@ -201,6 +201,7 @@ struct experiment {
 	VECTOR(struct thread *) threads; /* by location, once there are locations */
 	VECTOR(struct world) worlds;
 	VECTOR(struct thread_run) runs; /* by location */
+	size_t foreign_files;		/* left out of `collectors` */
 	bool loaded_mpi;
 };
 
@@ -223,6 +224,11 @@ static inline struct membership *process_membership(const struct process *proces
 /* The thread's first kept record of that kind, or NULL. */
 const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind);
 
+/* The value of `name`, such as "host=", that the collector wrote of itself; 0 if it wrote none. */
+string_id collector_setting(struct tree *tree, const struct collector *collector, const char *name);
+
+void collector_release(struct collector *collector);
+
 static inline string_id kept_text(struct tree *tree, const struct kept_record *record)
 {
 	const char *text = record->blob ? (const char *)record->blob : "";
@@ -231,6 +237,7 @@ static inline string_id kept_text(struct tree *tree, const struct kept_record *r
 
 /* The steps of an import, in order. */
 struct error *survey_experiment(struct experiment *experiment);
+void leave_out_strays(struct experiment *experiment); /* during the survey */
 void set_clocks(struct experiment *experiment);
 struct error *build_tree(struct experiment *experiment);
 struct error *assign_ranks(struct experiment *experiment);

@@ -24,7 +24,7 @@ static void process_release(struct process *process)
 	devices_free(process->devices);
 }
 
-static void collector_release(struct collector *collector)
+void collector_release(struct collector *collector)
 {
 	vector_each(thread, &collector->threads)
 		thread_release(thread);

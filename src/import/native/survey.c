@@ -14,6 +14,22 @@ const struct kept_record *thread_find(const struct thread *thread, enum record_k
 	return NULL;
 }
 
+string_id collector_setting(struct tree *tree, const struct collector *collector, const char *name)
+{
+	const struct kept_record *record = thread_find(&collector->own, RECORD_COLLECTOR);
+	size_t name_size = strlen(name);
+
+	for (size_t at = 0; record && at < record->blob_size;) {
+		const char *entry = (const char *)record->blob + at;
+		size_t size = strnlen(entry, record->blob_size - at);
+		if (size >= name_size && memcmp(entry, name, name_size) == 0)
+			return string_pool_add_bytes(&tree->strings, entry + name_size,
+						     size - name_size);
+		at += size + 1;
+	}
+	return 0;
+}
+
 static void keep(struct thread *thread, const struct record *record)
 {
 	struct kept_record kept = { record->kind, record->ticks, .blob = record->blob,
@@ -228,7 +244,6 @@ static void index_file(void *context, size_t index, unsigned worker UNUSED)
 			*map_slot(&collector->kernel_names, 0, record->field[0]) =
 				record - collector->own.kept.items;
 	collector->outcome = thread_find(&collector->own, RECORD_OUTCOME);
-	list_processes(collector);
 	progress_advance(1);
 }
 
@@ -308,6 +323,9 @@ static struct error *explain_emptiness(struct experiment *experiment)
 			return error_new("%s holds no measurements that can be read: %s is damaged",
 					 experiment->directory, collector->path);
 	}
+	if (experiment->foreign_files)
+		return error_new("%s holds no measurements: its data files are of another run",
+				 experiment->directory);
 	return error_new("%s holds no measurements: %s", experiment->directory,
 			 experiment->collectors.count ? "no process has written any"
 						      : "it has no " EXPERIMENT_DATA_SUFFIX
@@ -322,7 +340,9 @@ struct error *survey_experiment(struct experiment *experiment)
 	TRY(list_files(experiment));
 	progress_begin("checking files", experiment->collectors.count);
 	parallel_for(experiment->collectors.count, jobs, index_file, experiment);
+	leave_out_strays(experiment);
 	vector_each(collector, &experiment->collectors) {
+		list_processes(collector);
 		vector_each(process, &collector->processes)
 			vector_push(&experiment->processes, process);
 		vector_each(thread, &collector->threads)
