@@ -68,7 +68,7 @@ def test_a_rebuilt_library_gives_placeholders_until_a_search_path_finds_the_old_
     run("gcc", "-O2", "-shared", "-fPIC", "-Dlibrary_work=wrong", source, "-o", "libwork.so")
     rebuilt = Result()
     assert rebuilt.total("cpu_time", ["main", "<libwork.so>", "burn"]) > 0
-    assert rebuilt.warnings.count("not those that ran") == 1
+    assert rebuilt.warnings.count("was rebuilt after the run") == 1
 
     found = Result("experiment", "--search-path", "old")
     assert found.total("cpu_time", ["main", "library_work", "burn"]) > 0

@@ -119,7 +119,7 @@ TEST(a_binary_that_is_not_the_one_that_ran_names_nothing)
 	imported_open(&in, recording_finish(r), NULL);
 
 	assert_string_equal(imported_events(&in, 0), "10 sample <test_import_paths> cpu 1000\n");
-	assert_warns(&in, "not those that ran");
+	assert_warns(&in, "test_import_paths was rebuilt after the run");
 }
 
 TEST(instructions_of_hot_code_carry_its_cpu_time)
@@ -140,6 +140,18 @@ TEST(instructions_of_hot_code_carry_its_cpu_time)
 	}
 }
 
+TEST(a_binary_that_cannot_be_read_is_not_called_rebuilt)
+{
+	FIXTURE;
+	record_file(r, "a", 1000);
+	record_process(r, 1, 0, "app", FIELDS(100));
+	record_module(r, PROGRAM, r->directory, 0);
+	record_sample(r, 10, record_code(r, 0, PROGRAM, 16), 1);
+	imported_open(&in, recording_finish(r), NULL);
+
+	assert_warns(&in, "Binaries cannot be used, so their code has no names: cannot read");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -147,6 +159,7 @@ int main(void)
 		cmocka_unit_test(broken_and_guessed_stacks_are_marked_and_counted),
 		cmocka_unit_test(a_binary_that_is_not_the_one_that_ran_names_nothing),
 		cmocka_unit_test(instructions_of_hot_code_carry_its_cpu_time),
+		cmocka_unit_test(a_binary_that_cannot_be_read_is_not_called_rebuilt),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

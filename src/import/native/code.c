@@ -245,26 +245,20 @@ static void publish(struct result *result, struct module *module)
 static void warn_of_placeholders(const struct code *code)
 {
 	scoped(name_list_release) struct name_list missing = { 0 };
-	scoped(name_list_release) struct name_list changed = { 0 };
-	const struct error *example = NULL;
+	scoped(name_list_release) struct name_list unusable = { 0 };
 
 	vector_each(module, &code->modules) {
 		if (module->missing)
 			name_list_add(&missing, module->path);
 		if (module->failure)
-			name_list_add(&changed, module->file_name);
-		example = example ? example : module->failure;
+			name_list_add(&unusable, error_message(module->failure));
 	}
-	code->experiment->result->facts.missing_binaries = missing.count + changed.count;
+	code->experiment->result->facts.missing_binaries = missing.count + unusable.count;
 	warn_of_names(code->experiment->result, &missing,
 		      "Binaries are missing, so their code has no names (a search path can "
 		      "say where they are now)");
-	if (example) {
-		scoped(free_pointer) char *cause = text_format(
-			"Binaries are not those that ran, so their code has no names (%s)",
-			error_message(example));
-		warn_of_names(code->experiment->result, &changed, cause);
-	}
+	warn_of_names(code->experiment->result, &unusable,
+		      "Binaries cannot be used, so their code has no names");
 }
 
 /* The most work goes first, so that the workers finish together. */
