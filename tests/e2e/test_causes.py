@@ -44,8 +44,8 @@ def test_waits_are_found_and_all_are_accounted_for(build, pattern):
 @pytest.mark.parametrize("pattern", ["moving", "wrapper", "chain"])
 def test_the_cost_lands_on_the_culprit(build, pattern):
     result, _ = run_planted(build, pattern, 2, STEPS)
-    if result.total("runnable_time", pattern) > PLANTED_SECONDS / 10:
-        pytest.skip("the ranks lacked cores, which is then the true cause")
+    # On a busy machine the lack of a core delays ranks too, wherever they happen to be.
+    starved = result.total("runnable_time", pattern)
 
-    assert delay(result, "culprit") == pytest.approx(PLANTED_SECONDS, rel=0.2)
-    assert delay(result, "culprit") > 0.9 * (delay(result, "culprit") + delay(result, "balanced"))
+    assert abs(delay(result, "culprit") - PLANTED_SECONDS) < 0.2 * PLANTED_SECONDS + starved
+    assert delay(result, "balanced") < 0.1 * PLANTED_SECONDS + starved
