@@ -227,7 +227,7 @@ const struct kept_record *thread_find(const struct thread *thread, enum record_k
 /* The value of `name`, such as "host=", that the collector wrote of itself; 0 if it wrote none. */
 string_id collector_setting(struct tree *tree, const struct collector *collector, const char *name);
 
-void collector_release(struct collector *collector);
+void experiment_collector_release(struct collector *collector);
 
 static inline string_id kept_text(struct tree *tree, const struct kept_record *record)
 {

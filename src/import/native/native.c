@@ -24,7 +24,7 @@ static void process_release(struct process *process)
 	devices_free(process->devices);
 }
 
-void collector_release(struct collector *collector)
+void experiment_collector_release(struct collector *collector)
 {
 	vector_each(thread, &collector->threads)
 		thread_release(thread);
@@ -44,7 +44,7 @@ static void experiment_release(void *importer)
 	struct experiment *experiment = importer;
 
 	vector_each(collector, &experiment->collectors)
-		collector_release(collector);
+		experiment_collector_release(collector);
 	vector_release(&experiment->collectors);
 	vector_release(&experiment->processes);
 	vector_release(&experiment->threads);

@@ -50,7 +50,7 @@ void leave_out_strays(struct experiment *experiment)
 									     : NULL;
 		if (strays) {
 			name_list_add(strays, basename(collector->path));
-			collector_release(collector);
+			experiment_collector_release(collector);
 		} else {
 			experiment->collectors.items[kept++] = *collector;
 		}
