@@ -84,6 +84,12 @@ static struct error *misuse(const struct verb *verb, int code, const char *word)
 		      : error_new("unknown option %s", word);
 }
 
+/* getopt would take these, and a script that used one would break when an option is added. */
+static bool is_abbreviated(const char *word, const struct option_row *row)
+{
+	return strcspn(word, "=") < strlen("--") + strlen(row->name);
+}
+
 int verb_reject(const struct verb *verb, struct error *err)
 {
 	say("%s (see 'tarry %s --help')", error_message(err), verb->name);
@@ -101,6 +107,9 @@ int verb_main(const struct verb *verb, int argc, char **argv)
 		if (code == '?' || code == ':')
 			return verb_reject(verb, misuse(verb, code, argv[optind - 1]));
 		size_t index = index_of(verb, code);
+		const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+		if (code >= FIRST_LONG_OPTION && is_abbreviated(word, verb_option(verb, index)))
+			return verb_reject(verb, error_new("unknown option %s", word));
 		if (index == verb->option_count) {
 			print_help(verb);
 			return 0;

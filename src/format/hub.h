@@ -54,8 +54,9 @@ struct hub {
 	_Atomic uint32_t process_count;
 	_Atomic uint32_t stopped_threads; /* gave up because no block came free */
 	_Atomic uint32_t sealed_blocks;
-	_Atomic uint32_t doorbell; /* futex: writers wake the collector */
-	_Atomic uint32_t drains;   /* futex: the collector wakes writers */
+	_Atomic uint32_t doorbell;     /* futex: writers wake the collector */
+	_Atomic uint32_t drains;       /* futex: the collector wakes writers */
+	_Atomic uint32_t flush_wanted; /* futex: a writer sets it, and the collector clears it */
 	_Atomic uint32_t segment_count;
 	int32_t segment_ids[SEGMENT_LIMIT];
 };
@@ -76,10 +77,15 @@ static inline uint8_t *segment_block(struct block_slot *slots, unsigned segment,
 	return (uint8_t *)(slots + segment_block_count(segment)) + index * BLOCK_SIZE_BYTES;
 }
 
+static inline void hub_wake(_Atomic uint32_t *word)
+{
+	syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
+
 static inline void hub_signal(_Atomic uint32_t *word)
 {
 	++*word;
-	syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+	hub_wake(word);
 }
 
 /* Returns once `word` is no longer `seen`, the time is up, or a signal was handled. */

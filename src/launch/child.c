@@ -1,66 +1,29 @@
-/*
- * A signal sent to our pid is meant for the program and must be passed on. One sent to the process
- * group, by a terminal or a launcher, has reached it already, and must not. The kernel does not
- * say which it was, so a witness in the group blocks every signal, and is asked if it got it too.
- */
 #include "launch/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "launch/system_file.h"
+#include "launch/witness.h"
+
 static pid_t program, witness;
-static int witness_line = -1;
 static _Atomic uint32_t *bell;
 static volatile sig_atomic_t told_to_end, told_to_stop;
 static sigset_t first_mask;
 
-static void testify(int line)
+/*
+ * Without us the program would lead the group, and making a group of its own would change nothing.
+ * If it has made one, that group is owed all that ours gets.
+ */
+static pid_t stand_in_group(void)
 {
-	prctl(PR_SET_NAME, "signal-witness");
-	for (int number; read(line, &number, sizeof number) == sizeof number;) {
-		sigset_t one;
-		sigemptyset(&one);
-		sigaddset(&one, number);
-		bool got = sigtimedwait(&one, NULL, &(struct timespec){ 0 }) == number;
-		if (write(line, &got, sizeof got) != sizeof got)
-			break;
-	}
-	_exit(0);
-}
-
-static void start_witness(void)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return;
-	witness = fork();
-	if (witness == 0) {
-		close(ends[0]);
-		testify(ends[1]);
-	}
-	close(ends[1]);
-	witness_line = ends[0];
-}
-
-static void dismiss_witness(void)
-{
-	close(witness_line);
-	if (witness > 0 && kill(witness, SIGKILL) == 0)
-		waitpid(witness, NULL, 0);
-}
-
-static bool whole_group_got(int number)
-{
-	bool got = false;
-
-	return send(witness_line, &number, sizeof number, MSG_NOSIGNAL) == sizeof number &&
-	       read(witness_line, &got, sizeof got) == sizeof got && got;
+	pid_t group = getpgid(program);
+	return getpgrp() == getpid() && group == program ? group : 0;
 }
 
 static bool is_stop_signal(int number)
@@ -83,7 +46,14 @@ static void on_signal(int number, siginfo_t *info, void *context __attribute__((
 	bool our_own = number == SIGCHLD || (sent_by_process && info->si_pid == getpid());
 
 	note_signal(number);
-	if (!our_own && !whole_group_got(number)) {
+	/* Asking also relieves a witness that stands guard. */
+	bool went_to_group = !our_own && witness_got(number);
+	if (our_own || (sent_by_process && info->si_pid == witness)) {
+		/* Nobody else is meant. */
+	} else if (went_to_group) {
+		if (stand_in_group())
+			kill(-stand_in_group(), number);
+	} else {
 		/* A program that signals its parent means ours. */
 		pid_t target = sent_by_process && info->si_pid == program ? getppid() : program;
 		if (info->si_code == SI_QUEUE)
@@ -121,6 +91,26 @@ static void become_program(const char *path, char **arguments, char **environmen
 	_exit(write(report, &failure, sizeof failure) < 0);
 }
 
+/*
+ * Whoever is at the other end of these should see the program close them. Hydra's stays open, or it
+ * would kill us before we have saved a crashed program's data.
+ */
+static void close_inherited(void)
+{
+	const char *launcher_line = getenv("PMI_FD");
+	long kept = launcher_line ? strtol(launcher_line, NULL, 10) : -1;
+	scoped(listing_release) DIR *listing = opendir("/proc/self/fd");
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (struct dirent *entry; listing && (entry = readdir(listing));) {
+		int descriptor =
+			entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+		if (descriptor != STDERR_FILENO && descriptor != kept &&
+		    fcntl(descriptor, F_GETFD) == 0)
+			dup2(nothing, descriptor);
+	}
+}
+
 int child_start(const char *path, char **arguments, char **environment, _Atomic uint32_t *doorbell)
 {
 	sigset_t all, none;
@@ -142,18 +132,14 @@ int child_start(const char *path, char **arguments, char **environment, _Atomic 
 		failure = errno;
 	close(report[1]);
 
-	/* Whoever is at the other end of these should see the program close them. */
-	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-	for (int standard = STDIN_FILENO; nothing > STDERR_FILENO && standard <= STDOUT_FILENO;
-	     standard++)
-		dup2(nothing, standard);
-	start_witness();
+	close_inherited();
+	witness = witness_start(program);
 
 	if (read(report[0], &failure, sizeof failure) > 0)
 		waitpid(program, NULL, 0);
 	close(report[0]);
 	if (failure) {
-		dismiss_witness();
+		witness_dismiss();
 		return failure;
 	}
 	bell = doorbell;
@@ -169,11 +155,30 @@ pid_t child_pid(void)
 
 static void raise_by_default(int number)
 {
-	struct sigaction before;
+	struct sigaction before = { 0 };
 
 	sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, &before);
 	kill(getpid(), number);
 	sigaction(number, &before, NULL);
+}
+
+static void follow_stop(int number)
+{
+	scoped(descriptor_release) int terminal =
+		open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	pid_t group = stand_in_group();
+
+	if (group && (number == SIGTTIN || number == SIGTTOU) && tcgetpgrp(terminal) == getpgrp() &&
+	    tcsetpgrp(terminal, group) == 0) {
+		kill(-group, SIGCONT);
+		return;
+	}
+	/* A shell takes the terminal back only when its own child stops. */
+	if (told_to_stop || (terminal >= 0 && getpgrp() == getpid() && getsid(0) != getpid())) {
+		witness_stand_guard();
+		raise_by_default(number);
+	}
+	told_to_stop = false;
 }
 
 bool child_has_ended(int *wait_status)
@@ -185,15 +190,12 @@ bool child_has_ended(int *wait_status)
 	    !change.si_pid)
 		return false;
 	if (change.si_code == CLD_STOPPED || change.si_code == CLD_TRAPPED) {
-		/* A shell takes the terminal back only when its own child stops. */
-		if (told_to_stop)
-			raise_by_default(is_stop_signal(change.si_status) ? change.si_status
-									  : SIGTSTP);
-		told_to_stop = false;
+		waitid(P_PID, program, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG);
+		follow_stop(change.si_status);
 		return false;
 	}
 	set_all_handlers((struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART });
-	dismiss_witness();
+	witness_dismiss();
 	waitpid(program, wait_status, 0);
 	return true;
 }

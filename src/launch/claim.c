@@ -111,9 +111,12 @@ static struct error *try_directory(struct claim *claim, const struct place *plac
 	claim->data_path =
 		text_format("%s/%" PRIu32 EXPERIMENT_DATA_SUFFIX, claim->directory, place->rank);
 	claim->data_file = open(claim->data_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	return claim->data_file >= 0 || errno == EEXIST
-		       ? NULL
-		       : error_errno("cannot create %s", claim->data_path);
+	if (claim->data_file >= 0 || errno == EEXIST)
+		return NULL;
+
+	struct error *err = error_errno("cannot create %s", claim->data_path);
+	claim_withdraw(claim);
+	return err;
 }
 
 /* The ranks of one launch may run different programs, so only a lone one is named after it. */
@@ -153,15 +156,20 @@ void claim_withdraw(struct claim *claim)
 	}
 }
 
-bool claim_finish(const struct claim *claim, const struct place *place)
+bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed)
 {
 	scoped(free_pointer) char *path = text_format("%s/" EXPERIMENT_FINISHED, claim->directory);
 	scoped(descriptor_release) int file =
-		open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+		open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 
-	if (file < 0 || write(file, ".", 1) != 1 || !place->size)
+	if (file < 0 || write(file, was_killed ? "!" : ".", 1) != 1 || !place->size)
 		return place->rank == 0;
-	return lseek(file, 0, SEEK_CUR) == place->size;
+	off_t earlier = lseek(file, 0, SEEK_CUR) - 1;
+	if (earlier < 0 || (!was_killed && earlier + 1 != place->size))
+		return false;
+
+	scoped(free_pointer) char *marks = allocate(earlier + 1, 1);
+	return pread(file, marks, earlier, 0) != earlier || !strchr(marks, '!');
 }
 
 void claim_release(struct claim *claim)

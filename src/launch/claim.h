@@ -18,7 +18,10 @@ struct error *claim_take(struct claim *claim, const struct place *place, const c
 /* Undoes it after the program did not start. The last to withdraw removes the directory. */
 void claim_withdraw(struct claim *claim);
 
-/* Marks this collector as finished. Returns true in the one that should speak for the job. */
-bool claim_finish(const struct claim *claim, const struct place *place);
+/*
+ * Marks this collector as finished. Returns true in the one that should speak for the job: the last
+ * or, since a launcher may then kill the others, the first whose program died of a signal.
+ */
+bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed);
 
 void claim_release(struct claim *claim);

@@ -1,6 +1,7 @@
 #include "launch/collector.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -32,7 +33,7 @@ struct collector {
 	struct pool pool;
 	struct hub settings; /* as it was made: the program could overwrite the shared one */
 	const char *experiment;
-	uint32_t launcher_rank_plus_1;
+	const struct place *place;
 	uint64_t trace_budget;
 	uint64_t next_round_ns, rounds, flushes;
 	bool failure_was_told;
@@ -100,33 +101,36 @@ static void record_clocks(struct collector *collector)
 static void introduce(struct collector *collector)
 {
 	const struct hub *settings = &collector->settings;
+	const struct place *place = collector->place;
 	struct utsname system = { 0 };
 	scoped(free_pointer) char *boot = system_file_line("/proc/sys/kernel/random/boot_id");
 
 	uname(&system);
 	scoped(free_pointer) char *facts = text_format(
-		"host=%s\nboot=%s\narch=%s\nkernel=%s\nclock=%s\ncores=%ld\n", system.nodename,
-		*boot ? boot : system.nodename, system.machine, system.release,
-		settings->tick_source == TICKS_TSC ? "tsc" : "raw", sysconf(_SC_NPROCESSORS_ONLN));
+		"host=%s\nboot=%s\narch=%s\nkernel=%s\nclock=%s\ncores=%ld\nlaunch=%016" PRIx64
+		"\n",
+		system.nodename, *boot ? boot : system.nodename, system.machine, system.release,
+		settings->tick_source == TICKS_TSC ? "tsc" : "raw", sysconf(_SC_NPROCESSORS_ONLN),
+		place->launch);
 	size_t size = strlen(facts);
 	for (char *at = facts; (at = strchr(at, '\n'));)
 		*at++ = '\0';
 
 	stream_writer_end_block(&collector->own);
-	stream_writer_add(
-		&collector->own, RECORD_COLLECTOR,
-		FIELDS(settings->rate_hz, settings->sampler, collector->launcher_rank_plus_1),
-		facts, size);
+	stream_writer_add(&collector->own, RECORD_COLLECTOR,
+			  FIELDS(settings->rate_hz, settings->sampler,
+				 place->has_launcher ? place->rank + 1 : 0),
+			  facts, size);
 	record_clocks(collector);
 }
 
-void collector_begin(struct collector *collector, const char *experiment, int descriptor,
-		     uint32_t launcher_rank_plus_1, uint64_t trace_budget)
+void collector_begin(struct collector *collector, const struct claim *claim,
+		     const struct place *place, uint64_t trace_budget)
 {
-	collector->experiment = experiment;
-	collector->launcher_rank_plus_1 = launcher_rank_plus_1;
+	collector->experiment = claim->directory;
+	collector->place = place;
 	collector->trace_budget = trace_budget;
-	collector->file.descriptor = descriptor;
+	collector->file.descriptor = claim->data_file;
 	collector->own.file = &collector->file;
 	collector->next_round_ns = clock_ns(CLOCK_MONOTONIC) + ROUND_NS;
 	introduce(collector);
@@ -284,7 +288,9 @@ static enum pass await_pass(struct collector *collector, uint32_t seen)
 
 struct error *collector_serve(struct collector *collector, uint32_t seen)
 {
-	enum pass pass = await_pass(collector, seen);
+	_Atomic uint32_t *flush_wanted = &collector->pool.hub->flush_wanted;
+	bool is_awaited = *flush_wanted;
+	enum pass pass = is_awaited ? PASS_FLUSH : await_pass(collector, seen);
 
 	outside_serve(collector->outside);
 	drain(collector, pass);
@@ -298,7 +304,13 @@ struct error *collector_serve(struct collector *collector, uint32_t seen)
 	} else {
 		record_clocks(collector);
 	}
-	return flush(collector);
+
+	struct error *err = flush(collector);
+	if (is_awaited) {
+		*flush_wanted = false;
+		hub_wake(flush_wanted);
+	}
+	return err;
 }
 
 struct error *collector_end(struct collector *collector, int wait_status)

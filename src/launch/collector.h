@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "format/handover.h"
 #include "format/hub.h"
+#include "launch/claim.h"
 
 struct collector;
 
@@ -12,9 +13,9 @@ struct error *collector_create(struct collector **collector, uint32_t rate_hz,
 			       struct error **rate_problem);
 void collector_release(struct collector **collector);
 
-/* Starts the data file. `experiment` must outlive the collector. */
-void collector_begin(struct collector *collector, const char *experiment, int descriptor,
-		     uint32_t launcher_rank_plus_1, uint64_t trace_budget);
+/* Starts the data file. `claim` and `place` must outlive the collector. */
+void collector_begin(struct collector *collector, const struct claim *claim,
+		     const struct place *place, uint64_t trace_budget);
 
 /* Call it once the program runs. `is_bare` if the runtime cannot be loaded into it. */
 void collector_follow(struct collector *collector, pid_t program, bool is_bare);

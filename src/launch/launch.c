@@ -33,6 +33,7 @@ struct run {
 	struct claim claim;
 	struct collector *collector;
 	char *program, *runtime;
+	bool could_not_write;
 	const char *obstacle; /* to loading the runtime */
 	bool unmeasured;
 };
@@ -91,8 +92,7 @@ static struct error *prepare(struct run *run, char **command)
 		error_free(rate_problem);
 		return err;
 	}
-	collector_begin(run->collector, run->claim.directory, run->claim.data_file,
-			run->place.has_launcher ? run->place.rank + 1 : 0, trace_budget(run));
+	collector_begin(run->collector, &run->claim, &run->place, trace_budget(run));
 
 	run->obstacle = program_obstacle(run->program);
 	run->unmeasured = run->obstacle && !program_can_be_sampled(run->program);
@@ -130,6 +130,7 @@ static int collect(struct run *run)
 		struct error *err = ended ? collector_end(run->collector, wait_status)
 					  : collector_serve(run->collector, seen);
 		/* Said even when quiet, since the experiment cannot take a note. */
+		run->could_not_write |= err != NULL;
 		if (err)
 			place_say_once(&run->place, err);
 	}
@@ -155,17 +156,20 @@ static bool print_summary(const char *experiment)
 	return status == 0;
 }
 
-static void speak_for_job(const struct run *run)
+static void speak_for_job(const struct run *run, bool job_has_ended)
 {
 	uint32_t ranks = run->place.size;
 	bool small = ranks && ranks <= SUMMARY_RANK_LIMIT &&
 		     collector_bytes(run->collector) * ranks <= SUMMARY_BYTE_LIMIT;
 
-	if (run->unmeasured)
+	if (run->unmeasured || run->could_not_write)
 		return;
-	if (!collector_process_count(run->collector))
+	if (access(run->claim.data_path, F_OK))
+		say("%s was removed while the program ran", run->claim.data_path);
+	else if (!collector_process_count(run->collector))
 		say("nothing was measured: no process loaded %s", run->runtime);
-	else if (small && !child_was_told_to_end() && print_summary(run->claim.directory))
+	else if (small && job_has_ended && !child_was_told_to_end() &&
+		 print_summary(run->claim.directory))
 		say("saved as %s; more with 'tarry report --help'", run->claim.directory);
 	else
 		say("saved as %s; see it with 'tarry report'", run->claim.directory);
@@ -200,7 +204,7 @@ int launch(const struct launch_options *options, char **command)
 	/* Closing is what makes an NFS client send the data. */
 	close(run.claim.data_file);
 	run.claim.data_file = -1;
-	if (claim_finish(&run.claim, &run.place) && !options->quiet)
-		speak_for_job(&run);
+	if (claim_finish(&run.claim, &run.place, WIFSIGNALED(wait_status)) && !options->quiet)
+		speak_for_job(&run, !WIFSIGNALED(wait_status) || run.place.size == 1);
 	return child_imitate_ending(wait_status);
 }

@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import re
 import resource
 import shutil
 import signal
@@ -171,6 +172,7 @@ def test_past_the_trace_budget_sums_stay_exact(build):
         (["/"], 126, "Is a directory"),
         (["./orphan"], 127, "interpreter"),
         (["--bogus", "true"], 125, "unknown option --bogus"),
+        (["--trace", "true"], 125, "unknown option --trace"),
         (["--rate", "20000", "true"], 125, "from 1 to 10000"),
         (["--rate"], 125, "needs a value"),
         ([], 125, "no program"),
@@ -208,3 +210,23 @@ def test_a_setuid_program_runs_and_is_explained():
     done = tarry("run", "./echo", "hello")
     assert done.stdout == "hello\n"
     one_line(done, "setuid")
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_an_abort_is_recorded_although_the_launcher_kills_the_job(build, mpi):
+    measure(chatter(build, mpi), 10, "abort", launcher=mpirun(2, mpi), status=None)
+    result = Result()
+    assert "MPI_Abort" in result.warnings
+    assert result.total("visits", leaf="MPI_Isend", rank=1) == 10
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_a_job_that_crashes_names_its_experiment_once(build, mpi):
+    done = run(*mpirun(2, mpi), TARRY, "run", chatter(build, mpi), 10, "crash", status=None)
+    assert done.stderr.count(f"saved as {experiments()[0]}") == 1
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_a_program_that_cannot_be_reached_is_named():
+    measure("setpriv", "--reuid=65534", "/bin/true")
+    assert re.search("ran unmeasured.*true", Result().warnings)

@@ -91,6 +91,7 @@ struct thread {
 	bool ended, in_call, has_unplaced_time, has_free_sample, aborted, finalized;
 	enum thread_role role;
 	enum thread_end how_ended;
+	struct kept_record successor; /* names the program that replaced it */
 
 	uint64_t blocked_us, runnable_us; /* as the thread itself told them apart */
 	double queued_share;		  /* of its blocked time, spent awake without a core */

@@ -112,6 +112,8 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 			thread->routine = thread_path_index(thread, record->field[3]);
 		thread->paths.items[thread->routine].used = true;
 		thread->how_ended = record->field[2];
+		thread->successor = (struct kept_record){ .blob = record->blob,
+							  .blob_size = record->blob_size };
 		thread->ended = true;
 		break;
 	case RECORD_THREAD_BEGIN:

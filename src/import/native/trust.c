@@ -1,4 +1,5 @@
 /* What a reader must know to trust the figures: how the run ended, and what is missing. */
+#include "format/launchers.h"
 #include "import/listing.h"
 #include "import/native/experiment.h"
 
@@ -123,6 +124,28 @@ static void warn_of_threads(struct experiment *experiment)
 	result->facts.incomplete |= killed.count || gapped.count;
 }
 
+/* A program that was to replace a measured one, and of which nothing more is heard. */
+static void warn_of_lost_programs(struct experiment *experiment)
+{
+	struct tree *tree = &experiment->result->tree;
+	scoped(name_list_release) struct name_list lost = { 0 };
+	scoped(map_release) struct map listed = { 0 };
+
+	vector_each(run, &experiment->runs) {
+		const struct thread *last = run->threads[run->count - 1];
+		if (last->stream->thread || !last->ended || last->how_ended != THREAD_REPLACED ||
+		    !last->process->collector->outcome)
+			continue;
+		string_id command = kept_text(tree, &last->successor);
+		const char *name = basename(tree_text(tree, command));
+		if (!launcher_is_program(name) && !(*map_slot(&listed, command, 0))++)
+			name_list_add(&lost, name);
+	}
+	warn_of_names(experiment->result, &lost,
+		      "Programs ran unmeasured, as they do when static and brief, setuid, another "
+		      "user's or in another IPC namespace");
+}
+
 static void warn_of_emptiness(struct experiment *experiment)
 {
 	struct result *result = experiment->result;
@@ -161,6 +184,7 @@ void judge_experiment(struct experiment *experiment)
 	find_first_failure(experiment);
 	warn_of_threads(experiment);
 	warn_of_files(experiment);
+	warn_of_lost_programs(experiment);
 	warn_of_absent_ranks(result);
 	warn_of_emptiness(experiment);
 	explain_worlds(experiment);

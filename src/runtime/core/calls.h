@@ -108,6 +108,9 @@ static ALWAYS_INLINE uint32_t call_path_from(struct thread *thread, uintptr_t si
 
 static ALWAYS_INLINE void call_enter(struct thread *thread, uint32_t path, uint64_t ticks)
 {
+	if (unlikely(ticks - thread->writer.history.ticks > LONG_CALL_TICKS))
+		off_cpu_before_call(thread, ticks);
+
 	uint8_t *at = writer_room(thread);
 	thread->writer.at = encode_enter(at, &thread->writer.history, ticks, path);
 	thread->call_path = path;

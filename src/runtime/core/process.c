@@ -142,7 +142,7 @@ void process_end(void)
 
 	if (!thread)
 		return;
-	thread_end(thread, THREAD_PROCESS_EXITED);
+	thread_end(thread, THREAD_PROCESS_EXITED, NULL);
 	writer_close(thread);
 }
 

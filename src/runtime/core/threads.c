@@ -134,7 +134,7 @@ void thread_restart_after_fork(struct thread *thread)
 	begin_stream(thread, ticks_now());
 }
 
-void thread_end(struct thread *thread, enum thread_end how)
+void thread_end(struct thread *thread, enum thread_end how, const char *successor)
 {
 	thread_reclaim(thread);
 	sampler_stop(thread);
@@ -149,7 +149,7 @@ void thread_end(struct thread *thread, enum thread_end how)
 	if (thread->call_path)
 		call_leave(thread, ticks_now());
 	record_with_blob(thread, RECORD_THREAD_END, FIELDS(ticks_now(), unsampled_us, how, routine),
-			 NULL, 0);
+			 successor, successor ? strlen(successor) : 0);
 	writer_commit(thread);
 }
 
@@ -174,7 +174,7 @@ static void on_thread_exit(void *state)
 
 	if (thread != current_thread)
 		return;
-	thread_end(thread, THREAD_RETURNED);
+	thread_end(thread, THREAD_RETURNED, NULL);
 	writer_close(thread);
 	thread_leave_unmeasured();
 	if (leave_own_signal_stack(thread))

@@ -13,8 +13,8 @@ void thread_discard(struct thread *thread);
 /* Starts recording the calling thread, as of `ticks`. It stays busy until thread_release(). */
 void thread_begin(struct thread *thread, uint64_t ticks);
 
-/* Ends the calling thread's record. It stays busy. */
-void thread_end(struct thread *thread, enum thread_end how);
+/* Ends the calling thread's record, naming the program that replaces it, if any. It stays busy. */
+void thread_end(struct thread *thread, enum thread_end how, const char *successor);
 
 /* In a forked child: makes the one thread that came along the first of a new stream. */
 void thread_restart_after_fork(struct thread *thread);

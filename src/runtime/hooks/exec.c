@@ -22,12 +22,12 @@ HOOK_PREPARE(posix_spawn)
 HOOK_PREPARE(posix_spawnp)
 
 /* A signal that outlived the exec would kill the new program. */
-static struct thread *suspend_for_exec(void)
+static struct thread *suspend_for_exec(char *const arguments[])
 {
 	struct thread *thread = process_start() ? process_own_thread() : NULL;
 
 	if (thread)
-		thread_end(thread, THREAD_REPLACED);
+		thread_end(thread, THREAD_REPLACED, arguments ? arguments[0] : NULL);
 	return thread;
 }
 
@@ -43,10 +43,11 @@ static void resume_after_failed_exec(struct thread *const *suspended)
 }
 
 /* Declares `extended`, the environment to pass on. Measuring resumes if the scope is left. */
-#define PREPARE_EXEC(environment)                                                          \
-	scoped(resume_after_failed_exec) struct thread *const thread = suspend_for_exec(); \
-	char *space[environment_space(environment)];                                       \
-	char *const *extended =                                                            \
+#define PREPARE_EXEC(environment)                                      \
+	scoped(resume_after_failed_exec) struct thread *const thread = \
+		suspend_for_exec(arguments);                           \
+	char *space[environment_space(environment)];                   \
+	char *const *extended =                                        \
 		environment_for_child(space, environment, thread ? thread->accounted_cpu_ns : 0)
 
 EXPORTED int execve(const char *path, char *const arguments[], char *const environment[])

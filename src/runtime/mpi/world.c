@@ -127,6 +127,7 @@ int shape_finalize(struct call *call)
 int shape_abort(struct call *call)
 {
 	record_note(call->thread, "The program called MPI_Abort, so the run is incomplete.");
+	writer_flush(call->thread); /* Hydra kills the collectors outright */
 	return call_run(call);
 }
 

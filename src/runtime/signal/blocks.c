@@ -8,7 +8,8 @@
  */
 enum {
 	NAP_NS = 20 * 1000 * 1000,
-	NAP_LIMIT = 500
+	NAP_LIMIT = 500,
+	FLUSH_NAP_LIMIT = 25
 };
 
 static struct block_slot *_Atomic segments[SEGMENT_LIMIT];
@@ -88,4 +89,15 @@ void block_seal(struct block_slot *slot)
 	atomic_store_explicit(&slot->state, BLOCK_SEALED, memory_order_release);
 	if (++process.hub->sealed_blocks % SEALED_BLOCKS_PER_WAKEUP == 0)
 		hub_signal(&process.hub->doorbell);
+}
+
+void blocks_flush(void)
+{
+	struct hub *hub = process.hub;
+	KEEP_ERRNO;
+
+	hub->flush_wanted = true;
+	hub_signal(&hub->doorbell);
+	for (int nap = 0; nap < FLUSH_NAP_LIMIT && hub->flush_wanted && !collector_is_gone(); nap++)
+		hub_await(&hub->flush_wanted, true, NAP_NS);
 }

@@ -13,3 +13,6 @@ void *shared_memory_attach(int id);
 bool block_claim(struct writer *writer);
 
 void block_seal(struct block_slot *slot);
+
+/* Has the collector write the open blocks too, and waits a little for that. */
+void blocks_flush(void);

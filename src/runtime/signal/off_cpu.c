@@ -64,6 +64,14 @@ void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64
 	charge(thread, path, ticks, ns, slept);
 }
 
+void off_cpu_before_call(struct thread *thread, uint64_t ticks)
+{
+	if (count_sleeps() != thread->seen_sleeps) {
+		off_cpu_settle(thread, 0, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+		thread->seen_sleeps = count_sleeps();
+	}
+}
+
 void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_ticks,
 			uint64_t leave_ticks)
 {

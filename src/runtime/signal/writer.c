@@ -98,6 +98,13 @@ void writer_make_room(struct thread *thread, size_t blob_size)
 	writer->limit = writer->block + BLOCK_SIZE_BYTES - BLOCK_RESERVE;
 }
 
+void writer_flush(struct thread *thread)
+{
+	writer_commit(thread);
+	if (!thread->stopped)
+		blocks_flush();
+}
+
 void writer_close(struct thread *thread)
 {
 	write_folds(&thread->writer);

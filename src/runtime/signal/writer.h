@@ -9,6 +9,9 @@
 /* Ends any run of polls and leaves room for a record with `blob_size` bytes. */
 void writer_make_room(struct thread *thread, size_t blob_size);
 
+/* Waits briefly until all is in the file, for a process whose collector is about to be killed. */
+void writer_flush(struct thread *thread);
+
 /* Hands the last block to the collector. */
 void writer_close(struct thread *thread);
 

@@ -1,0 +1,93 @@
+#include "launch/witness.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launch/system_file.h"
+
+enum {
+	STAND_GUARD = -1,
+	GUARD_NAP_MS = 50
+};
+
+static pid_t witness;
+static int line = -1;
+
+static bool is_stopped(pid_t pid)
+{
+	scoped(vector_release) byte_vector status = system_file_read("/proc/%d/status", pid);
+	return strstr(status.items, "\nState:\tT");
+}
+
+static void stand_guard(pid_t program)
+{
+	while (poll(&(struct pollfd){ line, POLLIN }, 1, GUARD_NAP_MS) == 0)
+		if (!is_stopped(program))
+			kill(getppid(), SIGCONT);
+}
+
+static bool take_pending(int number)
+{
+	sigset_t one;
+
+	sigemptyset(&one);
+	sigaddset(&one, number);
+	return sigtimedwait(&one, NULL, &(struct timespec){ 0 }) == number;
+}
+
+static void testify(pid_t program)
+{
+	prctl(PR_SET_NAME, "signal-witness");
+	for (int question; read(line, &question, sizeof question) == sizeof question;) {
+		if (question == STAND_GUARD) {
+			stand_guard(program);
+			continue;
+		}
+		bool got = take_pending(question);
+		if (write(line, &got, sizeof got) != sizeof got)
+			break;
+	}
+	_exit(0);
+}
+
+pid_t witness_start(pid_t program)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -1;
+	witness = fork();
+	line = ends[witness == 0];
+	close(ends[witness != 0]);
+	if (witness == 0)
+		testify(program);
+	return witness;
+}
+
+void witness_dismiss(void)
+{
+	close(line);
+	if (witness > 0 && kill(witness, SIGKILL) == 0)
+		waitpid(witness, NULL, 0);
+}
+
+static bool ask(int question)
+{
+	return send(line, &question, sizeof question, MSG_NOSIGNAL) == sizeof question;
+}
+
+bool witness_got(int number)
+{
+	bool got = false;
+	return ask(number) && read(line, &got, sizeof got) == sizeof got && got;
+}
+
+void witness_stand_guard(void)
+{
+	ask(STAND_GUARD);
+}
