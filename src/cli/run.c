@@ -1,5 +1,6 @@
 #include "cli/verb.h"
 #include "launch/launch.h"
+#include "launch/place.h"
 
 enum {
 	OPTION_OUTPUT,
@@ -41,6 +42,12 @@ static struct error *set_option(size_t index, const char *argument)
 	}
 }
 
+static int report_once_per_job(struct error *err, int status)
+{
+	struct place place = place_find();
+	return place_fail(&place, err, status);
+}
+
 static int execute(int count, char **command)
 {
 	return count ? launch(&options, command)
@@ -63,6 +70,7 @@ const struct verb run_verb = {
 		    "tarry run --rate 2000 python3 script.py",
 	.operands_end_options = true,
 	.bad_usage_status = EXIT_OWN_FAILURE,
+	.report_error = report_once_per_job,
 	.set_option = set_option,
 	.execute = execute,
 };

@@ -92,9 +92,12 @@ static bool is_abbreviated(const char *word, const struct option_row *row)
 
 int verb_reject(const struct verb *verb, struct error *err)
 {
-	say("%s (see 'tarry %s --help')", error_message(err), verb->name);
+	struct error *full =
+		error_new("%s (see 'tarry %s --help')", error_message(err), verb->name);
+
 	error_free(err);
-	return verb->bad_usage_status;
+	return (verb->report_error ? verb->report_error : error_report)(full,
+									verb->bad_usage_status);
 }
 
 int verb_main(const struct verb *verb, int argc, char **argv)

@@ -26,6 +26,8 @@ struct verb {
 	const char *examples;	   /* one per line */
 	bool operands_end_options; /* the first operand starts another program's command line */
 	int bad_usage_status;
+	/* Says an error in place of error_report(). May be NULL. */
+	int (*report_error)(struct error *err, int status);
 
 	/* Called for each option given, in order, with its index in `options`. */
 	struct error *(*set_option)(size_t index, const char *argument);

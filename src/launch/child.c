@@ -111,7 +111,7 @@ static void close_inherited(void)
 	}
 }
 
-int child_start(const char *path, char **arguments, char **environment, _Atomic uint32_t *doorbell)
+int child_start(const char *path, char **arguments, char **environment, struct hub *hub)
 {
 	sigset_t all, none;
 	int report[2], failure = 0;
@@ -133,7 +133,7 @@ int child_start(const char *path, char **arguments, char **environment, _Atomic 
 	close(report[1]);
 
 	close_inherited();
-	witness = witness_start(program);
+	witness = witness_start(program, hub);
 
 	if (read(report[0], &failure, sizeof failure) > 0)
 		waitpid(program, NULL, 0);
@@ -142,7 +142,7 @@ int child_start(const char *path, char **arguments, char **environment, _Atomic 
 		witness_dismiss();
 		return failure;
 	}
-	bell = doorbell;
+	bell = &hub->doorbell;
 	set_all_handlers((struct sigaction){ .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO });
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	return 0;
@@ -162,17 +162,25 @@ static void raise_by_default(int number)
 	sigaction(number, &before, NULL);
 }
 
+static int open_terminal(void)
+{
+	return open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+/* Returns true if it did so. Whoever read from the terminal too early has been stopped. */
+static bool hand_terminal_over(void)
+{
+	pid_t group = stand_in_group();
+	scoped(descriptor_release) int terminal = group ? open_terminal() : -1;
+
+	return terminal >= 0 && tcgetpgrp(terminal) == getpgrp() &&
+	       tcsetpgrp(terminal, group) == 0 && kill(-group, SIGCONT) == 0;
+}
+
 static void follow_stop(int number)
 {
-	scoped(descriptor_release) int terminal =
-		open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	pid_t group = stand_in_group();
+	scoped(descriptor_release) int terminal = open_terminal();
 
-	if (group && (number == SIGTTIN || number == SIGTTOU) && tcgetpgrp(terminal) == getpgrp() &&
-	    tcsetpgrp(terminal, group) == 0) {
-		kill(-group, SIGCONT);
-		return;
-	}
 	/* A shell takes the terminal back only when its own child stops. */
 	if (told_to_stop || (terminal >= 0 && getpgrp() == getpid() && getsid(0) != getpid())) {
 		witness_stand_guard();
@@ -185,6 +193,8 @@ bool child_has_ended(int *wait_status)
 {
 	siginfo_t change = { 0 };
 
+	if (hand_terminal_over())
+		return false;
 	/* It is reaped only once no handler can signal its pid, which another may then get. */
 	if (waitid(P_PID, program, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) ||
 	    !change.si_pid)

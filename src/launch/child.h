@@ -1,16 +1,15 @@
 /* The program as a child process, with `tarry run` standing in for it towards the outside. */
 #pragma once
 
-#include <stdatomic.h>
 #include <sys/types.h>
 
-#include "base/macros.h"
+#include "format/hub.h"
 
 /*
- * Starts the program and from then on passes signals to it. Any signal also changes `*doorbell`.
+ * Starts the program and from then on passes signals to it. Any signal also rings the doorbell.
  * Returns 0, or the errno of the exec that failed.
  */
-int child_start(const char *path, char **arguments, char **environment, _Atomic uint32_t *doorbell);
+int child_start(const char *path, char **arguments, char **environment, struct hub *hub);
 
 pid_t child_pid(void);
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,6 +18,8 @@
 
 enum {
 	NAP_US = 2000,
+	LATE_START_US = 1000 * 1000,
+	LISTED_RANK_LIMIT = 512,
 	NAPS_FOR_MANIFEST = 1000,
 	NAPS_PER_RANK = 2,
 	NAP_LIMIT = 15000,
@@ -156,16 +159,39 @@ void claim_withdraw(struct claim *claim)
 	}
 }
 
-bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed)
+static off_t count_data_files(const char *directory)
+{
+	scoped(listing_release) DIR *listing = opendir(directory);
+	off_t count = 0;
+
+	for (struct dirent *entry; listing && (entry = readdir(listing));)
+		count += fnmatch("*" EXPERIMENT_DATA_SUFFIX, entry->d_name, 0) == 0;
+	return count;
+}
+
+/* Some ranks may run without tarry, or elsewhere. Others may just not have started yet. */
+static bool is_last(const struct claim *claim, const struct place *place, off_t finished)
+{
+	if (finished == place->size)
+		return true;
+	if (place->size > LISTED_RANK_LIMIT || count_data_files(claim->directory) != finished)
+		return false;
+	usleep(LATE_START_US);
+	return count_data_files(claim->directory) == finished;
+}
+
+bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed,
+		  bool wants_to_speak)
 {
 	scoped(free_pointer) char *path = text_format("%s/" EXPERIMENT_FINISHED, claim->directory);
 	scoped(descriptor_release) int file =
 		open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 
-	if (file < 0 || write(file, was_killed ? "!" : ".", 1) != 1 || !place->size)
-		return place->rank == 0;
+	if (file < 0 || write(file, was_killed ? "!" : ".", 1) != 1 || !place->size ||
+	    !wants_to_speak)
+		return wants_to_speak && place->rank == 0;
 	off_t earlier = lseek(file, 0, SEEK_CUR) - 1;
-	if (earlier < 0 || (!was_killed && earlier + 1 != place->size))
+	if (earlier < 0 || (!was_killed && !is_last(claim, place, earlier + 1)))
 		return false;
 
 	scoped(free_pointer) char *marks = allocate(earlier + 1, 1);

@@ -22,6 +22,7 @@ void claim_withdraw(struct claim *claim);
  * Marks this collector as finished. Returns true in the one that should speak for the job: the last
  * or, since a launcher may then kill the others, the first whose program died of a signal.
  */
-bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed);
+bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed,
+		  bool wants_to_speak);
 
 void claim_release(struct claim *claim);

@@ -17,6 +17,7 @@
 
 /* Each round looks at the threads, unless there are very many. Some rounds also flush. */
 #define ROUND_NS (NS_PER_SECOND / 10)
+#define LONG_OVERSLEEP_NS (2 * NS_PER_SECOND)
 enum {
 	ROUNDS_PER_FLUSH = 5,
 	BLOCKS_WATCHED_EVERY_ROUND = 100
@@ -148,9 +149,9 @@ struct handover collector_handover(const struct collector *collector)
 				  ticks_now(collector) };
 }
 
-_Atomic uint32_t *collector_doorbell(const struct collector *collector)
+struct hub *collector_hub(const struct collector *collector)
 {
-	return &collector->pool.hub->doorbell;
+	return collector->pool.hub;
 }
 
 void collector_note(struct collector *collector, const char *sentence)
@@ -268,10 +269,21 @@ static struct error *flush(struct collector *collector)
 			 collector->experiment, strerror(collector->file.failure));
 }
 
+static void note_suspension(struct collector *collector, uint64_t ns)
+{
+	scoped(free_pointer) char *sentence = text_format(
+		"The job was suspended for about %.0f s, which shows as time off the CPU.",
+		(double)ns / NS_PER_SECOND);
+
+	collector_note(collector, sentence);
+}
+
 static enum pass await_pass(struct collector *collector, uint32_t seen)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	uint64_t due_ns = MIN(collector->next_round_ns, outside_due_ns(collector->outside));
+
+	uint64_t awake_by_ns = MAX(now, due_ns);
 
 	if (now < due_ns) {
 		hub_await(&collector->pool.hub->doorbell, seen, due_ns - now);
@@ -279,6 +291,8 @@ static enum pass await_pass(struct collector *collector, uint32_t seen)
 	}
 	if (now < collector->next_round_ns)
 		return PASS_SEALED_ONLY;
+	if (now > awake_by_ns + LONG_OVERSLEEP_NS)
+		note_suspension(collector, now - awake_by_ns);
 	collector->next_round_ns = now + ROUND_NS;
 	if (collector->rounds++ % ROUNDS_PER_FLUSH == 0)
 		return PASS_FLUSH;

@@ -23,8 +23,7 @@ void collector_follow(struct collector *collector, pid_t program, bool is_bare);
 /* What a program needs to join, as of now. */
 struct handover collector_handover(const struct collector *collector);
 
-/* The word that ends collector_serve()'s wait. A signal handler may ring it. */
-_Atomic uint32_t *collector_doorbell(const struct collector *collector);
+struct hub *collector_hub(const struct collector *collector);
 
 /*
  * Waits until the doorbell is no longer `seen` or a flush is due, then writes what is ready.

@@ -116,7 +116,7 @@ static int start_program(struct run *run, char **command)
 	char **environment =
 		run->obstacle ? environ : handover_extend(space, environ, run->runtime, &handover);
 
-	return child_start(run->program, command, environment, collector_doorbell(run->collector));
+	return child_start(run->program, command, environment, collector_hub(run->collector));
 }
 
 static int collect(struct run *run)
@@ -125,7 +125,7 @@ static int collect(struct run *run)
 
 	collector_follow(run->collector, child_pid(), run->obstacle);
 	for (bool ended = false; !ended;) {
-		uint32_t seen = *collector_doorbell(run->collector);
+		uint32_t seen = collector_hub(run->collector)->doorbell;
 		ended = child_has_ended(&wait_status);
 		struct error *err = ended ? collector_end(run->collector, wait_status)
 					  : collector_serve(run->collector, seen);
@@ -204,7 +204,7 @@ int launch(const struct launch_options *options, char **command)
 	/* Closing is what makes an NFS client send the data. */
 	close(run.claim.data_file);
 	run.claim.data_file = -1;
-	if (claim_finish(&run.claim, &run.place, WIFSIGNALED(wait_status)) && !options->quiet)
+	if (claim_finish(&run.claim, &run.place, WIFSIGNALED(wait_status), !options->quiet))
 		speak_for_job(&run, !WIFSIGNALED(wait_status) || run.place.size == 1);
 	return child_imitate_ending(wait_status);
 }

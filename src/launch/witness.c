@@ -1,5 +1,6 @@
 #include "launch/witness.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -40,9 +41,21 @@ static bool take_pending(int number)
 	return sigtimedwait(&one, NULL, &(struct timespec){ 0 }) == number;
 }
 
+/* With our command line, it would be hit by whoever looks for ours, and swallow the signal. */
+static void take_own_name(void)
+{
+	static const char name[] = "signal-witness";
+	scoped(vector_release) byte_vector command = system_file_read("/proc/self/cmdline");
+
+	prctl(PR_SET_NAME, name);
+	if (command.count < sizeof name || strcmp(command.items, program_invocation_name) != 0)
+		return;
+	memset(program_invocation_name, 0, command.count);
+	memcpy(program_invocation_name, name, sizeof name);
+}
+
 static void testify(pid_t program)
 {
-	prctl(PR_SET_NAME, "signal-witness");
 	for (int question; read(line, &question, sizeof question) == sizeof question;) {
 		if (question == STAND_GUARD) {
 			stand_guard(program);
@@ -52,10 +65,9 @@ static void testify(pid_t program)
 		if (write(line, &got, sizeof got) != sizeof got)
 			break;
 	}
-	_exit(0);
 }
 
-pid_t witness_start(pid_t program)
+pid_t witness_start(pid_t program, struct hub *hub)
 {
 	int ends[2];
 
@@ -64,8 +76,12 @@ pid_t witness_start(pid_t program)
 	witness = fork();
 	line = ends[witness == 0];
 	close(ends[witness != 0]);
-	if (witness == 0)
+	if (witness == 0) {
+		take_own_name();
 		testify(program);
+		hub->closed = true;
+		_exit(0);
+	}
 	return witness;
 }
 

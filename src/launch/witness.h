@@ -7,10 +7,10 @@
 
 #include <sys/types.h>
 
-#include "base/macros.h"
+#include "format/hub.h"
 
-/* Call it with all signals blocked. Returns the witness's pid. */
-pid_t witness_start(pid_t program);
+/* Call it with all signals blocked. Returns its pid. If we are killed, it closes the hub. */
+pid_t witness_start(pid_t program, struct hub *hub);
 void witness_dismiss(void);
 
 /* Safe in a signal handler. */

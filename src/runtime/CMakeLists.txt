@@ -14,6 +14,11 @@ include(gpu/cuda.cmake)
 
 # Lazy binding would run the loader inside a signal handler.
 target_link_options(runtime PRIVATE LINKER:-z,now,-z,defs,-z,nodelete,--as-needed)
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" TARRY_X86_64)
+if(TARRY_X86_64)
+	target_link_options(runtime PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+endif()
 target_link_libraries(runtime PRIVATE tarry_unwind dl pthread)
 set_target_properties(runtime PROPERTIES OUTPUT_NAME tarry LIBRARY_OUTPUT_DIRECTORY ${TARRY_LIB_DIR})
 install(TARGETS runtime LIBRARY DESTINATION lib/tarry)

@@ -4,6 +4,7 @@ import os
 import pathlib
 import re
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -230,3 +231,26 @@ def test_a_job_that_crashes_names_its_experiment_once(build, mpi):
 def test_a_program_that_cannot_be_reached_is_named():
     measure("setpriv", "--reuid=65534", "/bin/true")
     assert re.search("ran unmeasured.*true", Result().warnings)
+
+
+def test_a_call_that_never_returns_is_named(build):
+    measure(chatter(build), 10, "hang", launcher=mpirun(2), status=None)
+    assert re.search(r"rank 0 for [\d.]+ s in MPI_Barrier at chatter.c:\d+", Result().warnings)
+
+
+def test_a_job_of_which_one_rank_is_measured_speaks(build):
+    done = run(*mpirun(1), TARRY, "run", chatter(build), 10, ":", "-n", 1, chatter(build), 10)
+    assert done.stderr.count(f"saved as {experiments()[0]}") == 1
+
+
+def test_bad_usage_is_said_once_per_job():
+    assert run(*mpirun(3), TARRY, "run", "--bogus", "x", status=125).stderr.count("tarry:") == 1
+
+
+def test_orphans_run_on_at_full_speed_when_the_collector_is_killed():
+    script = "(echo go; sleep 0.3; for i in $(seq 200); do /bin/true; done; echo done) & wait"
+    command = [TARRY, "run", "-q", "bash", "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as job:
+        assert job.stdout.readline() == "go\n"
+        job.kill()
+        assert select.select([job.stdout], [], [], 9)[0] and job.stdout.readline() == "done\n"

@@ -65,7 +65,7 @@ def test_the_rate_is_given_or_explained(play, rate):
         ("signals", "own_faults", ["main", "own_faults", "burn"], 0.3),
         ("signals", "signal_stacks", ["main", "signal_stacks", "burn"], 0.3),
         ("signals", "whole_sleeps", ["main", "whole_sleeps"], 0.3),
-        ("processes", "every_way_to_start", ["main", "child", "burn"], 0.5),
+        ("processes", "every_way_to_start", ["main", "child", "burn"], 0.6),
         ("processes", "raw_fork", ["main", "raw_fork", "burn"], 0.2),
     ],
 )
@@ -115,6 +115,14 @@ def test_a_daemon_outlives_the_measurement(build):
     while not os.path.exists("daemon-finished") and time.monotonic() < deadline:
         time.sleep(0.1)
     assert os.path.exists("daemon-finished")
+
+
+def test_old_symbol_versions_are_kept(build):
+    assert measure(build("runtime/old_versions.c")).stdout == "woke\n"
+
+
+def test_a_limit_on_address_space_is_left_to_the_program(play):
+    assert play("threads", "many_in_little_space").total("cpu_time", ["meet"]) > 0
 
 
 def test_a_sanitized_program_runs(play):

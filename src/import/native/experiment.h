@@ -86,6 +86,7 @@ struct thread {
 	node_id unsampled_node; /* takes the CPU time of a thread without samples */
 
 	uint64_t first_ticks, last_ticks;
+	uint64_t latest_call, latest_call_ticks; /* its path, and when it was entered */
 	uint64_t records, calls, polls, own_ticks;
 	uint32_t gaps;
 	bool ended, in_call, has_unplaced_time, has_free_sample, aborted, finalized;

@@ -148,7 +148,8 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 	if (record->kind == RECORD_LEAVE) {
 		thread->in_call = false;
 	} else if (record->kind == RECORD_ENTER) {
-		use_path(thread, record->field[0]);
+		use_path(thread, thread->latest_call = record->field[0]);
+		thread->latest_call_ticks = record->ticks;
 		thread->calls++;
 		thread->in_call = true;
 		thread->ended = false;

@@ -8,6 +8,8 @@
 #define CALL_SECONDS 50e-9
 #define POLL_SECONDS 30e-9
 
+#define NOTABLE_OPEN_CALL_NS (NS_PER_SECOND / 10)
+
 static void count_work(struct experiment *experiment)
 {
 	struct run_facts *facts = &experiment->result->facts;
@@ -124,6 +126,32 @@ static void warn_of_threads(struct experiment *experiment)
 	result->facts.incomplete |= killed.count || gapped.count;
 }
 
+/* With no end there is no wait to find, yet this is what explains a hang. */
+static void warn_of_open_calls(struct experiment *experiment)
+{
+	const struct tree *tree = &experiment->result->tree;
+	scoped(name_list_release) struct name_list calls = { 0 };
+
+	vector_each(item, &experiment->threads) {
+		const struct thread *thread = *item;
+		if (!thread->in_call || thread->aborted || thread->gaps || !thread->calls)
+			continue;
+		uint64_t begin_ns = tick_clock_ns(&thread->process->collector->clock,
+						  thread->latest_call_ticks);
+		node_id call = thread->targets[thread_path_index(thread, thread->latest_call)].node;
+		if (begin_ns + NOTABLE_OPEN_CALL_NS > thread->end_ns)
+			continue;
+		scoped(free_pointer) char *text = text_format(
+			"rank %u for %.3g s in %s at %s", thread->process->rank,
+			(double)(thread->end_ns - begin_ns) / NS_PER_SECOND, node_name(tree, call),
+			node_name(tree, node_parent(tree, call)));
+		name_list_add(&calls, text);
+	}
+	warn_of_names(experiment->result, &calls,
+		      "Calls had not returned when the record ends; they count as communicating, "
+		      "though they probably waited");
+}
+
 /* A program that was to replace a measured one, and of which nothing more is heard. */
 static void warn_of_lost_programs(struct experiment *experiment)
 {
@@ -183,6 +211,7 @@ void judge_experiment(struct experiment *experiment)
 	count_work(experiment);
 	find_first_failure(experiment);
 	warn_of_threads(experiment);
+	warn_of_open_calls(experiment);
 	warn_of_files(experiment);
 	warn_of_lost_programs(experiment);
 	warn_of_absent_ranks(result);

@@ -1,7 +1,9 @@
 #include "runtime/core/environment.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 
+#include "runtime/signal/memory.h"
 #include "runtime/signal/state.h"
 
 static struct handover inherited;
@@ -66,6 +68,12 @@ static bool should_extend(char *const *environment)
 	return *runtime_path && find_last(environment, HANDOVER_PREFIX) < 0;
 }
 
+static bool can_read_runtime(void)
+{
+	KEEP_ERRNO;
+	return faccessat(AT_FDCWD, runtime_path, R_OK, 0) == 0;
+}
+
 size_t environment_space(char *const *environment)
 {
 	return should_extend(environment) ? handover_space(environment, runtime_path) : 1;
@@ -76,7 +84,8 @@ char *const *environment_for_child(char **space, char *const *environment,
 {
 	struct handover handover = inherited;
 
-	if (!should_extend(environment))
+	/* After a change of user or root directory, the loader would complain on standard error. */
+	if (!should_extend(environment) || !can_read_runtime())
 		return environment;
 	handover.pid = getpid();
 	handover.ticks = ticks_now();

@@ -96,6 +96,11 @@ static void record_process(struct thread *thread, enum process_origin origin)
 			 program_invocation_short_name);
 }
 
+static void record_own_time(struct thread *thread, uint64_t since_ticks)
+{
+	record_with_blob(thread, RECORD_OWN_TIME, FIELDS(0, ticks_now() - since_ticks), NULL, 0);
+}
+
 /* Some kernels restart a fork at every signal, so a large one would never end. */
 static void before_fork(void)
 {
@@ -107,11 +112,16 @@ static void after_fork_in_parent(void)
 	sample_signal_mask(SIG_UNBLOCK);
 }
 
-static void after_fork_in_child(void)
+void process_after_fork(void)
 {
+	uint64_t start = ticks_now();
 	struct thread *thread = current_thread;
 	KEEP_ERRNO;
 
+	if (!process.hub) {
+		sample_signal_mask(SIG_UNBLOCK);
+		return;
+	}
 	take_identity();
 	process.unloading_threads = thread && thread->unloading;
 	/* A fork from inside a recorded call: its second half must not reach the parent's block. */
@@ -125,6 +135,7 @@ static void after_fork_in_child(void)
 	}
 	thread_restart_after_fork(thread);
 	record_process(thread, PROCESS_FORKED);
+	record_own_time(thread, start);
 	thread_release(thread);
 }
 
@@ -168,6 +179,7 @@ static void begin_main_thread(struct thread *thread, const struct handover *hand
 
 	thread_begin(thread, fresh ? MIN(handover->ticks, ticks_now()) : ticks_now());
 	record_process(thread, PROCESS_STARTED);
+	record_own_time(thread, process.first_ticks);
 	sample_record(thread, path_of_name(thread, &loading), ticks_now());
 	thread_release(thread);
 }
@@ -215,7 +227,7 @@ static void start(void)
 		return;
 	}
 	begin_main_thread(thread, &handover);
-	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+	pthread_atfork(before_fork, after_fork_in_parent, process_after_fork);
 	/* Registered before the loader's own, so they run after every destructor. */
 	on_exit(end_at_exit, NULL);
 	at_quick_exit(process_end);

@@ -12,5 +12,8 @@ bool process_start(void);
 /* The calling thread, if it is measured and not a vfork child that borrows its memory. */
 struct thread *process_own_thread(void);
 
+/* In the child of a fork. */
+void process_after_fork(void);
+
 /* Records that the process is about to exit. */
 void process_end(void);

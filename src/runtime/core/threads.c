@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "runtime/core/calls.h"
 #include "runtime/core/process.h"
@@ -15,14 +16,20 @@
  */
 enum {
 	GUARD_SIZE = 64 << 10,
-	SIGNAL_STACK_SIZE = 256 << 10,
+	SIGNAL_STACK_SIZE = 128 << 10,
 	WORK_STACK_SIZE = 64 << 10
 };
 enum {
 	STATE_OFFSET = GUARD_SIZE + SIGNAL_STACK_SIZE + WORK_STACK_SIZE
 };
 
+/* Under `ulimit -v` we take at most this part. Further threads are sampled from outside. */
+enum {
+	ADDRESS_SPACE_DIVISOR = 8
+};
+
 static pthread_key_t exit_key;
+static _Atomic size_t mapped_threads;
 
 /* Whoever finds the list in use does without it, so nobody ever waits here. */
 static atomic_flag spares_in_use = ATOMIC_FLAG_INIT;
@@ -43,6 +50,8 @@ void thread_discard(struct thread *thread)
 {
 	if (atomic_flag_test_and_set(&spares_in_use)) {
 		paths_free(thread);
+		pages_free(thread->many_frames, FRAME_LIMIT * sizeof(uintptr_t));
+		mapped_threads--;
 		pages_free((char *)thread - STATE_OFFSET, STATE_OFFSET + sizeof *thread);
 		return;
 	}
@@ -51,11 +60,22 @@ void thread_discard(struct thread *thread)
 	atomic_flag_clear(&spares_in_use);
 }
 
+static bool has_address_space(void)
+{
+	struct rlimit limit;
+	size_t each = STATE_OFFSET + sizeof(struct thread) + 2 * BLOCK_SIZE_BYTES;
+
+	return getrlimit(RLIMIT_AS, &limit) ||
+	       mapped_threads * each <= limit.rlim_cur / ADDRESS_SPACE_DIVISOR;
+}
+
 static struct thread *map_thread(void)
 {
-	char *mapping = pages_allocate(STATE_OFFSET + sizeof(struct thread));
+	char *mapping =
+		has_address_space() ? pages_allocate(STATE_OFFSET + sizeof(struct thread)) : NULL;
 	if (!mapping)
 		return NULL;
+	mapped_threads++;
 
 	struct thread *thread = (struct thread *)(mapping + STATE_OFFSET);
 	syscall(SYS_mprotect, mapping, GUARD_SIZE, PROT_NONE);

@@ -26,8 +26,10 @@ static struct thread *suspend_for_exec(char *const arguments[])
 {
 	struct thread *thread = process_start() ? process_own_thread() : NULL;
 
-	if (thread)
+	if (thread) {
 		thread_end(thread, THREAD_REPLACED, arguments ? arguments[0] : NULL);
+		writer_close(thread);
+	}
 	return thread;
 }
 
@@ -37,6 +39,7 @@ static void resume_after_failed_exec(struct thread *const *suspended)
 
 	if (!*suspended)
 		return;
+	writer_reopen(*suspended);
 	record(*suspended, RECORD_EXEC_FAILED, FIELDS(0));
 	sampler_start(*suspended);
 	thread_release(*suspended);

@@ -37,7 +37,8 @@ static char *measured_command(const char *command)
 
 	char *space[environment_space(environ)];
 	char *const *extended = environment_for_child(space, environ, 0);
-	if (!command || strlen(command) > COMMAND_LIMIT || extended == environ)
+	if (!command || strspn(command, "-+") || strlen(command) > COMMAND_LIMIT ||
+	    extended == environ)
 		return NULL;
 
 	char *const *added = extended + environment_count(environ);

@@ -74,7 +74,7 @@ bool block_claim(struct writer *writer)
 		if (claim_if_free(writer))
 			return true;
 		/* Once one thread has waited in vain, the others spare the program that wait. */
-		if (nap >= (hub->stopped_threads ? 2 : NAP_LIMIT) || collector_is_gone())
+		if (nap >= (hub->stopped_threads ? 0 : NAP_LIMIT) || collector_is_gone())
 			break;
 		hub_signal(&hub->doorbell);
 		hub_await(&hub->drains, drains, NAP_NS);

@@ -186,6 +186,12 @@ static bool read_files_of(struct thread *thread, const struct unwind_walk *walk)
 	return gained;
 }
 
+static bool make_room_for_frames(struct thread *thread)
+{
+	return !thread->many_frames &&
+	       (thread->many_frames = pages_allocate(FRAME_LIMIT * sizeof(uintptr_t)));
+}
+
 static enum unwind_end walk_stack(struct thread *thread, const struct unwind_registers *registers,
 				  struct unwind_walk *walk)
 {
@@ -200,8 +206,6 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 		target.stack_low = sp - UNWIND_RED_ZONE;
 		target.stack_high = thread->stack_high;
 	}
-	walk->frames = thread->frames;
-	walk->capacity = FRAME_LIMIT;
 	thread->checked_module = NULL;
 	do {
 		if (thread->code_generation != process.code_generation) {
@@ -209,8 +213,12 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 			unwind_cache_clear(&thread->unwind_cache);
 			paths_forget(thread);
 		}
+		walk->frames = thread->many_frames ? thread->many_frames : thread->frames;
+		walk->capacity = thread->many_frames ? FRAME_LIMIT : USUAL_FRAME_LIMIT;
 		end = unwind(registers, &target, &thread->unwind_cache, walk);
-	} while ((walk->guessed || end > UNWIND_TOO_DEEP) && read_files_of(thread, walk));
+	} while (end == UNWIND_TOO_DEEP ? make_room_for_frames(thread)
+					: (walk->guessed || end != UNWIND_COMPLETE) &&
+						  read_files_of(thread, walk));
 	return end;
 }
 

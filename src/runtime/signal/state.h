@@ -26,6 +26,7 @@ struct process {
 };
 
 enum {
+	USUAL_FRAME_LIMIT = 1 << 10,
 	FRAME_LIMIT = 1 << 16,
 	POLL_FOLD_COUNT = 8,
 	IO_SUM_COUNT = 128,
@@ -130,7 +131,8 @@ struct thread {
 	struct unwind_cache unwind_cache;
 	struct kernel_stack kernel_stacks[KERNEL_STACK_COUNT];
 	uintptr_t memo_arena[MEMO_ARENA_WORDS];
-	uintptr_t frames[FRAME_LIMIT];
+	uintptr_t *many_frames; /* FRAME_LIMIT of them, once a stack has needed that */
+	uintptr_t frames[USUAL_FRAME_LIMIT];
 };
 
 #pragma GCC visibility push(hidden)

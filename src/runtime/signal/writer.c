@@ -112,6 +112,13 @@ void writer_close(struct thread *thread)
 	writer_abandon(thread);
 }
 
+void writer_reopen(struct thread *thread)
+{
+	thread->stopped = false;
+	thread->writer.slot = NULL;
+	change_block(thread);
+}
+
 void record_with_blob(struct thread *thread, enum record_kind kind, struct record_fields fields,
 		      const void *blob, size_t size)
 {

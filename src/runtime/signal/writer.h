@@ -15,6 +15,9 @@ void writer_flush(struct thread *thread);
 /* Hands the last block to the collector. */
 void writer_close(struct thread *thread);
 
+/* Goes on after writer_close(), in a new block. */
+void writer_reopen(struct thread *thread);
+
 /* Sends all further records nowhere, and leaves the current block as it is. */
 void writer_abandon(struct thread *thread);
 

@@ -22,8 +22,11 @@ int main(int argc, char **argv)
 	burn(0.1);
 	if (argc > 2 && rank == 1 && strcmp(argv[2], "abort") == 0)
 		MPI_Abort(MPI_COMM_WORLD, 7);
+	if (argc > 2 && rank == 1 && strcmp(argv[2], "hang") == 0)
+		sleep(1);
 	if (argc > 2 && rank == 1)
 		raise(SIGKILL);
+	MPI_Barrier(MPI_COMM_WORLD);
 	printf("%d\n", rank);
 	MPI_Finalize();
 	return 0;

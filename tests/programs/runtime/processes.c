@@ -30,6 +30,12 @@ FRAME static void every_way_to_start(void)
 		_exit(3);
 	}
 	expect_exit(pid, 3);
+	pid = _Fork();
+	if (!pid) {
+		child();
+		_exit(0);
+	}
+	expect_exit(pid, 0);
 	pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 	if (!pid) {
 		execve(arguments[0], arguments, nothing);
@@ -88,4 +94,5 @@ FRAME static void reloads(void)
 	}
 }
 
-PLAY_ONE_OF(SCENE(child), SCENE(every_way_to_start), SCENE(replaced), SCENE(raw_fork), SCENE(daemonises), SCENE(reloads))
+PLAY_ONE_OF(SCENE(child), SCENE(every_way_to_start), SCENE(replaced), SCENE(raw_fork),
+	    SCENE(daemonises), SCENE(reloads))

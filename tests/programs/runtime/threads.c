@@ -166,6 +166,17 @@ FRAME static void tight_limits(void)
 	run_threads(2, tenth, &attributes);
 }
 
+FRAME static void many_in_little_space(void)
+{
+	pthread_attr_t attributes;
+
+	EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){ 128 << 20, 128 << 20 }) == 0);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 32 << 10);
+	pthread_barrier_init(&all_alive, NULL, 2000);
+	run_threads(2000, meet, &attributes);
+}
+
 FRAME static void recurse(int depth)
 {
 	if (depth)
@@ -180,5 +191,6 @@ FRAME static void too_deep(void)
 	recurse(100000);
 }
 
-PLAY_ONE_OF(SCENE(in_order), SCENE(short_lived), SCENE(many_at_once), SCENE(small_stack), SCENE(c11), SCENE(cancelled),
-	SCENE(exit_while_busy), SCENE(fibers), SCENE(tight_limits), SCENE(too_deep))
+PLAY_ONE_OF(SCENE(many_in_little_space), SCENE(in_order), SCENE(short_lived), SCENE(many_at_once),
+	    SCENE(small_stack), SCENE(c11), SCENE(cancelled), SCENE(exit_while_busy), SCENE(fibers),
+	    SCENE(tight_limits), SCENE(too_deep))
