@@ -151,11 +151,23 @@ static uint64_t loop_key(const struct instruction *instruction)
 	return map_pair(instruction->function, instruction->loop);
 }
 
-/* A loop may be that of a function which was inlined into the real one. */
+static frame_id real_function(const struct tree *tree, node_id node)
+{
+	do
+		node = node_function(tree, node_parent(tree, node));
+	while (node_frame(tree, node)->kind == FRAME_INLINED);
+	return tree->nodes.items[node].frame;
+}
+
+/*
+ * A loop may be that of a function which was inlined into the real one. Its frame alone does not
+ * tell, as the instances of a template share it.
+ */
 static frame_id function_of_loop(const struct tree *tree, uint64_t key)
 {
 	for (node_id node = 1; node < tree->nodes.count; node++)
-		if (tree->nodes.items[node].frame == key_low(key))
+		if (tree->nodes.items[node].frame == key_low(key) &&
+		    real_function(tree, node) == key_high(key))
 			return tree->nodes.items[node_function(tree, node)].frame;
 	return key_high(key);
 }

@@ -67,6 +67,13 @@ def test_the_source_view_outlives_the_source(build):
     assert re.search(r"simmer, loop at copy\.c:9.*\n.*\n.* 0x[0-9a-f]+ +[a-z]+", listing)
 
 
+def test_instructions_stand_under_their_own_instance_of_a_template(build):
+    measure(build("report/instances.cpp", cc="g++"))
+    listing = tarry("report", "--view", "disassembly", "--format", "tsv").stdout
+    additions = re.findall(r"^(halve<\w+>), loop.*\t(adds[sd]) ", listing, re.MULTILINE)
+    assert sorted(additions) == [("halve<double>", "addsd"), ("halve<float>", "addss")]
+
+
 def test_a_crash_is_the_first_thing_said(build):
     measure(build("report/serial.c"), "crash", status=-signal.SIGSEGV)
     assert tarry("report").stdout.startswith("The program was killed by signal 11")
