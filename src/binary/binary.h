@@ -23,7 +23,7 @@ struct scope {
 	const char *file;     /* the source's path as the compiler had it, or "" */
 	uint64_t address;     /* a function's entry, a loop's header; else 0 */
 	uint32_t line;	      /* for a function, of its declaration; 0 if unknown */
-	uint16_t vector_bits; /* for a loop: width of its widest packed arithmetic; 0 if none */
+	uint16_t vector_bits; /* for a loop: width of its widest vectorised copy; 0 if none */
 	uint8_t kind;	      /* enum scope_kind */
 };
 

@@ -60,6 +60,7 @@ struct operation {
 struct vector_use {
 	uint16_t arithmetic_bits; /* the width of packed arithmetic, or 0 for anything else */
 	bool is_packed;		  /* it is such arithmetic, or it loads or stores a whole vector */
+	bool is_scalar;		  /* it is floating-point arithmetic on one number */
 };
 
 static inline struct vector_use packed_arithmetic(unsigned bits)

@@ -29,6 +29,13 @@ static bool is_sve_arithmetic(uint32_t word)
 	       (word & 0xff20e000) == 0x04200000;
 }
 
+/* The floating-point groups with two and with three sources, and fsqrt. */
+static bool is_scalar_arithmetic(uint32_t word)
+{
+	return (word & 0xff200c00) == 0x1e200800 || word >> 24 == 0x1f ||
+	       (word & 0xff3ffc00) == 0x1e21c000;
+}
+
 /* Loads and stores of Q registers, of pairs of them, of structures, and SVE's contiguous ones. */
 static bool moves_vector(uint32_t word)
 {
@@ -40,7 +47,8 @@ static void decode(struct instruction *instruction, size_t left)
 {
 	uint32_t word = fixed_width_decode(instruction, left, patterns, COUNT_OF(patterns));
 
-	instruction->may_be_vector = is_neon(word) || is_sve_arithmetic(word) || moves_vector(word);
+	instruction->may_be_vector = is_neon(word) || is_sve_arithmetic(word) ||
+				     moves_vector(word) || is_scalar_arithmetic(word);
 }
 
 static uint16_t whole_register(unsigned reg)
@@ -134,6 +142,8 @@ static struct vector_use vector_use(const struct instruction *instruction)
 	/* The processor, not the code, decides the width of SVE. This is the least it can be. */
 	if (is_sve_arithmetic(word))
 		return packed_arithmetic(128);
+	if (is_scalar_arithmetic(word))
+		return (struct vector_use){ .is_scalar = true };
 	if (moves_vector(word))
 		return (struct vector_use){ .is_packed = true };
 	if (!fixed_width_disassemble(CS_ARCH_ARM64, instruction, &known) ||

@@ -27,12 +27,18 @@ static bool moves_vector(uint32_t word)
 	       (word & 0xfc000003) == 0xf4000001;
 }
 
+/* From fdiv to fnmadd, in single and double precision. VSX has more. */
+static bool is_scalar_arithmetic(uint32_t word)
+{
+	return (word >> 26 == 59 || word >> 26 == 63) && (word >> 1 & 31) >= 18;
+}
+
 static void decode(struct instruction *instruction, size_t left)
 {
 	uint32_t word = fixed_width_decode(instruction, left, patterns, COUNT_OF(patterns));
 
-	instruction->may_be_vector =
-		word >> 26 == OPCODE_ALTIVEC || word >> 26 == OPCODE_VSX || moves_vector(word);
+	instruction->may_be_vector = word >> 26 == OPCODE_ALTIVEC || word >> 26 == OPCODE_VSX ||
+				     moves_vector(word) || is_scalar_arithmetic(word);
 }
 
 static struct operation load(const cs_ppc_op *operands, uint8_t size)
@@ -119,9 +125,17 @@ static struct vector_use vector_use(const struct instruction *instruction)
 	if (moves_vector(fixed_width_bits(instruction)))
 		return (struct vector_use){ .is_packed = true };
 
-	bool computes = fixed_width_disassemble(CS_ARCH_PPC, instruction, &known) &&
-			mnemonic_has_stem(known.instruction.mnemonic, arithmetic) &&
-			!mnemonic_has_stem(known.instruction.mnemonic, "xvmov");
+	if (is_scalar_arithmetic(fixed_width_bits(instruction)))
+		return (struct vector_use){ .is_scalar = true };
+	if (!fixed_width_disassemble(CS_ARCH_PPC, instruction, &known))
+		return packed_arithmetic(0);
+
+	const char *mnemonic = known.instruction.mnemonic;
+	if (mnemonic_has_stem(mnemonic, "xsadd xssub xsdiv xssqrt xsre xsrsqrt xsm xsnm"))
+		return (struct vector_use){ .is_scalar = true };
+
+	bool computes =
+		mnemonic_has_stem(mnemonic, arithmetic) && !mnemonic_has_stem(mnemonic, "xvmov");
 	return packed_arithmetic(computes ? 128 : 0);
 }
 

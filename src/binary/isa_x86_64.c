@@ -216,6 +216,19 @@ static struct operation lift(const struct instruction *instruction)
 	return operation;
 }
 
+/* `packing` is 'p' for packed or 's' for scalar. */
+static bool is_float_arithmetic(const char *mnemonic, char packing)
+{
+	mnemonic += *mnemonic == 'v';
+
+	size_t length = strlen(mnemonic);
+	return length > 3 && mnemonic[length - 2] == packing &&
+	       strchr("sdh", mnemonic[length - 1]) &&
+	       mnemonic_has_stem(mnemonic,
+				 "add sub mul div sqrt rsqrt rcp min max fm fnm hadd hsub "
+				 "dp cmp round rndscale");
+}
+
 /* Scalar code also uses packed moves, shuffles and floating-point logic, so they do not count. */
 static bool is_packed_arithmetic(const char *mnemonic)
 {
@@ -224,21 +237,20 @@ static bool is_packed_arithmetic(const char *mnemonic)
 		return mnemonic_has_stem(mnemonic + 1,
 					 "add sub mul madd min max avg sad abs dp hadd "
 					 "sll srl sra rol ror cmp and or xor ternlog");
-
-	size_t length = strlen(mnemonic);
-	return length > 3 && mnemonic[length - 2] == 'p' && strchr("sdh", mnemonic[length - 1]) &&
-	       mnemonic_has_stem(mnemonic,
-				 "add sub mul div sqrt rsqrt rcp min max fm fnm hadd hsub "
-				 "dp cmp round rndscale");
+	return is_float_arithmetic(mnemonic, 'p');
 }
 
-static uint8_t mnemonic_computes[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+static struct {
+	bool packed, scalar;
+} mnemonic_computes[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 
 static void classify_mnemonics(void)
 {
-	for (int mnemonic = 0; mnemonic <= ZYDIS_MNEMONIC_MAX_VALUE; mnemonic++)
-		mnemonic_computes[mnemonic] =
-			is_packed_arithmetic(ZydisMnemonicGetString(mnemonic));
+	for (int mnemonic = 0; mnemonic <= ZYDIS_MNEMONIC_MAX_VALUE; mnemonic++) {
+		const char *text = ZydisMnemonicGetString(mnemonic);
+		mnemonic_computes[mnemonic].packed = is_packed_arithmetic(text);
+		mnemonic_computes[mnemonic].scalar = is_float_arithmetic(text, 's');
+	}
 }
 
 /* An integer operation on a register and itself only makes a constant. */
@@ -262,8 +274,9 @@ static struct vector_use vector_use(const struct instruction *instruction)
 
 	const ZydisDecodedOperand *operands = decoded.operands;
 	size_t count = decoded.instruction.operand_count_visible;
-	bool computes =
-		mnemonic_computes[decoded.instruction.mnemonic] && !makes_constant(operands, count);
+	bool computes = mnemonic_computes[decoded.instruction.mnemonic].packed &&
+			!makes_constant(operands, count);
+	use.is_scalar = mnemonic_computes[decoded.instruction.mnemonic].scalar;
 	for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++) {
 		if (operand->size < 128)
 			continue;

@@ -97,18 +97,45 @@ static uint32_t adopter(const struct finder *finder, uint32_t at)
 	}
 }
 
-static void settle_instruction(struct finder *finder, uint32_t at)
-{
-	const struct instruction *instruction = &finder->machine->body.instructions.items[at];
-	uint32_t *loop = &finder->nest->innermost.items[at];
-	bool repeats = *loop != NO_LOOP;
+/* What one loop of the graph computes, inner loops aside. Packed numbers are counted as doubles. */
+struct arithmetic {
+	uint32_t packed, scalar;
+	uint16_t widest_bits;
+};
 
-	if (finder->line_owners.count)
-		*loop = adopter(finder, at);
-	if (repeats && instruction->may_be_vector) {
-		uint16_t bits = finder->machine->isa->vector_use(instruction).arithmetic_bits;
-		uint16_t *widest = &finder->nest->loops.items[*loop].vector_bits;
-		*widest = MAX(*widest, bits);
+static void add_arithmetic(struct arithmetic *sum, const struct finder *finder,
+			   const struct block *block, uint32_t source_loop)
+{
+	const struct machine_function *machine = finder->machine;
+
+	for (uint32_t at = block->first; at <= block->last; at++) {
+		const struct instruction *instruction = &machine->body.instructions.items[at];
+		if (!instruction->may_be_vector || finder->nest->innermost.items[at] != source_loop)
+			continue;
+		struct vector_use use = machine->isa->vector_use(instruction);
+		sum->packed += use.arithmetic_bits / 64;
+		sum->scalar += use.is_scalar;
+		sum->widest_bits = MAX(sum->widest_bits, use.arithmetic_bits);
+	}
+}
+
+/* Scalar code may pack x and y and leave z. So two thirds are not enough to count as vectorised. */
+static void find_vector_widths(struct finder *finder)
+{
+	const struct machine_function *machine = finder->machine;
+	const struct forest *forest = &machine->forest;
+	scoped(free_pointer) struct arithmetic *sums = allocate(forest->loops.count, sizeof *sums);
+
+	for (uint32_t block = 0; block < machine->cfg.blocks.count; block++) {
+		uint32_t loop = forest->innermost.items[block];
+		if (loop != NO_LOOP)
+			add_arithmetic(&sums[loop], finder, &machine->cfg.blocks.items[block],
+				       finder->merged[loop]);
+	}
+	for (uint32_t loop = 1; loop < forest->loops.count; loop++) {
+		uint16_t *bits = &finder->nest->loops.items[finder->merged[loop]].vector_bits;
+		if (sums[loop].packed > 2 * sums[loop].scalar)
+			*bits = MAX(*bits, sums[loop].widest_bits);
 	}
 }
 
@@ -134,8 +161,9 @@ void nest_find(struct nest *nest, const struct machine_function *machine,
 		if (forest->innermost.items[block] != NO_LOOP)
 			assign_block(&finder, &machine->cfg.blocks.items[block],
 				     finder.merged[forest->innermost.items[block]]);
-	for (uint32_t at = 0; at < nest->innermost.count; at++)
-		settle_instruction(&finder, at);
+	for (uint32_t at = 0; finder.line_owners.count && at < nest->innermost.count; at++)
+		nest->innermost.items[at] = adopter(&finder, at);
+	find_vector_widths(&finder);
 	free(finder.merged);
 	map_release(&finder.by_position);
 	map_release(&finder.line_owners);

@@ -49,7 +49,7 @@ struct frame {
 	uint32_t line;	      /* for a function, of its declaration */
 	uint8_t kind;	      /* enum frame_kind */
 	uint8_t paradigm;     /* enum paradigm */
-	uint16_t vector_bits; /* for a loop: width of its widest packed arithmetic; 0 if none */
+	uint16_t vector_bits; /* for a loop: width of its widest vectorised copy; 0 if none */
 };
 
 /* A parent's id is lower than its children's. */

@@ -77,7 +77,8 @@ def test_copies_of_a_loop_merge_and_tell_the_widest_vectors(build, compiler, fla
     found = by_name(build("binary/flow.c", *flags.split(), cc=compiler))
     (loop,) = loops_of(found["scale"])
     assert (loop["line"], loop["vector_bits"]) == (found["scale"]["line"] + 2, bits)
-    assert [loop["vector_bits"] for loop in loops_of(found["recurrence"])] == [0]
+    for name in ("recurrence", "mostly_scalar"):
+        assert [loop["vector_bits"] for loop in loops_of(found[name])] == [0]
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

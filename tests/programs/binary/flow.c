@@ -166,6 +166,18 @@ void scale(double *restrict to, const double *restrict from, int n)
 		to[i] += 3 * from[i];
 }
 
+typedef double pair __attribute__((vector_size(16)));
+
+/* One packed addition in scalar code, as where a compiler pairs x with y. */
+double mostly_scalar(pair *restrict sums, const pair *restrict steps, double x, int n)
+{
+	for (int i = 0; i < n; i++) {
+		sums[i] += steps[i];
+		x = (x + 1) / (x - 2);
+	}
+	return x;
+}
+
 /* Not vectorised, though it clears, copies and masks whole registers. */
 double recurrence(const int *values, int n)
 {
