@@ -121,8 +121,7 @@ static char *read_source(const char *path, uint64_t built_ns)
 	return file.size ? memcpy(allocate(file.size + 1, 1), file.bytes, file.size) : NULL;
 }
 
-enum loop_statement loop_statement_find(struct source_texts *texts, const char *path,
-					enum glance glance, uint32_t *line)
+static const char *text_of(struct source_texts *texts, const char *path)
 {
 	uint64_t *number = map_slot(&texts->by_path, 0, hash_bytes(0, path, strlen(path)));
 
@@ -130,12 +129,59 @@ enum loop_statement loop_statement_find(struct source_texts *texts, const char *
 		vector_push(&texts->texts, read_source(path, texts->built_ns));
 		*number = texts->texts.count;
 	}
-	if (!texts->texts.items[*number - 1])
+	return texts->texts.items[*number - 1];
+}
+
+enum loop_statement loop_statement_find(struct source_texts *texts, const char *path,
+					enum glance glance, uint32_t *line)
+{
+	const char *text = text_of(texts, path);
+
+	if (!text)
 		return SOURCE_UNREADABLE;
 
 	struct excerpt excerpt = { 0 };
-	read_excerpt(&excerpt, texts->texts.items[*number - 1], *line);
+	read_excerpt(&excerpt, text, *line);
 	return search(&excerpt, glance, line) ? LOOP_STATEMENT : NO_LOOP_STATEMENT;
+}
+
+/* In C or C++: by a keyword, a label, a directive or what could be a macro. */
+static bool may_open_loop(const char *text)
+{
+	const char *first = after_blanks(text);
+
+	if (*first == '#' || isupper((unsigned char)*first))
+		return true;
+	for (const char *word = first, *end; *word; word = end + (end == word)) {
+		for (end = word; isalnum((unsigned char)*end) || *end == '_';)
+			end++;
+		if (end == word || starts_with_word(word, "if") || starts_with_word(word, "else"))
+			continue;
+		const char *next = after_blanks(end);
+		if (!*next || *next == '(' || *next == '{' || starts_with_word(word, "do") ||
+		    (word == first && next[0] == ':' && next[1] != ':'))
+			return true;
+	}
+	return false;
+}
+
+bool loop_statement_is_innermost(struct source_texts *texts, const char *path, uint32_t loop_line,
+				 uint32_t line)
+{
+	const char *text = text_of(texts, path);
+
+	if (!text || line <= loop_line || line - loop_line > REACH)
+		return false;
+
+	struct excerpt excerpt = { 0 };
+	read_excerpt(&excerpt, text, loop_line);
+	for (uint32_t distance = 1; distance <= line - loop_line; distance++)
+		if (may_open_loop(excerpt.lines[REACH + distance]))
+			return false;
+
+	/* Any Fortran statement can be a loop over an array, so `do` is left out. */
+	const char *head = after_blanks(excerpt.lines[REACH]);
+	return starts_with_word(head, "for") || starts_with_word(head, "while");
 }
 
 void source_texts_release(struct source_texts *texts)

@@ -27,4 +27,9 @@ enum glance {
 /* Looks for a `for`, `while` or `do`, and moves `*line` to it if there is one. */
 enum loop_statement loop_statement_find(struct source_texts *texts, const char *path,
 					enum glance glance, uint32_t *line);
+
+/* Whether a loop opens at `loop_line`, and surely no other from there down to `line`. */
+bool loop_statement_is_innermost(struct source_texts *texts, const char *path, uint32_t loop_line,
+				 uint32_t line);
+
 void source_texts_release(struct source_texts *texts);

@@ -357,6 +357,23 @@ static void mend_loops_without_head(struct mender *mender, const bool *mended)
 	}
 }
 
+/* Threading a jump makes a cycle of one path through a body. That is a copy of the loop around. */
+static void mend_threaded_paths(struct mender *mender)
+{
+	const struct forest *forest = &mender->machine->forest;
+	const struct source *source = mender->source;
+
+	for (uint32_t loop = 1; loop < forest->loops.count; loop++) {
+		uint32_t parent = forest->loops.items[loop].parent;
+		struct position around = mender->places[parent], *place = &mender->places[loop];
+		if (parent != NO_LOOP && around.line && around.file == place->file &&
+		    around.inlining == place->inlining &&
+		    loop_statement_is_innermost(source->texts, source_path(source, around.file),
+						around.line, place->line))
+			*place = around;
+	}
+}
+
 void places_mend(struct position *places, const struct machine_function *machine,
 		 const struct source *source)
 {
@@ -376,6 +393,7 @@ void places_mend(struct position *places, const struct machine_function *machine
 	if (mender.in_openmp_body)
 		mend_openmp_loops(&mender, mended);
 	mend_loops_without_head(&mender, mended);
+	mend_threaded_paths(&mender);
 	free(mender.first_inner);
 	address_index_release(&mender.blocks);
 	map_release(&mender.owners);

@@ -11,6 +11,8 @@ from structure import names, symbols
 
 NESTS = {
     "dispatch": [[]],
+    "collatz": [[]],
+    "loop_from_macro": [[[]]],
     "two_tables": [],
     "threaded": [[]],
     "checks": [],

@@ -166,6 +166,26 @@ void scale(double *restrict to, const double *restrict from, int n)
 		to[i] += 3 * from[i];
 }
 
+/* GCC knows that an odd step does not end at 1, and goes round without the test. */
+long collatz(long n)
+{
+	long steps = 0;
+
+	while (n != 1) {
+		n = n & 1 ? 3 * n + 1 : n / 2;
+		steps++;
+	}
+	return steps;
+}
+
+#define each_below(i, n) for (int i = 0; i < (n); i++)
+
+void loop_from_macro(volatile int *sum, int n)
+{
+	for (int i = 0; i < n; i++)
+		each_below(j, i) *sum += j;
+}
+
 typedef double pair __attribute__((vector_size(16)));
 
 /* One packed addition in scalar code, as where a compiler pairs x with y. */
