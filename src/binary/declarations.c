@@ -158,6 +158,14 @@ static const char *qualifier(Dwarf_Die *scope)
 	}
 }
 
+/* Without its line, all lambdas of a function would be one. */
+static char *lambda_name(const Dwarf_Die *closure)
+{
+	uint32_t line = facts_of(closure).line;
+
+	return line ? text_format("{lambda at line %u}", line) : text_copy("{lambda}");
+}
+
 static void append(char **name, const char *part)
 {
 	char *longer = *name ? text_format("%s::%s", *name, part) : text_copy(part);
@@ -188,7 +196,8 @@ static char *build_name(struct declarations *declarations, struct facts *facts, 
 		} else if (qualifier(scope)) {
 			bool is_lambda = i + 1 == count && tag != DW_TAG_namespace &&
 					 !dwarf_diename(scope) && starts_with(own, "operator()");
-			append(&name, is_lambda ? "{lambda}" : qualifier(scope));
+			scoped(free_pointer) char *lambda = is_lambda ? lambda_name(scope) : NULL;
+			append(&name, lambda ? lambda : qualifier(scope));
 		}
 	}
 	append(&name, own);

@@ -104,6 +104,13 @@ def test_inlined_and_separate_copies_have_one_name(build, compiler):
     assert "outer::tagged" in found
 
 
+def test_lambdas_without_a_symbol_are_told_apart_by_line(build):
+    host = function(build("binary/names.cpp", cc="g++"), "two_lambdas")
+    assert names(host["children"]) == [
+        f"two_lambdas::{{lambda at line {host['line'] + below}}}::operator()" for below in (2, 3)
+    ]
+
+
 @pytest.mark.parametrize("flags", [[], ["-flto"]])
 def test_fortran_procedures_are_named_with_their_module(build, flags):
     sampler = build("binary/sampler.c", "-c", name="sampler.o")

@@ -58,6 +58,12 @@ extern "C" void retry(int value)
 		}
 }
 
+extern "C" void two_lambdas(int value)
+{
+	[&] { sink += value; }();
+	[&] { sink *= value; }();
+}
+
 int main(int argc, char **)
 {
 	outer::Box<int>().put(argc);
