@@ -34,13 +34,33 @@ static void list_pieces(struct binary *binary, const char *only, struct pieces *
 			vector_push(&pieces->all, piece);
 }
 
+/* Names the shortest function that holds `name`, as people leave out scopes and arguments. */
+static struct error *no_such_function(struct binary *binary, const char *name)
+{
+	const char *path = binary->image.file.path;
+	scoped(free_pointer) char *nearest = NULL;
+
+	for (struct piece piece = { 0 }; image_piece_from(&binary->image, piece.end, &piece);) {
+		if (!piece.symbol || piece.kind == PIECE_STUB)
+			continue;
+		scoped(free_pointer) char *shown = name_for_display(piece.symbol);
+		if (strstr(shown, name) && (!nearest || strlen(shown) < strlen(nearest))) {
+			free(nearest);
+			nearest = take(&shown);
+		}
+	}
+	if (!nearest)
+		return error_new("%s has no function '%s'", path, name);
+	return error_new("%s has no function '%s'; did you mean '%s'?", path, name, nearest);
+}
+
 struct error *binary_find_function(struct binary *binary, const char *name, uint64_t *address)
 {
 	scoped(vector_release) struct pieces pieces = { 0 };
 
 	list_pieces(binary, name, &pieces);
 	if (!pieces.all.count)
-		return error_new("%s has no function '%s'", binary->image.file.path, name);
+		return no_such_function(binary, name);
 	*address = pieces.all.items[0].start;
 	vector_each(piece, &pieces.all)
 		if (piece->kind == PIECE_FUNCTION) {

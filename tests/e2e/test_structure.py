@@ -104,6 +104,12 @@ def test_inlined_and_separate_copies_have_one_name(build, compiler):
     assert "outer::tagged" in found
 
 
+def test_part_of_a_name_brings_the_whole_name(build):
+    program = build("binary/names.cpp", cc="g++")
+    done = tarry("structure", program, "--function", "twice", status=1)
+    assert "did you mean 'outer::twice<int>'?" in done.stderr
+
+
 def test_lambdas_without_a_symbol_are_told_apart_by_line(build):
     host = function(build("binary/names.cpp", cc="g++"), "two_lambdas")
     assert names(host["children"]) == [
