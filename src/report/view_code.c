@@ -9,7 +9,7 @@
 
 enum {
 	CONTEXT_LINES = 3,
-	TAB_WIDTH = 4
+	TAB_WIDTH = 8
 };
 
 /* The lines that have a cost, keyed by file and line. */

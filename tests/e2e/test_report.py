@@ -62,7 +62,9 @@ def test_the_source_view_outlives_the_source(build):
     tarry("analyze", "-o", "analysed")
     shutil.rmtree("experiment")
     os.remove("copy.c")
-    assert "sink = sink * 0.5 + 1;" in tarry("report", "analysed", "--view", "source").stdout
+    source = tarry("report", "analysed", "--view", "source", "--format", "tsv").stdout
+    (hot,) = (line for line in open(PROGRAMS / "report/serial.c") if "sink * 0.5 + 1;" in line)
+    assert f"\t{hot.expandtabs(8)}" in source
     listing = tarry("report", "analysed/result", "--view", "disassembly").stdout
     assert re.search(r"simmer, loop at copy\.c:9.*\n.*\n.* 0x[0-9a-f]+ +[a-z]+", listing)
 

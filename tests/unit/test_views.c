@@ -261,7 +261,7 @@ TEST(source_and_instructions_stand_beside_their_cost)
 	sketch_imbalanced(&result);
 	assert_reports(REPORT(&result, "source", "tsv"),
 		       "a.c\t0\t0\t0\t8\tfor (i = 0; i < n; i++)\n"
-		       "a.c\t0.4\t8\t8\t9\t    f[i] = x[i] * k;\n"
+		       "a.c\t0.4\t8\t8\t9\t        f[i] = x[i] * k;\n"
 		       "a.c\t0\t0\t7\t14\t\n");
 	assert_reports(REPORT(&result, "disassembly", "tsv"),
 		       "force, loop at a.c:8, scalar\t1\t8\t0x1230\tmulsd xmm0, xmm1\ta.c:9\n");
