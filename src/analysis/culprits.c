@@ -94,36 +94,22 @@ static struct culprit *culprit_at(const struct search *search, const struct map 
 		       : NULL;
 }
 
-static void add_work(struct search *search, const struct map *positions, const struct cell *cell,
-		     double seconds)
-{
-	struct culprit *culprit = culprit_at(search, positions, cell->node);
-
-	if (culprit)
-		tally_add(&culprit->work, cell->location, seconds);
-}
-
-/* Time off the CPU may all be for lack of a core, but only until the thread's share of that is
- * spent. */
 static void gather_work(struct search *search, const struct map *positions)
 {
 	const struct result *result = search->inquiry->result;
-	const struct selection all = { 0 };
-	const struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
-	const struct quantity off_cpu = quantity_derived(QUANTITY_OFF_CPU);
-	scoped(vector_release) cell_list on = quantity_cells(result, &computing, &all);
-	scoped(vector_release) cell_list off = quantity_cells(result, &off_cpu, &all);
-	scoped(free_pointer) double *all_off = quantity_by_location(result, off_cpu, &all);
-	scoped(free_pointer) double *runnable = quantity_by_location(
-		result, quantity_of_metric(result, METRIC_RUNNABLE_TIME), &all);
+	scoped(vector_release) cell_list work = work_cells(result, &(struct selection){ 0 });
+	struct cell_span time = result_cells(result, METRIC_TIME);
 
-	vector_each(cell, &on)
-		add_work(search, positions, cell, cell->value);
-	vector_each(cell, &off)
-		if (all_off[cell->location] > runnable[cell->location])
-			add_work(search, positions, cell,
-				 cell->value *
-					 (1 - runnable[cell->location] / all_off[cell->location]));
+	vector_each(cell, &work) {
+		struct culprit *culprit = culprit_at(search, positions, cell->node);
+		if (culprit)
+			tally_add(&culprit->work, cell->location, cell->value);
+	}
+	vector_each(cell, &time) {
+		struct culprit *culprit = culprit_at(search, positions, cell->node);
+		if (culprit)
+			culprit->time += cell->value;
+	}
 }
 
 static void gather_culprits(struct search *search)

@@ -19,6 +19,7 @@ struct culprit {
 	node_id node;	  /* ROOT_NODE for waits that no code explains */
 	size_t imbalance; /* the index of its largest culprit */
 	double on_critical_path;
+	double time;	     /* of all locations, if cores are short */
 	struct tally causes; /* by location */
 	struct tally work;  /* by location: its time less that without a core, if cores are short */
 	struct tally calls; /* by the waiting node */

@@ -1,4 +1,6 @@
 /* Threads that were ready to run but had no core, and why. */
+#include <math.h>
+
 #include "analysis/findings_inquiry.h"
 #include "model/amounts.h"
 #include "model/crowd.h"
@@ -22,6 +24,40 @@ bool is_short_of_cores(const struct inquiry *inquiry)
 
 	tally_metric(inquiry, METRIC_RUNNABLE_TIME, inquiry->selection, &starved);
 	return tally_largest(&starved).sum >= NOTABLE_SHARE * inquiry->wall;
+}
+
+/* By location. Such time in MPI and other runtimes takes nothing from the program's own code. */
+static double *runnable_in_own_code(const struct result *result)
+{
+	double *seconds = allocate(result->locations.count, sizeof *seconds);
+	struct cell_span runnable = result_cells(result, METRIC_RUNNABLE_TIME);
+	struct cell_span time = result_cells(result, METRIC_TIME);
+
+	vector_each(cell, &runnable) {
+		seconds[cell->location] += cell->value;
+		if (node_frame(&result->tree, cell->node)->paradigm != PARADIGM_USER)
+			seconds[cell->location] -= fmin(cell->value, cells_advance_to(&time, cell));
+	}
+	return seconds;
+}
+
+/* Time off the CPU may all be for lack of a core, until the thread's share of that is spent. */
+cell_list work_cells(const struct result *result, const struct selection *selection)
+{
+	const struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
+	const struct quantity off_cpu = quantity_derived(QUANTITY_OFF_CPU);
+	cell_list work = quantity_cells(result, &computing, selection);
+	scoped(vector_release) cell_list off = quantity_cells(result, &off_cpu, selection);
+	scoped(free_pointer) double *all_off =
+		quantity_by_location(result, off_cpu, &(struct selection){ 0 });
+	scoped(free_pointer) double *runnable = runnable_in_own_code(result);
+
+	vector_each(cell, &off)
+		if (all_off[cell->location] > runnable[cell->location]) {
+			cell->value *= 1 - runnable[cell->location] / all_off[cell->location];
+			vector_push(&work, *cell);
+		}
+	return work;
 }
 
 /* The busy threads on one thread's host, and those of them that may use just the same cores. */
@@ -78,19 +114,33 @@ static const char *diagnose(text_buffer *text, const struct inquiry *inquiry, lo
 }
 
 /* With a core each, the run would still last as long as the busiest thread computes. */
-static double longest_work(const struct inquiry *inquiry, bool *even)
+static double longest_computing(const struct result *result)
 {
-	const struct result *result = inquiry->result;
 	scoped(free_pointer) double *computing = quantity_by_location(
 		result, quantity_derived(QUANTITY_COMPUTING), &(struct selection){ 0 });
-	double longest = 0, sum = 0;
+	double longest = 0;
 
-	for (location_id id = 0; id < result->locations.count; id++) {
+	for (location_id id = 0; id < result->locations.count; id++)
 		longest = MAX(longest, computing[id]);
-		sum += computing[id];
-	}
-	*even = inquiry->threads > 1 && sum / inquiry->threads >= EVEN_BALANCE * longest;
 	return longest;
+}
+
+/* A rank that sleeps holds the others up too. A further thread may only be waiting for work. */
+static bool is_work_even(const struct inquiry *inquiry)
+{
+	const struct result *result = inquiry->result;
+	const struct selection code = { .nodes = inquiry->selection->nodes };
+	const struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
+	bool only_ranks = inquiry->threads == inquiry->ranks;
+	scoped(vector_release) cell_list cells =
+		only_ranks ? work_cells(result, &code) : quantity_cells(result, &computing, &code);
+	scoped(tally_release) struct tally work = { 0 };
+
+	vector_each(cell, &cells)
+		if (!only_ranks || !result->locations.items[cell->location].thread)
+			tally_add(&work, cell->location, cell->value);
+	return inquiry->threads > 1 &&
+	       work.total / inquiry->threads >= EVEN_BALANCE * tally_largest(&work).sum;
 }
 
 /*
@@ -121,12 +171,11 @@ void report_lack_of_cores(struct inquiry *inquiry)
 {
 	scoped(tally_release) struct tally starved = { 0 };
 	scoped(vector_release) text_buffer text = { 0 };
-	bool even;
 
 	tally_metric(inquiry, METRIC_RUNNABLE_TIME, inquiry->selection, &starved);
 
 	struct tally_entry worst = tally_largest(&starved);
-	double slack = inquiry->wall - longest_work(inquiry, &even);
+	double slack = inquiry->wall - longest_computing(inquiry->result);
 	double on_path = loss_on_critical_path(inquiry);
 	double saving = MIN(worst.sum, MIN(slack, on_path));
 	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
@@ -136,7 +185,7 @@ void report_lack_of_cores(struct inquiry *inquiry)
 			  "For %s%s, %s %s ready to run but had no core: ", several ? "up to " : "",
 			  seconds_text(worst.sum).text, who, several ? "were" : "was");
 	const char *fix = diagnose(&text, inquiry, worst.key);
-	if (even && !inquiry->findings.count)
+	if (!inquiry->findings.count && is_work_even(inquiry))
 		buffer_add_text(&text, ". The work itself is even");
 	add_finding(inquiry, (struct finding){ "cores", .saving = saving }, &text, fix);
 }

@@ -67,6 +67,18 @@ static bool involves(const struct selection *selection, const struct tally *by_l
 }
 
 /*
+ * The excess over the mean that is left with a core for everyone. If the culprit moves, the totals
+ * are even and only the critical path shows it; all time without a core may be on that path.
+ */
+static double uneven_work(const struct culprit *culprit, double sharers)
+{
+	double without_core = culprit->time - culprit->work.total;
+	double most = tally_largest(&culprit->work).sum;
+
+	return MAX(most, culprit->on_critical_path - without_core) - culprit->work.total / sharers;
+}
+
+/*
  * Work that is spread evenly takes the waiting out of the time of all who share the work, so the
  * run gets shorter by the waiting per sharer. It cannot lose more than the code adds to it.
  * Where cores are short, only what is uneven in time on a core is the code's doing.
@@ -85,8 +97,7 @@ static double saving_of(const struct inquiry *inquiry, const struct imbalance *i
 		if (has_path && culprit->node)
 			part = MIN(part, culprit->on_critical_path);
 		if (inquiry->short_of_cores)
-			part = MIN(part, tally_largest(&culprit->work).sum -
-						 culprit->work.total / sharers);
+			part = MIN(part, uneven_work(culprit, sharers));
 		saving += part;
 	}
 	return saving;

@@ -23,6 +23,9 @@ struct inquiry {
 void find_imbalances(struct inquiry *inquiry);
 void find_device_stalls(struct inquiry *inquiry);
 
+/* The program's own time, asleep or computing, less what lack of a core added to it. */
+cell_list work_cells(const struct result *result, const struct selection *selection);
+
 bool is_short_of_cores(const struct inquiry *inquiry);
 void report_lack_of_cores(struct inquiry *inquiry);
 

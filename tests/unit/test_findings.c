@@ -212,6 +212,23 @@ TEST(a_core_for_a_rank_that_only_waits_saves_nothing)
 		assert_string_not_equal(finding->kind, "cores");
 }
 
+TEST(a_culprit_that_moves_is_still_found_when_cores_are_short)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 3, 1, 9);
+	for (location_id slow = 0; slow < 3; slow++) {
+		plant_delay(&result, slow, "main/step/load", BARRIER, 3);
+		sketch_add(&result, METRIC_BLOCKED_TIME, slow, "main/step/load", 3);
+		sketch_add(&result, METRIC_CRITICAL_PATH, slow, "main/step/load", 3);
+		sketch_add(&result, METRIC_RUNNABLE_TIME, slow, BARRIER, 5);
+	}
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "take turns spending 6.00 s longer in load");
+	assert_float_equal(findings.items[0].saving, 9 - 3, 1e-6);
+}
+
 static void assert_diagnosis(uint32_t allowed, uint32_t host_cores, const char *words)
 {
 	scoped(result_release) struct result result;
@@ -342,6 +359,7 @@ int main(void)
 		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
 		cmocka_unit_test(a_run_that_only_starts_and_ends_is_not_called_balanced),
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
+		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
