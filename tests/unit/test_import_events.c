@@ -344,6 +344,17 @@ TEST(after_a_lost_block_calls_and_samples_go_on_but_messages_do_not)
 	assert_warns(&in, "are damaged");
 }
 
+TEST(starting_and_ending_mpi_are_calls_and_no_further_operations)
+{
+	FIXTURE;
+	record_enter(r, 100, start_rank(r));
+	record_plain(r, RECORD_COLLECTIVE, FIELDS(1, COLLECTIVE_INIT));
+	record_plain(r, RECORD_COLLECTIVE, FIELDS(1, COLLECTIVE_FINALIZE));
+	record_leave(r, 200);
+
+	assert_string_equal(events_of(&in, r, 0), "100 enter call\n200 leave\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -362,6 +373,7 @@ int main(void)
 		cmocka_unit_test(a_killed_process_leaves_its_open_call_when_it_is_gone),
 		cmocka_unit_test(a_call_whose_end_is_lost_to_damage_is_not_stretched),
 		cmocka_unit_test(after_a_lost_block_calls_and_samples_go_on_but_messages_do_not),
+		cmocka_unit_test(starting_and_ending_mpi_are_calls_and_no_further_operations),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

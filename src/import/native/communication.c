@@ -56,7 +56,9 @@ static bool emit_collective(struct event_stream *stream, enum event_kind kind,
 {
 	const struct membership *membership = group_of(stream, field[0]);
 
-	if (!membership || field[1] >= COLLECTIVE_KIND_COUNT)
+	/* Analysis joins the ranks in MPI_Init and MPI_Finalize by those calls' roles. */
+	if (!membership || field[1] >= COLLECTIVE_KIND_COUNT || field[1] == COLLECTIVE_INIT ||
+	    field[1] == COLLECTIVE_FINALIZE)
 		return false;
 	struct event *event =
 		kind == EVENT_COLLECTIVE_END ? emit_on_leaving(stream, kind) : emit(stream, kind);
