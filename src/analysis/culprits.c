@@ -12,6 +12,7 @@ void search_release(struct search *search)
 		tally_release(&culprit->causes);
 		tally_release(&culprit->work);
 		tally_release(&culprit->calls);
+		tally_release(&culprit->sites);
 		tally_release(&culprit->code);
 	}
 	vector_release(&search->culprits);
@@ -76,7 +77,7 @@ static void gather_blames(struct search *search)
 				    (struct blame){ link->metric, link->node, link->awaited,
 						    ROOT_NODE, link->seconds });
 	vector_each(blame, &search->blames)
-		tally_add(&search->blamed, outlined(search, blame->waiting_node), blame->seconds);
+		tally_add(&search->blamed, blame->waiting_node, blame->seconds);
 }
 
 static node_id culprit_node(const struct search *search, node_id full_node)
@@ -129,6 +130,7 @@ static void gather_culprits(struct search *search)
 			continue;
 		tally_add(&culprit->causes, blame->cause, blame->seconds);
 		tally_add(&culprit->calls, outlined(search, blame->waiting_node), blame->seconds);
+		tally_add(&culprit->sites, blame->waiting_node, blame->seconds);
 		tally_add(&culprit->code, blame->cause_node, blame->seconds);
 	}
 	vector_each(cell, &path) {

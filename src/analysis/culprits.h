@@ -14,7 +14,7 @@
 #define NEARLY_ALL 0.9
 #define MOST 0.75
 
-/* Nodes are those of the outline of functions, but for the keys of `code`. */
+/* Nodes are those of the outline of functions, but for the keys of `sites` and `code`. */
 struct culprit {
 	node_id node;	  /* ROOT_NODE for waits that no code explains */
 	size_t imbalance; /* the index of its largest culprit */
@@ -23,6 +23,7 @@ struct culprit {
 	struct tally causes; /* by location */
 	struct tally work;  /* by location: its time less that without a core, if cores are short */
 	struct tally calls; /* by the waiting node */
+	struct tally sites; /* by the waiting node of the full tree */
 	struct tally code;  /* by the blamed node of the full tree */
 };
 
@@ -30,7 +31,7 @@ struct search {
 	struct inquiry *inquiry;
 	const struct tree *functions;
 	node_id *culprit_of; /* by node of the outline */
-	struct tally blamed; /* by waiting node of the outline: all that any code is blamed for */
+	struct tally blamed; /* by waiting node of the full tree: all that any code is blamed for */
 	VECTOR(struct blame) blames;
 	VECTOR(struct culprit) culprits; /* largest first */
 };

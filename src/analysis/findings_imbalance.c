@@ -36,16 +36,15 @@ static void add_tally(struct tally *sum, const struct tally *part)
 		tally_add(sum, entry->key, entry->sum);
 }
 
-/* Blames do not say who waited, so the waits in each call are shared out as its blame is. */
+/* Blames do not say who waited, so the waits at each site are shared out as its blame is. */
 static void gather_waiters(const struct search *search, struct imbalance *imbalance)
 {
 	vector_each(link, &search->inquiry->result->wait_links) {
-		node_id call = outlined(search, link->node);
-		double part = tally_of(&imbalance->calls, call);
+		double part = tally_of(&imbalance->sites, link->node);
 		if (part <= 0 || !wait_counts(search->inquiry, link->metric, link->node))
 			continue;
-		double seconds = link->seconds * part / MAX(tally_of(&search->blamed, call), part);
-		tally_add(&imbalance->sites, link->node, seconds);
+		double seconds =
+			link->seconds * part / MAX(tally_of(&search->blamed, link->node), part);
 		/* Where one location is the whole cause, its own waits have another. */
 		if (tally_of(&imbalance->causes, link->waiter) <
 		    NEARLY_ALL * imbalance->causes.total) {
@@ -229,6 +228,7 @@ static void report_imbalance(const struct search *search, size_t index)
 		vector_push(&imbalance.culprits, culprit);
 		add_tally(&imbalance.causes, &culprit->causes);
 		add_tally(&imbalance.calls, &culprit->calls);
+		add_tally(&imbalance.sites, &culprit->sites);
 	}
 	if (imbalance.calls.total <= LEAST_SAVING * inquiry->wall)
 		return;

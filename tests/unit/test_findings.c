@@ -124,6 +124,32 @@ TEST(a_culprit_that_moves_is_said_to)
 	assert_float_equal(findings.items[0].saving, 3 * (2 - 2 / 3.0), 1e-6);
 }
 
+/* Ranks `slow` and `slow + 1` of 4 work longer, and the other two wait. */
+static void plant_slow_pair(struct result *result, location_id slow, const char *path,
+			    const char *call, double seconds)
+{
+	for (location_id id = slow; id < slow + 2; id++) {
+		sketch_add(result, METRIC_TIME, id, path, seconds);
+		sketch_wait(result, METRIC_BARRIER_WAIT, id ^ 2, id, call, seconds);
+		sketch_blame(result, METRIC_BARRIER_WAIT, call, id, path, seconds);
+	}
+}
+
+TEST(two_sites_that_share_a_wrapper_have_their_own_waiters)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 4, 1, 10);
+	plant_slow_pair(&result, 0, "main/ocean", "main/a.c:1/join/MPI_Barrier", 6);
+	plant_slow_pair(&result, 2, "main/ice", "main/a.c:2/join/MPI_Barrier", 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "Ranks 2-3 wait 6.00 s each");
+	assert_contains(findings.items[0].text, "ranks 0-1 spend 6.00 s longer in ocean");
+	assert_contains(findings.items[1].text, "Ranks 0-1 wait 4.00 s each");
+	assert_contains(findings.items[1].text, "ranks 2-3 spend 4.00 s longer in ice");
+}
+
 TEST(an_imbalance_off_the_critical_path_saves_nothing)
 {
 	scoped(result_release) struct result result;
@@ -360,6 +386,7 @@ int main(void)
 		cmocka_unit_test(a_run_that_only_starts_and_ends_is_not_called_balanced),
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
 		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
+		cmocka_unit_test(two_sites_that_share_a_wrapper_have_their_own_waiters),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
