@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/jobs.h"
+
 struct split {
 	double all, useful;
 };
@@ -22,10 +24,12 @@ static struct split *split_time(const struct result *result, const struct select
 	return splits;
 }
 
-struct efficiency efficiency_of(const struct result *result, const struct selection *selection)
+/* By job, with `mean_useful` still a sum. */
+static struct efficiency *measure_jobs(const struct result *result,
+				       const struct selection *selection, const struct jobs *jobs)
 {
 	scoped(free_pointer) struct split *times = split_time(result, selection);
-	struct efficiency e = { .runtime = selection->nodes ? 0 : result->facts.wall_seconds };
+	struct efficiency *parts = allocate(jobs->list.count, sizeof *parts);
 	const struct location *last = NULL;
 
 	for (location_id id = 0; id < result->locations.count; id++) {
@@ -34,19 +38,41 @@ struct efficiency efficiency_of(const struct result *result, const struct select
 		    (last && last->rank == location->rank))
 			continue;
 		last = location;
-		e.ranks++;
-		e.mean_useful += times[id].useful;
-		e.most_useful = MAX(e.most_useful, times[id].useful);
-		e.runtime = MAX(e.runtime, times[id].all);
+
+		struct efficiency *part = &parts[jobs->index[id]];
+		part->ranks++;
+		part->mean_useful += times[id].useful;
+		part->most_useful = MAX(part->most_useful, times[id].useful);
+		part->runtime = MAX(part->runtime, times[id].all);
+		if (!selection->nodes)
+			part->runtime = MAX(part->runtime, job_of(jobs, id)->seconds);
+	}
+	return parts;
+}
+
+struct efficiency efficiency_of(const struct result *result, const struct selection *selection)
+{
+	scoped(jobs_release) struct jobs jobs;
+	struct efficiency e = { 0 };
+
+	jobs_find(&jobs, result);
+	scoped(free_pointer) struct efficiency *parts = measure_jobs(result, selection, &jobs);
+	for (const struct efficiency *part = parts; part < parts + jobs.list.count; part++) {
+		e.ranks += part->ranks;
+		e.mean_useful += part->mean_useful;
+		e.most_useful += part->most_useful * part->ranks;
+		e.runtime += part->runtime * part->ranks;
 	}
 	if (e.most_useful <= 0)
 		return (struct efficiency){ 0 };
 	e.mean_useful /= e.ranks;
+	e.most_useful /= e.ranks;
+	e.runtime /= e.ranks;
 	e.parallel = e.mean_useful / e.runtime;
 	e.load_balance = e.mean_useful / e.most_useful;
 	e.communication = e.most_useful / e.runtime;
 
-	double ideal = result->facts.ideal_seconds > 0 && !selection->nodes
+	double ideal = result->facts.ideal_seconds > 0 && !selection->nodes && jobs.list.count == 1
 			       ? MIN(MAX(result->facts.ideal_seconds, e.most_useful), e.runtime)
 			       : NAN;
 	e.serialisation = e.most_useful / ideal;

@@ -13,6 +13,7 @@ struct efficiency {
 
 /*
  * Useful time is that of a rank's first selected thread outside MPI. If only some call paths are
- * selected, the runtime is the longest that a rank spends in them.
+ * selected, the runtime is the longest that a rank spends in them. Jobs that follow each
+ * other are averaged, each weighted by its ranks.
  */
 struct efficiency efficiency_of(const struct result *result, const struct selection *selection);

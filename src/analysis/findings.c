@@ -153,7 +153,7 @@ static double waiting_per_thread(const struct inquiry *inquiry)
 
 	for (location_id id = 0; id < result->locations.count; id++) {
 		waiting[id] -= for_devices[id];
-		sum += waiting[id];
+		sum += waiting[id] * turns(inquiry, id);
 		sharers += waiting[id] > 0;
 	}
 	return sum / MAX(sharers, selected_rank_count(result, inquiry->selection));
@@ -260,6 +260,7 @@ finding_list findings_make(const struct result *result, const struct selection *
 	deselect_dormant_threads(result, &working);
 	inquiry.ranks = selected_rank_count(result, &working);
 	inquiry.threads = selected_location_count(result, &working);
+	jobs_find(&inquiry.jobs, result);
 	outline_build(&inquiry.functions, inquiry.tree, DETAIL_FUNCTIONS, NAMESAKES_APART);
 
 	inquiry.short_of_cores = is_short_of_cores(&inquiry);
@@ -277,6 +278,7 @@ finding_list findings_make(const struct result *result, const struct selection *
 	say_if_mostly_asleep(&inquiry);
 	find_device_stalls(&inquiry);
 	vector_sort(&inquiry.findings, compare_findings);
+	jobs_release(&inquiry.jobs);
 	outline_release(&inquiry.functions);
 	return inquiry.findings;
 }

@@ -65,21 +65,47 @@ struct rivals {
 	uint32_t on_host, on_cores;
 };
 
+/* A rival's start, or with negative counts its end. */
+struct change {
+	double time;
+	int on_host, on_cores;
+};
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->on_host, b->on_host);
+}
+
+/* The most that live at once while it does. */
 static struct rivals rivals_of(const struct inquiry *inquiry, const struct location *starved)
 {
 	scoped(tally_release) struct tally demand = { 0 };
-	struct rivals rivals = { 0 };
+	scoped(vector_release) VECTOR(struct change) changes = { 0 };
+	struct rivals now = { 0 }, most = { 0 };
 
 	tally_metric(inquiry, METRIC_RUNNABLE_TIME, &(struct selection){ 0 }, &demand);
 	tally_metric(inquiry, METRIC_CPU_TIME, &(struct selection){ 0 }, &demand);
 	vector_each(entry, &demand.entries) {
 		const struct location *other = &inquiry->result->locations.items[entry->key];
-		if (other->host != starved->host || entry->sum < NOTABLE_SHARE * inquiry->wall)
+		double begin = MAX(other->begin, starved->begin),
+		       end = MIN(other->end, starved->end);
+		int same_cores = other->core_set == starved->core_set;
+		if (other->host != starved->host || begin >= end ||
+		    entry->sum < NOTABLE_SHARE * (starved->end - starved->begin))
 			continue;
-		rivals.on_host++;
-		rivals.on_cores += other->core_set == starved->core_set;
+		vector_push(&changes, (struct change){ begin, 1, same_cores });
+		vector_push(&changes, (struct change){ end, -1, -same_cores });
 	}
-	return rivals;
+	vector_sort(&changes, compare_changes);
+	vector_each(change, &changes) {
+		now.on_host += change->on_host;
+		now.on_cores += change->on_cores;
+		most = (struct rivals){ MAX(most.on_host, now.on_host),
+					MAX(most.on_cores, now.on_cores) };
+	}
+	return most;
 }
 
 static const char *plural(uint32_t count)
@@ -155,7 +181,7 @@ static double loss_on_critical_path(const struct inquiry *inquiry)
 	struct cell_span runnable = result_cells(result, METRIC_RUNNABLE_TIME);
 	double loss = 0;
 
-	if (!path.count || inquiry->threads > inquiry->ranks)
+	if (!has_whole_path(inquiry) || inquiry->threads > inquiry->ranks)
 		return inquiry->wall;
 	vector_each(cell, &path) {
 		double all = cells_advance_to(&time, cell),

@@ -65,16 +65,34 @@ static bool involves(const struct selection *selection, const struct tally *by_l
 	return false;
 }
 
+/* What a tally by location would take of the run if all shared it evenly. */
+static double spread_over(const struct inquiry *inquiry, const struct tally *seconds,
+			  size_t sharers)
+{
+	double sum = 0;
+
+	vector_each(entry, &seconds->entries)
+		sum += entry->sum * turns(inquiry, entry->key);
+	return sum / sharers;
+}
+
 /*
  * The excess over the mean that is left with a core for everyone. If the culprit moves, the totals
  * are even and only the critical path shows it; all time without a core may be on that path.
  */
-static double uneven_work(const struct culprit *culprit, double sharers)
+static double uneven_work(const struct inquiry *inquiry, const struct culprit *culprit,
+			  size_t sharers)
 {
-	double without_core = culprit->time - culprit->work.total;
-	double most = tally_largest(&culprit->work).sum;
+	scoped(free_pointer) double *most = allocate(inquiry->jobs.list.count, sizeof *most);
+	double without_core = culprit->time - culprit->work.total, longest = 0;
 
-	return MAX(most, culprit->on_critical_path - without_core) - culprit->work.total / sharers;
+	vector_each(entry, &culprit->work.entries) {
+		double *in_job = &most[inquiry->jobs.index[entry->key]];
+		longest += MAX(entry->sum - *in_job, 0);
+		*in_job = MAX(*in_job, entry->sum);
+	}
+	return MAX(longest, culprit->on_critical_path - without_core) -
+	       spread_over(inquiry, &culprit->work, sharers);
 }
 
 /*
@@ -87,16 +105,16 @@ static double saving_of(const struct inquiry *inquiry, const struct imbalance *i
 	const struct location *waiter =
 		&inquiry->result->locations.items[tally_largest(&imbalance->waiters).key];
 	size_t sharers = waiter->thread || inquiry->ranks == 1 ? inquiry->threads : inquiry->ranks;
-	bool has_path = result_cells(inquiry->result, METRIC_CRITICAL_PATH).count;
+	bool has_path = has_whole_path(inquiry);
 	double saving = 0;
 
 	vector_each(item, &imbalance->culprits) {
 		const struct culprit *culprit = *item;
-		double part = culprit->causes.total / sharers;
+		double part = spread_over(inquiry, &culprit->causes, sharers);
 		if (has_path && culprit->node)
 			part = MIN(part, culprit->on_critical_path);
 		if (inquiry->short_of_cores)
-			part = MIN(part, uneven_work(culprit, sharers));
+			part = MIN(part, uneven_work(inquiry, culprit, sharers));
 		saving += part;
 	}
 	return saving;

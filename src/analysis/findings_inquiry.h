@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "analysis/jobs.h"
 #include "base/text_buffer.h"
 #include "model/quantity.h"
 
@@ -14,11 +15,30 @@ struct inquiry {
 	const struct selection *selection;
 	const struct code_roles *roles;
 	struct outline functions;
+	struct jobs jobs;
 	size_t ranks, threads; /* of the whole run, without threads that only sleep */
 	double wall;
 	bool short_of_cores; /* so that one thread may be late with no more work than another */
 	finding_list findings;
 };
+
+/*
+ * All ranks over those that ran together with a location: 1, unless jobs follow each other. What
+ * each of those saves adds up, so a mean over all ranks is too small by this factor.
+ */
+static inline double turns(const struct inquiry *inquiry, location_id location)
+{
+	return inquiry->jobs.list.count == 1
+		       ? 1
+		       : (double)inquiry->ranks / job_of(&inquiry->jobs, location)->ranks;
+}
+
+/* The critical path does not lead from one job back to an earlier one. */
+static inline bool has_whole_path(const struct inquiry *inquiry)
+{
+	return result_cells(inquiry->result, METRIC_CRITICAL_PATH).count &&
+	       inquiry->jobs.list.count == 1;
+}
 
 void find_imbalances(struct inquiry *inquiry);
 void find_device_stalls(struct inquiry *inquiry);

@@ -1,4 +1,5 @@
 #include "analysis/check.h"
+#include "analysis/efficiency.h"
 #include "analysis/findings.h"
 #include "check.h"
 #include "sketch.h"
@@ -276,6 +277,39 @@ TEST(oversubscription_pinning_and_other_programs_are_told_apart)
 	assert_diagnosis(8, 8, "other programs");
 }
 
+/* Two jobs of two ranks and 10 s on two cores. In each, the second rank waits 6 s. */
+static void sketch_two_jobs(struct result *result)
+{
+	sketch_init(result, 4, 1, 21);
+	work_everywhere(result, "main/step/big", 4);
+	for (location_id id = 0; id < 4; id++) {
+		struct location *location = &result->locations.items[id];
+		location->begin = id < 2 ? 0 : 11;
+		location->end = location->begin + 10;
+		location->core_count = location->host_core_count = 2;
+		sketch_add(result, METRIC_RUNNABLE_TIME, id, "main/step/big", 3);
+	}
+	for (location_id slow = 0; slow < 4; slow += 2) {
+		sketch_add(result, METRIC_TIME, slow, "main/step/force", 6);
+		sketch_wait(result, METRIC_BARRIER_WAIT, slow + 1, slow, BARRIER, 6);
+		sketch_blame(result, METRIC_BARRIER_WAIT, BARRIER, slow, "main/step/force", 6);
+	}
+}
+
+TEST(jobs_that_follow_each_other_are_judged_each_by_itself)
+{
+	scoped(result_release) struct result result;
+
+	sketch_two_jobs(&result);
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_float_equal(findings.items[0].saving, 3 + 3, 1e-6);
+	assert_contains(findings.items[1].text, "other programs");
+
+	struct efficiency efficiency = efficiency_of(&result, &(struct selection){ 0 });
+	assert_float_equal(efficiency.load_balance, 0.7, 1e-6);
+	assert_float_equal(efficiency.communication, 1, 1e-6);
+}
+
 TEST(a_run_that_mostly_sleeps_says_where)
 {
 	scoped(result_release) struct result result;
@@ -387,6 +421,7 @@ int main(void)
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
 		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
 		cmocka_unit_test(two_sites_that_share_a_wrapper_have_their_own_waiters),
+		cmocka_unit_test(jobs_that_follow_each_other_are_judged_each_by_itself),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
