@@ -36,18 +36,28 @@ static void add_tally(struct tally *sum, const struct tally *part)
 		tally_add(sum, entry->key, entry->sum);
 }
 
+/* A cause's own wait has another, if it is the whole cause or waits for one that is none. */
+static bool waits_for_other_cause(const struct tally *causes, double largest,
+				  const struct wait_link *link)
+{
+	double own = tally_of(causes, link->waiter);
+
+	return own >= NEARLY_ALL * causes->total ||
+	       (stands_out(own, largest) && !stands_out(tally_of(causes, link->awaited), largest));
+}
+
 /* Blames do not say who waited, so the waits at each site are shared out as its blame is. */
 static void gather_waiters(const struct search *search, struct imbalance *imbalance)
 {
+	double largest = tally_largest(&imbalance->causes).sum;
+
 	vector_each(link, &search->inquiry->result->wait_links) {
 		double part = tally_of(&imbalance->sites, link->node);
 		if (part <= 0 || !wait_counts(search->inquiry, link->metric, link->node))
 			continue;
 		double seconds =
 			link->seconds * part / MAX(tally_of(&search->blamed, link->node), part);
-		/* Where one location is the whole cause, its own waits have another. */
-		if (tally_of(&imbalance->causes, link->waiter) <
-		    NEARLY_ALL * imbalance->causes.total) {
+		if (!waits_for_other_cause(&imbalance->causes, largest, link)) {
 			tally_add(&imbalance->waiters, link->waiter, seconds);
 			tally_add(&imbalance->awaited, link->awaited, seconds);
 		}

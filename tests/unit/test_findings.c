@@ -136,19 +136,25 @@ static void plant_slow_pair(struct result *result, location_id slow, const char 
 	}
 }
 
-TEST(two_sites_that_share_a_wrapper_have_their_own_waiters)
+static void assert_own_waiters(const char *first_site, const char *second_site)
 {
 	scoped(result_release) struct result result;
 
 	sketch_init(&result, 4, 1, 10);
-	plant_slow_pair(&result, 0, "main/ocean", "main/a.c:1/join/MPI_Barrier", 6);
-	plant_slow_pair(&result, 2, "main/ice", "main/a.c:2/join/MPI_Barrier", 4);
+	plant_slow_pair(&result, 0, "main/ocean", first_site, 6);
+	plant_slow_pair(&result, 2, "main/ice", second_site, 4);
 
 	scoped(findings_release) finding_list findings = findings_of(&result);
 	assert_contains(findings.items[0].text, "Ranks 2-3 wait 6.00 s each");
 	assert_contains(findings.items[0].text, "ranks 0-1 spend 6.00 s longer in ocean");
 	assert_contains(findings.items[1].text, "Ranks 0-1 wait 4.00 s each");
 	assert_contains(findings.items[1].text, "ranks 2-3 spend 4.00 s longer in ice");
+}
+
+TEST(two_sites_that_share_a_wrapper_have_their_own_waiters)
+{
+	assert_own_waiters("main/a.c:1/join/MPI_Barrier", "main/a.c:2/join/MPI_Barrier");
+	assert_own_waiters("main/a.c:1/join/MPI_Barrier", "main/a.c:1/join/MPI_Barrier");
 }
 
 TEST(an_imbalance_off_the_critical_path_saves_nothing)
