@@ -37,6 +37,7 @@ static void *run_posix_thread(void *state)
 	if ((uintptr_t)routine >= process.helper_code_start &&
 	    (uintptr_t)routine < process.helper_code_end) {
 		thread_leave_unmeasured();
+		pthread_setname_np(pthread_self(), OWN_THREAD_NAME);
 		thread_discard(thread);
 	} else {
 		begin_new_thread(thread);
