@@ -203,6 +203,6 @@ void claim_release(struct claim *claim)
 	if (claim->data_path)
 		descriptor_release(&claim->data_file);
 	free(claim->directory);
-	free(claim->data_path);
+	free(claim->data_path); /* NOLINT(clang-analyzer-unix.Malloc): misses the reset below */
 	*claim = (struct claim){ .data_file = -1 };
 }

@@ -9,7 +9,7 @@
 struct collector;
 
 /* Makes the hub. `rate_problem` is set, for the caller to free, if the rate cannot be had. */
-struct error *collector_create(struct collector **collector, uint32_t rate_hz,
+struct error *collector_create(struct collector **out, uint32_t rate_hz,
 			       struct error **rate_problem);
 void collector_release(struct collector **collector);
 

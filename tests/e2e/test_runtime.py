@@ -1,4 +1,4 @@
-"""The runtime leaves programs unharmed, and finds the CPU time that they spend by their own clock."""
+"""The runtime leaves programs unharmed, and finds the CPU time that their own clocks show."""
 
 import os
 import time

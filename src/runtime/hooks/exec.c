@@ -11,8 +11,9 @@
 #include "runtime/core/threads.h"
 #include "runtime/signal/memory.h"
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): new in glibc 2.34 */
 int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
-	     int flags); /* NOLINT(readability-redundant-declaration): new in glibc 2.34 */
+	     int flags);
 
 HOOK_PREPARE(execve)
 HOOK_PREPARE(execvpe)

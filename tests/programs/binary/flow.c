@@ -178,7 +178,7 @@ long collatz(long n)
 	return steps;
 }
 
-#define each_below(i, n) for (int i = 0; i < (n); i++)
+#define each_below(i, n) for (int i = 0; i < (n); i++) /* NOLINT(bugprone-macro-parentheses) */
 
 void loop_from_macro(volatile int *sum, int n)
 {
@@ -208,7 +208,7 @@ double recurrence(const int *values, int n)
 	return x;
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	nests(argc);
 	return 0;

@@ -43,7 +43,7 @@ void dynamic(int n)
 	}
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	flat(argc);
 }

@@ -22,9 +22,10 @@ static char *stacks[SAMPLE_COUNT][DEPTH_LIMIT];
 static int depths[SAMPLE_COUNT];
 static volatile sig_atomic_t taken = SAMPLE_COUNT;
 
-static void sample(int signal)
+static void sample(int signal __attribute__((unused)))
 {
 	if (taken < SAMPLE_COUNT) {
+		/* NOLINTNEXTLINE(bugprone-signal-handler): safe once it has been called */
 		depths[taken] = backtrace((void **)stacks[taken], DEPTH_LIMIT);
 		taken++;
 	}
@@ -43,7 +44,7 @@ static void print_stack(int kernel, char **stack, int depth)
 	puts("");
 }
 
-int main(int argc, char **argv)
+int main(int argc __attribute__((unused)), char **argv)
 {
 	backtrace((void **)stacks[0], DEPTH_LIMIT); /* loads the unwinder */
 	signal(SIGALRM, sample);

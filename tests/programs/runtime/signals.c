@@ -48,7 +48,9 @@ FRAME static void own_faults(void)
 	volatile char *page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	static volatile int faults;
 
-	EXPECT(sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = recover, .sa_flags = SA_ONSTACK }, NULL) == 0);
+	EXPECT(sigaction(SIGSEGV,
+			 &(struct sigaction){ .sa_handler = recover, .sa_flags = SA_ONSTACK },
+			 NULL) == 0);
 	if (sigsetjmp(recovery, 1))
 		faults++;
 	burn(0.0003);
@@ -101,4 +103,5 @@ FRAME static void crash(void)
 	raise(SIGSEGV);
 }
 
-PLAY_ONE_OF(SCENE(reset_all), SCENE(block_all), SCENE(own_faults), SCENE(signal_stacks), SCENE(whole_sleeps), SCENE(count_signals), SCENE(crash))
+PLAY_ONE_OF(SCENE(reset_all), SCENE(block_all), SCENE(own_faults), SCENE(signal_stacks),
+	    SCENE(whole_sleeps), SCENE(count_signals), SCENE(crash))

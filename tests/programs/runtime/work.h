@@ -15,8 +15,10 @@
 /* A frame that stays, under its own name. Built with -fno-optimize-sibling-calls. */
 #define FRAME __attribute__((noinline, used))
 
-#define EXPECT(condition) \
-	((condition) ? (void)0 : (dprintf(2, "line %d: %s (errno %d)\n", __LINE__, #condition, errno), _exit(99)))
+#define EXPECT(condition)                                                                    \
+	((condition) ? (void)0                                                               \
+		     : (dprintf(2, "line %d: %s (errno %d)\n", __LINE__, #condition, errno), \
+			_exit(99)))
 
 static inline double seconds(clockid_t clock)
 {
@@ -36,7 +38,8 @@ FRAME static void burn(double cpu_seconds)
 			;
 }
 
-static inline void run_threads(int count, void *(*routine)(void *), const pthread_attr_t *attributes)
+static inline void run_threads(int count, void *(*routine)(void *),
+			       const pthread_attr_t *attributes)
 {
 	pthread_t *threads = calloc(count, sizeof *threads);
 
@@ -59,18 +62,21 @@ struct scene {
 	void (*play)(void);
 };
 
-#define SCENE(name) { #name, name }
+#define SCENE(name)         \
+	{                   \
+#name, name \
+	}
 
 /* A main() that plays the scene which its first argument names. */
-#define PLAY_ONE_OF(...) \
-	int main(int argc, char **argv) \
-	{ \
-		static const struct scene scenes[] = { __VA_ARGS__ }; \
+#define PLAY_ONE_OF(...)                                                                  \
+	int main(int argc, char **argv)                                                   \
+	{                                                                                 \
+		static const struct scene scenes[] = { __VA_ARGS__ };                     \
 		for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) { \
-			if (strcmp(argv[1], scenes[i].name) == 0) { \
-				scenes[i].play(); \
-				return 0; \
-			} \
-		} \
-		return 98; \
+			if (strcmp(argv[1], scenes[i].name) == 0) {                       \
+				scenes[i].play();                                         \
+				return 0;                                                 \
+			}                                                                 \
+		}                                                                         \
+		return 98;                                                                \
 	}
