@@ -10,12 +10,18 @@ static const char *const runtime_libraries[] = {
 	"libiomp5.so*",	 "libgfortran.so*", "libopen-pal.so*", "libmpi*.so*",
 };
 
+bool frame_is_kernel(const struct tree *tree, const struct frame *frame)
+{
+	return strcmp(tree_text(tree, frame->module), KERNEL_MODULE) == 0;
+}
+
 bool frame_is_own_code(const struct tree *tree, const struct frame *frame)
 {
 	const char *module = basename(tree_text(tree, frame->module));
 	const char *name = tree_text(tree, frame->name);
 
 	if (frame->paradigm != PARADIGM_USER || strcmp(name, "_start") == 0 ||
+	    frame_is_kernel(tree, frame) ||
 	    (frame->kind != FRAME_FUNCTION && frame->kind != FRAME_INLINED))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(runtime_libraries); i++)

@@ -3,7 +3,9 @@
 
 #include "model/outline.h"
 
-/* Not MPI, a marker, or part of the C, C++ or Fortran runtime. */
+bool frame_is_kernel(const struct tree *tree, const struct frame *frame);
+
+/* Not MPI, a marker, the kernel, or part of the C, C++ or Fortran runtime. */
 bool frame_is_own_code(const struct tree *tree, const struct frame *frame);
 
 /* MPI_Init and MPI_Finalize, which no change to the program makes faster. */

@@ -18,6 +18,9 @@ enum {
 	ROOT_NODE = 0
 };
 
+/* The module of frames inside the operating system. */
+#define KERNEL_MODULE "[kernel]"
+
 /* Stored in results, so new values go last. */
 enum frame_kind {
 	FRAME_ROOT,

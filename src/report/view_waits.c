@@ -1,4 +1,5 @@
 /* waits, worst-waits, causes and critical-path: who waits, and because of what. */
+#include "analysis/code_roles.h"
 #include "model/amounts.h"
 #include "model/crowd.h"
 #include "report/rows.h"
@@ -222,6 +223,17 @@ struct error *view_worst_waits(struct report *report)
 	return NULL;
 }
 
+/* A screen has room for a few frames, and the kernel's would push the program's own out. */
+static node_id shown_cause(const struct report *report, node_id node)
+{
+	const struct tree *tree = &report->result->tree;
+
+	while (report->for_people && frame_is_kernel(tree, node_frame(tree, node)) &&
+	       node_parent(tree, node))
+		node = node_parent(tree, node);
+	return report_node(report, node);
+}
+
 struct error *view_causes(struct report *report)
 {
 	static const struct column columns[] = {
@@ -239,7 +251,7 @@ struct error *view_causes(struct report *report)
 		    !selection_has(&report->selection, blame->cause, blame->cause_node))
 			continue;
 		struct details *details =
-			ledger_add(&ledger, report_node(report, blame->cause_node), blame->cause,
+			ledger_add(&ledger, shown_cause(report, blame->cause_node), blame->cause,
 				   blame->seconds);
 		tally_add(&details->partners, report_node(report, blame->waiting_node),
 			  blame->seconds);
@@ -259,7 +271,8 @@ struct error *view_causes(struct report *report)
 	}
 	report_close_table(report, table,
 			   "No wait was traced back to this code. (--no-causes skips the search.)");
-	if (tally_of(&ledger.sums, ROOT_NODE) > 0)
+	double unexplained = tally_of(&ledger.sums, ROOT_NODE);
+	if (unexplained > 0 && report_shows(report, unexplained, ledger.sums.total))
 		document_say(&report->document, BLOCK_NOTE,
 			     NO_CALL_PATH " stands for waiting that no code explains.");
 	return NULL;

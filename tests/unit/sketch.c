@@ -22,7 +22,9 @@ static frame_id sketch_frame(struct tree *tree, const char *name)
 						     *name == '$' ? "/lib/libc.so.6" : "/app") };
 	const char *line = strstr(name, ".c:");
 
-	name += *name == '~' || *name == '$';
+	if (*name == '%')
+		frame.module = tree_string(tree, KERNEL_MODULE);
+	name += *name == '~' || *name == '$' || *name == '%';
 	frame.name = tree_string(tree, name);
 	if (line) {
 		bool is_loop = strncmp(name, "loop at ", strlen("loop at ")) == 0;

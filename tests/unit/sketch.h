@@ -9,7 +9,7 @@ void sketch_init(struct result *result, uint32_t ranks, uint32_t threads, double
 /*
  * Frames joined by '/'. "loop at ..." is a loop, "FILE.c:N" a line, "MPI_..." an MPI call and
  * "<...>" a marker, unless it has a '+'. A '~' before a name makes it inlined, and a '$' puts it in
- * the C library.
+ * the C library and a '%' in the kernel.
  */
 node_id sketch_path(struct result *result, const char *path);
 

@@ -98,6 +98,18 @@ TEST(a_shared_helper_passes_the_blame_to_its_special_caller)
 	assert_lacks(findings.items[0].text, "balanced");
 }
 
+TEST(time_in_the_kernel_is_blamed_on_the_code_that_went_there)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	plant_delay(&result, 0, "main/save/$write/%vfs_write/%copy_page", BARRIER, 6);
+	plant_delay(&result, 0, "main/save/$write/%vfs_write", BARRIER, 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "rank 0 spends 10.0 s longer in save.");
+}
+
 TEST(code_without_a_symbol_is_the_programs_own)
 {
 	scoped(result_release) struct result result;
@@ -428,6 +440,7 @@ int main(void)
 		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
 		cmocka_unit_test(two_sites_that_share_a_wrapper_have_their_own_waiters),
 		cmocka_unit_test(jobs_that_follow_each_other_are_judged_each_by_itself),
+		cmocka_unit_test(time_in_the_kernel_is_blamed_on_the_code_that_went_there),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

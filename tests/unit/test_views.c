@@ -177,6 +177,22 @@ TEST(waits_and_causes_name_both_sides)
 	assert_reports(REPORT(&result, "waits", .ranks = "0"), "Nothing waits here.");
 }
 
+TEST(causes_show_the_call_into_the_kernel_and_no_idle_footnote)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	sketch_wait(&result, METRIC_BARRIER_WAIT, 1, 0, "main/MPI_Barrier", 10);
+	sketch_blame(&result, METRIC_BARRIER_WAIT, "main/MPI_Barrier", 0,
+		     "main/save/$write/%vfs_write/%copy_page", 9.99);
+	sketch_blame(&result, METRIC_BARRIER_WAIT, "main/MPI_Barrier", 0, "", 0.01);
+
+	scoped(free_pointer) char *text = REPORT(&result, "causes");
+	assert_contains(text, "  write < save");
+	assert_lacks(text, "no code explains");
+	assert_reports(REPORT(&result, "causes", "tsv"), "write;vfs_write;copy_page");
+}
+
 TEST(a_device_stream_goes_by_its_label)
 {
 	scoped(result_release) struct result result;
@@ -331,6 +347,7 @@ int main(void)
 		cmocka_unit_test(source_and_instructions_stand_beside_their_cost),
 		cmocka_unit_test(sleeping_threads_are_left_out_for_people_only),
 		cmocka_unit_test(a_path_of_100000_frames_needs_no_stack),
+		cmocka_unit_test(causes_show_the_call_into_the_kernel_and_no_idle_footnote),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

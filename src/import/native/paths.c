@@ -131,7 +131,7 @@ static void plan_named(const struct builder *builder, const struct path *path, s
 		break;
 	case PATH_SYSTEM:
 		frame.kind = FRAME_FUNCTION;
-		frame.module = tree_string(builder->tree, "[kernel]");
+		frame.module = tree_string(builder->tree, KERNEL_MODULE);
 		break;
 	case PATH_OWN_WORK:
 		frame.paradigm = PARADIGM_TARRY;
