@@ -8,15 +8,17 @@
 #include <unistd.h>
 
 #include "binary/lazy_library.h"
+#include "format/experiment.h"
 
 #define SYSTEM_DEBUG_ROOT "/usr/lib/debug"
 
 struct search {
 	struct elf_file *found;
 	struct build_id id;
-	uint32_t checksum;     /* of the whole file; counts where there is no build id */
-	const char *link;      /* the file's name, or NULL */
-	const char *directory; /* of the file that holds the link */
+	uint32_t checksum;	 /* of the whole file; counts where there is no build id */
+	const char *link;	 /* the file's name, or NULL */
+	const char *directory;	 /* of the file that holds the link */
+	const char *binary_path; /* perhaps of a copy in an experiment; or NULL */
 };
 
 static bool belongs(const struct search *search, const struct elf_file *file)
@@ -75,6 +77,12 @@ static bool try_link(const struct search *search)
 	       try_path(search, text_format("%s/.debug/%s", search->directory, search->link));
 }
 
+static bool try_kept(const struct search *search)
+{
+	return search->link && search->binary_path &&
+	       try_path(search, text_format("%s" EXPERIMENT_DEBUG_SUFFIX, search->binary_path));
+}
+
 static struct {
 	__typeof__(debuginfod_begin) *begin;
 	__typeof__(debuginfod_find_debuginfo) *find;
@@ -119,7 +127,7 @@ static bool find(struct search *search, const char *linking_path)
 	if (!path)
 		path = text_copy(linking_path);
 	search->directory = dirname(path);
-	return try_roots(search) || try_link(search) || try_servers(search);
+	return try_roots(search) || try_link(search) || try_kept(search) || try_servers(search);
 }
 
 /* Both kinds of link start with a file name. Leaves `rest` after it. */
@@ -133,7 +141,9 @@ static const char *read_link(const struct section *section, struct cursor *rest)
 void debug_file_find(struct elf_file *found, const struct elf_file *binary, const char *path)
 {
 	const struct section *link = elf_file_section(binary, ".gnu_debuglink");
-	struct search search = { .found = found, .id = binary->build_id };
+	struct search search = { .found = found,
+				 .id = binary->build_id,
+				 .binary_path = binary->path };
 	struct cursor rest;
 
 	*found = (struct elf_file){ 0 };

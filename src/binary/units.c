@@ -1,7 +1,9 @@
 #include "binary/units.h"
 
 #include <dwarf.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "binary/callees.h"
 
 static void die_index_add(struct die_index *index, Dwarf_Die *die, uint64_t lowest_code)
@@ -161,6 +163,25 @@ struct unit_lines *units_lines(struct units *units, const struct unit *unit, Dwa
 	return lines;
 }
 
+/* libdw compares the unit's id, but compilers keep that when only the code has changed. */
+static bool split_file_is_newer(const struct units *units, const struct unit *skeleton)
+{
+	Dwarf_Die root = skeleton->root;
+	Dwarf_Attribute attribute;
+	struct stat status;
+	const char *name = dwarf_formstring(dwarf_attr(&root, DW_AT_dwo_name, &attribute));
+
+	if (!name && !(name = dwarf_formstring(dwarf_attr(&root, DW_AT_GNU_dwo_name, &attribute))))
+		return false;
+
+	const char *directory = skeleton->lines->directory;
+	scoped(free_pointer) char *path = *name == '/' || !directory
+						  ? text_copy(name)
+						  : text_format("%s/%s", directory, name);
+	return stat(path, &status) == 0 &&
+	       timespec_ns(status.st_mtim) > units->image->file.mtime_ns;
+}
+
 static struct unit *unit_read(struct units *units, Dwarf_Die *skeleton)
 {
 	struct unit *unit = allocate(1, sizeof *unit);
@@ -171,7 +192,7 @@ static struct unit *unit_read(struct units *units, Dwarf_Die *skeleton)
 	unit->lines = units_lines(units, unit, skeleton->cu);
 	line_table_read_rows(&unit->lines->table, units->lowest_code);
 	dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	if (type == DW_UT_skeleton && split.addr)
+	if (type == DW_UT_skeleton && split.addr && !split_file_is_newer(units, unit))
 		unit->root = split;
 	else if (type == DW_UT_skeleton)
 		units->incomplete = true;

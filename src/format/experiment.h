@@ -8,10 +8,11 @@ enum {
 };
 
 #define EXPERIMENT_MANIFEST "manifest"
-#define EXPERIMENT_DATA_SUFFIX ".data" /* one file per collector */
-#define EXPERIMENT_BINARIES "binaries" /* the program's own, named by experiment_binary_name() */
-#define EXPERIMENT_FINISHED "finished" /* one byte per collector that has closed its file */
-#define EXPERIMENT_RESULT "result"     /* left by analysis */
+#define EXPERIMENT_DATA_SUFFIX ".data"	 /* one file per collector */
+#define EXPERIMENT_BINARIES "binaries"	 /* the program's own, named by experiment_binary_name() */
+#define EXPERIMENT_DEBUG_SUFFIX ".debug" /* after that name, for its separate debug file */
+#define EXPERIMENT_FINISHED "finished"	 /* one byte per collector that has closed its file */
+#define EXPERIMENT_RESULT "result"	 /* left by analysis */
 
 struct manifest {
 	char *launch;  /* the same in all processes of one launch, and in no other */

@@ -1,6 +1,7 @@
 #include "launch/binaries.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -72,6 +73,80 @@ static void keep_file(int in, const struct stat *status, const char *source, con
 		unlink(target);
 }
 
+static bool read_at(int in, void *to, size_t size, uint64_t offset)
+{
+	return pread(in, to, size, offset) == (ssize_t)size;
+}
+
+static bool read_section_header(int in, const ElfW(Ehdr) * elf, size_t index, ElfW(Shdr) * section)
+{
+	return read_at(in, section, sizeof *section, elf->e_shoff + index * sizeof *section);
+}
+
+/* The file is not mapped, as a rebuild may cut it short meanwhile. */
+static bool read_debug_link(int in, char link[NAME_MAX + 1])
+{
+	static const char wanted[] = ".gnu_debuglink";
+	char name[sizeof wanted];
+	ElfW(Ehdr) elf;
+	ElfW(Shdr) names, section;
+
+	if (!read_at(in, &elf, sizeof elf, 0) ||
+	    !read_section_header(in, &elf, elf.e_shstrndx, &names))
+		return false;
+	for (size_t i = elf.e_shnum; i-- && read_section_header(in, &elf, i, &section);)
+		if (!(section.sh_flags & SHF_ALLOC) &&
+		    read_at(in, name, sizeof name, names.sh_offset + section.sh_name) &&
+		    memcmp(name, wanted, sizeof name) == 0)
+			return read_at(in, link, MIN(section.sh_size, NAME_MAX), section.sh_offset);
+	return false;
+}
+
+/* Analysis checks that it belongs. Of two candidates, the older is likely a leftover. */
+static char *find_debug_file(int binary, const char *binary_path)
+{
+	static const char *const places[] = { "", ".debug/" };
+	char link[NAME_MAX + 1] = "", *newest = NULL;
+	uint64_t newest_ns = 0;
+	struct stat status;
+
+	if (!read_debug_link(binary, link) || strchr(link, '/'))
+		return NULL;
+
+	scoped(free_pointer) char *directory = realpath(binary_path, NULL);
+	if (!directory)
+		return NULL;
+	*strrchr(directory, '/') = 0;
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		scoped(free_pointer) char *path =
+			text_format("%s/%s%s", directory, places[i], link);
+		if (stat(path, &status) || timespec_ns(status.st_mtim) < newest_ns)
+			continue;
+		newest_ns = timespec_ns(status.st_mtim);
+		free(newest);
+		newest = take(&path);
+	}
+	return newest;
+}
+
+static bool is_own_file(int in, struct stat *status)
+{
+	return in >= 0 && fstat(in, status) == 0 && S_ISREG(status->st_mode) &&
+	       status->st_uid == geteuid();
+}
+
+static void keep_debug_file(int binary, const char *binary_path, const char *copy)
+{
+	scoped(free_pointer) char *source = find_debug_file(binary, binary_path);
+	scoped(free_pointer) char *target = text_format("%s" EXPERIMENT_DEBUG_SUFFIX, copy);
+	scoped(descriptor_release) int in =
+		source ? open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	struct stat status;
+
+	if (is_own_file(in, &status))
+		keep_file(in, &status, source, target);
+}
+
 void binaries_keep(const char *experiment, const struct record *module)
 {
 	struct binary_identity identity;
@@ -92,7 +167,8 @@ void binaries_keep(const char *experiment, const struct record *module)
 	}
 
 	scoped(descriptor_release) int in = open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (in >= 0 && fstat(in, &status) == 0 && S_ISREG(status.st_mode) &&
-	    status.st_uid == geteuid() && timespec_ns(status.st_mtim) == identity.mtime_ns)
-		keep_file(in, &status, source, target);
+	if (!is_own_file(in, &status) || timespec_ns(status.st_mtim) != identity.mtime_ns)
+		return;
+	keep_file(in, &status, source, target);
+	keep_debug_file(in, source, target);
 }

@@ -11,7 +11,7 @@ import threading
 
 import pytest
 
-from harness import run, tarry
+from harness import Result, measure, run, tarry
 from structure import SOURCES, chains, descendants, function, functions, loop_shape, names, symbols
 
 
@@ -69,6 +69,33 @@ def test_a_debug_link_is_followed_only_to_the_right_file(make, place, flags):
     assert description("app") == description(make(*flags))
     split(make("-O1", *flags), name="other", debug_file=place)
     assert not knows_source("app")
+
+
+@pytest.mark.parametrize("place", ["app.debug", ".debug/app.debug"])
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
+def test_an_experiment_keeps_the_debug_file(build, place, flags):
+    program = build("runtime/signals.c", "-fno-optimize-sibling-calls", *flags)
+    split(program, debug_file=place)
+    measure("./app", "reset_all")
+    split(build("binary/dropped.c", *flags), debug_file=place)
+    result = Result("experiment", "--detail", "lines")
+    assert result.share("cpu_time", ["main", "reset_all"]) > 0.9
+    assert any(cell.path[-1].startswith("work.h:") for cell in result.cells)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("edit", [("inner", "other"), ("nop", "nop;nop;nop;nop")])
+def test_a_rebuilt_dwo_file_is_ignored(compiler, edit):
+    def compile_(text):
+        pathlib.Path("a.c").write_text(text)
+        run(compiler, "-O2", "-g", "-gsplit-dwarf", "-c", "a.c")
+
+    text = 'static void inner(void) { __asm__ volatile("nop"); }\nint main(void) { inner(); }\n'
+    compile_(text)
+    run(compiler, "a.o", "-o", "app")
+    assert [scope["name"] for scope in descendants(function("app", "main"))] == ["inner"]
+    compile_(text.replace(*edit))
+    assert not list(descendants(function("app", "main", env={"XDG_CACHE_HOME": "/dev/null"})))
 
 
 def test_a_build_id_directory(make, tmp_path):
