@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/formats.h"
+#include "report/name_families.h"
 #include "report/printable.h"
 
 enum {
@@ -40,8 +41,8 @@ void fit_name(text_buffer *cell, const char *name, size_t width);
  * The innermost function, then as many of its callers, up to a limit, as there is room for.
  * Returns false if not even the first caller had room.
  */
-bool fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t caller_limit,
-	      size_t width);
+bool fit_path(text_buffer *cell, const struct tree *tree, const struct name_families *families,
+	      node_id node, size_t caller_limit, size_t width);
 
 /* The lines that show the shape of a tree, beside rows that have a depth each. */
 struct guides {

@@ -84,8 +84,8 @@ static bool add_if_fits(text_buffer *cell, const char *before, const char *text,
 	return false;
 }
 
-bool fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t caller_limit,
-	      size_t width)
+bool fit_path(text_buffer *cell, const struct tree *tree, const struct name_families *families,
+	      node_id node, size_t caller_limit, size_t width)
 {
 	bool placed = false;
 
@@ -93,8 +93,9 @@ bool fit_path(text_buffer *cell, const struct tree *tree, node_id node, size_t c
 		fit_text(cell, NO_CALL_PATH, width);
 	for (size_t callers = 0; node != ROOT_NODE && callers <= caller_limit; callers++) {
 		node_id function = node_function(tree, node);
-		scoped(free_pointer) char *name =
-			short_name(node_name(tree, function), BREVITY_TWO_SCOPES);
+		scoped(free_pointer) char *name = name_families_shorten(
+			families, node_name(tree, function),
+			callers ? width - MIN(width, cell_width(cell) + strlen(" < ")) : width);
 		if (!callers)
 			fit_name(cell, name, width);
 		else if (!add_if_fits(cell, " < ", name, "", width))

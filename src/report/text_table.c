@@ -29,6 +29,7 @@ struct layout {
 	const struct output *output;
 	VECTOR(struct slot) slots;
 	const struct column *group, *depth;
+	struct name_families families;
 	struct guides guides;
 	size_t guide_width;
 	text_buffer cell, line;
@@ -37,6 +38,7 @@ struct layout {
 static void layout_release(struct layout *layout)
 {
 	vector_release(&layout->slots);
+	name_families_release(&layout->families);
 	guides_release(&layout->guides);
 	vector_release(&layout->cell);
 	vector_release(&layout->line);
@@ -63,11 +65,12 @@ static size_t make_cell(struct layout *layout, const struct slot *slot, union va
 	if (column_is_numeric(column)) {
 		buffer_add_text(cell, number_text(column->kind, value.number).text);
 	} else if (column->kind == COLUMN_PATH) {
-		fit_path(cell, layout->tree, value.node, CALLER_LIMIT, width);
+		fit_path(cell, layout->tree, &layout->families, value.node, CALLER_LIMIT, width);
 	} else if (value.text && column->kind == COLUMN_NAME) {
 		/* If one name must lose its namespace, all do, so that they read alike. */
-		scoped(free_pointer) char *name = short_name(
-			value.text, slot->cut ? BREVITY_TWO_SCOPES : BREVITY_NO_PARAMETERS);
+		scoped(free_pointer) char *name =
+			slot->cut ? name_families_shorten(&layout->families, value.text, width)
+				  : short_name(value.text, BREVITY_NO_PARAMETERS);
 		fit_name(cell, name, width);
 	} else if (value.text) {
 		fit_text(cell, value.text, width);
@@ -93,6 +96,27 @@ static size_t natural_width(struct layout *layout, const struct slot *slot)
 		widest = MAX(widest, width);
 	}
 	return widest ? MAX(MIN(widest, screen_width), strlen(title_of(slot->column))) : 0;
+}
+
+static void note_path(struct layout *layout, node_id node)
+{
+	for (size_t callers = 0; node != ROOT_NODE && callers <= CALLER_LIMIT; callers++) {
+		node_id function = node_function(layout->tree, node);
+		name_families_add(&layout->families, node_name(layout->tree, function));
+		node = node_parent(layout->tree, function);
+	}
+}
+
+static void note_names(struct layout *layout)
+{
+	vector_each(column, &layout->table->columns)
+		for (size_t row = 0; row < table_row_count(layout->table); row++) {
+			union value value = value_in(layout, row, column);
+			if (column->kind == COLUMN_NAME && value.text)
+				name_families_add(&layout->families, value.text);
+			else if (column->kind == COLUMN_PATH)
+				note_path(layout, value.node);
+		}
 }
 
 static void measure(struct layout *layout)
@@ -189,9 +213,9 @@ static const char *text_to_wrap(struct layout *layout, const struct slot *slot, 
 	if (slot->column->kind != COLUMN_PATH ||
 	    slot + 1 < layout->slots.items + layout->slots.count ||
 	    !node_frame(layout->tree, value.node)->paradigm ||
-	    fit_path(&layout->cell, layout->tree, value.node, 1, slot->width))
+	    fit_path(&layout->cell, layout->tree, &layout->families, value.node, 1, slot->width))
 		return NULL;
-	fit_path(&layout->cell, layout->tree, value.node, 1, 2 * slot->width);
+	fit_path(&layout->cell, layout->tree, &layout->families, value.node, 1, 2 * slot->width);
 	return buffer_text(&layout->cell);
 }
 
@@ -241,6 +265,7 @@ void write_text_table(const struct document *document, const struct block *table
 	scoped(layout_release) struct layout layout = { document->tree, table, output,
 							.guides.unicode = output->screen.unicode };
 
+	note_names(&layout);
 	measure(&layout);
 	fit_to_screen(&layout);
 	if (!layout.group)

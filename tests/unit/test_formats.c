@@ -222,6 +222,7 @@ TEST(shortening_any_text_fits_the_width)
 					      "operator", "a",	    "[abi:", "]",      "{",  "}",
 					      "-",	  "\u65e5", "\xff",  "e\u0301" };
 	scoped(vector_release) text_buffer name = { 0 }, cell = { 0 };
+	scoped(name_families_release) struct name_families families = { 0 };
 	unsigned seed = 1;
 
 	for (size_t round = 0; round < 20000; round++) {
@@ -229,8 +230,38 @@ TEST(shortening_any_text_fits_the_width)
 		name.count = 0;
 		for (int length = rand_r(&seed) % 14; length; length--)
 			buffer_add_text(&name, pieces[rand_r(&seed) % COUNT_OF(pieces)]);
+		name_families_add(&families, buffer_text(&name));
+		free(name_families_shorten(&families, buffer_text(&name), width));
 		fit_name(&cell, buffer_text(&name), width);
 		assert_fits_and_is_harmless(buffer_text(&cell), width);
+	}
+}
+
+TEST(instances_of_a_template_keep_what_differs)
+{
+	static const char *const names[] = {
+		"app::sim::smooth<std::vector<int, std::allocator<int> >, float, 3>",
+		"app::sim::smooth<std::vector<int, std::allocator<int> >, double, 3>",
+		"app::Grid<1>::fill<int>",
+		"app::Grid<2>::fill<int>",
+		"app::sim::alone<int>",
+	};
+	static const struct {
+		size_t name, width;
+		const char *text;
+	} cases[] = {
+		{ 0, 30, "sim::smooth<...float...>" }, { 1, 30, "sim::smooth<...double...>" },
+		{ 1, 22, "...mooth<...double...>" },   { 2, 30, "app::Grid<1>::fill<int>" },
+		{ 3, 21, "app::Grid<2>::fill<>" },     { 4, 30, "sim::alone<>" },
+	};
+	scoped(name_families_release) struct name_families families = { 0 };
+
+	for (size_t i = 0; i < 2 * COUNT_OF(names); i++)
+		name_families_add(&families, names[i / 2]);
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		scoped(free_pointer) char *text =
+			name_families_shorten(&families, names[cases[i].name], cases[i].width);
+		assert_string_equal(text, cases[i].text);
 	}
 }
 
@@ -262,6 +293,7 @@ int main(void)
 		cmocka_unit_test(guides_show_the_shape_of_a_tree),
 		cmocka_unit_test(cxx_names_keep_what_tells_them_apart),
 		cmocka_unit_test(shortening_any_text_fits_the_width),
+		cmocka_unit_test(instances_of_a_template_keep_what_differs),
 		cmocka_unit_test(amounts_have_three_digits_and_never_round_to_all_or_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
