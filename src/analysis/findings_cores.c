@@ -203,7 +203,7 @@ void report_lack_of_cores(struct inquiry *inquiry)
 	struct tally_entry worst = tally_largest(&starved);
 	double slack = inquiry->wall - longest_computing(inquiry->result);
 	double on_path = loss_on_critical_path(inquiry);
-	double saving = MIN(worst.sum, MIN(slack, on_path));
+	double saving = MIN(jobs_longest(&inquiry->jobs, &starved), MIN(slack, on_path));
 	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
 	bool several = crowd_size(&starved) > 1;
 

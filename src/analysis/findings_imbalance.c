@@ -93,14 +93,9 @@ static double spread_over(const struct inquiry *inquiry, const struct tally *sec
 static double uneven_work(const struct inquiry *inquiry, const struct culprit *culprit,
 			  size_t sharers)
 {
-	scoped(free_pointer) double *most = allocate(inquiry->jobs.list.count, sizeof *most);
-	double without_core = culprit->time - culprit->work.total, longest = 0;
+	double without_core = culprit->time - culprit->work.total;
+	double longest = jobs_longest(&inquiry->jobs, &culprit->work);
 
-	vector_each(entry, &culprit->work.entries) {
-		double *in_job = &most[inquiry->jobs.index[entry->key]];
-		longest += MAX(entry->sum - *in_job, 0);
-		*in_job = MAX(*in_job, entry->sum);
-	}
 	return MAX(longest, culprit->on_critical_path - without_core) -
 	       spread_over(inquiry, &culprit->work, sharers);
 }

@@ -25,6 +25,18 @@ void jobs_find(struct jobs *jobs, const struct result *result)
 		jobs->list.items->seconds = result->facts.wall_seconds;
 }
 
+double jobs_longest(const struct jobs *jobs, const struct tally *by_location)
+{
+	scoped(free_pointer) double *most = allocate(jobs->list.count, sizeof *most);
+	double sum = 0;
+
+	vector_each(entry, &by_location->entries)
+		most[jobs->index[entry->key]] = MAX(most[jobs->index[entry->key]], entry->sum);
+	for (size_t i = 0; i < jobs->list.count; i++)
+		sum += most[i];
+	return sum;
+}
+
 void jobs_release(struct jobs *jobs)
 {
 	vector_release(&jobs->list);

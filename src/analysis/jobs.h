@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/result.h"
+#include "model/tally.h"
 
 struct job {
 	size_t ranks;
@@ -15,6 +16,9 @@ struct jobs {
 
 void jobs_find(struct jobs *jobs, const struct result *result);
 void jobs_release(struct jobs *jobs);
+
+/* The sum of each job's largest: what a tally by location takes of the run. */
+double jobs_longest(const struct jobs *jobs, const struct tally *by_location);
 
 static inline const struct job *job_of(const struct jobs *jobs, location_id location)
 {

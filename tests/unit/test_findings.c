@@ -305,7 +305,7 @@ static void sketch_two_jobs(struct result *result)
 		location->begin = id < 2 ? 0 : 11;
 		location->end = location->begin + 10;
 		location->core_count = location->host_core_count = 2;
-		sketch_add(result, METRIC_RUNNABLE_TIME, id, "main/step/big", 3);
+		sketch_add(result, METRIC_RUNNABLE_TIME, id, "main/step/big", 2.5);
 	}
 	for (location_id slow = 0; slow < 4; slow += 2) {
 		sketch_add(result, METRIC_TIME, slow, "main/step/force", 6);
@@ -322,6 +322,7 @@ TEST(jobs_that_follow_each_other_are_judged_each_by_itself)
 	scoped(findings_release) finding_list findings = findings_of(&result);
 	assert_float_equal(findings.items[0].saving, 3 + 3, 1e-6);
 	assert_contains(findings.items[1].text, "other programs");
+	assert_float_equal(findings.items[1].saving, 2.5 + 2.5, 1e-6);
 
 	struct efficiency efficiency = efficiency_of(&result, &(struct selection){ 0 });
 	assert_float_equal(efficiency.load_balance, 0.7, 1e-6);
