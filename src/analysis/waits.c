@@ -180,7 +180,8 @@ static void see_gathered(struct observation *observation, const struct lane *lan
 	}
 }
 
-static void see_leave(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane)
+static __attribute__((noinline)) void see_leave(struct wait_finder *finder, struct matcher *matcher,
+						const struct lane *lane)
 {
 	struct waiter *waiter = &finder->waiters[lane->location];
 	struct claim *claim = &waiter->claim;
@@ -209,12 +210,33 @@ static ALWAYS_INLINE void keep_ideal_time(struct waiter *waiter, const struct la
 		waiter->ideal_now -= MIN(lane->polls.inside_ticks, waiter->ideal_now);
 	} else if (action->kind == ACTION_START) {
 		action->side->stamp = waiter->ideal_now;
-	} else if (action->kind <= ACTION_GATHERED) {
-		uint64_t source = action_source_stamp(action);
-		waiter->ideal_now = MAX(waiter->ideal_now, source);
 	}
 }
 
+static __attribute__((noinline)) void see_completion(struct observation *observation,
+						     struct matcher *matcher,
+						     const struct lane *lane,
+						     const struct action *action)
+{
+	struct wait_finder *finder = &observation->finder;
+	struct waiter *waiter = &finder->waiters[lane->location];
+	uint64_t source = action_source_stamp(action);
+
+	waiter->ideal_now = MAX(waiter->ideal_now, source);
+	if (action->kind == ACTION_SENT)
+		see_sent(finder, lane, action);
+	else if (action->kind == ACTION_PROBED)
+		see_probed(finder, lane, action);
+	else if (action->kind == ACTION_GATHERED)
+		see_gathered(observation, lane, action);
+	else if (action->role == MESSAGE_DATA)
+		see_received(finder, matcher, lane, action);
+	else
+		one_sided_see_received(&observation->one_sided, lane, action->message);
+}
+
+/* Most actions need little. What is heavy stays out of line, or they would all pay for its frame.
+ */
 static void see(void *self, struct matcher *matcher, const struct lane *lane,
 		const struct action *action)
 {
@@ -236,19 +258,10 @@ static void see(void *self, struct matcher *matcher, const struct lane *lane,
 			one_sided_see_create(one_sided, finder->study, lane);
 		break;
 	case ACTION_SENT:
-		see_sent(finder, lane, action);
-		break;
 	case ACTION_RECEIVED:
-		if (action->role == MESSAGE_DATA)
-			see_received(finder, matcher, lane, action);
-		else
-			one_sided_see_received(one_sided, lane, action->message);
-		break;
 	case ACTION_PROBED:
-		see_probed(finder, lane, action);
-		break;
 	case ACTION_GATHERED:
-		see_gathered(observation, lane, action);
+		see_completion(observation, matcher, lane, action);
 		break;
 	case ACTION_WINDOW:
 		one_sided_see_window(one_sided, finder, lane, action);
