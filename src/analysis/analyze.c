@@ -7,6 +7,7 @@
 #include "analysis/profile.h"
 #include "analysis/stalls.h"
 #include "analysis/waits.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 
 #include <inttypes.h>
@@ -129,18 +130,53 @@ static void spread_times(struct study *study, const struct path_part *path)
 	}
 }
 
+/* What follows the last replay. None of these needs another. */
+enum backward_task {
+	TASK_DELAYS,
+	TASK_CRITICAL_PATH,
+	TASK_DROP_STEPS,
+	BACKWARD_TASK_COUNT
+};
+
+struct backward_pass {
+	struct ledger *ledger;
+	struct path_source *source; /* NULL if the critical path is not wanted */
+	struct path_part *path;
+};
+
+static void run_backward_task(void *context, size_t task, unsigned worker UNUSED)
+{
+	struct backward_pass *pass = context;
+	struct study *study = pass->ledger->study;
+
+	if (task == TASK_DELAYS && !study->options->skip_causes)
+		find_delays(pass->ledger);
+	else if (task == TASK_CRITICAL_PATH && pass->source)
+		pass->path = find_critical_path(pass->source);
+	else if (task == TASK_DROP_STEPS)
+		spill_close_brief_files(&study->spill);
+}
+
+/* Returns the critical path, if it is wanted. */
+static struct path_part *look_back(struct ledger *ledger)
+{
+	const struct analysis_options *options = ledger->study->options;
+	scoped(path_source_release) struct path_source source = { 0 };
+	struct backward_pass pass = { ledger, options->skip_critical_path ? NULL : &source };
+
+	if (pass.source)
+		path_source_init(&source, ledger);
+	parallel_for(BACKWARD_TASK_COUNT, options->jobs, run_backward_task, &pass);
+	return pass.path;
+}
+
 static struct error *run_passes(struct study *study)
 {
-	const struct analysis_options *options = study->options;
 	scoped(attempt_release) struct attempt attempt = { 0 };
-	struct path_part *path = NULL;
 
 	TRY(find_waits_in_corrected_time(&attempt, study));
 	warn_of_mismatches(study->result, attempt.mismatches);
-	if (!options->skip_causes)
-		find_delays(&attempt.ledger);
-	if (!options->skip_critical_path)
-		path = find_critical_path(&attempt.ledger);
+	struct path_part *path = look_back(&attempt.ledger);
 	ledger_publish(&attempt.ledger);
 	spread_times(study, path);
 	if (path) {

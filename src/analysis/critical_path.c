@@ -1,7 +1,8 @@
 #include "analysis/critical_path.h"
 
 struct walk {
-	struct study *study;
+	const struct study *study;
+	struct path_source *source;
 	struct path_part *parts;
 	location_id location;
 	mark place; /* the path is known from here on */
@@ -41,7 +42,7 @@ static void walk_back_to(struct walk *walk, uint64_t position, uint64_t waited)
 	usage_table *usages = &walk->parts[walk->location].usages;
 
 	walk->ticks_to_skip = waited;
-	timeline_walk(&walk->study->tracks[walk->location].timeline, position,
+	timeline_walk(&walk->source->timelines[walk->location], position,
 		      mark_position(walk->place), walk, add_slice, add_sample);
 	vector_each(activity, &walk->activities) {
 		struct usage *usage = table_row(usages, *activity, 0, (struct usage){ *activity });
@@ -72,20 +73,40 @@ static void choose_end(struct walk *walk, const struct ledger *ledger)
 		if (study->result->locations.items[id].thread == 0 &&
 		    study->tracks[id].end > study->tracks[walk->location].end)
 			walk->location = id;
-	walk->place = mark_at(study->tracks[walk->location].timeline.count, 0);
+	walk->place = mark_at(walk->source->timelines[walk->location].count, 0);
 }
 
-struct path_part *find_critical_path(struct ledger *ledger)
+void path_source_init(struct path_source *source, const struct ledger *ledger)
 {
-	struct study *study = ledger->study;
+	const struct study *study = ledger->study;
+
+	*source =
+		(struct path_source){ ledger, spool_twin(&ledger->log),
+				      allocate(study->location_count, sizeof *source->timelines) };
+	for (location_id id = 0; id < study->location_count; id++)
+		source->timelines[id] = spool_twin(&study->tracks[id].timeline);
+}
+
+void path_source_release(struct path_source *source)
+{
+	for (location_id id = 0; source->timelines && id < source->ledger->study->location_count;
+	     id++)
+		spool_release(&source->timelines[id]);
+	free(source->timelines);
+	spool_release(&source->log);
+}
+
+struct path_part *find_critical_path(struct path_source *source)
+{
+	const struct study *study = source->ledger->study;
 	size_t activity_count = study->first_segment + study->segments.count;
-	struct walk walk = { study, allocate(study->location_count, sizeof *walk.parts),
+	struct walk walk = { study, source, allocate(study->location_count, sizeof *walk.parts),
 			     .ticks = allocate(activity_count, sizeof *walk.ticks),
 			     .visits = allocate(activity_count, sizeof *walk.visits) };
 
-	choose_end(&walk, ledger);
-	for (uint64_t i = ledger->log.count; i-- && !study->spill.failure;) {
-		const struct wait *wait = spool_read(&ledger->log, i);
+	choose_end(&walk, source->ledger);
+	for (uint64_t i = source->log.count; i-- && !study->spill.failure;) {
+		const struct wait *wait = spool_read(&source->log, i);
 		if (wait->waiter != walk.location || wait->mark >= walk.place || !was_idle(wait))
 			continue;
 		walk_back_to(&walk, mark_position(wait->mark), wait->span);

@@ -9,6 +9,16 @@ struct path_part {
 	sample_table samples;
 };
 
+/* Twins of the spools that the path is read from, so that causes can be sought meanwhile. */
+struct path_source {
+	const struct ledger *ledger;
+	struct spool log;
+	struct spool *timelines; /* by location */
+};
+
+void path_source_init(struct path_source *source, const struct ledger *ledger);
+void path_source_release(struct path_source *source);
+
 /* Returns a part for each location. */
-struct path_part *find_critical_path(struct ledger *ledger);
+struct path_part *find_critical_path(struct path_source *source);
 void critical_path_release(struct path_part *parts, size_t location_count);

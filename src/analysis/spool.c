@@ -20,15 +20,28 @@ void spill_init(struct spill *spill, size_t spool_count)
 
 	*spill = (struct spill){ .page_bytes = MIN(MAX(share, SMALLEST_PAGE), LARGEST_PAGE),
 				 .squeeze_from = UNSQUEEZED_BYTES,
-				 .opening = PTHREAD_MUTEX_INITIALIZER,
-				 .descriptor = -1 };
+				 .opening = PTHREAD_MUTEX_INITIALIZER };
+	for (size_t file = 0; file < SPILL_FILES; file++)
+		spill->descriptors[file] = -1;
+}
+
+static void spill_close(struct spill *spill, uint32_t file)
+{
+	if (spill->descriptors[file] >= 0)
+		close(spill->descriptors[file]);
+	spill->descriptors[file] = -1;
+}
+
+void spill_close_brief_files(struct spill *spill)
+{
+	for (uint32_t file = LASTING_FILE + 1; file < SPILL_FILES; file++)
+		spill_close(spill, file);
 }
 
 void spill_release(struct spill *spill)
 {
-	if (spill->descriptor >= 0)
-		close(spill->descriptor);
-	spill->descriptor = -1;
+	spill_close(spill, LASTING_FILE);
+	spill_close_brief_files(spill);
 }
 
 struct error *spill_error(const struct spill *spill)
@@ -39,23 +52,24 @@ struct error *spill_error(const struct spill *spill)
 			 temporary_directory(), strerror(spill->failure));
 }
 
-static int spill_descriptor(struct spill *spill)
+static int spill_descriptor(struct spill *spill, uint32_t file)
 {
 	pthread_mutex_lock(&spill->opening);
-	if (spill->descriptor < 0 && !spill->failure) {
-		spill->descriptor = temporary_file_open();
-		if (spill->descriptor < 0)
+	if (spill->descriptors[file] < 0 && !spill->failure) {
+		spill->descriptors[file] = temporary_file_open();
+		if (spill->descriptors[file] < 0)
 			spill->failure = errno;
 	}
-	int descriptor = spill->descriptor;
+	int descriptor = spill->descriptors[file];
 	pthread_mutex_unlock(&spill->opening);
 	return descriptor;
 }
 
-static void spill_transfer(struct spill *spill, uint8_t *bytes, size_t size, uint64_t offset,
-			   bool write)
+static void transfer(const struct spool *spool, uint8_t *bytes, size_t size, uint64_t offset,
+		     bool write)
 {
-	int descriptor = spill_descriptor(spill);
+	struct spill *spill = spool->spill;
+	int descriptor = spill_descriptor(spill, spool->file);
 
 	for (size_t done = 0; done < size && !spill->failure;) {
 		ssize_t moved = write ? pwrite(descriptor, bytes + done, size - done, offset + done)
@@ -89,6 +103,23 @@ static size_t page_size(const struct spool *spool)
 	return (size_t)spool->record_size << spool->page_shift;
 }
 
+static void *copy_of(const void *bytes, size_t size)
+{
+	return bytes ? memcpy(reallocate(NULL, size, 1), bytes, size) : NULL;
+}
+
+/* Both may write a page that is dirty now, but they write the same. */
+struct spool spool_twin(const struct spool *spool)
+{
+	struct spool twin = *spool;
+
+	twin.places.items =
+		copy_of(spool->places.items, spool->places.capacity * sizeof *spool->places.items);
+	for (size_t i = 0; i < SPOOL_FRAMES; i++)
+		twin.frames[i].bytes = copy_of(spool->frames[i].bytes, page_size(spool));
+	return twin;
+}
+
 /* A page that is written again may be so often, so it gets room for all of itself. */
 static void write_page(struct spool *spool, uint8_t *bytes, struct page_place *place)
 {
@@ -102,9 +133,12 @@ static void write_page(struct spool *spool, uint8_t *bytes, struct page_place *p
 		bytes = squeezed_size < size ? squeezed : bytes;
 		size = MIN(squeezed_size, size);
 	}
-	if (place->size != size)
-		*place = (struct page_place){ atomic_fetch_add(&spill->size, size), size };
-	spill_transfer(spill, bytes, size, place->offset, true);
+	if (place->size != size) {
+		spill->size += size;
+		*place = (struct page_place){ atomic_fetch_add(&spill->ends[spool->file], size),
+					      size };
+	}
+	transfer(spool, bytes, size, place->offset, true);
 }
 
 static void read_page(struct spool *spool, uint8_t *bytes, struct page_place place)
@@ -112,11 +146,11 @@ static void read_page(struct spool *spool, uint8_t *bytes, struct page_place pla
 	size_t size = page_size(spool);
 
 	if (place.size == size) {
-		spill_transfer(spool->spill, bytes, size, place.offset, false);
+		transfer(spool, bytes, size, place.offset, false);
 		return;
 	}
 	scoped(free_pointer) uint8_t *squeezed = allocate(squeeze_bound(size), 1);
-	spill_transfer(spool->spill, squeezed, place.size, place.offset, false);
+	transfer(spool, squeezed, place.size, place.offset, false);
 	unsqueeze(bytes, squeezed, size, spool->record_size);
 }
 

@@ -1,6 +1,6 @@
 /*
- * Arrays that may outgrow memory. Each keeps a few pages, and the rest go to one unlinked
- * temporary file, which is made only when the first page has to leave.
+ * Arrays that may outgrow memory. Each keeps a few pages, and the rest go to unlinked
+ * temporary files, which are made only when the first page has to leave.
  */
 #pragma once
 
@@ -10,20 +10,38 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-/* The file. Spools on different threads may share it. */
+/*
+ * Giving a file back takes time, so what is not needed until the end goes to brief files, which can
+ * go earlier. There are several, because the kernel lets only one thread at a time write to a file.
+ */
+enum {
+	LASTING_FILE = 0,
+	SPILL_FILES = 9
+};
+
+static inline uint32_t brief_file(uint32_t writer)
+{
+	return 1 + writer % (SPILL_FILES - 1);
+}
+
+/* The files. Spools on different threads may share them. */
 struct spill {
 	size_t page_bytes;
 	uint64_t squeeze_from; /* the size past which space matters more than time */
 	pthread_mutex_t opening;
-	int descriptor;
-	_Atomic uint64_t size;
-	atomic_int failure; /* an errno; from then on records may read as zero */
+	int descriptors[SPILL_FILES];
+	_Atomic uint64_t ends[SPILL_FILES];
+	_Atomic uint64_t size; /* of them all */
+	atomic_int failure;    /* an errno; from then on records may read as zero */
 };
 
 /* The more spools there will be, the smaller their pages. */
 void spill_init(struct spill *spill, size_t spool_count);
 void spill_release(struct spill *spill);
 struct error *spill_error(const struct spill *spill);
+
+/* Of the spools in those files, only the counts may be used afterwards. */
+void spill_close_brief_files(struct spill *spill);
 
 enum {
 	SPOOL_FRAMES = 4
@@ -44,11 +62,16 @@ struct spool {
 	} frames[SPOOL_FRAMES];
 	VECTOR(struct page_place) places;
 	struct spill *spill;
+	uint32_t file; /* may be changed while the spool is empty */
 };
 
 /* Records are a multiple of eight bytes, up to SQUEEZE_RECORD_LIMIT. */
 void spool_init(struct spool *spool, struct spill *spill, size_t record_size);
 void spool_release(struct spool *spool);
+
+/* A second spool over the same records, for another thread. Neither may be changed any more. */
+struct spool spool_twin(const struct spool *spool);
+
 void spool_load(struct spool *spool, uint64_t page);
 
 static ALWAYS_INLINE void *spool_record(struct spool *spool, uint64_t index, bool write)

@@ -200,7 +200,8 @@ static void leave_world_call(struct tracker *tracker, struct open_region *region
 		tracker->track->init_position = region->position;
 }
 
-static bool may_hold_steps(const struct tracker *tracker, const struct open_region *region)
+static ALWAYS_INLINE bool may_hold_steps(const struct tracker *tracker,
+					 const struct open_region *region)
 {
 	node_id node = tracker->track->usages.items[region->usage].activity;
 
@@ -355,6 +356,7 @@ struct tracker *tracker_start(struct study *study, struct step_writer *writer, l
 				     .now = track->begin };
 	spool_init(&track->timeline, &study->spill, sizeof(struct timeline_entry));
 	spool_init(&track->steps, &study->spill, sizeof(struct step));
+	track->steps.file = brief_file(study->result->locations.items[id].rank);
 	vector_push(&tracker->stack, (struct open_region){ usage_of(track, ROOT_NODE) });
 	return tracker;
 }

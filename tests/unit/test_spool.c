@@ -58,11 +58,36 @@ TEST(a_large_file_is_squeezed)
 	assert_true(write_and_read(0, false, RECORDS) < RECORDS * sizeof(struct sample_record) / 3);
 }
 
+TEST(a_twin_reads_the_same_and_outlives_the_other_file)
+{
+	scoped(spill_release) struct spill spill;
+	scoped(spool_release) struct spool spool, brief;
+
+	spill_init(&spill, MANY_SPOOLS);
+	spool_init(&spool, &spill, sizeof(uint64_t));
+	spool_init(&brief, &spill, sizeof(uint64_t));
+	brief.file = brief_file(0);
+	for (uint64_t i = 0; i < RECORDS; i++) {
+		*(uint64_t *)spool_append(&spool) = i;
+		*(uint64_t *)spool_append(&brief) = ~i;
+	}
+	scoped(spool_release) struct spool twin = spool_twin(&spool);
+	assert_int_equal(*(const uint64_t *)spool_read(&brief, 0), UINT64_MAX);
+	spill_close_brief_files(&spill);
+	for (uint64_t i = 0; i < RECORDS; i++) {
+		assert_int_equal(*(const uint64_t *)spool_read(&twin, i), i);
+		assert_int_equal(*(const uint64_t *)spool_read(&spool, RECORDS - 1 - i),
+				 RECORDS - 1 - i);
+	}
+	assert_succeeds(spill_error(&spill));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_back_as_they_were_last_written),
 		cmocka_unit_test(a_large_file_is_squeezed),
+		cmocka_unit_test(a_twin_reads_the_same_and_outlives_the_other_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
