@@ -3,8 +3,10 @@
 import argparse
 import contextlib
 import os
+import pathlib
 import sys
 import tempfile
+import time
 
 from bench import rows_analysis, rows_binary, rows_gpu, rows_lammps, rows_mpi, rows_sampling
 from bench.table import Benchmark, Row, Skip, markdown
@@ -38,6 +40,17 @@ def known(name: str) -> str:
     return name
 
 
+def busy_cores() -> float:
+    """How many cores other programs keep busy just now."""
+
+    def idle_s() -> float:
+        return float(pathlib.Path("/proc/uptime").read_text().split()[1])
+
+    before, pause_s = idle_s(), 0.25
+    time.sleep(pause_s)
+    return (os.cpu_count() or 1) - (idle_s() - before) / pause_s
+
+
 def measure(name: str) -> list[Row]:
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
         os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
@@ -51,9 +64,11 @@ def main() -> int:
     names = parser.parse_args().names or list(BY_NAME)
     os.environ.pop("DEBUGINFOD_URLS", None)
 
-    rows, status = [], 0
+    rows, disturbed, status = [], [], 0
     for number, name in enumerate(names, 1):
         print(f"[{number}/{len(names)}] {name}", file=sys.stderr)
+        if busy_cores() > 0.5:
+            disturbed.append(name)
         try:
             rows += measure(name)
         except Skip as reason:
@@ -62,6 +77,8 @@ def main() -> int:
             print(f"{name} failed: {failure}", file=sys.stderr)
             status = 1
     print(markdown(rows))
+    if disturbed:
+        print(f"\nThe machine was busy, so do not trust the times of: {', '.join(disturbed)}")
     return status
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import math
 import os
 import pathlib
 import shutil
@@ -18,6 +17,7 @@ from bench.tools import (
     TARRY,
     Command,
     Failure,
+    error_of_mean,
     forget_structure,
     fresh,
     least,
@@ -32,7 +32,6 @@ MELT = (SOURCES / "melt.lammps").read_text()
 STEPS_PER_TURN = 20  # one cycle of rebuilding the neighbour lists
 TURNS = 25
 ROUNDS = 20
-STUDENT_T = 2.093  # for 95 % with ROUNDS - 1 degrees of freedom
 
 
 def lammps() -> Command:
@@ -102,7 +101,7 @@ def lammps_overhead() -> Iterator[Row]:
     tools = ["plain", "tarry", "gperftools"]
     rounds = [loop_seconds(tools[i % 3 :] + tools[: i % 3]) for i in range(ROUNDS)]
     own, peer = ([100 * (each[t] / each["plain"] - 1) for each in rounds] for t in tools[1:])
-    error = STUDENT_T * statistics.stdev(own) / math.sqrt(ROUNDS)
+    error = error_of_mean(own)
     title = "LAMMPS, 2 ranks: slowdown"
     yield Row(
         title, "%", statistics.mean(own), "gperftools", statistics.mean(peer), most=1, error=error

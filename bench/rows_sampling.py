@@ -1,6 +1,7 @@
 """What samples cost."""
 
 import functools
+import statistics
 from typing import Iterator
 
 from bench.table import Row
@@ -9,6 +10,8 @@ from bench.tools import (
     RATE_HZ,
     SOURCES,
     compile_program,
+    error_of_mean,
+    interleave,
     library,
     medians,
     run,
@@ -24,12 +27,17 @@ def sample() -> Iterator[Row]:
         return run(*under(tool), deep, 2, 64, *handler)["lost_ns_per_second"] / 1000 / RATE_HZ
 
     jobs = {t: functools.partial(lost_us, t) for t in ("plain", "tarry", "gperftools", "perf")}
-    lost = medians(5, {**jobs, "empty": functools.partial(lost_us, "plain", "empty-handler")})
-    cost = {tool: us - lost["plain"] for tool, us in lost.items()}
-    own, empty = cost["tarry"], cost["empty"]
-    yield Row("a sample at depth 100", "µs", own, "empty handler", empty, most=empty + 1)
+    lost = interleave(8, {**jobs, "empty": functools.partial(lost_us, "plain", "empty-handler")})
+
+    def beyond(tool: str, base: str) -> list[float]:
+        return [a - b for a, b in zip(lost[tool], lost[base])]
+
+    own, excess = statistics.mean(beyond("tarry", "plain")), beyond("tarry", "empty")
     for peer in "gperftools", "perf":
-        yield Row("a sample at depth 100", "µs", own, peer, cost[peer], most_ratio=0.5)
+        cost = statistics.mean(beyond(peer, "plain"))
+        yield Row("a sample at depth 100", "µs", own, peer, cost, most_ratio=0.5)
+    title = "the same, beyond an empty handler"
+    yield Row(title, "µs", statistics.mean(excess), most=1, error=error_of_mean(excess))
 
 
 def walk() -> Iterator[Row]:

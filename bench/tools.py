@@ -4,6 +4,7 @@ All work happens in the current directory, which is a fresh one for each benchma
 """
 
 import dataclasses
+import math
 import os
 import pathlib
 import re
@@ -102,6 +103,13 @@ def interleave(repeats: int, jobs: Jobs) -> dict[str, list[float]]:
 
 def medians(repeats: int, jobs: Jobs) -> dict[str, float]:
     return {name: statistics.median(each) for name, each in interleave(repeats, jobs).items()}
+
+
+def error_of_mean(values: Sequence[float]) -> float:
+    """Half of the 95 % confidence interval. Student's t is right to 1 % from six values on."""
+    freedom = len(values) - 1
+    student_t = 1.96 + 2.4 / freedom + 3 / freedom**2
+    return student_t * statistics.stdev(values) / math.sqrt(len(values))
 
 
 def least(repeats: int, jobs: Jobs) -> dict[str, float]:
