@@ -187,7 +187,7 @@ void analyze_flow(struct analyzer *analyzer)
 	const struct unit *unit = analyzer->source.unit;
 
 	analyzer->callees.declared = unit ? &unit->never_returning : NULL;
-	cfg_build(&machine->cfg, &machine->body, &analyzer->callees);
+	cfg_build(&machine->cfg, &machine->body, &analyzer->callees, &analyzer->source);
 	forest_find(&machine->forest, &machine->cfg);
 }
 

@@ -18,6 +18,7 @@ struct builder {
 	const struct instruction *instructions;
 	uint32_t count;
 	struct callees *callees;
+	const struct source *source;
 	struct landings landings;
 	VECTOR(uint64_t)
 	last_callees;		/* of calls that end a piece, and so are not meant to return */
@@ -130,6 +131,22 @@ static void survey(struct builder *builder)
 		mark_label(builder, landing->pad);
 }
 
+/* Such a function may end in __builtin_unreachable(), after a call that could return elsewhere. */
+static bool ends_inlined_dead_end(const struct builder *builder, uint32_t call)
+{
+	uint32_t next = call + 1;
+
+	while (builder->instructions[next].flow == FLOW_PADDING && !is_last_of_piece(builder, next))
+		next++;
+	if (!builder->marks[next].is_label)
+		return false;
+	/* GCC may give the first instructions there the position of the dead end. */
+	while (builder->instructions[next].flow == FLOW_NEXT && !is_last_of_piece(builder, next) &&
+	       !builder->marks[next + 1].is_label)
+		next++;
+	return source_forbids_step(builder->source, call, next);
+}
+
 /* Code that only the return can reach settles it, with no look at the callee. */
 static bool continues_after(const struct builder *builder, uint32_t at)
 {
@@ -142,7 +159,7 @@ static bool continues_after(const struct builder *builder, uint32_t at)
 	vector_each(callee, &builder->last_callees)
 		if (*callee == call->target)
 			return false;
-	return call_returns(builder->callees, call);
+	return !ends_inlined_dead_end(builder, at) && call_returns(builder->callees, call);
 }
 
 /* Adds the edges of one instruction. Returns whether control can also go on to the next. */
@@ -267,7 +284,8 @@ static void read_landings(struct builder *builder)
 	vector_sort(&builder->landings.ranges, compare_landings);
 }
 
-void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees)
+void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees,
+	       const struct source *source)
 {
 	uint32_t entry = body_find(body, body->main.start), count = body->instructions.count;
 
@@ -281,6 +299,7 @@ void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees
 		.instructions = body->instructions.items,
 		.count = count,
 		.callees = callees,
+		.source = source,
 		.has_hidden_labels = body->main.kind == PIECE_FRAGMENT || !body->main.symbol,
 		.marks = allocate(count, sizeof(struct mark)),
 		.previous = allocate(count, sizeof(uint32_t)),

@@ -3,6 +3,7 @@
 
 #include "binary/body.h"
 #include "binary/callees.h"
+#include "binary/source.h"
 
 struct block {
 	uint32_t first, last; /* instructions */
@@ -18,7 +19,8 @@ struct cfg {
 	bool guessed; /* the targets of some indirect jump are a guess */
 };
 
-void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees);
+void cfg_build(struct cfg *cfg, const struct body *body, struct callees *callees,
+	       const struct source *source);
 void cfg_release(struct cfg *cfg);
 
 static inline const uint32_t *block_successors(const struct cfg *cfg, const struct block *block)

@@ -90,6 +90,7 @@ struct facts {
 	const char *name, *symbol;
 	Dwarf_Attribute file, link;
 	uint32_t line;
+	bool never_returns;
 	bool is_main_program;
 	Dwarf_Die declared; /* the DIE that stands where the function was declared */
 };
@@ -114,6 +115,9 @@ static int note_attribute(Dwarf_Attribute *attribute, void *context)
 		break;
 	case DW_AT_main_subprogram:
 		facts->is_main_program = true;
+		break;
+	case DW_AT_noreturn:
+		facts->never_returns = true;
 		break;
 	case DW_AT_abstract_origin:
 	case DW_AT_specification:
@@ -230,8 +234,8 @@ static struct declaration declare(struct declarations *declarations, struct unit
 				  const Dwarf_Die *die)
 {
 	struct facts facts = facts_of(die);
-	struct declaration declaration = { facts.symbol, .line = facts.line,
-					   .name_is_symbol = true };
+	struct declaration declaration = { facts.symbol, .line = facts.line, .name_is_symbol = true,
+					   .never_returns = facts.never_returns };
 
 	if (facts.file.valp)
 		declaration.file = declarations_file(declarations, unit, &facts.file);

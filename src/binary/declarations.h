@@ -10,6 +10,7 @@ struct declaration {
 	uint32_t line;
 	bool name_is_symbol; /* so name_for_display() has yet to be applied */
 	bool name_is_built;  /* from the scopes around it, as DWARF gave no symbol */
+	bool never_returns;
 };
 
 /* Remembers what was worked out. All zero but `units.image` is the start. */

@@ -11,6 +11,7 @@
 enum {
 	LARGEST_SOURCE = 4 << 20,
 	REACH = 16,
+	TAB_WIDTH = 8,
 	COLUMNS_LOOKED_AT = 200
 };
 
@@ -182,6 +183,40 @@ bool loop_statement_is_innermost(struct source_texts *texts, const char *path, u
 	/* Any Fortran statement can be a loop over an array, so `do` is left out. */
 	const char *head = after_blanks(excerpt.lines[REACH]);
 	return starts_with_word(head, "for") || starts_with_word(head, "while");
+}
+
+static size_t indentation(const char *text)
+{
+	size_t columns = 0;
+
+	for (; *text == ' ' || *text == '\t'; text++)
+		columns += *text == ' ' ? 1 : TAB_WIDTH - columns % TAB_WIDTH;
+	return columns;
+}
+
+bool loop_statement_excludes(struct source_texts *texts, const char *path, uint32_t loop_line,
+			     uint32_t line)
+{
+	const char *text = text_of(texts, path);
+	int64_t distance = (int64_t)line - loop_line;
+
+	if (!text || !distance || llabs(distance) > REACH)
+		return false;
+
+	struct excerpt excerpt = { 0 };
+	read_excerpt(&excerpt, text, loop_line);
+	const char *head = excerpt.lines[REACH], *other = excerpt.lines[REACH + distance];
+	if (!opens_loop(head) || !opens_loop(other) || indentation(other) > indentation(head))
+		return false;
+	if (distance < 0)
+		return indentation(other) < indentation(head);
+
+	/* Some write the loops of a nest flush, so the body must be seen to stand further in. */
+	for (int i = 1; i < distance; i++)
+		if (!holds_no_statement(excerpt.lines[REACH + i]))
+			return is_complete(head) ||
+			       indentation(excerpt.lines[REACH + i]) > indentation(head);
+	return is_complete(head);
 }
 
 void source_texts_release(struct source_texts *texts)

@@ -32,4 +32,8 @@ enum loop_statement loop_statement_find(struct source_texts *texts, const char *
 bool loop_statement_is_innermost(struct source_texts *texts, const char *path, uint32_t loop_line,
 				 uint32_t line);
 
+/* Whether the indentation shows that `line` is outside the body of the loop at `loop_line`. */
+bool loop_statement_excludes(struct source_texts *texts, const char *path, uint32_t loop_line,
+			     uint32_t line);
+
 void source_texts_release(struct source_texts *texts);

@@ -357,6 +357,27 @@ static void mend_loops_without_head(struct mender *mender, const bool *mended)
 	}
 }
 
+/*
+ * A loop that is the first statement of `while (true)` shares its header, and lends it its line.
+ * An inner loop that the source has outside that statement gives this away.
+ */
+static void mend_borrowed_heads(struct mender *mender)
+{
+	const struct forest *forest = &mender->machine->forest;
+	const struct source *source = mender->source;
+
+	for (uint32_t loop = 1; loop < forest->loops.count; loop++) {
+		uint32_t parent = forest->loops.items[loop].parent;
+		struct position inner = mender->places[loop], around = mender->places[parent];
+		if (parent != NO_LOOP && around.line &&
+		    source_lift(source, &inner, around.inlining) && inner.file == around.file &&
+		    loop_statement_excludes(source->texts, source_path(source, around.file),
+					    around.line, inner.line) &&
+		    read_text(mender, &around, GLANCE_ABOVE) == LOOP_STATEMENT)
+			mender->places[parent] = around;
+	}
+}
+
 /* Threading a jump makes a cycle of one path through a body. That is a copy of the loop around. */
 static void mend_threaded_paths(struct mender *mender)
 {
@@ -393,6 +414,7 @@ void places_mend(struct position *places, const struct machine_function *machine
 	if (mender.in_openmp_body)
 		mend_openmp_loops(&mender, mended);
 	mend_loops_without_head(&mender, mended);
+	mend_borrowed_heads(&mender);
 	mend_threaded_paths(&mender);
 	free(mender.first_inner);
 	address_index_release(&mender.blocks);

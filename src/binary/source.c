@@ -162,6 +162,19 @@ bool source_lift(const struct source *source, struct position *position, uint32_
 	return position->inlining == inlining;
 }
 
+bool source_forbids_step(const struct source *source, uint32_t from, uint32_t to)
+{
+	const struct inlining *inlinings = source->inlinings.items;
+	uint32_t left = source->positions.items[from].inlining;
+	uint32_t common =
+		source_common_inlining(source, left, source->positions.items[to].inlining);
+
+	for (; left != common; left = inlinings[left].call.inlining)
+		if (inlinings[left].callee.never_returns)
+			return true;
+	return false;
+}
+
 void source_keep_earlier(const struct source *source, struct position *place,
 			 struct position position)
 {

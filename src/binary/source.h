@@ -60,6 +60,10 @@ uint32_t source_common_inlining(const struct source *source, uint32_t a, uint32_
 /* Moves out of inlined calls until `position` is in `inlining`. False if that is not around it. */
 bool source_lift(const struct source *source, struct position *position, uint32_t inlining);
 
+/* Whether going from one instruction to another would return from an inlined call that never does.
+ */
+bool source_forbids_step(const struct source *source, uint32_t from, uint32_t to);
+
 /* Moves `place` to `position`, as seen from its inlining, if it has no line or a later one. */
 void source_keep_earlier(const struct source *source, struct position *place,
 			 struct position position);

@@ -1,5 +1,6 @@
 """`tarry structure`: loops, names and output."""
 
+import linecache
 import re
 import shutil
 
@@ -102,6 +103,22 @@ def test_inlined_and_separate_copies_have_one_name(build, compiler):
         separate = found[copy["name"]]
         assert (copy["file"], copy["line"]) == (separate["file"], separate["line"])
     assert "outer::tagged" in found
+
+
+def test_an_inlined_function_that_never_returns_makes_no_loop(build):
+    library = build("binary/unreachable.c", "-shared", "-fPIC", "-fno-reorder-blocks-and-partition")
+    assert loop_shape(function(library, "guarded")) == []
+
+
+def test_an_endless_loop_stays_around_the_loop_that_starts_it(build):
+    library = build("binary/partition.cpp", "-O3", "-shared", "-fPIC", cc="g++")
+    scopes = [scope for each in functions(library) for scope in descendants(each)]
+    steps = [scope for scope in scopes if scope["name"].startswith("std::__unguarded_partition<")]
+    assert len(steps) >= 2
+    for step in steps:
+        outer, *inner = loops_of(step)
+        assert "while (true)" in linecache.getline(outer["file"], outer["line"])
+        assert inner and loop_shape(step) == [[[]] * len(inner)]
 
 
 def test_part_of_a_name_brings_the_whole_name(build):
