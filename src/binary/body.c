@@ -24,9 +24,15 @@ static void append_piece(struct body *body, const struct image *image, const str
 
 	if (cursor_left(&bytes) > LARGEST_PIECE)
 		return;
-	for (const uint8_t *first = bytes.at; cursor_left(&bytes);)
+	/* In place: copying a record that was just written field by field stalls the processor. */
+	for (uint64_t address = piece->start; cursor_left(&bytes);) {
 		vector_push(&body->instructions,
-			    isa_next(image->isa, &bytes, piece->start + (bytes.at - first)));
+			    (struct instruction){ .address = address, .bytes = bytes.at });
+		struct instruction *added = &body->instructions.items[body->instructions.count - 1];
+		image->isa->decode(added, cursor_left(&bytes));
+		bytes.at += added->size;
+		address += added->size;
+	}
 }
 
 static void insert_piece(struct body *body, const struct image *image, const struct piece *piece)

@@ -13,6 +13,7 @@
 enum {
 	DIRECTORY_BUDGET = 256 << 20,
 	FILE_LIMIT = 500,
+	WRITE_SIZE = 128 << 10,
 	COST_OF_A_FILE_NS = 2000000, /* besides about 1 ns for each byte */
 };
 
@@ -124,11 +125,13 @@ static void write_outlines(FILE *stream, const struct address_index *all)
 static struct error *write_file(struct cache *cache)
 {
 	scoped(address_index_release) struct address_index all = { 0 };
+	scoped(free_pointer) char *buffer = reallocate(NULL, WRITE_SIZE, 1);
 	scoped(output_file_release) struct output_file file = { 0 };
 	size_t count = 0;
 	const struct entry *entries = cache->file.size ? stored_entries(cache, &count) : NULL;
 
 	TRY(output_file_open(&file, cache->path));
+	setvbuf(file.stream, buffer, _IOFBF, WRITE_SIZE);
 	for (size_t i = 0; i < count; i++)
 		cache_find(cache, entries[i].start);
 	for (size_t i = 0; i < cache->outlines.capacity; i++) {

@@ -7,6 +7,10 @@
 
 #define END_OF_SEQUENCE UINT32_MAX /* as a row's file */
 
+enum {
+	TYPICAL_ROW_SIZE = 12 /* bytes of a line program for each row that is kept */
+};
+
 struct header {
 	struct cursor bytes;
 	const struct line_sections *sections;
@@ -232,6 +236,11 @@ static ALWAYS_INLINE void run_standard(struct machine *machine, struct line_prog
 	case DW_LNS_fixed_advance_pc:
 		state->address += cursor_unsigned(code, 2);
 		break;
+	case DW_LNS_set_column:
+		cursor_uleb(code);
+		break;
+	case DW_LNS_negate_stmt:
+		break;
 	default:
 		for (unsigned i = program->operand_counts[opcode - 1]; i; i--)
 			cursor_uleb(code);
@@ -246,6 +255,7 @@ void line_table_read_rows(struct line_table *table, uint64_t lowest_code)
 	if (!cursor_left(&program.code))
 		return;
 	table->program = (struct line_program){ 0 };
+	vector_reserve(&table->rows, cursor_left(&program.code) / TYPICAL_ROW_SIZE);
 	while (cursor_left(&program.code)) {
 		uint8_t opcode = cursor_u8(&program.code), special = opcode - program.opcode_base;
 		if (opcode >= program.opcode_base) {
