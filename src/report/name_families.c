@@ -3,17 +3,15 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text_buffer.h"
 #include "model/short_name.h"
 
 #define ELLIPSIS "..."
-#define SEPARATORS "<>(), "
+#define SEPARATORS "<>(),: "
 
 enum {
-	LEAST_DIFFERENCE = 8 /* a difference is not cut to less; the name gives way instead */
-};
-
-struct range {
-	size_t start, end;
+	LEAST_ENDING = 4,
+	MEMBER_LIMIT = 256 /* each name is compared with all of them */
 };
 
 static uint64_t family_key(const char *name)
@@ -30,106 +28,107 @@ void name_families_add(struct name_families *families, const char *name)
 
 	scoped(free_pointer) char *full = short_name(name, BREVITY_NO_PARAMETERS);
 	uint64_t *number = map_slot(&families->numbers, 0, family_key(name));
-	size_t length = strlen(full), start = 0, end = 0;
 	if (!*number) {
-		vector_push(&families->all, (struct name_family){ take(&full), length, length });
+		vector_push(&families->all, (struct name_family){ 0 });
 		*number = families->all.count;
-		return;
 	}
 
 	struct name_family *family = &families->all.items[*number - 1];
-	const char *first_end = strchr(family->first, 0);
-	while (start < family->shared_start && full[start] == family->first[start])
-		start++;
-	while (end < MIN(family->shared_end, length) &&
-	       full[length - 1 - end] == *(first_end - 1 - end))
-		end++;
-	family->shared_start = start;
-	family->shared_end = end;
-	family->several |= strcmp(full, family->first) != 0;
+	if (family->members.count == MEMBER_LIMIT)
+		return;
+	vector_each(member, &family->members)
+		if (strcmp(*member, full) == 0)
+			return;
+	vector_push(&family->members, take(&full));
 }
 
 void name_families_release(struct name_families *families)
 {
-	vector_each(family, &families->all)
-		free(family->first);
+	vector_each(family, &families->all) {
+		vector_each(member, &family->members)
+			free(*member);
+		vector_release(&family->members);
+	}
 	vector_release(&families->all);
 	map_release(&families->numbers);
 }
 
-/* The outermost template arguments around `at`, without their brackets. */
-static bool find_arguments(const char *name, size_t at, struct range *arguments)
+/* Marks the word in which `name` first differs from `other`. */
+static void mark_difference(bool *marks, const char *name, const char *other)
+{
+	size_t at = 0;
+
+	while (name[at] && name[at] == other[at])
+		at++;
+	if (!name[at])
+		return;
+
+	size_t end = at + strspn(name + at, ", ");
+	end += strcspn(name + end, SEPARATORS);
+	while (at && !strchr(SEPARATORS, name[at - 1]))
+		at--;
+	while (at < end)
+		marks[at++] = true;
+}
+
+static bool opens_arguments(const char *name, size_t at)
+{
+	size_t end = at - (at && name[at - 1] == '<'), length = strlen("operator");
+
+	return name[at] == '<' &&
+	       (end < length || memcmp(name + end - length, "operator", length) != 0);
+}
+
+/* Of the template arguments, only the marked words stay: "smooth<...double...>". */
+static void add_marked(text_buffer *text, const char *name, const bool *marks)
 {
 	size_t depth = 0;
+	bool skipped = false, kept = false;
 
-	for (size_t i = 0; name[i] && (depth || i < at); i++) {
-		if (name[i] == '<' && !depth++)
-			arguments->start = i + 1;
-		if (name[i] == '>' && depth && !--depth && i >= at) {
-			arguments->end = i;
-			return true;
+	for (size_t at = 0; name[at]; at++) {
+		depth -= depth && name[at] == '>';
+		if (!depth || marks[at]) {
+			if (skipped && (depth || kept))
+				buffer_add_text(text, ELLIPSIS);
+			buffer_add(text, name + at, 1);
+			kept = depth;
 		}
+		skipped = depth && !marks[at];
+		depth += opens_arguments(name, at);
 	}
-	return false;
 }
 
-/* In whole words, where there is room for them. */
-static struct range find_difference(const struct name_family *family, const char *name,
-				    struct range arguments, size_t room)
+static char *keep_differences(const struct name_family *family, const char *name, size_t width)
 {
-	size_t at = family->shared_start, start = at;
-	size_t end = MIN(MAX(strlen(name) - family->shared_end, at), arguments.end);
+	scoped(free_pointer) bool *marks = allocate(strlen(name) + 1, sizeof *marks);
+	scoped(vector_release) text_buffer text = { 0 };
 
-	end = MIN(end + strcspn(name + end, SEPARATORS), arguments.end);
-	while (start > arguments.start && !strchr(SEPARATORS ":", name[start - 1]))
-		start--;
-	if (end - start <= room)
-		return (struct range){ start, end };
-	if (at - start > room / 2)
-		start = at;
-	return (struct range){ start, MIN(end, start + room) };
-}
+	vector_each(member, &family->members)
+		mark_difference(marks, name, *member);
+	add_marked(&text, name, marks);
 
-/* Of the template arguments, only what differs: "smooth<...double...>". */
-static char *keep_difference(const struct name_family *family, const char *name,
-			     struct range arguments, size_t width)
-{
-	scoped(free_pointer) char *start = text_format("%.*s", (int)arguments.start - 1, name);
-	scoped(free_pointer) char *head = short_name(start, BREVITY_TWO_SCOPES);
-	const char *rest = name + arguments.end + 1;
-	scoped(free_pointer) char *tail =
-		short_name(rest, strlen(rest) > family->shared_end ? BREVITY_NONE
-								   : BREVITY_NO_TEMPLATE_ARGUMENTS);
-	size_t frame = strlen(head) + strlen("<" ELLIPSIS ELLIPSIS ">") + strlen(tail);
-	struct range kept = find_difference(family, name, arguments,
-					    MAX(width, frame + LEAST_DIFFERENCE) - frame);
+	/* Outer scopes that all share go first, then the earlier differences. */
+	const char *start = buffer_text(&text), *end = start + text.count;
+	for (size_t at = 0;
+	     (size_t)(end - start) > width && name[at] && name[at] != '<' && !marks[at]; at++)
+		if (name[at] == ':' && name[at + 1] == ':')
+			start = text.items + at + 2;
 
-	return text_format("%s<%s%.*s%s>%s", head, kept.start > arguments.start ? ELLIPSIS : "",
-			   (int)(kept.end - kept.start), name + kept.start,
-			   kept.end < arguments.end ? ELLIPSIS : "", tail);
+	size_t head = strcspn(start, "<") + 1, used = head + strlen(ELLIPSIS);
+	if ((size_t)(end - start) <= width || used + LEAST_ENDING > width)
+		return text_copy(start);
+	const char *ending = end - (width - used);
+	return text_format("%.*s" ELLIPSIS "%s", (int)head, start, ending + strspn(ending, "."));
 }
 
 char *name_families_shorten(const struct name_families *families, const char *name, size_t width)
 {
 	const uint64_t *number = map_find(&families->numbers, 0, family_key(name));
 	const struct name_family *family = number ? &families->all.items[*number - 1] : NULL;
-	struct range arguments = { 0 };
 
-	if (!family || !family->several)
+	if (!family || family->members.count < 2)
 		return short_name(name, BREVITY_TWO_SCOPES);
 
 	scoped(free_pointer) char *full = short_name(name, BREVITY_NO_PARAMETERS);
-	if (strlen(full) <= width)
-		return take(&full);
-	if (!find_arguments(full, family->shared_start, &arguments))
-		return short_name(name, BREVITY_NO_TEMPLATE_ARGUMENTS);
-
-	char *text = keep_difference(family, full, arguments, width);
-	size_t excess = strlen(text) - MIN(strlen(text), width);
-	/* The start of the name is worth less than the difference. */
-	if (excess && excess + strlen(ELLIPSIS) < strcspn(text, "<")) {
-		scoped(free_pointer) char *whole = text;
-		return text_format(ELLIPSIS "%s", whole + excess + strlen(ELLIPSIS));
-	}
-	return text;
+	return strlen(full) <= width ? take(&full) : keep_differences(family, full, width);
 }

@@ -4,11 +4,9 @@
 #include "base/map.h"
 #include "base/vector.h"
 
-/* Names that shorten to the same, and how much they all share at either end. */
+/* Names that shorten to the same, without their parameters. */
 struct name_family {
-	char *first;
-	size_t shared_start, shared_end;
-	bool several;
+	VECTOR(char *) members;
 };
 
 /* All zero is empty. */

@@ -242,6 +242,7 @@ TEST(instances_of_a_template_keep_what_differs)
 	static const char *const names[] = {
 		"app::sim::smooth<std::vector<int, std::allocator<int> >, float, 3>",
 		"app::sim::smooth<std::vector<int, std::allocator<int> >, double, 3>",
+		"app::sim::smooth<std::map<int, int>, float, 3>",
 		"app::Grid<1>::fill<int>",
 		"app::Grid<2>::fill<int>",
 		"app::sim::alone<int>",
@@ -250,9 +251,14 @@ TEST(instances_of_a_template_keep_what_differs)
 		size_t name, width;
 		const char *text;
 	} cases[] = {
-		{ 0, 30, "sim::smooth<...float...>" }, { 1, 30, "sim::smooth<...double...>" },
-		{ 1, 22, "...mooth<...double...>" },   { 2, 30, "app::Grid<1>::fill<int>" },
-		{ 3, 21, "app::Grid<2>::fill<>" },     { 4, 30, "sim::alone<>" },
+		{ 0, 45, "app::sim::smooth<...vector...float...>" },
+		{ 1, 45, "app::sim::smooth<...vector...double...>" },
+		{ 1, 32, "smooth<...vector...double...>" },
+		{ 1, 21, "smooth<...double...>" },
+		{ 2, 45, "app::sim::smooth<...map...>" },
+		{ 3, 30, "app::Grid<1>::fill<int>" },
+		{ 4, 21, "app::Grid<2>::fill<>" },
+		{ 5, 30, "sim::alone<>" },
 	};
 	scoped(name_families_release) struct name_families families = { 0 };
 
@@ -263,6 +269,20 @@ TEST(instances_of_a_template_keep_what_differs)
 			name_families_shorten(&families, names[cases[i].name], cases[i].width);
 		assert_string_equal(text, cases[i].text);
 	}
+}
+
+TEST(rows_of_a_narrow_table_stay_apart)
+{
+	scoped(result_release) struct result result;
+
+	sketch_hostile(&result);
+	sketch_add(&result, METRIC_TIME, 0,
+		   "sim::smooth<std::vector<int, std::allocator<int> >, float>", 9);
+	sketch_add(&result, METRIC_TIME, 0,
+		   "sim::smooth<std::vector<int, std::allocator<int> >, double>", 8);
+	scoped(free_pointer) char *text = REPORT(&result, "flat", .screen = { 60 });
+	assert_contains(text, "smooth<...float>");
+	assert_contains(text, "smooth<...double>");
 }
 
 TEST(amounts_have_three_digits_and_never_round_to_all_or_nothing)
@@ -294,6 +314,7 @@ int main(void)
 		cmocka_unit_test(cxx_names_keep_what_tells_them_apart),
 		cmocka_unit_test(shortening_any_text_fits_the_width),
 		cmocka_unit_test(instances_of_a_template_keep_what_differs),
+		cmocka_unit_test(rows_of_a_narrow_table_stay_apart),
 		cmocka_unit_test(amounts_have_three_digits_and_never_round_to_all_or_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
