@@ -1,5 +1,6 @@
 /* waits, worst-waits, causes and critical-path: who waits, and because of what. */
 #include "analysis/code_roles.h"
+#include "analysis/jobs.h"
 #include "model/amounts.h"
 #include "model/crowd.h"
 #include "report/rows.h"
@@ -305,6 +306,17 @@ static void gather_means(const struct report *report, struct tally *means)
 	}
 }
 
+static void say_if_path_is_partial(struct report *report)
+{
+	scoped(jobs_release) struct jobs jobs;
+
+	jobs_find(&jobs, report->result);
+	if (jobs.list.count > 1)
+		document_say(&report->document, BLOCK_NOTE,
+			     "%zu jobs ran one after another, and the path covers only the last.",
+			     jobs.list.count);
+}
+
 struct error *view_critical_path(struct report *report)
 {
 	static const struct column columns[] = {
@@ -348,5 +360,6 @@ struct error *view_critical_path(struct report *report)
 			     "Imbalance is the time on the path less the mean over all threads.");
 	report_close_table(report, table,
 			   "The critical path does not pass here. (--no-critical-path skips it.)");
+	say_if_path_is_partial(report);
 	return NULL;
 }

@@ -214,6 +214,17 @@ TEST(the_critical_path_shows_its_excess_over_the_mean)
 		       "\n0.7,7,4,3,rank 0,force,\n0.25,2.5,2.5,0,rank 0,update,\n");
 }
 
+TEST(the_critical_path_says_that_it_covers_only_the_last_job)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	result.locations.items[0].end = 4;
+	result.locations.items[1].begin = 5;
+	sketch_add(&result, METRIC_CRITICAL_PATH, 1, "main", 5);
+	assert_reports(REPORT(&result, "critical-path"), "2 jobs ran one after another");
+}
+
 TEST(efficiencies_follow_their_definitions)
 {
 	scoped(result_release) struct result result;
@@ -348,6 +359,7 @@ int main(void)
 		cmocka_unit_test(sleeping_threads_are_left_out_for_people_only),
 		cmocka_unit_test(a_path_of_100000_frames_needs_no_stack),
 		cmocka_unit_test(causes_show_the_call_into_the_kernel_and_no_idle_footnote),
+		cmocka_unit_test(the_critical_path_says_that_it_covers_only_the_last_job),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
