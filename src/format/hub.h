@@ -15,7 +15,7 @@
 #include "base/clock.h"
 
 enum {
-	BLOCK_SIZE_BYTES = 60 * 1024,
+	BLOCK_SIZE_BYTES = 44 * 1024,
 	FIRST_SEGMENT_BLOCKS = 32, /* each further segment doubles */
 	SEGMENT_LIMIT = 12,
 	SEALED_BLOCKS_PER_WAKEUP = 8,

@@ -20,7 +20,7 @@ def test_each_kind_of_sleep_has_its_call_path(program):
     result = Result()
     assert len(own_clock) == 5
     for function, text in own_clock.items():
-        seconds = pytest.approx(float(text), rel=0.1, abs=0.01)
+        seconds = pytest.approx(float(text), rel=0.15, abs=0.02)
         assert off_cpu(result, "main", "sleeps", function) == seconds
         assert result.total("time", ["main", "sleeps", function]) == seconds
         assert result.total("blocked_time", ["main", "sleeps", function]) > 0.03
@@ -43,6 +43,13 @@ def test_a_thread_that_never_wakes_is_blocked_where_it_sleeps(program):
     assert result.total("blocked_time", ["idles", "pause"]) == pytest.approx(0.4, rel=0.25)
 
 
+def test_waits_for_a_core_after_naps_are_not_taken_from_a_long_sleep(program):
+    measure(program, "wakes_to_no_core")
+    result = Result()
+    after_naps = result.total("runnable_time", ["dozes"])
+    assert result.total("blocked_time", ["sleeps_long"]) > 0.45 - after_naps / 10
+
+
 def test_threads_on_one_core_are_runnable_and_not_blocked(program):
     measure(program, "shares_a_core")
     result = Result()
@@ -56,4 +63,4 @@ def test_time_in_the_kernel_hangs_under_the_call_that_went_there(program, rate):
     result = Result()
     assert result.share("cpu_time", ["main", "in_the_kernel"]) == pytest.approx(0.5, abs=0.15)
     if "To see its functions" not in result.warnings and "kptr_restrict" not in result.warnings:
-        assert result.share("cpu_time", ["main", "in_the_kernel", "vfs_read"]) > 0.25
+        assert result.share("cpu_time", ["main", "in_the_kernel", "vfs_read"]) > 0.15

@@ -137,5 +137,5 @@ def test_the_environment_is_the_program_s_own(command, preload):
 
 
 def test_no_descriptor_and_no_signal_setting_shows():
-    command = ["sh", "-c", "ls /proc/self/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status"]
+    command = ["sh", "-c", "ls /proc/self/fd; trap '' USR1; env --list-signal-handling true 2>&1"]
     assert measure(*command).stdout == run(*command).stdout

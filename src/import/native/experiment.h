@@ -73,6 +73,15 @@ struct path_target {
 	bool is_code;
 };
 
+/* A thread's sleeps whose length in microseconds has the same number of bits. */
+struct sleep_class {
+	double count, total_us;
+};
+
+enum {
+	SLEEP_CLASS_COUNT = 24
+};
+
 struct thread {
 	struct process *process;
 	const struct data_stream *stream;
@@ -94,8 +103,9 @@ struct thread {
 	enum thread_end how_ended;
 	struct kept_record successor; /* names the program that replaced it */
 
-	uint64_t blocked_us, runnable_us; /* as the thread itself told them apart */
-	double queued_share;		  /* of its blocked time, spent awake without a core */
+	uint64_t runnable_us; /* that the thread itself could tell from sleep */
+	struct sleep_class sleeps[SLEEP_CLASS_COUNT];
+	uint64_t wake_up_ns; /* of each sleep, spent awake without a core */
 	uint32_t core_count, core_set;
 	uint32_t last_sleep_path; /* of a call that it never woke from, or ROOT_PATH */
 	uint64_t last_sleep_ticks;

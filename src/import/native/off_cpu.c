@@ -1,5 +1,7 @@
 #include "import/native/off_cpu.h"
 
+#include <math.h>
+
 #include "import/listing.h"
 
 static const metric_id counted_metrics[COUNTED_KIND_COUNT] = {
@@ -24,15 +26,31 @@ static const metric_id counted_metrics[COUNTED_KIND_COUNT] = {
 
 /*
  * A thread that wakes and then waits for a core cannot tell that from its sleep. The kernel's total
- * says how much of that there was, though not where, so every sleep gives up an equal share.
+ * says how much of that there was, though not where. Every wake-up is taken to wait equally long,
+ * except that a short sleep cannot have waited longer than it lasted.
  */
+static double wake_up_us(const struct sleep_class *sleeps, double total_us)
+{
+	double count = 0;
+
+	for (size_t i = 0; i < SLEEP_CLASS_COUNT; i++)
+		count += sleeps[i].count;
+	for (const struct sleep_class *class = sleeps; class < sleeps + SLEEP_CLASS_COUNT;
+	     class ++) {
+		if (class->count > 0 && class->total_us / class->count * count >= total_us)
+			return total_us / count;
+		total_us -= class->total_us;
+		count -= class->count;
+	}
+	return INFINITY;
+}
+
 static void take_scheduling(struct thread *thread, const uint64_t *field)
 {
 	uint64_t unexplained_us = field[2] - MIN(thread->runnable_us, field[2]);
+	double ns = 1000 * wake_up_us(thread->sleeps, (double)unexplained_us);
 
-	thread->queued_share = thread->blocked_us
-				       ? MIN((double)unexplained_us / (double)thread->blocked_us, 1)
-				       : 0;
+	thread->wake_up_ns = ns > 0 ? (uint64_t)MIN(ns, (double)(UINT64_C(1) << 62)) : 0;
 	thread->core_count = field[3];
 	thread->core_set = field[4];
 }
@@ -83,8 +101,7 @@ void emit_off_cpu(struct event_stream *stream, node_id node, uint64_t blocked_ns
 	uint64_t lifetime_ns = stream->thread->end_ns - stream->thread->begin_ns;
 
 	blocked_ns = MIN(blocked_ns, lifetime_ns);
-	uint64_t queued_ns =
-		MIN((uint64_t)((double)blocked_ns * stream->thread->queued_share), blocked_ns);
+	uint64_t queued_ns = MIN(stream->thread->wake_up_ns, blocked_ns);
 	emit_time(stream, node, SAMPLE_BLOCKED, blocked_ns - queued_ns);
 	emit_time(stream, node, SAMPLE_RUNNABLE, MIN(runnable_ns, lifetime_ns) + queued_ns);
 }

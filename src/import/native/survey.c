@@ -79,6 +79,16 @@ static ALWAYS_INLINE struct path *use_path(struct thread *thread, uint64_t id)
 	return path;
 }
 
+static void count_sleep(struct thread *thread, uint64_t us)
+{
+	if (!us)
+		return;
+	struct sleep_class *class =
+		&thread->sleeps[MIN(63 - __builtin_clzll(us), SLEEP_CLASS_COUNT - 1)];
+	class->count++;
+	class->total_us += (double)us;
+}
+
 static void survey_rare_record(struct thread *thread, const struct record *record)
 {
 	switch (record->kind) {
@@ -94,7 +104,7 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 		break;
 	case RECORD_OFF_CPU:
 		use_path(thread, record->field[1]);
-		thread->blocked_us += record->field[2];
+		count_sleep(thread, record->field[2]);
 		thread->runnable_us += record->field[3];
 		break;
 	case RECORD_COUNT:

@@ -94,6 +94,34 @@ FRAME static void shares_a_core(void)
 	run_threads(3, competes, NULL);
 }
 
+static volatile int finished;
+
+static void *hogs(void *unused)
+{
+	while (!finished)
+		;
+	return unused;
+}
+
+TIMED(sleeps_long, usleep(500000))
+
+/* Naps of an idle-class thread end in a long wait for the core; one long sleep adds only one. */
+FRAME static void wakes_to_no_core(void)
+{
+	pthread_t hog;
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	EXPECT(sched_setaffinity(0, sizeof one, &one) == 0);
+	EXPECT(pthread_create(&hog, NULL, hogs, NULL) == 0);
+	EXPECT(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 }) == 0);
+	dozes();
+	finished = 1;
+	pthread_join(hog, NULL);
+	sleeps_long();
+}
+
 FRAME static void in_the_kernel(void)
 {
 	static char bytes[1 << 18];
@@ -113,5 +141,5 @@ FRAME static void half_in_the_kernel(void)
 	}
 }
 
-PLAY_ONE_OF(SCENE(half_in_the_kernel), SCENE(sleeps), SCENE(files), SCENE(never_wakes),
-	    SCENE(shares_a_core))
+PLAY_ONE_OF(SCENE(wakes_to_no_core), SCENE(half_in_the_kernel), SCENE(sleeps), SCENE(files),
+	    SCENE(never_wakes), SCENE(shares_a_core))
