@@ -24,6 +24,7 @@ struct segment {
 /* One location's exact time in one activity. */
 struct usage {
 	activity_id activity;
+	bool is_nap; /* see naps.h */
 	uint64_t ticks, visits;
 	uint64_t receives[2], received_bytes; /* with a payload, and without */
 
@@ -87,6 +88,7 @@ struct track {
 	double sample_period_ns; /* the mean */
 	double stretch;		 /* how much longer its computing took for lack of a core */
 	uint64_t init_position;	 /* of the timeline, as MPI_Init is entered */
+	uint64_t naps_end;	 /* of the timeline, after the latest nap */
 };
 
 struct study {

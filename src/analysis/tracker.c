@@ -1,5 +1,6 @@
 #include "analysis/tracker.h"
 
+#include "analysis/naps.h"
 #include "analysis/stalls.h"
 
 enum {
@@ -68,8 +69,26 @@ static void file_fresh_samples(struct tracker *tracker, activity_id segment)
 	tracker->fresh_samples.count = 0;
 }
 
+static bool is_polling(const struct tracker *tracker, const struct usage *usage)
+{
+	return usage->polls_ticks && usage->polls_after_step == tracker->track->steps.count &&
+	       !tracker->study->options->classic;
+}
+
+static void take_naps(struct tracker *tracker, uint64_t until)
+{
+	struct track *track = tracker->track;
+
+	if (until > tracker->now &&
+	    is_polling(tracker, &track->usages.items[tracker->latest_usage]))
+		tracker->now += naps_take(tracker->study, track, &tracker->fresh_samples,
+					  until - tracker->now);
+}
+
 static ALWAYS_INLINE void close_segment(struct tracker *tracker, uint32_t index, uint64_t ticks)
 {
+	if (unlikely(tracker->fresh_samples.count))
+		take_naps(tracker, ticks);
 	struct usage *usage = &tracker->track->usages.items[index];
 
 	spend_until(tracker, index, ticks);
@@ -93,11 +112,12 @@ static ALWAYS_INLINE uint32_t arrive(struct tracker *tracker, node_id node, uint
 		latest->next_usage = next;
 		latest->next_segment_usage = segment;
 	}
+	uint32_t next_usage = latest->next_usage; /* closing a segment may move the usages */
 	if (between_calls)
 		close_segment(tracker, latest->next_segment_usage, ticks);
 	else
 		spend_until(tracker, tracker->stack.items[tracker->stack.count - 1].usage, ticks);
-	return tracker->latest_usage = latest->next_usage;
+	return tracker->latest_usage = next_usage;
 }
 
 static ALWAYS_INLINE void depart(struct tracker *tracker, uint32_t usage, uint64_t ticks)
@@ -124,9 +144,8 @@ static void note_polls(const struct track *track, struct usage *usage, struct po
 static void write_call(struct tracker *tracker, struct open_region *region)
 {
 	struct track *track = tracker->track;
-	const struct usage *usage = &track->usages.items[region->usage];
-	bool polled = region->role == CALL_TEST && usage->polls_ticks &&
-		      usage->polls_after_step == track->steps.count;
+	struct usage *usage = &track->usages.items[region->usage];
+	bool polled = region->role == CALL_TEST && is_polling(tracker, usage);
 	struct step *step = spool_append(&track->steps);
 
 	step->kind = STEP_CALL;
@@ -136,11 +155,12 @@ static void write_call(struct tracker *tracker, struct open_region *region)
 	step->call.enter = step->call.leave = region->enter;
 	step->call.position = region->position;
 	tracker->latest_call_step = region->call_step = track->steps.count;
-	if (polled && !tracker->study->options->classic)
-		steps_append(track,
-			     (struct step){ STEP_POLLS,
-					    .polls = { usage->polls_begin, usage->polls_ticks,
-						       usage->polls_position } });
+	if (!polled)
+		return;
+	naps_join_polls(tracker->study, track, usage);
+	steps_append(track,
+		     (struct step){ STEP_POLLS, .polls = { usage->polls_begin, usage->polls_ticks,
+							   usage->polls_position } });
 }
 
 static bool joins_world(const struct open_region *region)

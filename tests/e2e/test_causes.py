@@ -49,3 +49,14 @@ def test_the_cost_lands_on_the_culprit(build, pattern):
 
     assert abs(delay(result, "culprit") - PLANTED_SECONDS) < 0.2 * PLANTED_SECONDS + starved
     assert delay(result, "balanced") < 0.1 * PLANTED_SECONDS + starved
+
+
+def test_a_rank_that_sleeps_between_polls_waits_for_its_partner(build):
+    result, own_seconds = run_planted(build, "napping", 2, 8)
+    waited = result.total("mpi_polling_wait", "napping", rank=1)
+    starved = result.total("runnable_time", "napping", rank=0)
+
+    assert 0.5 * own_seconds[1] < waited <= own_seconds[1] * 1.05
+    assert delay(result, "culprit") > 0.8 * waited - starved
+    assert delay(result, "usleep") + delay(result, "clock_nanosleep") < 0.05 * waited
+    assert result.total("critical_path", "napping", rank=0) > 0.8 * waited

@@ -1,6 +1,7 @@
 /* Each kind of wait, on traces small enough to work out by hand. */
 #include "check.h"
 #include "script.h"
+#include "sketch.h"
 
 TEST(a_receive_waits_until_its_send_begins)
 {
@@ -371,6 +372,54 @@ TEST(only_the_time_inside_polls_before_the_send_is_waiting)
 	}
 }
 
+/* Ten rounds of 100: a poll of 10, then 90 off the CPU, of which `asleep` in a sleep. */
+static void poll_and_pause(struct script *s, uint64_t asleep)
+{
+	struct event pause = { .kind = EVENT_SAMPLE,
+			       .node = sketch_path(&s->result, "main/usleep") };
+
+	s->trace.sampled = true;
+	for (uint64_t now = 0; now < 1000; now += 100) {
+		script_polls(s, 0, "main/MPI_Iprobe", 10, now + 10);
+		script_idle(s, 0, now + 100);
+		pause.role = SAMPLE_BLOCKED;
+		pause.sample.cpu_ns = asleep * 1000;
+		script_event(s, 0, pause);
+		pause.role = SAMPLE_RUNNABLE;
+		pause.sample.cpu_ns = (90 - asleep) * 1000;
+		script_event(s, 0, pause);
+	}
+	script_work(s, 1, "main/solve", 950);
+	script_call(s, 1, "main/MPI_Send", 951, SEND(0, 0));
+}
+
+TEST(sleep_between_polls_that_end_in_a_success_is_waiting)
+{
+	static const struct {
+		bool classic, succeeds;
+		uint64_t asleep;
+		double waiting, in_usleep, partner_on_path;
+	} cases[] = { { false, true, 80, 950, 0, 950 },
+		      { false, true, 0, 95, 900, 0 },
+		      { false, false, 80, 0, 900, 0 },
+		      { true, true, 80, 0, 900, 0 } };
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		SCRIPT(2);
+		s->options.classic = cases[i].classic;
+		poll_and_pause(s, cases[i].asleep);
+		if (cases[i].succeeds)
+			script_call(s, 0, "main/MPI_Iprobe", 1001, PROBE(1, 0));
+		script_call(s, 0, "main/MPI_Recv", 1010, RECEIVE(1, 0));
+		script_analyze(s);
+
+		assert_value(s, POLLING_WAIT, 0, "main/MPI_Iprobe", cases[i].waiting);
+		assert_value(s, TIME, 0, "main/usleep", cases[i].in_usleep);
+		assert_value(s, CRITICAL_PATH, 1, "", cases[i].partner_on_path);
+		assert_near(script_blame(s, 1, ""), cases[i].waiting, 1e-6);
+	}
+}
+
 TEST(a_rank_that_works_longer_until_the_end_is_blamed)
 {
 	SCRIPT(2);
@@ -544,6 +593,7 @@ int main(void)
 		cmocka_unit_test(a_rank_that_works_between_rare_polls_stays_on_the_critical_path),
 		cmocka_unit_test(jobs_that_run_one_after_the_other_do_not_wait_for_each_other),
 		cmocka_unit_test(only_the_time_inside_polls_before_the_send_is_waiting),
+		cmocka_unit_test(sleep_between_polls_that_end_in_a_success_is_waiting),
 		cmocka_unit_test(a_rank_that_works_longer_until_the_end_is_blamed),
 		cmocka_unit_test(switches_leave_passes_out),
 		cmocka_unit_test(an_origin_waits_for_the_post_and_a_target_for_the_complete),

@@ -6,10 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
 	BALANCED_US = 400,
 	CULPRIT_US = 150,
+	NAP_US = 100,
+	NAPPING_CULPRITS = 500,
 	CLOCK_SPACING = 200,
 };
 
@@ -105,16 +108,30 @@ static void polling(int step)
 	sink = step;
 }
 
+static void napping(int step)
+{
+	if (rank == 0) {
+		for (int i = 0; i < NAPPING_CULPRITS; i++)
+			culprit();
+		MPI_Send(&step, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+	} else if (rank == 1) {
+		int found = 0;
+		while (TIMED(MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE)), !found)
+			TIMED(usleep(NAP_US));
+		MPI_Recv(&step, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	}
+	synchronise();
+	sink = step;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*step)(int step);
-	} patterns[] = { { "moving", moving },
-			 { "wrapper", wrapper },
-			 { "chain", chain },
-			 { "nonblocking", nonblocking },
-			 { "polling", polling } };
+	} patterns[] = { { "moving", moving },	 { "wrapper", wrapper },
+			 { "chain", chain },	 { "nonblocking", nonblocking },
+			 { "polling", polling }, { "napping", napping } };
 
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);

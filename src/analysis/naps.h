@@ -1,0 +1,14 @@
+/*
+ * A nap is a sleep after a failed poll. It gets a slice of its own in the timeline, so that it can
+ * become time of the polling call if that goes on to succeed.
+ */
+#pragma once
+
+#include "analysis/study.h"
+
+/* Takes the sleep out of `samples`, for at most `room` ticks in all. Returns the ticks taken. */
+uint64_t naps_take(const struct study *study, struct track *track, sample_table *samples,
+		   uint64_t room);
+
+/* Makes the naps since the first of `call`'s failed polls a part of those polls. */
+void naps_join_polls(const struct study *study, struct track *track, struct usage *call);
