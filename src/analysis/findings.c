@@ -167,11 +167,13 @@ static void say_if_balanced(struct inquiry *inquiry)
 
 	if (inquiry->ranks < 2 || !result->facts.calls || result->facts.incomplete)
 		return;
+	bool balanced = saving < JITTER * inquiry->wall;
+	if (balanced && inquiry->findings.count)
+		return; /* it would contradict the imbalance that was found */
 	buffer_add_text(
 		&text,
-		saving < JITTER * inquiry->wall
-			? "The work is well balanced, so there is little to gain from spreading it"
-			: "The waits have many small causes");
+		balanced ? "The work is well balanced, so there is little to gain from spreading it"
+			 : "The waits have many small causes");
 	buffer_add_format(&text, ": removing every wait would save up to %s of %s.",
 			  seconds_text(saving).text, seconds_text(inquiry->wall).text);
 	keep(inquiry, (struct finding){ "balance", .saving = saving, .moves = true }, &text);

@@ -27,6 +27,14 @@ static json_t *text_value(struct writer *writer, const char *text)
 	return json_string_nocheck(buffer_text(&writer->text));
 }
 
+/* In a table the root is a row like any other. A finding simply has no such path. */
+static json_t *path_value(struct writer *writer, const struct block *table, node_id node)
+{
+	if (node == ROOT_NODE && table->kind == BLOCK_LIST)
+		return json_null();
+	return json_string_nocheck(path_text_of(&writer->path, node));
+}
+
 static json_t *number_value(const struct column *column, double number)
 {
 	bool is_real = column->kind == COLUMN_SECONDS || column->kind == COLUMN_SHARE;
@@ -55,12 +63,12 @@ static void write_row(struct writer *writer, json_t *object, const struct block 
 
 	vector_each(column, &table->columns) {
 		if (column->audience != FOR_PEOPLE)
-			json_object_set_new_nocheck(
-				object, column->key,
-				column_is_numeric(column)     ? number_value(column, value->number)
-				: column->kind == COLUMN_PATH ? json_string_nocheck(path_text_of(
-									&writer->path, value->node))
-							      : text_value(writer, value->text));
+			json_object_set_new_nocheck(object, column->key,
+						    column_is_numeric(column)
+							    ? number_value(column, value->number)
+						    : column->kind == COLUMN_PATH
+							    ? path_value(writer, table, value->node)
+							    : text_value(writer, value->text));
 		value++;
 	}
 	dump(writer, object);

@@ -228,6 +228,7 @@ def test_ranks_that_share_a_core_are_not_told_to_balance_their_work(uneven):
     measure(uneven, "0", launcher=[*mpirun(2), "--bind-to", "none", "taskset", "-c", core])
     first = json.loads(tarry("report", "--format", "json").stdout)["findings"][0]
     assert first["kind"] == "cores"
+    assert first["waiting_callpath"] is None
     assert ("bad pinning" if os.cpu_count() > 1 else "oversubscribed") in first["text"]
 
 

@@ -202,6 +202,20 @@ TEST(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop)
 		"98 % of the computing, is force (loop at a.c:8). That loop is not vectorised.");
 }
 
+TEST(a_run_with_a_small_imbalance_is_not_also_called_balanced)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/step/force", 9.4);
+	plant_delay(&result, 0, "main/step/extra", BARRIER, 0.6);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "longer in extra");
+	vector_each(finding, &findings)
+		assert_lacks(finding->text, "well balanced");
+}
+
 /* Two ranks on one core, which they hand over at each barrier. */
 static void sketch_shared_core(struct result *result, double first_work, double second_work)
 {
@@ -436,6 +450,7 @@ int main(void)
 		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
 		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),
 		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
+		cmocka_unit_test(a_run_with_a_small_imbalance_is_not_also_called_balanced),
 		cmocka_unit_test(a_run_that_only_starts_and_ends_is_not_called_balanced),
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
 		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
