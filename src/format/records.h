@@ -25,9 +25,11 @@ enum record_kind {
 	RECORD_PATH = 0,       /* id, parent, module (0: none), address in the module's ELF file */
 	RECORD_NAMED_PATH = 1, /* id, parent, enum path_role; bytes: the name */
 
-	/* Timed: a run of polls that found nothing, written as it ends. */
-	RECORD_POLLS =
-		2, /* ticks, path, count, ticks inside the calls, ticks since the first began */
+	/*
+	 * Timed: a run of polls that found nothing, written as it ends. Ticks, path, count, ticks
+	 * inside the calls, ticks since the first began.
+	 */
+	RECORD_POLLS = 2,
 
 	/*
 	 * Messages, between the ENTER and LEAVE of their call. `group` is a process's own number
@@ -84,12 +86,12 @@ enum record_kind {
 	RECORD_COUNT = 31, /* path, enum counted, amount */
 
 	/* Process-wide definitions, in the stream of whichever thread met them first. */
-	RECORD_MODULE =
-		32, /* id, build id's length, file size, mtime in ns; bytes: build id, path */
+	/* id, build id's length, file size, mtime in ns; bytes: build id, path */
+	RECORD_MODULE = 32,
 	/* pid, parent's pid, enum process_origin, launcher's rank plus 1; bytes: program's name */
 	RECORD_PROCESS = 33,
-	RECORD_RANK =
-		34, /* rank in the world, its size, hash of the world's identity; bytes: library */
+	/* rank in the world, its size, hash of the world's identity; bytes: library */
+	RECORD_RANK = 34,
 	/*
 	 * number, id that all members agree on, size, size of the remote half (0: none), index of
 	 * the first member listed here. Bytes: world ranks, local half first, as (first, count,
@@ -98,30 +100,29 @@ enum record_kind {
 	 */
 	RECORD_GROUP = 35,
 
-	RECORD_THREAD_BEGIN =
-		36,		/* timed: ticks, kernel thread id, enum thread_role; bytes: label */
-	RECORD_THREAD_END = 37, /* timed: ticks, CPU microseconds in no sample, enum thread_end,
-				   start routine's path */
-	RECORD_OWN_TIME = 38,	/* timed: ticks, how many of them tarry itself took */
-	RECORD_NOTE = 39,	/* bytes: a sentence for the user about what was not measured */
+	/* Timed: ticks, kernel thread id, enum thread_role; bytes: label */
+	RECORD_THREAD_BEGIN = 36,
+	/*
+	 * Timed: ticks, CPU microseconds in no sample, enum thread_end, start routine's path;
+	 * bytes: the program that replaces it
+	 */
+	RECORD_THREAD_END = 37,
+	RECORD_OWN_TIME = 38, /* timed: ticks, how many of them tarry itself took */
+	RECORD_NOTE = 39,     /* bytes: a sentence for the user about what was not measured */
 
 	/* Only in the stream of process 0, the collector. */
-	/* rate asked for, enum sampler_kind, launcher's rank plus 1 (0: none); bytes:
-	 * NAME=VALUE\0... */
+	/* rate, enum sampler_kind, launcher's rank plus 1 (0: none); bytes: NAME=VALUE\0... */
 	RECORD_COLLECTOR = 40,
-	RECORD_CLOCK = 41, /* timed: ticks, CLOCK_MONOTONIC_RAW ns, CLOCK_REALTIME ns */
-	RECORD_OUTCOME =
-		42, /* timed: ticks, the program's exit status, the signal that killed it */
+	RECORD_CLOCK = 41,   /* timed: ticks, CLOCK_MONOTONIC_RAW ns, CLOCK_REALTIME ns */
+	RECORD_OUTCOME = 42, /* timed: ticks, exit status, the signal that killed the program */
 
-	/* Timed, and first in every block: ticks, the latest request number, the open call's path.
-	 */
+	/* Timed, first in every block: ticks, the latest request number, the open call's path */
 	RECORD_RESUME = 43,
 
 	/* Timed, from the collector: ticks, a process that it found to have ended. */
 	RECORD_PROCESS_GONE = 44,
 
-	/* group, dimensions; bytes: (extent, periodic) in ULEB128. The last dimension runs fastest.
-	 */
+	/* group, dimensions; bytes: (extent, periodic) in ULEB128, the fastest dimension last */
 	RECORD_GRID = 45,
 	/*
 	 * Whom this process receives from in a group's COLLECTIVE_NEIGHBOURS: group, number of a
@@ -134,8 +135,7 @@ enum record_kind {
 	 * so far, how many cores it may use, a hash of which.
 	 */
 	RECORD_SCHEDULING = 61,
-	/* From the collector: process, thread, path of a call that it found it asleep in, since
-	 * when. */
+	/* From the collector: process, thread, path of the call that it sleeps in, since when */
 	RECORD_ASLEEP = 60,
 	RECORD_KERNEL_NAME = 59, /* from the collector: address; bytes: the function there */
 	/* The trace budget is spent: from here on, calls come summed as RECORD_POLLS and _COUNT. */
@@ -158,13 +158,11 @@ enum record_kind {
 
 enum path_role {
 	PATH_MPI_CALL = 0,
-	PATH_BROKEN_STACK =
-		1, /* stands for the frames that a walk did not reach; names the reason */
-	PATH_GUESSED_STACK =
-		2,	   /* a root below which some frame was guessed and not read from CFI */
-	PATH_OWN_WORK = 3, /* tarry's */
-	PATH_UNSEEN = 4,   /* where no sample can be taken: a SAMPLE here only carries CPU time */
-	PATH_SYSTEM = 8,   /* in Linux itself; a RECORD_KERNEL_NAME names the address in field 3 */
+	PATH_BROKEN_STACK = 1,	/* for the frames that a walk did not reach; names the reason */
+	PATH_GUESSED_STACK = 2, /* a root below which some frame was guessed */
+	PATH_OWN_WORK = 3,	/* tarry's */
+	PATH_UNSEEN = 4, /* where no sample can be taken: a SAMPLE here only carries CPU time */
+	PATH_SYSTEM = 8, /* in Linux itself; a RECORD_KERNEL_NAME names the address in field 3 */
 	PATH_DEVICE_CALL = 16,
 	/* Without a parent, since each stands below the call that launched it. */
 	PATH_KERNEL = 17, /* named by its symbol */
