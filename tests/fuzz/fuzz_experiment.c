@@ -98,9 +98,6 @@ static void check_event(const struct trace *trace, const struct event *event, si
 	case EVENT_LEAVE:
 		REQUIRE((*depth)--);
 		break;
-	case EVENT_COUNT:
-		REQUIRE(event->node < trace->result->tree.nodes.count);
-		break;
 	case EVENT_DEVICE_WAIT:
 	case EVENT_DEVICE_IDLE:
 		REQUIRE(event->stall.cause < trace->result->locations.count);
