@@ -77,7 +77,7 @@ lint: ## check format, static analysis and the direction of dependencies
 	$(call cmake_build,$(BUILD),,all)
 	@scripts/lint
 
-fuzz: ## run each fuzzer for FUZZ_SECONDS
+fuzz: ## run each fuzzer for FUZZ_SECONDS; 0 replays the seeds
 	@scripts/install-packages build sanitize
 	$(call cmake_build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang -DTARRY_FUZZ=ON,fuzzers)
 	@scripts/fuzz "$(BUILD)-fuzz" $(FUZZ_SECONDS)

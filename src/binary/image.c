@@ -198,7 +198,10 @@ static uint64_t next_boundary(const struct image *image, uint64_t address)
 	vector_each(section, &image->file.sections)
 		if (section->header.sh_addr > address && (section->header.sh_flags & SHF_EXECINSTR))
 			next = MIN(next, section->header.sh_addr);
-	return plt_section_at(&image->file, address) ? MIN(next, address + 4) : next;
+	/* A damaged header may claim any size, or addresses that wrap around. */
+	struct cursor bytes = elf_file_read(&image->file, address);
+	bool in_stubs = cursor_left(&bytes) && plt_section_at(&image->file, address);
+	return in_stubs && next - address > 4 ? address + 4 : next;
 }
 
 bool image_piece_from(const struct image *image, uint64_t address, struct piece *piece)
