@@ -8,6 +8,8 @@ endif()
 
 # Each unit/test_NAME.c is one program; the other files there are helpers that all may use.
 get_property(modules GLOBAL PROPERTY TARRY_MODULES)
+get_property(plugins GLOBAL PROPERTY TARRY_PLUGINS)
+list(PREPEND modules ${plugins})
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
 list(REMOVE_ITEM unit_helpers ${unit_tests})

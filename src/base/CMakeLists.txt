@@ -1,1 +1,1 @@
-tarry_module(base)
+tarry_module(base ${CMAKE_DL_LIBS})

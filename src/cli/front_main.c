@@ -1,6 +1,6 @@
 /*
  * bin/tarry. It needs only libc, so that measuring starts quickly and builds anywhere. Every
- * verb but `run` is handed to the analysis program.
+ * verb that is not in front/ is handed to the analysis program.
  */
 #include <stdio.h>
 #include <string.h>
@@ -8,15 +8,7 @@
 
 #include "base/installation.h"
 #include "base/memory.h"
-#include "cli/verb.h"
-
-static const struct {
-	const char *name, *summary;
-} verbs[] = {
-#define VERB(name, summary) { #name, summary },
-#include "cli/verbs.def"
-#undef VERB
-};
+#include "cli/verb_list.h"
 
 static void print_help(FILE *stream)
 {
@@ -25,8 +17,8 @@ static void print_help(FILE *stream)
 	      "why.\n\n"
 	      "Verbs:\n",
 	      stream);
-	for (size_t i = 0; i < COUNT_OF(verbs); i++)
-		fprintf(stream, "  %-11s%s\n", verbs[i].name, verbs[i].summary);
+	for (size_t i = 0; i < COUNT_OF(verb_list); i++)
+		fprintf(stream, "  %-11s%s\n", verb_list[i].name, verb_list[i].summary);
 	fputs("\nExample:\n  mpirun -n 4 tarry run ./app\n  tarry report\n\n"
 	      "'tarry VERB --help' describes a verb, and 'tarry --version' prints the version.\n",
 	      stream);
@@ -34,17 +26,15 @@ static void print_help(FILE *stream)
 
 static int dispatch(int argc, char **argv)
 {
-	size_t i = 0;
+	const struct listed_verb *listed = verb_find(argv[1]);
 
-	while (i < COUNT_OF(verbs) && strcmp(argv[1], verbs[i].name) != 0)
-		i++;
-	if (i == COUNT_OF(verbs)) {
+	if (!listed) {
 		say("unknown %s '%s' (see 'tarry --help')", argv[1][0] == '-' ? "option" : "verb",
 		    argv[1]);
 		return EXIT_BAD_USAGE;
 	}
-	if (strcmp(argv[1], run_verb.name) == 0)
-		return verb_main(&run_verb, argc - 1, argv + 1);
+	if (listed->verb)
+		return verb_main(listed->verb, argc - 1, argv + 1);
 
 	scoped(free_pointer) char *analysis = installation_path(INSTALLED_ANALYSIS);
 	if (access(analysis, F_OK)) {

@@ -3,22 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "cli/verb.h"
-
-/* A build of the measuring half links `run` alone, and gets no page for the others. */
-#define PRAGMA(text) _Pragma(#text)
-#define VERB(name, summary) PRAGMA(weak name##_verb)
-#include "cli/verbs.def"
-#undef VERB
-
-static const struct page {
-	const struct verb *verb;
-	const char *summary;
-} pages[] = {
-#define VERB(name, summary) { &name##_verb, summary },
-#include "cli/verbs.def"
-#undef VERB
-};
+#include "cli/verb_list.h"
 
 /* Writes text so that roff prints it as it is, and what is copied from the page still runs. */
 static void put_span(const char *text, size_t length)
@@ -101,7 +86,7 @@ static void put_list(const struct verb *verb)
 	}
 }
 
-static void put_verb(const char *name, const struct page *page)
+static void put_verb(const char *name, const struct listed_verb *page)
 {
 	const struct verb *verb = page->verb;
 
@@ -127,16 +112,16 @@ static void put_overview(void)
 		 "is "
 		 "slow, who waits for whom, which code causes that, and what a fix would gain.");
 	puts(".SH VERBS");
-	for (size_t i = 0; i < COUNT_OF(pages); i++)
-		if (pages[i].verb) {
-			printf(".TP\n.BR tarry\\-%s (1)\n", pages[i].verb->name);
-			put_line(pages[i].summary);
+	for (size_t i = 0; i < COUNT_OF(verb_list); i++)
+		if (verb_list[i].verb) {
+			printf(".TP\n.BR tarry\\-%s (1)\n", verb_list[i].verb->name);
+			put_line(verb_list[i].summary);
 		}
 	put_examples("mpirun -n 4 tarry run ./app\ntarry report");
 }
 
 /* Without a page, writes the overview. */
-static struct error *write_page(const char *directory, const struct page *page)
+static struct error *write_page(const char *directory, const struct listed_verb *page)
 {
 	scoped(free_pointer) char *name =
 		page ? text_format("tarry-%s", page->verb->name) : text_copy("tarry");
@@ -156,8 +141,8 @@ int main(int argc, char **argv)
 	struct error *err =
 		argc == 2 ? write_page(argv[1], NULL) : error_new("usage: write-manual DIR");
 
-	for (size_t i = 0; !err && i < COUNT_OF(pages); i++)
-		if (pages[i].verb)
-			err = write_page(argv[1], &pages[i]);
+	for (size_t i = 0; !err && i < COUNT_OF(verb_list); i++)
+		if (verb_list[i].verb)
+			err = write_page(argv[1], &verb_list[i]);
 	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
 }

@@ -1,5 +1,7 @@
 # Each fuzz_NAME.c is a libFuzzer target. It starts from the inputs in seeds/NAME, if there are any.
 get_property(modules GLOBAL PROPERTY TARRY_MODULES)
+get_property(plugins GLOBAL PROPERTY TARRY_PLUGINS)
+list(PREPEND modules ${plugins})
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
 
 add_custom_target(fuzzers)
