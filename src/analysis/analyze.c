@@ -196,6 +196,7 @@ struct error *analyze(struct trace *trace, const struct analysis_options *option
 	progress_end();
 	TRY(err);
 	profile_publish(&study);
+	strips_publish(&study);
 	result_seal(trace->result);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* The engine: from event streams to a result. */
 #pragma once
 
+#include "analysis/stretch.h"
 #include "model/trace.h"
 
 enum time_correction {
@@ -15,6 +16,7 @@ struct analysis_options {
 	enum time_correction time_correction;
 	bool classic; /* only the kinds of wait that Scalasca has */
 	bool skip_causes, skip_critical_path;
+	const struct stretch_observer *observer; /* of the whole timeline; may be NULL */
 };
 
 /* Reads every stream, then completes and seals `trace->result`. */

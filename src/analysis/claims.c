@@ -87,6 +87,7 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 		.mark = lane->polls.inside_ticks ? mark_at(lane->polls.position, 0)
 						 : mark_at(lane->call.position, claim->step),
 		.cause_mark = claim->cause.mark,
+		.begin = claim->since,
 		.ticks = ticks_waited(lane, claim),
 		.span = span_off_path(study, lane, claim),
 		.waiter = lane->location,

@@ -1,11 +1,17 @@
 #include "analysis/critical_path.h"
 
+/* The path is on this location from then until the next leg begins. */
+struct leg {
+	uint64_t location, begin;
+};
+
 struct walk {
 	const struct study *study;
 	struct path_source *source;
 	struct path_part *parts;
 	location_id location;
-	mark place; /* the path is known from here on */
+	mark place;	   /* the path is known from here on */
+	struct spool legs; /* the last one first */
 
 	/* Sums for the location, kept by activity until the path leaves it. */
 	uint64_t *ticks;
@@ -96,6 +102,25 @@ void path_source_release(struct path_source *source)
 	spool_release(&source->log);
 }
 
+static void add_leg(struct walk *walk, uint64_t begin)
+{
+	*(struct leg *)spool_append(&walk->legs) = (struct leg){ walk->location, begin };
+}
+
+static void draw_legs(struct walk *walk)
+{
+	for (uint64_t i = walk->legs.count; i--;) {
+		struct leg leg = *(const struct leg *)spool_read(&walk->legs, i);
+		struct track *track = &walk->study->tracks[leg.location];
+		uint64_t end = i ? ((const struct leg *)spool_read(&walk->legs, i - 1))->begin
+				 : track->end;
+
+		strip_add(&track->strips[LAYER_CRITICAL_PATH],
+			  (struct stretch){ .share = 1, .begin = leg.begin, .end = end });
+	}
+	spool_release(&walk->legs);
+}
+
 struct path_part *find_critical_path(struct path_source *source)
 {
 	const struct study *study = source->ledger->study;
@@ -104,17 +129,21 @@ struct path_part *find_critical_path(struct path_source *source)
 			     .ticks = allocate(activity_count, sizeof *walk.ticks),
 			     .visits = allocate(activity_count, sizeof *walk.visits) };
 
+	spool_init(&walk.legs, source->log.spill, sizeof(struct leg));
 	choose_end(&walk, source->ledger);
 	for (uint64_t i = source->log.count; i-- && !study->spill.failure;) {
 		const struct wait *wait = spool_read(&source->log, i);
 		if (wait->waiter != walk.location || wait->mark >= walk.place || !was_idle(wait))
 			continue;
 		walk_back_to(&walk, mark_position(wait->mark), wait->span);
+		add_leg(&walk, wait->begin + wait->span);
 		walk.location = wait->cause;
 		walk.place = wait->cause_mark;
 	}
 	walk_back_to(&walk,
 		     study->options->classic ? study->tracks[walk.location].init_position : 0, 0);
+	add_leg(&walk, study->tracks[walk.location].begin);
+	draw_legs(&walk);
 	free(walk.ticks);
 	free(walk.visits);
 	vector_release(&walk.activities);

@@ -103,6 +103,7 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 struct error *digest_trace(struct study *study)
 {
 	study_clear_tracks(study);
+	strips_start(study);
 	progress_begin("reading events", study->trace->event_estimate);
 	parallel_for(study->rank_count, study->options->jobs, digest_rank, study);
 	if (study->warp_count) {

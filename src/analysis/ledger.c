@@ -65,6 +65,16 @@ uint32_t ledger_origin(struct ledger *ledger, enum wait_kind kind, node_id node)
 	return table_index(&ledger->origins, kind, node, (struct origin){ kind, node });
 }
 
+static void draw_wait(struct ledger *ledger, const struct wait *wait, const struct origin *origin)
+{
+	uint64_t length = MAX(wait->ticks, wait->span);
+
+	strip_add(&ledger->study->tracks[wait->waiter].strips[LAYER_WAITS],
+		  (struct stretch){ false, wait_kinds[origin->kind].metric, origin->node,
+				    wait->cause, (float)wait->ticks / length, wait->begin,
+				    wait->begin + length });
+}
+
 void ledger_add(struct ledger *ledger, const struct wait *wait)
 {
 	const struct origin *origin = &ledger->origins.items[wait->origin];
@@ -74,6 +84,7 @@ void ledger_add(struct ledger *ledger, const struct wait *wait)
 			  (struct wait_link){ metric, wait->waiter, wait->cause, origin->node });
 
 	link->count++;
+	draw_wait(ledger, wait, origin);
 	link->seconds += wait->ticks;
 	measure(ledger, metric, wait->ticks);
 	if (wait_treatment(origin->kind, ledger->study->options->classic) >= WAIT_SYNCHRONISES)

@@ -7,7 +7,7 @@
 /* One call's wait. */
 struct wait {
 	mark mark, cause_mark;
-	uint64_t ticks;
+	uint64_t begin, ticks;
 	uint64_t
 		span; /* from the mark until the cause came, which for polls is more than `ticks` */
 	location_id waiter, cause;

@@ -11,8 +11,8 @@ uint64_t naps_take(const struct study *study, struct track *track, sample_table 
 		struct sample_sum nap = { ROOT_NODE, sum->node, .blocked_ns = sum->blocked_ns,
 					  .starved_ns = sum->starved_ns };
 		uint64_t ticks = study_ticks_of_ns(study, nap.blocked_ns + nap.starved_ns);
-		struct usage *usage =
-			table_row(&track->usages, nap.node, 0, (struct usage){ nap.node });
+		struct usage *usage = table_row(&track->usages, nap.node, 0,
+						(struct usage){ nap.node, .guess = nap.node });
 
 		ticks = MIN(ticks, room - taken);
 		usage->is_nap = true;

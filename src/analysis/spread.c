@@ -15,12 +15,8 @@ static node_id common_ancestor(const struct tree *tree, node_id a, node_id b)
 	return a;
 }
 
-/* The innermost code that was running at both ends. */
-static node_id segment_scope(const struct study *study, activity_id activity)
+node_id segment_scope(const struct tree *tree, struct segment segment)
 {
-	const struct tree *tree = &study->result->tree;
-	struct segment segment = study->segments.items[activity - study->first_segment];
-
 	return common_ancestor(tree, node_parent(tree, segment.from),
 			       node_parent(tree, segment.to));
 }
@@ -35,7 +31,7 @@ static node_id marker_below(struct tree *tree, node_id parent, const char *name)
 void shares_complete(share_list *shares, struct study *study, activity_id segment, double on_cpu)
 {
 	struct tree *tree = &study->result->tree;
-	node_id scope = segment_scope(study, segment);
+	node_id scope = segment_scope(tree, study->segments.items[segment - study->first_segment]);
 	double sum = 0;
 
 	vector_each(share, shares)

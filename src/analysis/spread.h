@@ -29,6 +29,9 @@ void spread_release(struct spread *spread);
 void spread_count(const struct spread *spread, struct track *track, metric_id metric,
 		  activity_id activity, double ticks);
 
+/* The innermost code that was running at both ends. */
+node_id segment_scope(const struct tree *tree, struct segment segment);
+
 /*
  * Scales shares to add up to `on_cpu`, and gives the rest to a marker for time off the CPU. Where
  * there are none, the code around both ends of the segment takes their place.

@@ -45,6 +45,8 @@ static void track_release(struct track *track)
 	spool_release(&track->timeline);
 	spool_release(&track->steps);
 	spool_release(&track->points);
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+		vector_release(&track->strips[layer].kept);
 	table_release(&track->usages);
 	table_release(&track->samples);
 	table_release(&track->sends);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "analysis/analyze.h"
+#include "analysis/strip.h"
 #include "analysis/table.h"
 #include "analysis/timeline.h"
 #include "analysis/warp.h"
@@ -27,6 +28,8 @@ struct usage {
 	bool is_nap; /* see naps.h */
 	uint64_t ticks, visits;
 	uint64_t receives[2], received_bytes; /* with a payload, and without */
+
+	node_id guess; /* of what runs in a segment: its latest sample, or the code around it */
 
 	/* What followed it last time, which saves the digest most look-ups. */
 	node_id next_node;
@@ -79,6 +82,7 @@ struct track {
 	struct spool timeline; /* struct timeline_entry */
 	struct spool steps;    /* struct step */
 	struct spool points;   /* struct point */
+	struct strip strips[LAYER_COUNT];
 	usage_table usages;
 	sample_table samples;
 	KEYED(struct send_sum) sends;

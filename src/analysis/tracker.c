@@ -1,6 +1,7 @@
 #include "analysis/tracker.h"
 
 #include "analysis/naps.h"
+#include "analysis/spread.h"
 #include "analysis/stalls.h"
 
 enum {
@@ -23,6 +24,8 @@ struct tracker {
 
 	uint64_t latest_call_step; /* as in struct open_region */
 	uint64_t now;		   /* the timeline reaches this far */
+	uint64_t drawn;		   /* and the strip of code this far */
+	node_id running;	   /* by the latest sample since `now`, or ROOT_NODE */
 	VECTOR(struct open_region) stack;
 	uint32_t latest_usage;	    /* the one entered last */
 	uint32_t left_usage;	    /* the one left last */
@@ -34,7 +37,31 @@ struct tracker {
 
 static uint32_t usage_of(struct track *track, activity_id activity)
 {
-	return table_index(&track->usages, activity, 0, (struct usage){ activity });
+	return table_index(&track->usages, activity, 0,
+			   (struct usage){ activity, .guess = activity });
+}
+
+static ALWAYS_INLINE void draw_until(struct tracker *tracker, node_id node, metric_id metric,
+				     uint64_t ticks)
+{
+	if (ticks <= tracker->drawn)
+		return;
+	strip_add_code(&tracker->track->strips[LAYER_CODE], node, metric, tracker->drawn, ticks);
+	tracker->drawn = ticks;
+}
+
+/* A sample stands for the time since the previous one, and a sleep for its own length. */
+static void draw_sample(struct tracker *tracker, const struct event *event)
+{
+	if (event->role == SAMPLE_BLOCKED) {
+		uint64_t slept = study_ticks_of_ns(tracker->study, event->sample.cpu_ns);
+		draw_until(tracker, tracker->running ?: event->node, METRIC_TIME,
+			   event->ticks - MIN(slept, event->ticks));
+		draw_until(tracker, event->node, METRIC_BLOCKED_TIME, event->ticks);
+	} else if (event->role == SAMPLE_TAKEN) {
+		tracker->running = event->node;
+		draw_until(tracker, event->node, METRIC_TIME, event->ticks);
+	}
 }
 
 static ALWAYS_INLINE void spend_until(struct tracker *tracker, uint32_t index, uint64_t ticks)
@@ -44,7 +71,17 @@ static ALWAYS_INLINE void spend_until(struct tracker *tracker, uint32_t index, u
 
 	usage->ticks += spent;
 	tracker->now += spent;
+	draw_until(tracker, usage->guess, METRIC_TIME, tracker->now);
 	timeline_add_slice(&tracker->track->timeline, usage->activity, spent);
+}
+
+static uint32_t new_segment_usage(struct tracker *tracker, struct segment segment)
+{
+	activity_id activity = study_segment(tracker->study, segment.from, segment.to);
+	node_id scope = segment_scope(&tracker->study->result->tree, segment);
+
+	return table_index(&tracker->track->usages, activity, 0,
+			   (struct usage){ activity, .guess = scope });
 }
 
 static uint32_t segment_usage(struct tracker *tracker, node_id to)
@@ -52,7 +89,7 @@ static uint32_t segment_usage(struct tracker *tracker, node_id to)
 	node_id from = tracker->latest_call;
 
 	return *table_row(&tracker->segment_usages, from, to,
-			  usage_of(tracker->track, study_segment(tracker->study, from, to)));
+			  new_segment_usage(tracker, (struct segment){ from, to }));
 }
 
 static void file_fresh_samples(struct tracker *tracker, activity_id segment)
@@ -91,6 +128,8 @@ static ALWAYS_INLINE void close_segment(struct tracker *tracker, uint32_t index,
 		take_naps(tracker, ticks);
 	struct usage *usage = &tracker->track->usages.items[index];
 
+	usage->guess = tracker->running ?: usage->guess;
+	tracker->running = ROOT_NODE;
 	spend_until(tracker, index, ticks);
 	usage->visits++;
 	if (unlikely(tracker->fresh_samples.count))
@@ -306,6 +345,8 @@ static void take_sample(struct tracker *tracker, const struct event *event)
 		sum.starved_ns = event->sample.cpu_ns;
 	else
 		sum.cpu_ns = event->sample.cpu_ns;
+	if (between_calls)
+		draw_sample(tracker, event);
 	samples_add(between_calls ? &tracker->fresh_samples : &tracker->track->samples, sum);
 }
 
@@ -322,6 +363,19 @@ static void take_count(struct tracker *tracker, const struct event *event)
 {
 	if (event->count.metric < tracker->study->result->metrics.count)
 		track_count(tracker->track, event->count.metric, event->node, event->count.amount);
+}
+
+/* The parts of a call's wait for a device are drawn one after another from its start. */
+static void take_stall(struct tracker *tracker, const struct event *event)
+{
+	struct strip *strip = &tracker->track->strips[LAYER_DEVICE_WAITS];
+	uint64_t begin = MAX(tracker->now, strip_end(strip));
+
+	stalls_take(tracker->study, tracker->track, event);
+	if (event->kind == EVENT_DEVICE_WAIT && !tracker->study->options->classic)
+		strip_add(strip,
+			  (struct stretch){ false, METRIC_GPU_WAIT, event->node, event->stall.cause,
+					    1, begin, begin + event->stall.ticks });
 }
 
 static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event *event)
@@ -343,7 +397,7 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 	else if (event->kind == EVENT_FORK || event->kind == EVENT_JOIN)
 		take_fork_or_join(tracker, event);
 	else if (event->kind == EVENT_DEVICE_WAIT || event->kind == EVENT_DEVICE_IDLE)
-		stalls_take(tracker->study, tracker->track, event);
+		take_stall(tracker, event);
 }
 
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count)
@@ -372,8 +426,12 @@ struct tracker *tracker_start(struct study *study, struct step_writer *writer, l
 	struct track *track = &study->tracks[id];
 	bool is_device = study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM;
 
-	*tracker = (struct tracker){ study, track, writer, study->trace->sampled && !is_device,
-				     .now = track->begin };
+	*tracker = (struct tracker){ study,
+				     track,
+				     writer,
+				     study->trace->sampled && !is_device,
+				     .now = track->begin,
+				     .drawn = track->begin };
 	spool_init(&track->timeline, &study->spill, sizeof(struct timeline_entry));
 	spool_init(&track->steps, &study->spill, sizeof(struct step));
 	track->steps.file = brief_file(study->result->locations.items[id].rank);

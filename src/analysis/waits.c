@@ -46,6 +46,9 @@ static void see_received(struct wait_finder *finder, struct matcher *matcher,
 
 	if (!message->send.state)
 		return;
+	strip_add(&finder->study->tracks[lane->location].strips[LAYER_MESSAGES],
+		  (struct stretch){ false, METRIC_RECEIVES, lane->node, message->send.location, 1,
+				    message->send.enter, lane->call.leave });
 	wrong_order_check(&finder->waiters[lane->location].late_senders, finder->ledger,
 			  &matcher->groups, message, lane->location);
 	struct claim *claim =

@@ -125,6 +125,28 @@ struct instruction {
 	double cpu_seconds; /* over all threads and call paths */
 };
 
+/* What a span of the timeline tells. Stored in results, so new values go last. */
+enum layer {
+	LAYER_CODE,	    /* `node` ran, or slept if `metric` is METRIC_BLOCKED_TIME */
+	LAYER_WAITS,	    /* `node` waited for `partner`; `metric` is the kind of wait */
+	LAYER_DEVICE_WAITS, /* the same, for a device */
+	LAYER_MESSAGES,	    /* `partner` sent at `begin` what `node` had received at `end` */
+	LAYER_CRITICAL_PATH,
+	LAYER_COUNT
+};
+
+/* A part of one location's time. Spans are sorted by location, layer and end. */
+struct span {
+	location_id location;
+	node_id node;
+	location_id partner;
+	metric_id metric;
+	double begin, end;
+	float share; /* of the span that was waiting, or on the path */
+	uint16_t layer;
+	uint16_t merged; /* it stands for several short ones, and names one of them */
+};
+
 /* The run as a whole, and how far its figures can be trusted. */
 struct run_facts {
 	string_id command, job, source; /* source: "tarry", or the tool that made the input */
@@ -156,6 +178,7 @@ struct result {
 	VECTOR(struct grid_point) grid_points;
 	VECTOR(struct source_line) source_lines;
 	VECTOR(struct instruction) instructions;
+	VECTOR(struct span) spans;  /* of bounded number, however long the run */
 	VECTOR(string_id) warnings; /* sentences, one per cause */
 };
 

@@ -61,6 +61,10 @@ const struct result_table result_tables[] = {
 	  { FIELD(FRAME, instruction, function), FIELD(FRAME, instruction, loop),
 	    FIELD(FRAME, instruction, line), FIELD(STRING, instruction, text),
 	    FIELD(REAL, instruction, cpu_seconds) } },
+	{ TABLE("spans", spans),
+	  { FIELD(LOCATION, span, location), FIELD(NODE, span, node),
+	    FIELD(LOCATION, span, partner), FIELD(METRIC, span, metric), FIELD(REAL, span, begin),
+	    FIELD(REAL, span, end) } },
 	{ TABLE("warnings", warnings), { { FIELD_STRING, 0 } } },
 	{ "" }
 };
