@@ -3,7 +3,7 @@
 
 #include "analysis/findings_inquiry.h"
 #include "analysis/hot_spots.h"
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/crowd.h"
 #include "model/short_name.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/findings_inquiry.h"
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/crowd.h"
 
 #define NOTABLE_SHARE 0.1 /* of the wall time */

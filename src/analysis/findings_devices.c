@@ -1,6 +1,6 @@
 /* Devices that wait for their host, and hosts that wait for their device. */
 #include "analysis/findings_inquiry.h"
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/tally.h"
 
 #define MUCH_WAITING 0.1 /* of the wall time */

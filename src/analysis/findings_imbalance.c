@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "analysis/culprits.h"
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/crowd.h"
 
 enum {

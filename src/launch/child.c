@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "launch/system_file.h"
+#include "base/system_file.h"
 #include "launch/witness.h"
 
 static pid_t program, witness;

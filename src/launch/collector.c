@@ -6,13 +6,13 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "base/system_file.h"
 #include "format/ticks.h"
 #include "launch/binaries.h"
 #include "launch/kernel_names.h"
 #include "launch/outside/outside.h"
 #include "launch/sampling.h"
 #include "launch/summing.h"
-#include "launch/system_file.h"
 #include "launch/watch.h"
 
 /* Each round looks at the threads, unless there are very many. Some rounds also flush. */

@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/system_file.h"
 #include "format/launchers.h"
-#include "launch/system_file.h"
 
 enum {
 	STAT_PARENT = 4,

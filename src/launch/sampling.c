@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/system_file.h"
 #include "format/perf_clock.h"
 #include "format/records.h"
 #include "format/ticks.h"
 #include "launch/launch.h"
-#include "launch/system_file.h"
 
 /* The kernel uses the TSC only where it is steady and the same on all cores. */
 static enum tick_source choose_ticks(void)

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "launch/system_file.h"
+#include "base/system_file.h"
 
 enum {
 	NOTABLE_QUEUED_US = 1000,

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "launch/system_file.h"
+#include "base/system_file.h"
 
 enum {
 	STAND_GUARD = -1,

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/suggest.h"
 #include "model/short_name.h"
-#include "report/suggest.h"
 
 enum {
 	LISTED_RANGES = 8

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/result.h"
 
 enum column_kind {

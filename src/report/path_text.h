@@ -1,8 +1,8 @@
 /* Call paths as frame names joined by ';', the way that every format for scripts has them. */
 #pragma once
 
+#include "base/printable.h"
 #include "model/tree.h"
-#include "report/printable.h"
 
 /* Set `tree` and zero the rest. Paths cost only what they do not share with the one before. */
 struct path_text {

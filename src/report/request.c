@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "report/suggest.h"
+#include "base/suggest.h"
 #include "report/view.h"
 
 static const struct view views[] = {

@@ -4,9 +4,9 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "base/printable.h"
 #include "binary/disassembly.h"
 #include "binary/structure.h"
-#include "report/printable.h"
 
 /* The result holds until the buffer is used again. */
 static const char *printable(text_buffer *buffer, const char *text)

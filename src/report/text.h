@@ -1,9 +1,9 @@
 /* What the parts of the text format share. All text here is printable already. */
 #pragma once
 
+#include "base/printable.h"
 #include "report/formats.h"
 #include "report/name_families.h"
-#include "report/printable.h"
 
 enum {
 	PARAGRAPH_WIDTH = 110 /* longer lines are hard to read */

@@ -1,7 +1,7 @@
 /* A table laid out for the width of the screen. Numbers keep their digits; texts give way. */
 #include <string.h>
 
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/short_name.h"
 #include "report/text.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/crowd.h"
 #include "report/text.h"
 

@@ -4,7 +4,7 @@
 #include "analysis/efficiency.h"
 #include "analysis/findings.h"
 #include "analysis/hot_spots.h"
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/short_name.h"
 #include "report/text.h"
 #include "report/view.h"

@@ -1,7 +1,7 @@
 /* matrix, message-sizes and topology: ranks side by side. */
 #include <string.h>
 
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/tally.h"
 #include "report/grid.h"
 

@@ -1,7 +1,7 @@
 /* waits, worst-waits, causes and critical-path: who waits, and because of what. */
 #include "analysis/code_roles.h"
 #include "analysis/jobs.h"
-#include "model/amounts.h"
+#include "base/amounts.h"
 #include "model/crowd.h"
 #include "report/rows.h"
 

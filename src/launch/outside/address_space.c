@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/system_file.h"
 #include "format/build_id.h"
 #include "format/experiment.h"
 #include "launch/binaries.h"
-#include "launch/system_file.h"
 
 #define VDSO "[vdso]"
 #define MAPS_GOOD_FOR_NS (NS_PER_SECOND / 50)

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/system_file.h"
 #include "format/handover.h"
 #include "format/launchers.h"
 #include "launch/program.h"
 #include "launch/sampling.h"
-#include "launch/system_file.h"
 
 enum {
 	FIRST_STRAY_THREAD = 1 << 30, /* far above the numbers that the runtime gives */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "launch/system_file.h"
+#include "base/system_file.h"
 
 enum {
 	FRAME_LIMIT = 4096, /* more than fit into a copy of the stack */

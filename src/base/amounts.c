@@ -1,4 +1,4 @@
-#include "model/amounts.h"
+#include "base/amounts.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ static struct amount scaled_text(double value, const char *const *units, bool wh
 	for (; fabs(value) >= 999.5 && units[unit + 1]; unit++)
 		value /= 1000;
 	int decimals = (fabs(value) < 99.95) + (fabs(value) < 9.995);
-	if (whole_at_first && !unit && value == trunc(value))
+	if (whole_at_first && !unit && value == (int)value)
 		decimals = 0;
 	snprintf(amount.text, sizeof amount.text, fabs(value) < 1e9 ? "%.*f%s" : "%.*e%s", decimals,
 		 value, units[unit]);
@@ -36,12 +36,12 @@ struct amount bytes_text(double bytes)
 struct amount count_text(double count)
 {
 	struct amount amount;
-	double whole = round(count);
 
-	if (whole < 1000 || whole >= 1000000)
+	if (!(count >= 999.5 && count < 999999.5))
 		return scaled_text(
 			count, (const char *[]){ "", " k", " M", " G", " T", " P", NULL }, true);
-	snprintf(amount.text, sizeof amount.text, "%d,%03d", (int)whole / 1000, (int)whole % 1000);
+	int whole = (int)(count + 0.5); /* NOLINT(bugprone-incorrect-roundings): needs no libm */
+	snprintf(amount.text, sizeof amount.text, "%d,%03d", whole / 1000, whole % 1000);
 	return amount;
 }
 
@@ -55,7 +55,7 @@ struct amount percent_text(double share)
 		return (struct amount){ "<0.1 %" };
 	if (percent > 99 && percent < 100 - 1e-7)
 		snprintf(amount.text, sizeof amount.text, "%.1f %%",
-			 floor(percent * 10 + 1e-7) / 10);
+			 (int)(percent * 10 + 1e-7) / 10.0);
 	else
 		snprintf(amount.text, sizeof amount.text, "%.*f %%", percent > 0 && percent < 1,
 			 percent);

@@ -1,4 +1,4 @@
-#include "launch/system_file.h"
+#include "base/system_file.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "report/suggest.h"
+#include "base/suggest.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "report/printable.h"
+#include "base/printable.h"
 
 enum {
 	SUGGESTION_LIMIT = 3,
