@@ -40,10 +40,33 @@ enum event_kind {
 	EVENT_FILE_ACCESS, /* file; inside the call that completes it */
 	EVENT_COUNT,	   /* node, count: summed as it was measured; anywhere in a stream */
 
-	/* On the thread that opens a parallel region: before it is entered, and after it is left.
+	/*
+	 * Teams. The master has all four, in this order, and each worker the middle two. `node` is
+	 * the parallel region, and `object` names the team in its rank from its fork to its join.
+	 * From the end of its body until the join a thread has no events but samples and tasks.
 	 */
-	EVENT_FORK,
+	EVENT_FORK,	  /* node, object */
+	EVENT_TEAM_BEGIN, /* node, object: the thread starts on the body */
+	/* The body has returned. With role CALL_IMPLICIT_BARRIER, `node` is the closing barrier. */
+	EVENT_TEAM_END,
 	EVENT_JOIN,
+
+	/*
+	 * The thread runs a task, or a part of one, or a row of brief ones. These nest with calls,
+	 * and suspend the one that they lie in.
+	 */
+	EVENT_TASK_BEGIN, /* node, role: 1 if it is resumed and no new visit */
+	EVENT_TASK_END,
+
+	/*
+	 * One location of a rank lets another go on. The awaiting call has waited until the latest
+	 * signal with its `role` (enum handover) and `object`, if one came while it was open. So a
+	 * signal is timed before it takes effect, and may be left out if nobody waits.
+	 */
+	EVENT_SIGNAL, /* outside any call, it stands for an instant call of `node` */
+	EVENT_AWAIT,  /* inside the call, as the wait is over */
+	/* node, polls, role: enum handover. Calls that only waited, summed as a run of polls is. */
+	EVENT_BRIEF_WAITS,
 
 	/* Accelerators. A queue's location enters a node for each kernel or copy, and no other. */
 	/* node, stall: a part of the open call's wait for a device. role: 1 in one part of each. */
@@ -67,6 +90,30 @@ enum window_epoch {
 	EPOCH_UNLOCK,
 };
 
+/* What is signalled and awaited. An `object` of 0 stands for the thread's team. */
+enum handover {
+	HANDOVER_MUTEX, /* read-write and spin locks too */
+	HANDOVER_CRITICAL,
+	HANDOVER_OPENMP_LOCK,
+	HANDOVER_ORDERED,
+	HANDOVER_CONDITION,
+	HANDOVER_SEMAPHORE,
+	HANDOVER_BARRIER,      /* of no team: each thread signals as it comes, and then awaits */
+	HANDOVER_THREAD_START, /* awaited, outside any call, as a thread's first event */
+	HANDOVER_THREAD_END,   /* signalled as its last */
+	/*
+	 * A task is made. A thread that was idle and begins a task has awaited the latest such
+	 * signal in its team, or the latest end of a task, on which the new one may have depended.
+	 */
+	HANDOVER_TASK_READY,
+	/*
+	 * A task ends; `object` names its parent or group. A CALL_TASKWAIT that awaits nothing has
+	 * waited for the latest EVENT_TASK_END in its team.
+	 */
+	HANDOVER_TASK_DONE,
+	HANDOVER_COUNT
+};
+
 /* What an entered call does with the requests or messages in it. */
 enum call_role {
 	CALL_OTHER,
@@ -77,6 +124,10 @@ enum call_role {
 	CALL_PROBE,	/* blocks until a message is there, even if no EVENT_PROBE says which */
 	CALL_INIT,
 	CALL_FINALIZE,
+	/* In these a thread of a team is idle, unless it runs a task. */
+	CALL_TEAM_BARRIER,
+	CALL_IMPLICIT_BARRIER,
+	CALL_TASKWAIT, /* the end of a task group too */
 };
 
 enum sample_role {
@@ -120,6 +171,7 @@ struct event {
 			uint64_t ticks;
 			uint64_t age; /* of idleness: it began this long before the event */
 		} stall;
+		uint64_t object;
 		struct file_access {
 			uint64_t read, written; /* bytes */
 		} file;
