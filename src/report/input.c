@@ -254,13 +254,28 @@ static struct error *analyze_elsewhere(struct result *result, const char *path,
 	return err;
 }
 
+static struct error *lacks_data(const char *path)
+{
+	return error_new("%s is a result already, without the data to analyse again", path);
+}
+
+struct error *input_replay(struct result *result, const char *path,
+			   const struct input_options *options)
+{
+	scoped(input_release) struct input input = input_examine(path);
+
+	if (input.kind == INPUT_RESULT)
+		return lacks_data(path);
+	return run_pipeline(result, path, options);
+}
+
 struct error *input_analyze(struct result *result, const char *path, const char *directory,
 			    const struct input_options *options)
 {
 	scoped(input_release) struct input input = input_examine(path);
 
 	if (input.kind == INPUT_RESULT)
-		return error_new("%s is a result already, without the data to analyse again", path);
+		return lacks_data(path);
 	TRY(directory ? analyze_elsewhere(result, path, directory, options)
 		      : analyze_in_place(result, &input, options));
 	return options->check ? result_check(result) : NULL;

@@ -21,6 +21,10 @@ struct error *input_find_newest(char **path);
 struct error *input_load(struct result *result, const char *path,
 			 const struct input_options *options);
 
+/* Analyses anew and keeps nothing. A result without its data is an error. */
+struct error *input_replay(struct result *result, const char *path,
+			   const struct input_options *options);
+
 /*
  * Analyses anew and stores the result in `directory`, which must be new or empty, or else, if
  * that is NULL, in the experiment itself.

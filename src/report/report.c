@@ -16,7 +16,7 @@ static struct output output_for(const struct view *view, const struct output *gi
 	return output;
 }
 
-static void report_release(struct report *report)
+void report_release(struct report *report)
 {
 	document_release(&report->document);
 	outline_release(&report->outline);
@@ -41,29 +41,36 @@ static struct error *choose(struct report *report)
 	return NULL;
 }
 
+struct error *report_build(struct report *report)
+{
+	const struct request *request = report->request;
+	const struct view *view = request->view;
+	enum detail usual_detail =
+		report->for_people || view->build == view_summary ? DETAIL_LOOPS : DETAIL_FUNCTIONS;
+
+	TRY(choose(report));
+	if (request->has_threshold || report->for_people)
+		report->threshold = request->has_threshold ? request->threshold : view->threshold;
+	report->detail = request->has_detail ? request->detail : usual_detail;
+	outline_build(&report->outline, &report->result->tree, report->detail,
+		      view->lists_paths ? NAMESAKES_MERGED : NAMESAKES_APART);
+	report->document.tree = &report->outline.tree;
+
+	trust_open(report);
+	TRY(view->build(report));
+	trust_close(report);
+	return NULL;
+}
+
 struct error *report_write(const struct result *result, const struct request *request,
 			   const struct output *destination)
 {
-	const struct view *view = request->view;
-	const struct output output = output_for(view, destination);
+	const struct output output = output_for(request->view, destination);
 	scoped(report_release) struct report report = { result, request,
 							.for_people = request->format->for_people,
 							.width = output.screen.width };
-	enum detail usual_detail =
-		report.for_people || view->build == view_summary ? DETAIL_LOOPS : DETAIL_FUNCTIONS;
 
-	TRY(choose(&report));
-	if (request->has_threshold || report.for_people)
-		report.threshold = request->has_threshold ? request->threshold : view->threshold;
-	report.detail = request->has_detail ? request->detail : usual_detail;
-	outline_build(&report.outline, &result->tree, report.detail,
-		      view->lists_paths ? NAMESAKES_MERGED : NAMESAKES_APART);
-	report.document.tree = &report.outline.tree;
-
-	trust_open(&report);
-	TRY(view->build(&report));
-	trust_close(&report);
-
+	TRY(report_build(&report));
 	if (!report.for_people)
 		vector_each(warning, &report.document.warnings)
 			say("%s", *warning);

@@ -35,6 +35,9 @@ struct error *request_complete(struct request *request);
 struct error *report_write(const struct result *result, const struct request *request,
 			   const struct output *destination);
 
+/* The name of each detail. NULL follows the last. */
+const char *detail_name(size_t index);
+
 /* The name of each view and what it is for, and each format. NULL follows the last. */
 const char *view_name(size_t index);
 const char *view_help(size_t index);

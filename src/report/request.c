@@ -21,7 +21,7 @@ static const char *const details[] = {
 	[DETAIL_FUNCTIONS] = "functions", [DETAIL_LOOPS] = "loops", [DETAIL_LINES] = "lines"
 };
 
-static const char *detail_name(size_t index)
+const char *detail_name(size_t index)
 {
 	return index < COUNT_OF(details) ? details[index] : NULL;
 }

@@ -25,6 +25,18 @@ row_id rows_child(struct rows *rows, row_id parent, struct site site)
 	return *id;
 }
 
+row_id *rows_add_flat(struct rows *rows, const struct tree *tree)
+{
+	row_id *row_of = allocate(tree->nodes.count, sizeof *row_of);
+
+	for (node_id node = 1; node < tree->nodes.count; node++) {
+		bool inside = frame_is_inside_function(node_frame(tree, node));
+		row_of[node] = rows_child(rows, inside ? row_of[node_parent(tree, node)] : 0,
+					  (struct site){ tree->nodes.items[node].frame });
+	}
+	return row_of;
+}
+
 /* One rank's sums. It costs only the rows that the rank adds to, and their ancestors. */
 struct rank_sums {
 	double *totals;

@@ -32,6 +32,9 @@ void rows_release(struct rows *rows);
 /* Finds or adds. */
 row_id rows_child(struct rows *rows, row_id parent, struct site site);
 
+/* Adds a row for each function, and its loops below it. The caller frees the rows by node. */
+row_id *rows_add_flat(struct rows *rows, const struct tree *tree);
+
 /* Adds up the report's quantity. `row_of` is by node of the outline. */
 void rows_sum(struct rows *rows, const struct report *report, const row_id *row_of);
 

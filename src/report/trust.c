@@ -69,8 +69,9 @@ static void add_title(struct report *report)
 	buffer_add_format(&size, "%s", seconds_text(result->facts.wall_seconds).text);
 
 	size_t width = MIN(report->width, PARAGRAPH_WIDTH), taken = size.count + strlen("    ");
-	fit_command(&command, report_text(report, result->facts.command),
-		    width - MIN(taken, width));
+	if (!report->on_page)
+		fit_command(&command, report_text(report, result->facts.command),
+			    width - MIN(taken, width));
 	document_say(&report->document, BLOCK_TITLE, "%s%s%s", buffer_text(&command),
 		     command.count ? "    " : "", buffer_text(&size));
 }
@@ -160,7 +161,7 @@ static void add_notes(struct report *report)
 {
 	add_sample_note(report);
 	add_error_note(report);
-	if (report->further_views)
+	if (report->further_views && !report->on_page)
 		document_say(&report->document, BLOCK_NOTE, "More: tarry report --view %s, ...",
 			     report->further_views);
 }

@@ -14,6 +14,7 @@ struct report {
 	enum detail detail;
 	double threshold;
 	bool for_people;
+	bool on_page;		   /* which, unlike a screen, has room for everything */
 	unsigned width;		   /* of the screen */
 	const char *further_views; /* to suggest at the end, or NULL */
 	struct document document;
@@ -37,6 +38,10 @@ struct format {
 #define VIEW(function, ...) struct error *function(struct report *report);
 #include "report/views.def"
 #undef VIEW
+
+/* Fills the document. Set `result`, `request`, `for_people` and `width` first. */
+struct error *report_build(struct report *report);
+void report_release(struct report *report);
 
 /* Sums over the selection: by node of the outline with callees left out, and in all. */
 double *report_sums(const struct report *report, struct quantity quantity);

@@ -18,6 +18,11 @@ enum {
 
 #define LEAST_SHARE 0.005
 
+static bool fills_screen(const struct report *report)
+{
+	return report->for_people && !report->on_page;
+}
+
 static void add_time_split(struct report *report, double time)
 {
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "time", NULL);
@@ -72,7 +77,7 @@ static size_t add_findings(struct report *report, const struct code_roles *roles
 	table_columns(list, columns, COUNT_OF(columns));
 	vector_each(finding, &findings) {
 		size_t more = paragraph_lines(finding->text, report->width - strlen("1. "));
-		if (report->for_people && lines && lines + more > FREE_LINES - LEAST_HOT_SPOTS)
+		if (fills_screen(report) && lines && lines + more > FREE_LINES - LEAST_HOT_SPOTS)
 			break;
 		lines += more;
 		table_text(list, document_keep(&report->document, take(&finding->text)));
@@ -149,7 +154,7 @@ struct error *view_summary(struct report *report)
 	size_t lines = add_findings(report, &roles) + lines_of_trouble(report);
 	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS);
 	add_hot_spots(report, &roles,
-		      report->for_people ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);
+		      fills_screen(report) ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);
 	report->further_views = report->result->wait_links.count
 					? "top-down, waits, causes, ranks"
 					: "top-down, bottom-up, flat, source";

@@ -84,15 +84,10 @@ struct error *view_top_down(struct report *report)
 struct error *view_flat(struct report *report)
 {
 	const struct tree *tree = &report->outline.tree;
-	scoped(free_pointer) row_id *row_of = allocate(tree->nodes.count, sizeof *row_of);
 	scoped(rows_release) struct rows rows;
 
 	rows_init(&rows);
-	for (node_id node = 1; node < tree->nodes.count; node++) {
-		bool inside = frame_is_inside_function(node_frame(tree, node));
-		row_of[node] = rows_child(&rows, inside ? row_of[node_parent(tree, node)] : 0,
-					  (struct site){ tree->nodes.items[node].frame });
-	}
+	scoped(free_pointer) row_id *row_of = rows_add_flat(&rows, tree);
 	row_of[ROOT_NODE] = add_pathless_row(&rows);
 	rows_sum(&rows, report, row_of);
 
