@@ -1,13 +1,12 @@
 #include "runtime/mpi/library.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime/mpi/absent.h"
+#include "runtime/core/absent.h"
+#include "runtime/core/scope.h"
 #include "runtime/mpi/call.h"
-#include "runtime/mpi/scope.h"
 
 struct mpi_library mpi;
 
@@ -118,50 +117,16 @@ static struct binding bind_in(void *scope, const char *name)
 	return binding;
 }
 
-static struct binding bind_in_module_at(const void *address, const char *name)
-{
-	void *module = scope_open_at(address);
-	struct binding binding = { 0 };
-
-	if (!module)
-		return binding;
-	if (!is_own_code((uintptr_t)scope_find(module, name)))
-		binding = bind_in(module, name);
-	scope_close(module);
-	return binding;
-}
-
-struct module_search {
-	size_t to_skip;
-	const void *address;
-};
-
-static int find_nth_module(struct dl_phdr_info *module, size_t size UNUSED, void *context)
-{
-	struct module_search *search = context;
-
-	search->address = module->dlpi_phdr;
-	return !search->to_skip--;
-}
-
 struct binding library_bind(const char *name, uintptr_t site)
 {
-	struct binding binding = bind_in(RTLD_NEXT, name);
+	void *scope = scope_with(name, site);
+	struct binding binding = scope ? bind_in(scope, name) : (struct binding){ 0 };
 
-	if (binding.function) {
-		scope_open_at(binding.function); /* for good: the caller keeps the address */
-		return binding;
-	}
-	binding = bind_in_module_at((const void *)site, name);
-
-	/* After a tail call the site says nothing. dlopen is not safe inside the iteration. */
-	for (size_t n = 0; !binding.function; n++) {
-		struct module_search search = { n };
-		if (!dl_iterate_phdr(find_nth_module, &search))
-			break;
-		binding = bind_in_module_at(search.address, name);
-	}
-	if (!binding.function)
+	if (!scope)
 		absent_clear_references();
+	else if (scope == RTLD_NEXT)
+		scope_open_at(binding.function); /* for good: the caller keeps the address */
+	else
+		scope_close(scope);
 	return binding;
 }

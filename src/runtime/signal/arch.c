@@ -1,9 +1,6 @@
 #include "runtime/signal/arch.h"
 
-#define FUNCTION(name, body)                                                              \
-	__asm__(".pushsection .text\n.balign 16\n"                                        \
-		".globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name \
-		":\n" body ".size " #name ", . - " #name "\n.popsection\n")
+#define FUNCTION(name, body) ASSEMBLY_FUNCTION(name, ".hidden " #name "\n" body)
 
 /* clang-format off */
 #if defined(__x86_64__)

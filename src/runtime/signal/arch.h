@@ -11,3 +11,8 @@ call_on_stack(struct thread *thread, const void *context,
 /* A system call without libc. Returns the kernel's answer, which is -errno on failure. */
 __attribute__((visibility("hidden"))) long kernel_call(long a, long b, long c, long d, long e,
 						       long f, long number);
+
+/* Defines an exported function. */
+#define ASSEMBLY_FUNCTION(name, body)                                            \
+	__asm__(".pushsection .text\n.balign 16\n.globl " #name "\n.type " #name \
+		", %function\n" #name ":\n" body ".size " #name ", . - " #name "\n.popsection\n")

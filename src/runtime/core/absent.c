@@ -1,11 +1,11 @@
-#include "runtime/mpi/absent.h"
+#include "runtime/core/absent.h"
 
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/mpi/scope.h"
+#include "runtime/core/scope.h"
 #include "runtime/signal/paths.h"
 
 struct image {
@@ -96,7 +96,7 @@ static const char *weakly_bound_wrapper(const struct image *image, const Elf64_R
 	uintptr_t target;
 
 	if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
-	    !is_mpi_name(name))
+	    !(is_mpi_name(name) || is_often_opened_by_hand(name)))
 		return NULL;
 	memcpy(&target, (void *)(image->base + relocation->r_offset), sizeof target);
 	return is_own_code(target) ? name : NULL;

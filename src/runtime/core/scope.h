@@ -37,3 +37,15 @@ static inline void scope_close(void *scope)
 
 	real_dlclose(scope);
 }
+
+/* scope_open_at(), if a definition of `name` that is not ours is found there. Otherwise NULL. */
+void *scope_of_module_with(const char *name, uintptr_t address);
+
+/*
+ * Where to find the definition of `name` that ours hides from the code at `site`: RTLD_NEXT, or the
+ * handle, to be closed, of a module that has it privately, as a Python module may. NULL if nowhere.
+ */
+void *scope_with(const char *name, uintptr_t site);
+
+/* That definition, whose module then stays loaded for good; or NULL. */
+void *scope_bind(const char *name, uintptr_t site);
