@@ -81,8 +81,8 @@ static struct error *check_signs(const struct result *result)
 /* Samples account for all of a thread's life. Regions leave out what is between them. */
 static struct error *check_lifetimes(const struct result *result)
 {
-	scoped(free_pointer) double *time =
-		quantity_by_location(result, quantity_of_metric(result, METRIC_TIME), &everything);
+	scoped(free_pointer) double *time = quantity_by_location(
+		result, quantity_of_metric(result, time_metric_of(result)), &everything);
 	bool sampled = result_cells(result, METRIC_CPU_TIME).count;
 
 	vector_each(location, &result->locations) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/jobs.h"
+#include "model/quantity.h"
 
 struct split {
 	double all, useful;
@@ -12,7 +13,7 @@ struct split {
 static struct split *split_time(const struct result *result, const struct selection *selection)
 {
 	struct split *splits = allocate(result->locations.count, sizeof *splits);
-	struct cell_span cells = result_cells(result, METRIC_TIME);
+	struct cell_span cells = result_cells(result, time_metric_of(result));
 
 	vector_each(cell, &cells) {
 		if (!selection_has_node(selection, cell->node))

@@ -44,7 +44,7 @@ void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
 		buffer_add_format(text, " (%s)", node_name(tree, site));
 }
 
-static void keep(struct inquiry *inquiry, struct finding finding, text_buffer *text)
+void keep_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text)
 {
 	finding.text = text_copy(buffer_text(text));
 	vector_push(&inquiry->findings, finding);
@@ -58,7 +58,7 @@ void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *t
 		return;
 	buffer_add_format(text, ". %s would save up to %s of %s.", fix,
 			  seconds_text(finding.saving).text, seconds_text(inquiry->wall).text);
-	keep(inquiry, finding, text);
+	keep_finding(inquiry, finding, text);
 }
 
 static double total_of(const struct inquiry *inquiry, metric_id metric,
@@ -136,7 +136,7 @@ static bool say_if_mostly_startup(struct inquiry *inquiry)
 		"Starting and ending MPI takes %s of this run, so there is little to gain "
 		"in the rest. A longer run would tell more.",
 		percent_text(startup / inquiry->wall).text);
-	keep(inquiry, (struct finding){ "startup" }, &text);
+	keep_finding(inquiry, (struct finding){ "startup" }, &text);
 	return true;
 }
 
@@ -176,7 +176,8 @@ static void say_if_balanced(struct inquiry *inquiry)
 			 : "The waits have many small causes");
 	buffer_add_format(&text, ": removing every wait would save up to %s of %s.",
 			  seconds_text(saving).text, seconds_text(inquiry->wall).text);
-	keep(inquiry, (struct finding){ "balance", .saving = saving, .moves = true }, &text);
+	keep_finding(inquiry, (struct finding){ "balance", .saving = saving, .moves = true },
+		     &text);
 }
 
 /* It names no fix, as only the author can tell what faster code would gain. */
@@ -188,7 +189,7 @@ static void say_where_time_goes(struct inquiry *inquiry)
 		quantity_by_node(inquiry->result, computing, inquiry->selection);
 	scoped(vector_release) hot_spot_list spots =
 		hot_spots_find(inquiry->result, &inquiry->functions, inquiry->roles, seconds, 1);
-	double time = total_of(inquiry, METRIC_TIME, inquiry->selection);
+	double time = total_of(inquiry, time_metric_of(inquiry->result), inquiry->selection);
 	scoped(vector_release) text_buffer text = { 0 };
 
 	if (!spots.count || time <= 0 || spots.items->value < HOT_SHARE * time)
@@ -206,13 +207,15 @@ static void say_where_time_goes(struct inquiry *inquiry)
 	} else if (spots.items->place) {
 		buffer_add_format(&text, " (%s)", tree_text(tree, place->name));
 	}
-	if (place->kind == FRAME_LOOP && !spots.items->caller && place->vector_bits)
+	bool knows_loop = place->kind == FRAME_LOOP && !spots.items->caller &&
+			  !inquiry->result->facts.is_profile;
+	if (knows_loop && place->vector_bits)
 		buffer_add_format(&text, ". That loop is vectorised, %u bits wide",
 				  place->vector_bits);
-	else if (place->kind == FRAME_LOOP && !spots.items->caller)
+	else if (knows_loop)
 		buffer_add_text(&text, ". That loop is not vectorised");
 	buffer_add_text(&text, ".");
-	keep(inquiry, (struct finding){ "hot spot" }, &text);
+	keep_finding(inquiry, (struct finding){ "hot spot" }, &text);
 }
 
 /* Nor does this: whether a sleep or a read can go is the author's to say. */
@@ -240,7 +243,21 @@ static void say_if_mostly_asleep(struct inquiry *inquiry)
 		percent_text(longest.sum / calls.total).text);
 	add_call(&text, inquiry, longest.key);
 	buffer_add_text(&text, ".");
-	keep(inquiry, (struct finding){ "blocked", .cause_node = longest.key }, &text);
+	keep_finding(inquiry, (struct finding){ "blocked", .cause_node = longest.key }, &text);
+}
+
+static void examine_waits(struct inquiry *inquiry)
+{
+	inquiry->short_of_cores = is_short_of_cores(inquiry);
+	find_imbalances(inquiry);
+	if (!inquiry->short_of_cores && !has_much_to_gain(inquiry) &&
+	    !say_if_mostly_startup(inquiry))
+		say_if_balanced(inquiry);
+	/* A message takes as long as its other end is without a core. */
+	if (inquiry->short_of_cores)
+		report_lack_of_cores(inquiry);
+	else
+		find_costly_transfer(inquiry);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -265,16 +282,10 @@ finding_list findings_make(const struct result *result, const struct selection *
 	jobs_find(&inquiry.jobs, result);
 	outline_build(&inquiry.functions, inquiry.tree, DETAIL_FUNCTIONS, NAMESAKES_APART);
 
-	inquiry.short_of_cores = is_short_of_cores(&inquiry);
-	find_imbalances(&inquiry);
-	if (!inquiry.short_of_cores && !has_much_to_gain(&inquiry) &&
-	    !say_if_mostly_startup(&inquiry))
-		say_if_balanced(&inquiry);
-	/* A message takes as long as its other end is without a core. */
-	if (inquiry.short_of_cores)
-		report_lack_of_cores(&inquiry);
+	if (result->facts.is_profile)
+		examine_profile(&inquiry);
 	else
-		find_costly_transfer(&inquiry);
+		examine_waits(&inquiry);
 	if (!has_much_to_gain(&inquiry))
 		say_where_time_goes(&inquiry);
 	say_if_mostly_asleep(&inquiry);

@@ -40,6 +40,7 @@ static inline bool has_whole_path(const struct inquiry *inquiry)
 	       inquiry->jobs.list.count == 1;
 }
 
+void examine_profile(struct inquiry *inquiry);
 void find_imbalances(struct inquiry *inquiry);
 void find_device_stalls(struct inquiry *inquiry);
 
@@ -48,6 +49,8 @@ cell_list work_cells(const struct result *result, const struct selection *select
 
 bool is_short_of_cores(const struct inquiry *inquiry);
 void report_lack_of_cores(struct inquiry *inquiry);
+
+void keep_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text);
 
 /* Ends `text` with "FIX would save ...", and adds the finding if that is worth it. */
 void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text,

@@ -29,7 +29,7 @@ struct quantity quantity_of_metric(const struct result *result, metric_id metric
 	const struct metric *row = &result->metrics.items[metric];
 	const struct tree *tree = &result->tree;
 
-	return (struct quantity){ tree_text(tree, row->id),
+	return (struct quantity){ tree_text(tree, metric_name(row)),
 				  tree_text(tree, row->words ? row->words : row->id),
 				  tree_text(tree, row->meaning),
 				  row->unit,
@@ -60,12 +60,29 @@ bool metric_is_outermost(const struct result *result, metric_id metric, enum met
 	return row->unit == unit && row->included_in == METRIC_NONE;
 }
 
+metric_id time_metric_of(const struct result *result)
+{
+	return result->facts.is_profile && !result_cells(result, METRIC_TIME).count
+		       ? METRIC_CPU_TIME
+		       : METRIC_TIME;
+}
+
+bool has_waits(const struct result *result)
+{
+	for (metric_id metric = 0; result->facts.is_profile && metric < result->metrics.count;
+	     metric++)
+		if (result->metrics.items[metric].unit == UNIT_WAIT &&
+		    result_cells(result, metric).count)
+			return true;
+	return !result->facts.is_profile;
+}
+
 static double factor_of(const struct result *result, const struct quantity *quantity,
 			metric_id metric)
 {
 	if (quantity->metric != METRIC_NONE)
 		return metric == quantity->metric;
-	if (metric == METRIC_TIME)
+	if (metric == time_metric_of(result))
 		return quantity->time;
 	if (metric_is_outermost(result, metric, UNIT_WAIT))
 		return quantity->waits;
@@ -165,10 +182,16 @@ static void sum_by_node(void *sums, const struct cell *cell, double value)
 	((double *)sums)[cell->node] += value;
 }
 
-static void sum_all(void *sum, const struct cell *cell, double value)
+struct total {
+	enum metric_unit unit;
+	double value;
+};
+
+static void sum_all(void *sink, const struct cell *cell UNUSED, double value)
 {
-	(void)cell;
-	*(double *)sum += value;
+	struct total *total = sink;
+
+	total->value = unit_combine(total->unit, total->value, value);
 }
 
 double *quantity_by_location(const struct result *result, struct quantity quantity,
@@ -192,8 +215,8 @@ double *quantity_by_node(const struct result *result, struct quantity quantity,
 double quantity_total(const struct result *result, struct quantity quantity,
 		      const struct selection *selection)
 {
-	double sum = 0;
+	struct total total = { quantity.unit };
 
-	visit_cells(result, &quantity, selection, sum_all, &sum);
-	return sum;
+	visit_cells(result, &quantity, selection, sum_all, &total);
+	return total.value;
 }

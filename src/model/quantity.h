@@ -33,6 +33,12 @@ struct quantity quantity_at(const struct result *result, size_t index);
 /* A metric of that unit which no other includes. Such metrics can be added up. */
 bool metric_is_outermost(const struct result *result, metric_id metric, enum metric_unit unit);
 
+/* The metric that the parts of time add up to: `time`, unless a profile has only CPU time. */
+metric_id time_metric_of(const struct result *result);
+
+/* Whether waits were looked for. If not, they are part of communicating. */
+bool has_waits(const struct result *result);
+
 /* Cells by location. One of a sum may appear several times, also with a negative value. */
 typedef VECTOR(struct cell) cell_list;
 

@@ -58,34 +58,86 @@ static int compare_cell_keys(const struct cell *a, const struct cell *b)
 	return COMPARE(a->node, b->node);
 }
 
-/* The value breaks ties, so that sums do not depend on the order of adding. */
-static int compare_cells(const void *left, const void *right)
+/* Sums are made in this order, so that they do not depend on the order of adding. */
+static int compare_values(const void *left, const void *right)
 {
 	const struct cell *a = left, *b = right;
-	int order = compare_cell_keys(a, b);
 
-	return order ? order : COMPARE(a->value, b->value);
+	return COMPARE(a->value, b->value);
 }
 
 static bool is_sorted(const struct cell *cells, size_t count)
 {
 	for (size_t i = 1; i < count; i++)
-		if (compare_cells(&cells[i - 1], &cells[i]) > 0)
+		if (compare_cell_keys(&cells[i - 1], &cells[i]) > 0)
 			return false;
 	return true;
 }
 
+static uint32_t key_at(const struct cell *cell, size_t offset)
+{
+	return *(const uint32_t *)((const char *)cell + offset);
+}
+
+/* A stable counting sort by the field at `offset`. Returns false if they were in that order. */
+static bool sort_by_field(const struct cell *from, struct cell *to, size_t count, size_t offset)
+{
+	uint32_t largest = 0;
+	bool ordered = true;
+
+	for (size_t i = 0; i < count; i++) {
+		ordered &= key_at(&from[i], offset) >= largest;
+		largest = MAX(largest, key_at(&from[i], offset));
+	}
+	if (ordered)
+		return false;
+
+	scoped(free_pointer) size_t *next = allocate(largest + 2ull, sizeof *next);
+	for (size_t i = 0; i < count; i++)
+		next[key_at(&from[i], offset) + 1ull]++;
+	for (size_t key = 0; key < largest; key++)
+		next[key + 1] += next[key];
+	for (size_t i = 0; i < count; i++)
+		to[next[key_at(&from[i], offset)]++] = from[i];
+	return true;
+}
+
+static void sort_cells(struct result *result)
+{
+	static const size_t fields[] = { offsetof(struct cell, node),
+					 offsetof(struct cell, location),
+					 offsetof(struct cell, metric) };
+	size_t count = result->cells.count;
+	scoped(free_pointer) struct cell *spare = reallocate(NULL, count, sizeof *spare);
+
+	result->cells.capacity = count;
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		if (sort_by_field(result->cells.items, spare, count, fields[i])) {
+			struct cell *sorted = spare;
+			spare = result->cells.items;
+			result->cells.items = sorted;
+		}
+}
+
 void result_seal(struct result *result)
 {
-	struct cell *cells = result->cells.items;
 	size_t kept = 0;
 
-	if (!is_sorted(cells, result->cells.count))
-		vector_sort(&result->cells, compare_cells);
+	if (!is_sorted(result->cells.items, result->cells.count))
+		sort_cells(result);
+
+	struct cell *cells = result->cells.items;
 	for (size_t i = 0; i < result->cells.count;) {
-		struct cell sum = cells[i++];
-		while (i < result->cells.count && !compare_cell_keys(&sum, &cells[i]))
-			sum.value += cells[i++].value;
+		size_t end = i + 1;
+		while (end < result->cells.count && !compare_cell_keys(&cells[i], &cells[end]))
+			end++;
+		if (end - i > 2)
+			qsort(cells + i, end - i, sizeof *cells, compare_values);
+
+		struct cell sum = cells[i];
+		while (++i < end)
+			sum.value = unit_combine(result->metrics.items[sum.metric].unit, sum.value,
+						 cells[i].value);
 		if (sum.value != 0)
 			cells[kept++] = sum;
 	}

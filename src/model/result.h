@@ -15,7 +15,14 @@ struct metric {
 	string_id id, words, meaning;
 	metric_id included_in; /* or METRIC_NONE */
 	uint32_t unit;	       /* enum metric_unit */
+	string_id own_name;    /* what an imported profile calls a built-in metric, or 0 */
 };
+
+/* The id that users see. */
+static inline string_id metric_name(const struct metric *metric)
+{
+	return metric->own_name ? metric->own_name : metric->id;
+}
 
 enum location_kind {
 	LOCATION_THREAD,
@@ -147,6 +154,13 @@ struct span {
 	uint16_t merged; /* it stands for several short ones, and names one of them */
 };
 
+/* What an imported profile says of a frame, in its own words, like "compiler" and "function". */
+struct region {
+	frame_id frame;
+	string_id mangled_name, paradigm, role;
+	uint32_t last_line;
+};
+
 /* The run as a whole, and how far its figures can be trusted. */
 struct run_facts {
 	string_id command, job, source; /* source: "tarry", or the tool that made the input */
@@ -160,6 +174,8 @@ struct run_facts {
 	uint32_t exit_status, fatal_signal, failed_rank; /* of the first rank to fail */
 	uint64_t missing_binaries; /* not found or rebuilt, so that their code has no names */
 	double ideal_seconds;	   /* the run's length if messages took no time; 0 if not known */
+	uint32_t is_profile;	   /* made from another tool's sums, with no events to analyse */
+	uint32_t reserved;
 };
 
 /* Each table here has a row in model/tables.c, which stores, checks and releases it. */
@@ -178,7 +194,8 @@ struct result {
 	VECTOR(struct grid_point) grid_points;
 	VECTOR(struct source_line) source_lines;
 	VECTOR(struct instruction) instructions;
-	VECTOR(struct span) spans;  /* of bounded number, however long the run */
+	VECTOR(struct span) spans; /* of bounded number, however long the run */
+	VECTOR(struct region) regions;
 	VECTOR(string_id) warnings; /* sentences, one per cause */
 };
 

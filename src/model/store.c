@@ -145,8 +145,12 @@ static metric_id *match_metrics(struct result *result)
 	for (size_t i = 0; i < stored.count; i++) {
 		const uint64_t *builtin = map_find(&builtins, stored.items[i].id, 0);
 		ids[i] = builtin ? *builtin : result->metrics.count;
-		if (!builtin)
+		if (!builtin) {
 			vector_push(&result->metrics, stored.items[i]);
+		} else if (result->facts.is_profile) {
+			result->metrics.items[*builtin].own_name = stored.items[i].own_name;
+			result->metrics.items[*builtin].meaning = stored.items[i].meaning;
+		}
 	}
 	return ids;
 }

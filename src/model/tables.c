@@ -28,7 +28,7 @@ const struct result_table result_tables[] = {
 	  .single_row = true },
 	{ TABLE("metrics", metrics),
 	  { FIELD(STRING, metric, id), FIELD(STRING, metric, words), FIELD(STRING, metric, meaning),
-	    FIELD(METRIC_OR_NONE, metric, included_in) } },
+	    FIELD(METRIC_OR_NONE, metric, included_in), FIELD(STRING, metric, own_name) } },
 	{ TABLE("locations", locations),
 	  { FIELD(STRING, location, label), FIELD(STRING, location, host),
 	    FIELD(REAL, location, begin), FIELD(REAL, location, end) } },
@@ -65,6 +65,9 @@ const struct result_table result_tables[] = {
 	  { FIELD(LOCATION, span, location), FIELD(NODE, span, node),
 	    FIELD(LOCATION, span, partner), FIELD(METRIC, span, metric), FIELD(REAL, span, begin),
 	    FIELD(REAL, span, end) } },
+	{ TABLE("regions", regions),
+	  { FIELD(FRAME, region, frame), FIELD(STRING, region, mangled_name),
+	    FIELD(STRING, region, paradigm), FIELD(STRING, region, role) } },
 	{ TABLE("warnings", warnings), { { FIELD_STRING, 0 } } },
 	{ "" }
 };

@@ -5,9 +5,6 @@
 
 #include "model/tables.h"
 
-/* Far above any count, and far enough below overflow to be summed and squared. */
-#define REAL_LIMIT 1e100
-
 static bool field_is_valid(const struct result *result, enum field_kind kind, const void *field)
 {
 	const struct string_pool *strings = &result->tree.strings;

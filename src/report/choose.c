@@ -133,7 +133,9 @@ static bool find_quantity(const struct result *result, const char *id, struct qu
 {
 	for (size_t i = 0; i < quantity_count(result); i++) {
 		*quantity = quantity_at(result, i);
-		if (strcmp(quantity->id, id) == 0)
+		if (strcmp(quantity->id, id) == 0 ||
+		    (i < BUILTIN_METRIC_COUNT &&
+		     strcmp(tree_text(&result->tree, result->metrics.items[i].id), id) == 0))
 			return true;
 	}
 	return false;

@@ -95,7 +95,7 @@ static struct error *run_pipeline(struct result *result, const char *path,
 	scoped(trace_release) struct trace trace = { 0 };
 	struct error *err = import_trace(&trace, result, path, &options->import);
 
-	if (!err)
+	if (!err && !result->facts.is_profile)
 		err = analyze(&trace, &options->analysis);
 	progress_end();
 	return err;

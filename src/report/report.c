@@ -33,6 +33,9 @@ static struct error *choose(struct report *report)
 		TRY(choose_quantity(result, request->metric, &report->quantity));
 	else
 		report->quantity = default_quantity(result, view->metric ? view->metric : "time");
+	if (request->metric && !unit_adds_up(report->quantity.unit) && view->build != view_cells)
+		return error_new("%s cannot be added up: --view cells lists its values",
+				 report->quantity.id);
 	TRY(choose_selection(result, request, &report->selection));
 	/* Tables for scripts must add up to the whole result. */
 	if (!request->threads.count && !view->lists_paths &&

@@ -66,14 +66,18 @@ static void add_title(struct report *report)
 		add_count(&size, threads, 0, "thread");
 	if (streams)
 		add_count(&size, streams, 0, "device stream");
-	buffer_add_format(&size, "%s", seconds_text(result->facts.wall_seconds).text);
+	if (result->facts.wall_seconds > 0 || !result->facts.is_profile)
+		buffer_add_format(&size, "%s%s", seconds_text(result->facts.wall_seconds).text,
+				  time_metric_of(result) == METRIC_TIME ? "" : " of CPU time");
+	else
+		size.count -= MIN(size.count, strlen(", "));
 
 	size_t width = MIN(report->width, PARAGRAPH_WIDTH), taken = size.count + strlen("    ");
 	if (!report->on_page)
 		fit_command(&command, report_text(report, result->facts.command),
 			    width - MIN(taken, width));
 	document_say(&report->document, BLOCK_TITLE, "%s%s%s", buffer_text(&command),
-		     command.count ? "    " : "", buffer_text(&size));
+		     command.count && size.count ? "    " : "", buffer_text(&size));
 }
 
 void trust_open(struct report *report)
@@ -159,7 +163,14 @@ static void add_error_note(struct report *report)
 
 static void add_notes(struct report *report)
 {
-	add_sample_note(report);
+	const struct run_facts *facts = &report->result->facts;
+
+	if (facts->is_profile)
+		document_say(&report->document, BLOCK_NOTE,
+			     "A profile from %s: sums without events, and with unknown overhead.",
+			     report_text(report, facts->source));
+	else
+		add_sample_note(report);
 	add_error_note(report);
 	if (report->further_views && !report->on_page)
 		document_say(&report->document, BLOCK_NOTE, "More: tarry report --view %s, ...",

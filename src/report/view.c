@@ -46,7 +46,7 @@ const char *report_heading(struct report *report, const char *words)
 
 const char *report_vector_words(struct report *report, const struct frame *frame)
 {
-	if (frame->kind != FRAME_LOOP)
+	if (frame->kind != FRAME_LOOP || (report->result->facts.is_profile && !frame->vector_bits))
 		return NULL;
 	return frame->vector_bits ? document_format(&report->document, "%u-bit", frame->vector_bits)
 				  : "scalar";

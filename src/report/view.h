@@ -54,6 +54,9 @@ bool report_shows(const struct report *report, double value, double whole);
 struct block *report_table(struct report *report, const char *heading, const struct column *columns,
 			   size_t count);
 
+/* What to say in place of "there is none" if the input is a profile. */
+#define NEEDS_EVENTS(what) "This profile does not show " what ": measure with 'tarry run'."
+
 /* Says `if_empty` if the table has no rows, and else what the threshold hid. */
 void report_close_table(struct report *report, const struct block *table, const char *if_empty);
 

@@ -45,7 +45,7 @@ static void list_cells(struct report *report, struct block *table, struct sparse
 		node_id node = report_node(report, cell->node);
 		if (sums->by_node[node] == 0)
 			vector_push(&sums->touched, node);
-		sums->by_node[node] += cell->value;
+		sums->by_node[node] = unit_combine(quantity.unit, sums->by_node[node], cell->value);
 		if (cell + 1 == cells.items + cells.count || cell[1].location != cell->location)
 			flush_location(report, table, sums, quantity.id, cell->location,
 				       report->threshold * total);

@@ -133,17 +133,22 @@ struct error *view_ranks(struct report *report)
 	static const struct column names[] = { { "rank", .kind = COLUMN_NUMBER },
 					       { "thread", .kind = COLUMN_NUMBER } };
 	scoped(series_release) series_list list = { 0 };
-	bool splits_time = report->quantity.metric == METRIC_TIME;
-	struct block *table = report_table(
-		report,
-		splits_time ? "Ranks: # computing, = communicating, . waiting, z off CPU"
-			    : report_heading(report, "Ranks"),
-		names, COUNT_OF(names));
+	bool splits_time = report->quantity.metric == time_metric_of(report->result);
+	struct block *table =
+		report_table(report,
+			     !splits_time ? report_heading(report, "Ranks")
+			     : has_waits(report->result)
+				     ? "Ranks: # computing, = communicating, . waiting, z off CPU"
+				     : "Ranks: # computing, = communicating or waiting",
+			     names, COUNT_OF(names));
+
+	enum derived_quantity parts = has_waits(report->result) ? PARTS_OF_TIME : QUANTITY_WAITING;
 
 	add_series(report, &list, report->quantity);
-	for (enum derived_quantity which = 0; splits_time && which < PARTS_OF_TIME; which++)
+	for (enum derived_quantity which = 0; splits_time && which < parts; which++)
 		add_series(report, &list, quantity_derived(which));
-	if (splits_time && result_cells(report->result, METRIC_CPU_TIME).count)
+	if (report->quantity.metric == METRIC_TIME &&
+	    result_cells(report->result, METRIC_CPU_TIME).count)
 		add_series(report, &list, quantity_of_metric(report->result, METRIC_CPU_TIME));
 	vector_each(series, &list) {
 		bool extra = series > list.items && series->quantity.metric != METRIC_NONE;

@@ -32,7 +32,11 @@ static void add_time_split(struct report *report, double time)
 	for (enum derived_quantity which = 0; which < PARTS_OF_TIME; which++) {
 		struct quantity part = quantity_derived(which);
 		double seconds = report_total(report, part);
-		record_number(record, part.id, COLUMN_SECONDS, seconds);
+		if (which == QUANTITY_COMMUNICATING && !has_waits(report->result))
+			part.words = "communicating or waiting";
+		record_number(record, part.id, COLUMN_SECONDS,
+			      which != QUANTITY_WAITING || has_waits(report->result) ? seconds
+										     : NAN);
 		if (seconds < LEAST_SHARE * time)
 			continue;
 		buffer_add_format(&line, "%s%s %s", line.count ? "   " : "", part.words,
@@ -141,13 +145,14 @@ static size_t lines_of_trouble(const struct report *report)
 
 struct error *view_summary(struct report *report)
 {
-	double time = report_total(report, quantity_of_metric(report->result, METRIC_TIME));
+	double time = report_total(
+		report, quantity_of_metric(report->result, time_metric_of(report->result)));
 	scoped(code_roles_release) struct code_roles roles;
 
 	code_roles_find(&roles, &report->result->tree, report->detail);
 	if (time > 0)
 		add_time_split(report, time);
-	else
+	else if (report_total(report, report->quantity) == 0)
 		document_say(&report->document, BLOCK_PARAGRAPH, "No time was recorded here.");
 	add_efficiency(report);
 

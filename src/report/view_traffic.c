@@ -5,7 +5,11 @@
 #include "model/tally.h"
 #include "report/grid.h"
 
-#define NO_MESSAGES "No point-to-point message was sent here."
+static const char *no_messages(const struct report *report)
+{
+	return report->result->facts.is_profile ? NEEDS_EVENTS("single messages")
+						: "No point-to-point message was sent here.";
+}
 
 static bool rank_is_chosen(const struct report *report, uint32_t rank)
 {
@@ -31,7 +35,7 @@ static void draw_matrix(struct report *report, bool counts_messages)
 									 : traffic->bytes });
 	}
 	if (!values.count) {
-		document_say(&report->document, BLOCK_PARAGRAPH, NO_MESSAGES);
+		document_say(&report->document, BLOCK_PARAGRAPH, "%s", no_messages(report));
 		return;
 	}
 	grid_draw(report,
@@ -111,7 +115,7 @@ struct error *view_message_sizes(struct report *report)
 		}
 		tally_release(&senders[bits]);
 	}
-	report_close_table(report, table, NO_MESSAGES);
+	report_close_table(report, table, no_messages(report));
 	return NULL;
 }
 
@@ -171,7 +175,9 @@ static void draw_topologies(struct report *report, const struct tally *by_rank)
 	}
 	if (!points.count)
 		document_say(&report->document, BLOCK_PARAGRAPH,
-			     "The program made no Cartesian topology.");
+			     report->result->facts.is_profile
+				     ? "This profile has no Cartesian topology."
+				     : "The program made no Cartesian topology.");
 }
 
 struct error *view_topology(struct report *report)

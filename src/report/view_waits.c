@@ -93,6 +93,8 @@ static const char *waiting_heading(struct report *report, const char *words, dou
 {
 	double time = report_total(report, quantity_of_metric(report->result, METRIC_TIME));
 
+	if (seconds == 0 && report->result->facts.is_profile)
+		return words;
 	return document_format(&report->document, "%s: %s, %s of all time", words,
 			       seconds_text(seconds).text,
 			       percent_text(time > 0 ? seconds / time : 0).text);
@@ -146,7 +148,8 @@ struct error *view_waits(struct report *report)
 		add_kind(report, table, key_high(entry->key));
 		table_path(table, key_low(entry->key));
 	}
-	report_close_table(report, table, NO_WAITS);
+	report_close_table(report, table,
+			   has_waits(report->result) ? NO_WAITS : NEEDS_EVENTS("waits"));
 	return NULL;
 }
 
@@ -220,7 +223,9 @@ struct error *view_worst_waits(struct report *report)
 		table_path(table, report_node(report, wait->node));
 	}
 	add_wait_statistics(report);
-	report_close_table(report, table, NO_WAITS);
+	report_close_table(report, table,
+			   report->result->facts.is_profile ? NEEDS_EVENTS("single waits")
+							    : NO_WAITS);
 	return NULL;
 }
 
@@ -270,8 +275,11 @@ struct error *view_causes(struct report *report)
 		table_path(table, entry->key);
 		table_path(table, tally_largest(&details->partners).key);
 	}
-	report_close_table(report, table,
-			   "No wait was traced back to this code. (--no-causes skips the search.)");
+	report_close_table(
+		report, table,
+		report->result->facts.is_profile
+			? NEEDS_EVENTS("the causes of waits")
+			: "No wait was traced back to this code. (--no-causes skips the search.)");
 	double unexplained = tally_of(&ledger.sums, ROOT_NODE);
 	if (unexplained > 0 && report_shows(report, unexplained, ledger.sums.total))
 		document_say(&report->document, BLOCK_NOTE,
@@ -358,8 +366,11 @@ struct error *view_critical_path(struct report *report)
 	if (table_row_count(table))
 		document_say(&report->document, BLOCK_NOTE,
 			     "Imbalance is the time on the path less the mean over all threads.");
-	report_close_table(report, table,
-			   "The critical path does not pass here. (--no-critical-path skips it.)");
+	report_close_table(
+		report, table,
+		report->result->facts.is_profile
+			? NEEDS_EVENTS("the critical path")
+			: "The critical path does not pass here. (--no-critical-path skips it.)");
 	say_if_path_is_partial(report);
 	return NULL;
 }
