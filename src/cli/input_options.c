@@ -17,6 +17,9 @@ struct error *input_set_option(struct input_options *options, size_t index, cons
 	case INPUT_SEARCH_PATH:
 		vector_push(&options->import.search_paths, argument);
 		break;
+	case INPUT_BINARY:
+		options->import.binary = argument;
+		break;
 	case INPUT_TIME_CORRECT:
 		analysis->time_correction = TIME_CORRECT_ALWAYS;
 		break;

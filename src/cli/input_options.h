@@ -7,6 +7,7 @@
 enum {
 	INPUT_JOBS,
 	INPUT_SEARCH_PATH,
+	INPUT_BINARY,
 	INPUT_TIME_CORRECT,
 	INPUT_NO_TIME_CORRECT,
 	INPUT_CLASSIC,
@@ -20,6 +21,7 @@ enum {
 #define INPUT_OPTION_ROWS \
 	{ "jobs", 'j', "N", "analyse on N threads (default: one per core)" }, \
 	{ "search-path", 0, "DIR", "also look there for binaries and sources" }, \
+	{ "binary", 0, "FILE", "the program that a gmon.out belongs to" }, \
 	{ "time-correct", 0, NULL, "always correct timestamps (default: if needed)" }, \
 	{ "no-time-correct", 0, NULL, "never correct timestamps" }, \
 	{ "classic", 0, NULL, "find only the kinds of wait that Scalasca has" }, \

@@ -106,8 +106,8 @@ const struct verb report_verb = {
 	.operands = "[INPUT]",
 	.description =
 		"Tells where time goes, who waits for whom, and why. INPUT is an experiment\n"
-		"(default: the newest one here), a result, or an OTF2 anchor file. It is\n"
-		"analysed if it has not been yet.",
+		"(default: the newest one here), a result, or another tool's trace or\n"
+		"profile. It is analysed if it has not been yet.",
 	.options = options,
 	.option_count = COUNT_OF(options),
 	.examples = "tarry report\n"

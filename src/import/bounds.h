@@ -7,7 +7,16 @@ enum {
 	RANK_LIMIT = 1 << 22,
 	GROUP_MEMBER_LIMIT = 1 << 28, /* summed over all communicators */
 	NODE_LIMIT = 1 << 27,
+	METRIC_LIMIT = 1 << 12,
+	DEPTH_LIMIT = 1 << 18, /* of nested XML elements */
+	EXPANSION_LIMIT = 256,
 };
+
+/* How many bytes tarry makes of a compressed input of this size. */
+static inline uint64_t expansion_budget(uint64_t size)
+{
+	return EXPANSION_LIMIT * MAX(size, 1 << 20);
+}
 
 static inline struct error *too_many(const char *things, int limit)
 {

@@ -72,6 +72,9 @@ void warn_of_absent_ranks(struct result *result)
 	}
 	while (next < result->facts.rank_count)
 		vector_push(&absent, next++);
-	warn_of_ranks(result, &absent, "Ranks have no data, so waits for them are not found");
+	warn_of_ranks(result, &absent,
+		      result->facts.is_profile
+			      ? "Ranks have no data"
+			      : "Ranks have no data, so waits for them are not found");
 	result->facts.incomplete |= absent.count > 0;
 }

@@ -1,5 +1,6 @@
 #include "import/mpi_names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "import/signature.h"
@@ -36,6 +37,13 @@ enum call_role mpi_call_role(const char *call)
 		if (strcmp(call, roles[i].name) == 0)
 			return roles[i].role;
 	return CALL_OTHER;
+}
+
+bool mpi_is_call(const char *name)
+{
+	name += *name == 'P';
+	return starts_with(name, "MPI_") && isupper((unsigned char)name[4]) &&
+	       islower((unsigned char)name[5]);
 }
 
 bool mpi_is_binding_of(const char *function, const char *call)

@@ -6,6 +6,9 @@
 /* `call` is a C name such as "MPI_Waitall". */
 enum call_role mpi_call_role(const char *call);
 
+/* Whether `name` is spelled like the C name of an MPI call, perhaps with a P before it. */
+bool mpi_is_call(const char *name);
+
 /* Whether `function` is another language's entry to `call`, as "mpi_send_" is to "MPI_Send". */
 bool mpi_is_binding_of(const char *function, const char *call);
 

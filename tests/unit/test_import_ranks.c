@@ -176,7 +176,7 @@ TEST(input_that_cannot_be_used_is_named)
 	assert_refused("/proc/self/exe", "a program, not a measurement");
 
 	scoped(scratch_remove) char *empty = scratch_directory();
-	assert_refused(empty, "is not a tarry experiment or an OTF2 trace");
+	assert_refused(empty, "is not a tarry experiment, or a trace or profile");
 }
 
 TEST(files_of_another_run_and_copies_are_left_out)

@@ -1,0 +1,1 @@
+tarry_plugin(xml_import external::xml2 external::deflate)
