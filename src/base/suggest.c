@@ -67,3 +67,16 @@ struct error *error_unknown(const char *what, const char *word, const name_list 
 		add_names(&help, nearest.count ? " Choose " : "; choose ", names);
 	return error_new("unknown %s '%s'%s", what, word, buffer_text(&help));
 }
+
+struct error *find_name(const char *what, const char *name, const char *(*name_at)(size_t),
+			size_t *index)
+{
+	scoped(vector_release) name_list names = { 0 };
+
+	for (*index = 0; name_at(*index); ++*index) {
+		if (strcmp(name_at(*index), name) == 0)
+			return NULL;
+		vector_push(&names, name_at(*index));
+	}
+	return error_unknown(what, name, &names, true);
+}

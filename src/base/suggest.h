@@ -12,3 +12,7 @@ typedef VECTOR(const char *) name_list;
  */
 struct error *error_unknown(const char *what, const char *word, const name_list *names,
 			    bool list_all);
+
+/* Finds `name` in a list that ends in NULL, or fails as above. */
+struct error *find_name(const char *what, const char *name, const char *(*name_at)(size_t),
+			size_t *index);

@@ -1,78 +1,28 @@
-#include "report/report.h"
 #include "cli/input_options.h"
+#include "cli/request_options.h"
 
 enum {
 	VIEW,
-	METRIC,
-	DETAIL,
-	FORMAT,
-	RANK,
-	THREAD,
-	SUBTREE,
-	THRESHOLD,
-	DEPTH,
-	FIRST_INPUT_OPTION
+	FIRST_REQUEST_OPTION,
+	FIRST_INPUT_OPTION = FIRST_REQUEST_OPTION + REQUEST_OPTION_COUNT
 };
 
 static const struct option_row options[] = {
 	[VIEW] = { "view", 'v', "VIEW", "one of the views below" },
-	[METRIC] = { "metric", 'm', "ID", "what to count; the metrics view lists the ids" },
-	[DETAIL] = { "detail", 'd', "LEVEL", "functions, loops or lines (text: loops)" },
-	[FORMAT] = { "format", 'f', "FORMAT", "text, tsv, csv, json or folded" },
-	[RANK] = { "rank", 'r', "LIST", "only these ranks, like 0,2-5" },
-	[THREAD] = { "thread", 't', "LIST", "only these threads of each rank" },
-	[SUBTREE] = { "subtree", 's', "NAME", "only this function or loop and what it calls" },
-	[THRESHOLD] = { "threshold", 0, "PERCENT", "leave out rows below this share" },
-	[DEPTH] = { "depth", 0, "N", "show at most N levels of a tree" },
+	REQUEST_OPTION_ROWS,
 	INPUT_OPTION_ROWS,
 };
 
 static struct request request;
 static struct input_options input;
 
-static struct error *set_threshold(const char *argument)
-{
-	char *end;
-	double percent = strtod(argument, &end);
-
-	if (end == argument || end[*end == '%'] || !(percent >= 0 && percent <= 100))
-		return error_new("--threshold takes a percentage from 0 to 100, not '%s'",
-				 argument);
-	request.threshold = percent / 100;
-	request.has_threshold = true;
-	return NULL;
-}
-
 static struct error *set_option(size_t index, const char *argument)
 {
-	long depth;
-
-	switch (index) {
-	case VIEW:
+	if (index == VIEW)
 		return request_set_view(&request, argument);
-	case METRIC:
-		request.metric = argument;
-		return NULL;
-	case DETAIL:
-		return request_set_detail(&request, argument);
-	case FORMAT:
-		return request_set_format(&request, argument);
-	case RANK:
-		return ranges_parse(&request.ranks, argument);
-	case THREAD:
-		return ranges_parse(&request.threads, argument);
-	case SUBTREE:
-		request.subtree = argument;
-		return NULL;
-	case THRESHOLD:
-		return set_threshold(argument);
-	case DEPTH:
-		TRY(option_integer("depth", argument, 1, INT32_MAX, &depth));
-		request.depth = depth;
-		return NULL;
-	default:
-		return input_set_option(&input, index - FIRST_INPUT_OPTION, argument);
-	}
+	if (index < FIRST_INPUT_OPTION)
+		return request_set_option(&request, index - FIRST_REQUEST_OPTION, argument);
+	return input_set_option(&input, index - FIRST_INPUT_OPTION, argument);
 }
 
 static int execute(int operand_count, char **operands)

@@ -29,6 +29,11 @@ static inline double unit_combine(enum metric_unit unit, double a, double b)
 	return unit == UNIT_LEAST ? MIN(a, b) : MAX(a, b);
 }
 
+static inline bool unit_is_time(enum metric_unit unit)
+{
+	return unit == UNIT_SECONDS || unit == UNIT_WAIT || unit == UNIT_DELAY;
+}
+
 enum builtin_metric {
 #define METRIC(symbol, ...) METRIC_##symbol,
 #include "model/metrics.def"

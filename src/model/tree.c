@@ -45,6 +45,14 @@ frame_id tree_frame(struct tree *tree, struct frame frame)
 	return *id;
 }
 
+frame_id tree_copy_frame(struct tree *tree, const struct tree *from, struct frame frame)
+{
+	frame.name = tree_string(tree, tree_text(from, frame.name));
+	frame.file = tree_string(tree, tree_text(from, frame.file));
+	frame.module = tree_string(tree, tree_text(from, frame.module));
+	return tree_frame(tree, frame);
+}
+
 node_id tree_child(struct tree *tree, node_id parent, frame_id frame)
 {
 	if (!tree->node_ids.count)

@@ -74,6 +74,8 @@ void tree_release(struct tree *tree);
 /* These find what exists and add what does not. */
 frame_id tree_frame(struct tree *tree, struct frame frame);
 node_id tree_child(struct tree *tree, node_id parent, frame_id frame);
+/* As tree_frame(), for a frame whose strings are another tree's. */
+frame_id tree_copy_frame(struct tree *tree, const struct tree *from, struct frame frame);
 
 static inline string_id tree_string(struct tree *tree, const char *text)
 {

@@ -37,6 +37,7 @@ struct column {
 	const char *title; /* for people; NULL for the key */
 	enum column_kind kind;
 	enum audience audience;
+	bool shows_sign; /* people see a plus before a positive number */
 };
 
 union value {

@@ -160,9 +160,10 @@ void write_folded(const struct document *document, const struct output *output)
 
 	for (size_t row = 0; row < table_row_count(table); row++) {
 		const union value *values = table_row(table, row);
-		double weight = round(values[1].number * scale);
-		if (weight > 0)
-			write_row(&writer, table,
-				  (union value[]){ values[0], { .number = weight } });
+		union value line[] = { values[0], { .number = 0 }, { .number = 0 } };
+		for (size_t i = 1; i < MIN(table->columns.count, COUNT_OF(line)); i++)
+			line[i].number = MAX(round(values[i].number * scale), 0);
+		if (line[1].number > 0 || line[2].number > 0)
+			write_row(&writer, table, line);
 	}
 }

@@ -23,5 +23,5 @@ void write_text(const struct document *document, const struct output *output);
 void write_json(const struct document *document, const struct output *output);
 void write_tsv(const struct document *document, const struct output *output);
 void write_csv(const struct document *document, const struct output *output);
-/* The main table must have two columns: a path and its weight. */
+/* The main table must have a path and one or two weights. */
 void write_folded(const struct document *document, const struct output *output);

@@ -65,6 +65,18 @@ struct error *report_build(struct report *report)
 	return NULL;
 }
 
+struct error *format_write(const struct format *format, const struct document *document,
+			   const struct output *output)
+{
+	if (!format->for_people)
+		vector_each(warning, &document->warnings)
+			say("%s", *warning);
+	format->write(document, output);
+	if (fflush(output->stream) || ferror(output->stream))
+		return error_errno("cannot write the report");
+	return NULL;
+}
+
 struct error *report_write(const struct result *result, const struct request *request,
 			   const struct output *destination)
 {
@@ -74,11 +86,5 @@ struct error *report_write(const struct result *result, const struct request *re
 							.width = output.screen.width };
 
 	TRY(report_build(&report));
-	if (!report.for_people)
-		vector_each(warning, &report.document.warnings)
-			say("%s", *warning);
-	request->format->write(&report.document, &output);
-	if (fflush(output.stream) || ferror(output.stream))
-		return error_errno("cannot write the report");
-	return NULL;
+	return format_write(request->format, &report.document, &output);
 }

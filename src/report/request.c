@@ -26,19 +26,6 @@ const char *detail_name(size_t index)
 	return index < COUNT_OF(details) ? details[index] : NULL;
 }
 
-static struct error *find_name(const char *what, const char *name, const char *(*name_at)(size_t),
-			       size_t *index)
-{
-	scoped(vector_release) name_list names = { 0 };
-
-	for (*index = 0; name_at(*index); ++*index) {
-		if (strcmp(name_at(*index), name) == 0)
-			return NULL;
-		vector_push(&names, name_at(*index));
-	}
-	return error_unknown(what, name, &names, true);
-}
-
 struct error *request_set_view(struct request *request, const char *name)
 {
 	size_t index;

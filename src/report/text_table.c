@@ -63,6 +63,8 @@ static size_t make_cell(struct layout *layout, const struct slot *slot, union va
 
 	cell->count = 0;
 	if (column_is_numeric(column)) {
+		if (column->shows_sign && value.number > 0)
+			vector_push(cell, '+');
 		buffer_add_text(cell, number_text(column->kind, value.number).text);
 	} else if (column->kind == COLUMN_PATH) {
 		fit_path(cell, layout->tree, &layout->families, value.node, CALLER_LIMIT, width);

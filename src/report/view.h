@@ -35,6 +35,10 @@ struct format {
 	bool for_people;
 };
 
+/* Scripts get the warnings on standard error. */
+struct error *format_write(const struct format *format, const struct document *document,
+			   const struct output *output);
+
 #define VIEW(function, ...) struct error *function(struct report *report);
 #include "report/views.def"
 #undef VIEW

@@ -1,0 +1,140 @@
+#include "report/diff/diff.h"
+
+#include <string.h>
+
+#include "cli/input_options.h"
+#include "cli/request_options.h"
+
+enum {
+	EXIT_OVER_LIMIT = 3
+};
+
+enum {
+	FAIL_ABOVE,
+	SCALING,
+	VIEW,
+	FIRST_REQUEST_OPTION,
+	FIRST_INPUT_OPTION = FIRST_REQUEST_OPTION + REQUEST_OPTION_COUNT
+};
+
+static const struct option_row options[] = {
+	[FAIL_ABOVE] = { "fail-above", 0, "PERCENT",
+			 "exit with 3 if the total grew more, beyond noise" },
+	[SCALING] = { "scaling", 0, "KIND", "strong or weak: charge the loss to code" },
+	[VIEW] = { "view", 'v', "VIEW", "one of the views below" },
+	REQUEST_OPTION_ROWS,
+	INPUT_OPTION_ROWS,
+};
+
+static struct diff_request request;
+static struct input_options input;
+static enum scaling scaling;
+
+static struct error *set_option(size_t index, const char *argument)
+{
+	switch (index) {
+	case FAIL_ABOVE:
+		request.has_limit = true;
+		return option_percentage("fail-above", argument, 1e6, &request.limit);
+	case SCALING:
+		scaling = strcmp(argument, "weak") ? SCALING_STRONG : SCALING_WEAK;
+		if (scaling == SCALING_STRONG && strcmp(argument, "strong") != 0)
+			return error_new("--scaling takes strong or weak, not '%s'", argument);
+		return NULL;
+	case VIEW:
+		return diff_set_view(&request, argument);
+	default:
+		return index < FIRST_INPUT_OPTION
+			       ? request_set_option(&request.shared, index - FIRST_REQUEST_OPTION,
+						    argument)
+			       : input_set_option(&input, index - FIRST_INPUT_OPTION, argument);
+	}
+}
+
+static struct error *read_operands(struct comparison *comparison, int count, char **operands)
+{
+	size_t side = 0;
+
+	for (int i = 0; i < count; i++) {
+		if (count == 2 || strcmp(operands[i], "vs") != 0)
+			comparison->runs[comparison->run_count++] =
+				(struct compared_run){ operands[i], .side = side };
+		else if (side++ || !i || i == count - 1)
+			return error_new("'vs' stands once, between the old runs and the new");
+	}
+	if (count < 2)
+		return error_new("name at least two inputs to compare");
+	if (side && scaling)
+		return error_new("--scaling groups the runs by their size, and takes no 'vs'");
+	comparison->runs[1].side |= count == 2;
+	comparison->scaling = scaling ?: !side && count > 2 ? SCALING_INFER : SCALING_NONE;
+	return NULL;
+}
+
+static int compare(struct comparison *comparison, struct result *results)
+{
+	struct error *err = NULL;
+
+	for (size_t i = 0; !err && i < comparison->run_count; i++) {
+		err = input_load(&results[i], comparison->runs[i].name, &input);
+		comparison->runs[i].result = &results[i];
+	}
+	if (err)
+		return error_report(err, EXIT_BAD_INPUT);
+	err = diff_compare(comparison, &request);
+	if (err)
+		return error_report(err, EXIT_BAD_USAGE);
+	err = diff_write(comparison, &request, &(struct output){ stdout, screen_of(stdout) });
+	if (!err && diff_exceeds_limit(comparison, &request))
+		return EXIT_OVER_LIMIT;
+	if (!err && request.has_limit)
+		err = diff_require_whole_runs(comparison);
+	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
+}
+
+static int execute(int count, char **operands)
+{
+	scoped(free_pointer) struct compared_run *runs = allocate(count, sizeof *runs);
+	scoped(comparison_release) struct comparison comparison = { runs };
+	struct error *err = diff_complete(&request) ?: read_operands(&comparison, count, operands);
+
+	if (err)
+		return verb_reject(&diff_verb, err);
+
+	scoped(free_pointer) struct result *results = allocate(count, sizeof *results);
+	for (int i = 0; i < count; i++)
+		result_init(&results[i]);
+	int status = compare(&comparison, results);
+	for (int i = 0; i < count; i++) {
+		selection_release(&runs[i].selection);
+		result_release(&results[i]);
+	}
+	return status;
+}
+
+static void print_views(FILE *stream)
+{
+	for (size_t i = 0; diff_view_name(i); i++)
+		fprintf(stream, "  %-15s%s\n", diff_view_name(i), diff_view_help(i));
+}
+
+const struct verb diff_verb = {
+	.name = "diff",
+	.operands = "BEFORE AFTER | BEFORE... vs AFTER... | SIZE...",
+	.description =
+		"Shows what changed between two runs, by function and call path, also across\n"
+		"rebuilds and rank counts, and tells changes from noise. With 'vs', each side is\n"
+		"the mean of repeated runs. Given runs of several sizes, it shows which code\n"
+		"keeps the program from scaling.",
+	.options = options,
+	.option_count = COUNT_OF(options),
+	.examples = "tarry diff before after\n"
+		    "tarry diff main-* vs patch-* --fail-above 5\n"
+		    "tarry diff before after --view top-down --metric waiting\n"
+		    "tarry diff --scaling strong on-4 on-16 on-64",
+	.bad_usage_status = EXIT_BAD_USAGE,
+	.set_option = set_option,
+	.execute = execute,
+	.list_title = "Views",
+	.print_list = print_views,
+};
