@@ -13,6 +13,8 @@
 
 void comparison_release(struct comparison *comparison)
 {
+	for (size_t i = 0; i < comparison->run_count; i++)
+		selection_release(&comparison->runs[i].selection);
 	vector_release(&comparison->sides);
 	result_release(&comparison->result);
 	free(comparison->values);

@@ -16,7 +16,7 @@ struct compared_run {
 	const char *name;
 	const struct result *result;
 	struct quantity quantity;
-	struct selection selection; /* the comparison narrows it to the threads that matter */
+	struct selection selection; /* the comparison narrows it, and releases it */
 	size_t side;		    /* 0 before, 1 after; in a scaling study it follows the size */
 
 	size_t ranks, threads; /* the most that worked at one time */

@@ -51,14 +51,21 @@ static struct error *set_option(size_t index, const char *argument)
 	}
 }
 
+/* Leaves only the inputs among the operands. */
+static void add_run(struct comparison *comparison, char **operands, int index, size_t side)
+{
+	operands[comparison->run_count] = operands[index];
+	comparison->runs[comparison->run_count++] =
+		(struct compared_run){ operands[index], .side = side };
+}
+
 static struct error *read_operands(struct comparison *comparison, int count, char **operands)
 {
 	size_t side = 0;
 
 	for (int i = 0; i < count; i++) {
 		if (count == 2 || strcmp(operands[i], "vs") != 0)
-			comparison->runs[comparison->run_count++] =
-				(struct compared_run){ operands[i], .side = side };
+			add_run(comparison, operands, i, side);
 		else if (side++ || !i || i == count - 1)
 			return error_new("'vs' stands once, between the old runs and the new");
 	}
@@ -71,16 +78,15 @@ static struct error *read_operands(struct comparison *comparison, int count, cha
 	return NULL;
 }
 
-static int compare(struct comparison *comparison, struct result *results)
+static int compare(struct comparison *comparison, char **paths)
 {
-	struct error *err = NULL;
+	scoped(result_list_release) result_list results = { 0 };
+	struct error *err = input_load_all(&results, paths, comparison->run_count, &input);
 
-	for (size_t i = 0; !err && i < comparison->run_count; i++) {
-		err = input_load(&results[i], comparison->runs[i].name, &input);
-		comparison->runs[i].result = &results[i];
-	}
 	if (err)
 		return error_report(err, EXIT_BAD_INPUT);
+	for (size_t i = 0; i < comparison->run_count; i++)
+		comparison->runs[i].result = &results.items[i];
 	err = diff_compare(comparison, &request);
 	if (err)
 		return error_report(err, EXIT_BAD_USAGE);
@@ -98,18 +104,7 @@ static int execute(int count, char **operands)
 	scoped(comparison_release) struct comparison comparison = { runs };
 	struct error *err = diff_complete(&request) ?: read_operands(&comparison, count, operands);
 
-	if (err)
-		return verb_reject(&diff_verb, err);
-
-	scoped(free_pointer) struct result *results = allocate(count, sizeof *results);
-	for (int i = 0; i < count; i++)
-		result_init(&results[i]);
-	int status = compare(&comparison, results);
-	for (int i = 0; i < count; i++) {
-		selection_release(&runs[i].selection);
-		result_release(&results[i]);
-	}
-	return status;
+	return err ? verb_reject(&diff_verb, err) : compare(&comparison, operands);
 }
 
 static void print_views(FILE *stream)

@@ -1,6 +1,5 @@
 #include "report/input.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "format/experiment.h"
 #include "model/store.h"
 #include "report/provenance.h"
+#include "report/result_directory.h"
 
 enum input_kind {
 	INPUT_EXPERIMENT,
@@ -187,6 +187,24 @@ struct error *input_load(struct result *result, const char *path,
 	return options->check ? result_check(result) : NULL;
 }
 
+void result_list_release(result_list *results)
+{
+	vector_each(result, results)
+		result_release(result);
+	vector_release(results);
+}
+
+struct error *input_load_all(result_list *results, char *const *paths, size_t count,
+			     const struct input_options *options)
+{
+	for (size_t i = 0; i < count; i++) {
+		vector_extend(results, i + 1);
+		result_init(&results->items[i]);
+		TRY(input_load(&results->items[i], paths[i], options));
+	}
+	return NULL;
+}
+
 static struct error *needs_output(const struct input *input, const char *obstacle)
 {
 	return error_new("%s %s: give -o DIR for the result", input->path, obstacle);
@@ -213,45 +231,14 @@ static struct error *analyze_in_place(struct result *result, const struct input 
 	return keep_in_experiment(input, result, options);
 }
 
-static struct error *claim_directory(const char *directory, bool *created)
+static struct error *analyze_elsewhere(struct result *result, const char *path, const char *output,
+				       const struct input_options *options)
 {
-	*created = mkdir(directory, 0777) == 0;
-	if (*created)
-		return NULL;
-	if (errno != EEXIST)
-		return error_errno("cannot create %s", directory);
+	scoped(result_directory_release) struct result_directory directory = { 0 };
 
-	scoped(listing_release) DIR *listing = opendir(directory);
-	size_t entries = 0;
-	while (listing && entries <= 2 && readdir(listing))
-		entries++;
-	if (!listing || entries > 2)
-		return error_new("%s exists already: name a new or empty directory", directory);
-	return NULL;
-}
-
-static struct error *analyze_into(struct result *result, const char *path, const char *directory,
-				  const struct input_options *options)
-{
-	scoped(free_pointer) char *result_path = text_format("%s/" EXPERIMENT_RESULT, directory);
-
+	TRY(result_directory_claim(&directory, output));
 	TRY(run_pipeline(result, path, options));
-	if (!access(result_path, F_OK))
-		return error_new("%s was written by something else meanwhile", result_path);
-	return store_write(result_path, result,
-			   &(struct provenance){ .recipe = recipe_of(options) });
-}
-
-static struct error *analyze_elsewhere(struct result *result, const char *path,
-				       const char *directory, const struct input_options *options)
-{
-	bool created;
-
-	TRY(claim_directory(directory, &created));
-	struct error *err = analyze_into(result, path, directory, options);
-	if (err && created)
-		rmdir(directory);
-	return err;
+	return result_directory_fill(&directory, result, options);
 }
 
 static struct error *lacks_data(const char *path)

@@ -21,6 +21,12 @@ struct error *input_find_newest(char **path);
 struct error *input_load(struct result *result, const char *path,
 			 const struct input_options *options);
 
+typedef VECTOR(struct result) result_list;
+
+struct error *input_load_all(result_list *results, char *const *paths, size_t count,
+			     const struct input_options *options);
+void result_list_release(result_list *results);
+
 /* Analyses anew and keeps nothing. A result without its data is an error. */
 struct error *input_replay(struct result *result, const char *path,
 			   const struct input_options *options);

@@ -3,6 +3,8 @@
 import collections
 import os
 import pathlib
+import re
+import shlex
 import subprocess
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -46,6 +48,15 @@ def mpirun(ranks, mpi="openmpi"):
 def measure(*command, launcher=(), flags=(), output="experiment", **options):
     """Runs a program under `tarry run --quiet` and returns the finished process."""
     return run(*launcher, TARRY, "run", "--quiet", "-o", output, *flags, "--", *command, **options)
+
+
+def run_documented_commands(page):
+    """Runs each line of a page under docs/ that starts with a prompt."""
+    commands = re.findall(r"^\$ (.*)", (ROOT / "docs" / page).read_text(), re.M)
+    assert commands
+    for command in commands:
+        command = command.replace("mpirun", shlex.join(LAUNCHERS["openmpi"]))
+        run("sh", "-c", command, env={"PATH": f"{TARRY.parent}:{os.environ['PATH']}"})
 
 
 class Result:

@@ -16,7 +16,8 @@ import termios
 
 import pytest
 
-from harness import LAUNCHERS, PROGRAMS, ROOT, TARRY, Result, measure, mpirun, run, tarry
+from harness import PROGRAMS, ROOT, TARRY, Result, measure, mpirun, run, tarry
+from harness import run_documented_commands
 
 RESULT = pathlib.Path("experiment/result")
 
@@ -235,11 +236,7 @@ def test_ranks_that_share_a_core_are_not_told_to_balance_their_work(uneven):
 def test_the_commands_of_the_manual_work_and_it_lists_every_view(uneven):
     manual = (ROOT / "docs/reports.md").read_text()
     shutil.copy(uneven, "app")
-    commands = re.findall(r"^\$ (.*)", manual, re.M)
-    assert len(commands) > 5
-    for command in commands:
-        command = command.replace("mpirun", shlex.join(LAUNCHERS["openmpi"]))
-        run("sh", "-c", command, env={"PATH": f"{TARRY.parent}:{os.environ['PATH']}"})
+    run_documented_commands("reports.md")
 
     help_text = tarry("report", "--help").stdout
     views = re.findall(r"^  (\S+)", help_text.split("Views:")[1].split("Examples:")[0], re.M)

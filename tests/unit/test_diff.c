@@ -17,10 +17,8 @@ struct study {
 
 static void study_release(struct study *study)
 {
-	for (size_t i = 0; i < study->comparison.run_count; i++) {
-		selection_release(&study->runs[i].selection);
+	for (size_t i = 0; i < study->comparison.run_count; i++)
 		result_release(&study->results[i]);
-	}
 	comparison_release(&study->comparison);
 	free(study->text);
 }
