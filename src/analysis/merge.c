@@ -12,7 +12,7 @@ struct merger {
 	char *const *names;
 	size_t count;
 	struct graft *grafts; /* by run */
-	double *weights;      /* by metric: 1 over the number of runs that measured it */
+	double *weights;      /* by metric: 1 over the runs that measured it; 1 for an extreme */
 };
 
 static void merger_release(struct merger *merger)
@@ -96,7 +96,9 @@ static void weigh_metrics(struct merger *merger)
 			merger->weights[merger->grafts[i].metrics[metric]] +=
 				measured(merger, i, metric);
 	for (metric_id metric = 0; metric < metric_count; metric++)
-		merger->weights[metric] = 1 / MAX(merger->weights[metric], 1);
+		merger->weights[metric] = unit_adds_up(merger->merged->metrics.items[metric].unit)
+						  ? 1 / MAX(merger->weights[metric], 1)
+						  : 1;
 }
 
 static void copy_typical_tables(const struct merger *merger)

@@ -121,6 +121,8 @@ static struct error *choose(struct comparison *comparison, struct compared_run *
 
 	TRY(choose_quantity(run->result, metric, &run->quantity));
 	TRY(require_measured(comparison, run));
+	if (!unit_adds_up(run->quantity.unit))
+		return error_new("%s holds extremes, which have no sum to compare", metric);
 	if (column_kind_of(run->quantity.unit) != column_kind_of(comparison->runs->quantity.unit))
 		return error_new("its %s has another unit than that of %s", metric,
 				 comparison->runs->name);
