@@ -9,6 +9,7 @@ import tempfile
 import time
 
 from bench import rows_analysis, rows_binary, rows_gpu, rows_lammps, rows_mpi, rows_sampling
+from bench import rows_java
 from bench.table import Benchmark, Row, Skip, markdown
 from bench.tools import BUILD, Failure
 
@@ -20,6 +21,7 @@ BENCHMARKS: list[Benchmark] = [
     rows_lammps.lammps_overhead,
     rows_lammps.lammps_start,
     rows_lammps.first_report,
+    rows_java.javac,
     rows_mpi.mpi_calls,
     rows_mpi.mpi_data,
     rows_mpi.memory,

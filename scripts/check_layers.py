@@ -18,6 +18,8 @@ USES: dict[str, list[str]] = {
     "runtime/hooks": ["runtime/core"],
     "runtime/mpi": ["runtime/core"],
     "runtime/gpu": ["runtime/core"],
+    "runtime/jvm/signal": ["runtime/signal"],
+    "runtime/jvm": ["runtime/core", "runtime/jvm/signal"],
     # Outside it.
     "launch": ["format", "unwind"],
     "binary": ["format"],

@@ -81,6 +81,8 @@ enum record_kind {
 	/* Instead of works, past the trace budget: count, ticks taken, path, 0, queue, bytes. */
 	RECORD_DEVICE_SUM = 26,
 
+	RECORD_JAVA_METHOD = 29, /* id; bytes: its name, as in format/java.h */
+
 	/* Timed: ticks, path, microseconds blocked, microseconds runnable but without a core. */
 	RECORD_OFF_CPU = 30,
 	RECORD_COUNT = 31, /* path, enum counted, amount */
@@ -107,8 +109,9 @@ enum record_kind {
 	 * bytes: the program that replaces it
 	 */
 	RECORD_THREAD_END = 37,
-	RECORD_OWN_TIME = 38, /* timed: ticks, how many of them tarry itself took */
-	RECORD_NOTE = 39,     /* bytes: a sentence for the user about what was not measured */
+	RECORD_THREAD_NAME = 55, /* enum name_extent; bytes: the name */
+	RECORD_OWN_TIME = 38,	 /* timed: ticks, how many of them tarry itself took */
+	RECORD_NOTE = 39,	 /* bytes: a sentence for the user about what was not measured */
 
 	/* Only in the stream of process 0, the collector. */
 	/* rate, enum sampler_kind, launcher's rank plus 1 (0: none); bytes: NAME=VALUE\0... */
@@ -265,6 +268,10 @@ enum thread_role {
 	THREAD_HOST = 0,
 	THREAD_DEVICE_STREAM = 1,
 	THREAD_DEVICE_LOG = 8 /* no thread: the work of all the process's queues */
+};
+enum name_extent {
+	NAME_MAY_BE_CUT = 0,
+	NAME_IS_WHOLE = 1
 };
 enum thread_end {
 	THREAD_RETURNED = 0,

@@ -1,5 +1,7 @@
 #include "model/crowd.h"
 
+#include <string.h>
+
 #include "model/quantity.h"
 #include "model/ranges.h"
 
@@ -121,6 +123,19 @@ static bool *find_involved(const struct result *result)
 	return involved;
 }
 
+static bool is_named_main(const struct result *result, location_id id)
+{
+	return id < result->locations.count && result->locations.items[id].thread == 1 &&
+	       strcmp(tree_text(&result->tree, result->locations.items[id].label), "main") == 0;
+}
+
+/* Java's launcher runs the program on a second thread, and only waits for that. */
+static bool runs_main(const struct result *result, location_id id)
+{
+	return result->locations.items[id].thread ? is_named_main(result, id)
+						  : !is_named_main(result, id + 1);
+}
+
 size_t deselect_dormant_threads(const struct result *result, struct selection *selection)
 {
 	if (!result_cells(result, METRIC_CPU_TIME).count)
@@ -134,7 +149,7 @@ size_t deselect_dormant_threads(const struct result *result, struct selection *s
 
 	for (location_id id = 0; id < result->locations.count; id++) {
 		const struct location *location = &result->locations.items[id];
-		bool asleep = location->thread && location->kind != LOCATION_DEVICE_STREAM &&
+		bool asleep = !runs_main(result, id) && location->kind != LOCATION_DEVICE_STREAM &&
 			      !involved[id] && cpu[id] < DORMANT_SHARE * time[id];
 		chosen[id] = selection_has_location(selection, id) && !asleep;
 		dormant += selection_has_location(selection, id) && asleep;

@@ -34,7 +34,7 @@ enum location_kind {
 struct location {
 	uint32_t rank, thread;
 	uint32_t kind;	 /* enum location_kind */
-	string_id label; /* the program or device, where that is not the rank's own */
+	string_id label; /* its name; first its program or device, if not the rank's own */
 	string_id host;
 	uint32_t cut_short;	       /* its record stops before it ended */
 	double begin, end;	       /* since the start of the run */

@@ -18,8 +18,9 @@ enum {
 	ROOT_NODE = 0
 };
 
-/* The module of frames inside the operating system. */
+/* The modules of frames inside the operating system, and of Java methods. */
 #define KERNEL_MODULE "[kernel]"
+#define JAVA_MODULE "[java]"
 
 /* Stored in results, so new values go last. */
 enum frame_kind {

@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB signal_sources CONFIGURE_DEPENDS signal/*.c)
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.c)
 list(REMOVE_ITEM sources ${signal_sources} ${gpu_sources})
+list(FILTER sources EXCLUDE REGEX "/runtime/jvm/")
 
 add_library(runtime_signal OBJECT ${signal_sources})
 add_library(runtime SHARED ${sources} $<TARGET_OBJECTS:runtime_signal>)
@@ -10,12 +11,13 @@ foreach(target runtime_signal runtime)
 	target_compile_options(${target} PRIVATE -fasynchronous-unwind-tables -fno-plt
 		-fno-stack-protector -U_FORTIFY_SOURCE)
 endforeach()
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" TARRY_X86_64)
 include(gpu/cuda.cmake)
+include(jvm/jvm.cmake)
 
 # Lazy binding would run the loader inside a signal handler.
 target_link_options(runtime PRIVATE LINKER:-z,now,-z,defs,-z,nodelete,--as-needed)
-include(CheckSymbolExists)
-check_symbol_exists(__x86_64__ "" TARRY_X86_64)
 if(TARRY_X86_64)
 	target_link_options(runtime PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 endif()

@@ -13,7 +13,7 @@ enum {
 bool walker_is_plausible(struct walker *walker, const struct frame *frame)
 {
 	return frame->interrupted || cache_has_step(walker->cache, frame->pc) ||
-	       arch_follows_call(walker, frame->pc) ||
+	       walker_is_foreign(walker, frame) || arch_follows_call(walker, frame->pc) ||
 	       walker_row(walker, frame)->row_kind >= ROW_SIGNAL;
 }
 
@@ -73,7 +73,7 @@ bool walker_leads_to_root(struct walker *walker, const struct frame *start)
 		const struct row *row = walker_row(walker, frame);
 
 		walker->effort -= 10;
-		if (row_is_root(row))
+		if (row_is_root(row) || walker_is_foreign(walker, frame))
 			return true;
 		if (!walker_step(walker, frame, row, &frames[depth % 2]))
 			return row->row_kind == ROW_MISSING && is_in_entry_code(walker, frame);

@@ -20,6 +20,8 @@ struct unwind_target {
 	const struct unwind_module *(*find_module)(void *context, uintptr_t pc);
 	void *context;
 	bool lacks_red_zone; /* the stack is a copy that starts at the stack pointer */
+	/* Code that has its own ways, such as a JVM's. The walk stops before its first frame. */
+	struct unwind_range foreign_code;
 };
 
 /*
@@ -38,7 +40,8 @@ struct unwind_walk {
 	/* Innermost first: return addresses less 1, an interrupted pc as it is. */
 	uintptr_t *frames;
 	size_t capacity, count;
-	bool guessed; /* some frame came from a heuristic */
+	bool guessed;			  /* some frame came from a heuristic */
+	struct unwind_registers *foreign; /* takes the frame at which UNWIND_FOREIGN_CODE stopped */
 
 	/*
 	 * Optional: every word that decided the walk, in the order read. A starting register is
@@ -51,6 +54,15 @@ struct unwind_walk {
 	bool inputs_complete; /* false after an overflow, a checked read, a guess or a failure */
 };
 
+static inline void unwind_walk_log(struct unwind_walk *walk, const uintptr_t *address,
+				   uintptr_t value)
+{
+	if (walk->input_count < walk->input_capacity)
+		walk->inputs[walk->input_count++] = (struct unwind_input){ address, value };
+	else
+		walk->inputs_complete = false;
+}
+
 enum unwind_end {
 	UNWIND_COMPLETE,
 	UNWIND_TOO_DEEP,
@@ -58,6 +70,7 @@ enum unwind_end {
 	UNWIND_NO_CFI,
 	UNWIND_BAD_CFI,
 	UNWIND_BAD_STACK,
+	UNWIND_FOREIGN_CODE,
 	UNWIND_END_COUNT,
 };
 

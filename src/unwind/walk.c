@@ -19,6 +19,7 @@ const char *unwind_end_text(enum unwind_end end)
 		[UNWIND_NO_CFI] = "no unwind information",
 		[UNWIND_BAD_CFI] = "corrupt unwind information",
 		[UNWIND_BAD_STACK] = "no valid return address",
+		[UNWIND_FOREIGN_CODE] = "generated code",
 	};
 	_Static_assert(COUNT_OF(texts) == UNWIND_END_COUNT, "text missing");
 
@@ -109,6 +110,23 @@ static bool find_caller(struct walker *walker, const struct frame *frame, struct
 	return guess == GUESS_CALLER;
 }
 
+/* A call leaves only the two pointers of use, and reading no more keeps the inputs few. */
+static enum unwind_end hand_over(struct walker *walker, const struct frame *frame)
+{
+	struct unwind_registers *out = walker->walk->foreign;
+
+	out->pc = frame->pc;
+	out->interrupted = frame->interrupted;
+	out->known = 0;
+	for (unsigned number = 0; number < UNWIND_REGISTER_COUNT; number++)
+		if ((frame->interrupted || number == UNWIND_SP || number == UNWIND_FP) &&
+		    walker_register(walker, frame, number, &out->value[number]))
+			out->known |= UNWIND_BIT(number);
+		else
+			out->value[number] = 0;
+	return UNWIND_FOREIGN_CODE;
+}
+
 static ALWAYS_INLINE enum unwind_end walk_stack(struct walker *walker, struct frame frames[2],
 						bool quickly)
 {
@@ -124,6 +142,8 @@ static ALWAYS_INLINE enum unwind_end walk_stack(struct walker *walker, struct fr
 			return UNWIND_COMPLETE;
 		if (is_past_the_root(walker, frame))
 			return UNWIND_COMPLETE;
+		if (walker_is_foreign(walker, frame))
+			return hand_over(walker, frame);
 		if (walk->count == walk->capacity)
 			return UNWIND_TOO_DEEP;
 		if (walk->count > count && !is_sound(walker, frame))
@@ -143,7 +163,8 @@ enum unwind_end unwind(const struct unwind_registers *registers, const struct un
 		cache_prefetch_trail(cache);
 	cache->stack_window.address = cache->code_window.address = 0;
 	enum unwind_end end = walk_stack(&walker, frames, true);
-	if (unlikely(end != UNWIND_COMPLETE && end != UNWIND_TOO_DEEP && walker.dropped_registers))
+	if (unlikely(end != UNWIND_COMPLETE && end != UNWIND_TOO_DEEP &&
+		     end != UNWIND_FOREIGN_CODE && walker.dropped_registers))
 		end = walk_stack(&walker, frames, false);
 	if (registers->interrupted)
 		cache->trail_length = MIN(walk->count, COUNT_OF(cache->trail));

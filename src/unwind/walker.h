@@ -53,6 +53,11 @@ static inline void frame_forget(struct frame *frame, unsigned number)
 	frame->known &= ~UNWIND_BIT(number);
 }
 
+static inline bool walker_is_foreign(const struct walker *walker, const struct frame *frame)
+{
+	return unwind_range_holds(&walker->target->foreign_code, frame->pc);
+}
+
 /* memory.c: all reads of the target. */
 
 static inline bool on_stack(const struct unwind_target *target, uintptr_t address)
@@ -70,12 +75,7 @@ static inline bool can_read_directly(const struct walker *walker, uintptr_t addr
 
 static inline void walker_log(struct walker *walker, const uintptr_t *address, uintptr_t value)
 {
-	struct unwind_walk *walk = walker->walk;
-
-	if (walk->input_count < walk->input_capacity)
-		walk->inputs[walk->input_count++] = (struct unwind_input){ address, value };
-	else
-		walk->inputs_complete = false;
+	unwind_walk_log(walker->walk, address, value);
 }
 
 bool walker_read(struct walker *walker, uintptr_t address, uintptr_t *value);

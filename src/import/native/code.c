@@ -5,11 +5,17 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "format/java.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
 #include "import/native/hot_code.h"
+#include "import/native/java.h"
 #include "import/search.h"
 #include "import/signature.h"
+
+enum {
+	JAVA_MODULE_INDEX = 1
+};
 
 static enum module_kind classify(const char *file_name)
 {
@@ -21,6 +27,8 @@ static enum module_kind classify(const char *file_name)
 	if (starts_with(file_name, "libcuda.so") || starts_with(file_name, "libcudart") ||
 	    starts_with(file_name, "libcupti"))
 		return MODULE_CUDA;
+	if (starts_with(file_name, "libjvm.so") || starts_with(file_name, "libjli.so"))
+		return MODULE_JVM;
 	return mpi_is_library(file_name) ? MODULE_MPI : MODULE_PLAIN;
 }
 
@@ -60,10 +68,15 @@ void code_init(struct code *code, struct experiment *experiment)
 
 	*code = (struct code){ experiment };
 	add_module(code, text_copy(""), (struct binary_identity){ 0 });
+	add_module(code, text_copy(JAVA_MODULE), (struct binary_identity){ 0 });
+	code->modules.items[JAVA_MODULE_INDEX].kind = MODULE_JAVA;
 	vector_each(thread, &experiment->threads)
 		vector_each(record, &(*thread)->kept)
 			if (record->kind == RECORD_MODULE)
 				define_module(code, &known, (*thread)->process, record);
+			else if (record->kind == RECORD_JAVA_METHOD)
+				*map_slot(&code->java_methods, 0, record->field[0]) =
+					(uintptr_t)record;
 }
 
 void code_release(struct code *code)
@@ -78,14 +91,16 @@ void code_release(struct code *code)
 	}
 	vector_release(&code->modules);
 	map_release(&code->site_indices);
+	map_release(&code->java_methods);
 }
 
 void code_add_site(struct code *code, const struct process *process, struct path *path)
 {
 	const uint64_t *known = path->module ? map_find(&process->modules, path->module, 0) : NULL;
-	uint64_t address = known ? path->address : 0;
+	bool is_java = !path->module && is_java_frame(path->address);
+	uint64_t address = known || is_java ? path->address : 0;
 
-	path->module = known ? *known : 0;
+	path->module = known ? *known : is_java ? JAVA_MODULE_INDEX : 0;
 	struct module *module = &code->modules.items[path->module];
 	uint64_t *index = map_slot(&code->site_indices, path->module, address);
 	if (!*index) {
@@ -160,13 +175,15 @@ static void add_placeholder(struct module *module, uint64_t address)
 		add_frame(module, &(struct scope){ .name = line, .kind = SCOPE_LINE });
 }
 
-static void resolve_site(struct module *module, struct site *site)
+static void resolve_site(const struct code *code, struct module *module, struct site *site)
 {
 	site->first_frame = module->frames.count;
 	if (module->binary) {
 		struct scope_chain chain = binary_resolve(module->binary, site->address);
 		for (size_t i = 0; i < chain.count; i++)
 			add_frame(module, &chain.scopes[i]);
+	} else if (module->kind == MODULE_JAVA) {
+		java_add_frames(code, module, site->address);
 	} else {
 		add_placeholder(module, site->address);
 	}
@@ -199,7 +216,7 @@ static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 	struct module *module = resolution->modules.items[index];
 	scoped(vector_release) VECTOR(struct site *) ascending = { 0 };
 
-	if (*module->path)
+	if (*module->path && module->kind != MODULE_JAVA)
 		find_binary(resolution->code->experiment, module);
 	if (module->binary)
 		prepare_binary(module, resolution->code->experiment->options->jobs);
@@ -207,7 +224,7 @@ static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 		vector_push(&ascending, site);
 	vector_sort(&ascending, compare_addresses);
 	vector_each(site, &ascending)
-		resolve_site(module, *site);
+		resolve_site(resolution->code, module, *site);
 	if (module->binary && module->kind != MODULE_TARRY)
 		list_hot_code(module, resolution->code->cpu_us);
 	binary_close(&module->binary);

@@ -9,6 +9,8 @@ enum module_kind {
 	MODULE_C_LIBRARY,
 	MODULE_MPI,
 	MODULE_CUDA,
+	MODULE_JVM,
+	MODULE_JAVA, /* no binary: all Java methods */
 	MODULE_TARRY
 };
 
@@ -37,8 +39,9 @@ struct module {
 
 struct code {
 	struct experiment *experiment;
-	VECTOR(struct module) modules; /* the first is for code in no binary */
+	VECTOR(struct module) modules; /* the first is for code in no binary, the second for Java */
 	struct map site_indices;       /* (module, address) -> index into its sites, plus 1 */
+	struct map java_methods;       /* (0, id) -> its kept record */
 	uint64_t cpu_us;	       /* of all sites */
 };
 

@@ -102,6 +102,7 @@ struct thread {
 	enum thread_role role;
 	enum thread_end how_ended;
 	struct kept_record successor; /* names the program that replaced it */
+	struct kept_record name;      /* the last that it gave itself */
 
 	uint64_t runnable_us; /* that the thread itself could tell from sleep */
 	struct sleep_class sleeps[SLEEP_CLASS_COUNT];

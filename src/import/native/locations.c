@@ -63,7 +63,18 @@ static void gather_runs(struct experiment *experiment)
 	}
 }
 
-static struct location describe(const struct thread_run *run)
+static string_id label_in_child(struct tree *tree, const struct thread *thread)
+{
+	string_id name = kept_text(tree, &thread->name), program = thread->process->program;
+
+	if (!name || name == program)
+		return program;
+	scoped(free_pointer) char *label =
+		text_format("%s: %s", tree_text(tree, program), tree_text(tree, name));
+	return tree_string(tree, label);
+}
+
+static struct location describe(struct tree *tree, const struct thread_run *run)
 {
 	const struct thread *first = run->threads[0], *last = run->threads[run->count - 1];
 	struct location location = {
@@ -82,7 +93,9 @@ static struct location describe(const struct thread_run *run)
 		location.label = first->label;
 	} else if (standing(first) == OTHER) {
 		location.kind = LOCATION_CHILD_PROCESS;
-		location.label = last->process->program;
+		location.label = label_in_child(tree, last);
+	} else {
+		location.label = kept_text(tree, &last->name);
 	}
 	return location;
 }
@@ -93,7 +106,7 @@ void list_locations(struct experiment *experiment)
 
 	gather_runs(experiment);
 	vector_each(run, &experiment->runs) {
-		struct location location = describe(run);
+		struct location location = describe(&result->tree, run);
 		size_t count = result->locations.count;
 
 		if (count && result->locations.items[count - 1].rank == location.rank)

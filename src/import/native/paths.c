@@ -68,12 +68,23 @@ static bool is_start_up(const struct module *module, const char *function)
 	return function[0] == '<';
 }
 
+/* A Java method stands under its caller, not under the JVM's ways of calling it. */
+static uint32_t skip_jvm(const struct builder *builder, uint32_t index)
+{
+	while (index >= FIRST_RECORDED_PATH && !builder->paths[index].name &&
+	       module_of(builder, &builder->paths[index])->kind == MODULE_JVM)
+		index = builder->plans.items[index].shown_parent;
+	return index;
+}
+
 static void plan_code(const struct builder *builder, const struct path *path, struct plan *plan)
 {
 	const struct plan *parent = &builder->plans.items[path->parent];
 	const struct module *module = module_of(builder, path);
 	const char *function = function_name(builder, path);
 
+	if (module->kind == MODULE_JAVA)
+		plan->shown_parent = skip_jvm(builder, plan->shown_parent);
 	/* Whatever calls this is _start, though a stripped program does not say so. */
 	if (parent->outermost && module->kind == MODULE_C_LIBRARY &&
 	    strstr(function, "_start_main")) {

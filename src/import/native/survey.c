@@ -89,6 +89,18 @@ static void count_sleep(struct thread *thread, uint64_t us)
 	class->total_us += (double)us;
 }
 
+/* A name that is only the start of the one before it was cut. */
+static void rename_thread(struct thread *thread, const struct record *record)
+{
+	struct kept_record *name = &thread->name;
+
+	if (record->field[0] == NAME_IS_WHOLE || !record->blob ||
+	    record->blob_size > name->blob_size || !name->blob ||
+	    memcmp(record->blob, name->blob, record->blob_size) != 0)
+		*name = (struct kept_record){ .blob = record->blob,
+					      .blob_size = record->blob_size };
+}
+
 static void survey_rare_record(struct thread *thread, const struct record *record)
 {
 	switch (record->kind) {
@@ -130,6 +142,10 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 		thread->ended = false;
 		keep(thread, record);
 		break;
+	case RECORD_THREAD_NAME:
+		rename_thread(thread, record);
+		break;
+	case RECORD_JAVA_METHOD:
 	case RECORD_MODULE:
 	case RECORD_PROCESS:
 	case RECORD_RANK:

@@ -55,6 +55,17 @@ static ALWAYS_INLINE struct thread *thread_claim(void)
 	return thread;
 }
 
+/* Like thread_claim(), but also inside a recorded call. */
+static ALWAYS_INLINE struct thread *thread_claim_anywhere(void)
+{
+	struct thread *thread = likely(current_thread) ? current_thread : thread_adopt();
+
+	if (unlikely(thread->busy))
+		return NULL;
+	thread_reclaim(thread);
+	return thread;
+}
+
 static ALWAYS_INLINE void thread_release(struct thread *thread)
 {
 	if (unlikely(thread->sample_due))

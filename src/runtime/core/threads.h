@@ -28,3 +28,7 @@ static inline bool signal_stack_serves_us(const stack_t *stack)
 	return !(stack->ss_flags & SS_DISABLE) &&
 	       stack->ss_size >= 2 * process.signal_frame_size + 512;
 }
+
+/* These two write to the calling thread's stream, also inside a recorded call. */
+void thread_record_name(const char *name, enum name_extent extent);
+PRINTF_LIKE(1, 2) void thread_note(const char *format, ...); /* see record_note() */

@@ -5,7 +5,6 @@
 #include "runtime/gpu/api_calls.h"
 
 #include <fnmatch.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "runtime/core/calls.h"
@@ -78,33 +77,6 @@ static CUpti_SubscriberHandle subscriber;
 static atomic_bool stopping;
 static _Atomic uint32_t open_calls;
 static __thread struct stepper launch_tickets __attribute__((tls_model("initial-exec")));
-
-/* Like thread_claim(), but also inside a recorded call. */
-static ALWAYS_INLINE struct thread *claim_anywhere(void)
-{
-	struct thread *thread = likely(current_thread) ? current_thread : thread_adopt();
-
-	if (unlikely(thread->busy))
-		return NULL;
-	thread_reclaim(thread);
-	return thread;
-}
-
-void gpu_note(const char *format, ...)
-{
-	char sentence[512];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(sentence, sizeof sentence, format, arguments);
-	va_end(arguments);
-
-	struct thread *thread = claim_anywhere();
-	if (thread) {
-		record_note(thread, sentence);
-		thread_release(thread);
-	}
-}
 
 static uint64_t queue_of(const struct api_call *call, const CUpti_CallbackData *data,
 			 CUstream stream)
@@ -194,7 +166,7 @@ static void on_call(void *unused UNUSED, CUpti_CallbackDomain domain, CUpti_Call
 	const CUpti_CallbackData *data = details;
 	const struct api_call *call =
 		(domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_calls : runtime_calls)[id];
-	struct thread *thread = claim_anywhere();
+	struct thread *thread = thread_claim_anywhere();
 
 	if (data->callbackSite == CUPTI_API_ENTER)
 		*data->correlationData = false; /* whether it is entered */

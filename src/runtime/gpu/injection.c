@@ -9,6 +9,7 @@
 #include "runtime/core/environment.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/process.h"
+#include "runtime/core/threads.h"
 #include "runtime/gpu/api_calls.h"
 #include "runtime/gpu/courier.h"
 #include "runtime/gpu/work_log.h"
@@ -30,7 +31,7 @@ static char *injection_path(char *users)
 	if (!process_start())
 		return users;
 	if (users && *users) {
-		gpu_note(NOT_MEASURED INJECTION_VARIABLE " names another tool.");
+		thread_note(NOT_MEASURED INJECTION_VARIABLE " names another tool.");
 		return users;
 	}
 	return dladdr(&measuring, &runtime) ? (char *)runtime.dli_fname : users;
@@ -71,9 +72,9 @@ static void explain_failure(CUptiResult result)
 
 	cupti.cuptiGetResultString(result, &text);
 	if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-		gpu_note(NOT_MEASURED "another profiler holds CUPTI.");
+		thread_note(NOT_MEASURED "another profiler holds CUPTI.");
 	else
-		gpu_note(NOT_MEASURED "CUPTI did not start (%s).", text);
+		thread_note(NOT_MEASURED "CUPTI did not start (%s).", text);
 }
 
 /* The driver calls this. Whatever happens, it is told that all is well. */
@@ -88,8 +89,8 @@ EXPORTED int InitializeInjection(void)
 	if (program_uses_cupti)
 		explain_failure(CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
 	else if (!cupti_open())
-		gpu_note(NOT_MEASURED "no libcupti.so for this driver was found. Name a toolkit "
-				      "in CUDA_HOME, or its directory in LD_LIBRARY_PATH.");
+		thread_note(NOT_MEASURED "no libcupti.so for this driver was found. Name a toolkit "
+					 "in CUDA_HOME, or its directory in LD_LIBRARY_PATH.");
 	else if ((result = start_measuring()) != CUPTI_SUCCESS)
 		explain_failure(result);
 	return 1;
@@ -103,7 +104,7 @@ static void *give_way_to(const void *caller, const char *function)
 		courier_stop();
 		work_log_stop();
 		api_calls_stop();
-		gpu_note("CUDA was measured only until the program began to use CUPTI itself.");
+		thread_note("CUDA was measured only until the program began to use CUPTI itself.");
 	}
 	return cupti_function_for(caller, function);
 }

@@ -45,8 +45,9 @@ void *pages_of_file(const char *path, size_t *size)
 }
 
 /* The kernel reads the new mask before it rejects the meaningless operation. */
-static bool page_is_readable(uintptr_t address)
+bool page_is_readable(uintptr_t address)
 {
+	KEEP_ERRNO;
 	uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE;
 	return page && syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) &&
 	       errno == EINVAL;

@@ -15,6 +15,9 @@ void *pages_of_file(const char *path, size_t *size);
 /* Returns false if any of the bytes cannot be read. */
 bool memory_read_checked(uintptr_t address, void *out, size_t size);
 
+/* Several times quicker, but another thread may unmap the page before it is read. */
+bool page_is_readable(uintptr_t address);
+
 static inline void errno_restore(const int *saved)
 {
 	errno = *saved;

@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "format/build_id.h"
+#include "format/java.h"
 #include "runtime/signal/loader.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/writer.h"
@@ -122,6 +123,8 @@ struct module *module_at(struct thread *thread, uintptr_t address)
 {
 	if (spans(thread->checked_module, address))
 		return thread->checked_module;
+	if (is_java_frame(address))
+		return NULL;
 
 	struct module *module = find_known(address);
 	return thread->checked_module = module ? module : add_from_loader(address);

@@ -199,6 +199,7 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 	struct unwind_target target = { .read = read_for_walk,
 					.find_module = module_for_walk,
 					.context = thread };
+	mixed_unwinder *mixed = process.unwind_mixed;
 	enum unwind_end end;
 
 	/* Only the part of the stack that is in use is known to be mapped. */
@@ -215,7 +216,8 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 		}
 		walk->frames = thread->many_frames ? thread->many_frames : thread->frames;
 		walk->capacity = thread->many_frames ? FRAME_LIMIT : USUAL_FRAME_LIMIT;
-		end = unwind(registers, &target, &thread->unwind_cache, walk);
+		end = mixed ? mixed(thread, registers, &target, walk)
+			    : unwind(registers, &target, &thread->unwind_cache, walk);
 	} while (end == UNWIND_TOO_DEEP ? make_room_for_frames(thread)
 					: (walk->guessed || end != UNWIND_COMPLETE) &&
 						  read_files_of(thread, walk));

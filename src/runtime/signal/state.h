@@ -9,6 +9,14 @@
 #include "format/ticks.h"
 #include "unwind/unwind.h"
 
+struct thread;
+
+/* Like unwind(), for a process whose stacks hold generated code. */
+typedef enum unwind_end mixed_unwinder(struct thread *thread,
+				       const struct unwind_registers *registers,
+				       const struct unwind_target *target,
+				       struct unwind_walk *walk);
+
 struct process {
 	struct hub *hub; /* NULL if this process is not measured */
 	enum tick_source tick_source;
@@ -21,6 +29,7 @@ struct process {
 	uint64_t first_ticks, first_ns;	  /* one moment on both clocks */
 	const volatile bool *is_original; /* reads false in a child made without libc's fork */
 	uintptr_t helper_code_start, helper_code_end; /* threads that start there work for us */
+	mixed_unwinder *_Atomic unwind_mixed;	      /* or NULL */
 	void (*_Atomic before_end)(
 		void); /* runs before exit and exec, perhaps in a signal handler */
 };
