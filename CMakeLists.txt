@@ -39,5 +39,7 @@ if(TARRY_ANALYSIS)
 endif()
 tarry_add_directory(src/cli)
 
+include(cmake/packages.cmake)
+
 enable_testing()
 tarry_add_directory(tests)

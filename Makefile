@@ -29,7 +29,7 @@ define run_tests
 @TARRY="$1/bin/tarry" $(PYTHON) -m pytest -q tests/e2e $2 $(TESTS)
 endef
 
-.PHONY: all setup demo test test-sanitized lint fuzz bench install clean help
+.PHONY: all setup demo test test-sanitized lint fuzz bench install packages clean help
 
 ifneq ($(shell command -v $(CMAKE)),)
 all: ## build what this machine's libraries allow
@@ -57,7 +57,7 @@ demo: ## find the imbalance in an example MPI program
 	@scripts/demo
 
 test: ## run all tests; TESTS='-k mpi' selects among the end-to-end ones
-	@scripts/install-packages build demo test
+	@scripts/install-packages build demo test packages
 	$(call cmake_build,$(BUILD),,all unit_tests)
 	$(call run_tests,$(BUILD))
 
@@ -86,6 +86,11 @@ bench: ## measure tarry beside its peers; ROWS='start otf2' selects
 	@scripts/install-packages build demo bench
 	$(call cmake_build,$(BUILD),,all)
 	@$(PYTHON) -m bench $(ROWS)
+
+packages: ## build a .deb and a source tarball in BUILD/packages
+	@scripts/install-packages build packages
+	$(call cmake_build,$(BUILD),,all)
+	@cd "$(BUILD)" && cpack && cpack --config CPackSourceConfig.cmake
 
 clean: ## remove all that was built
 	rm -rf "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-fuzz"

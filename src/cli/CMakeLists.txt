@@ -13,9 +13,10 @@ else()
 	target_link_libraries(tarry PRIVATE tarry_launch)
 endif()
 
-add_executable(write-manual manual_main.c ${front_verbs})
-target_compile_definitions(write-manual PRIVATE TARRY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(write-manual PRIVATE tarry_launch)
+file(GLOB generators CONFIGURE_DEPENDS generate/*.c)
+add_executable(write-share ${generators} ${front_verbs})
+target_compile_definitions(write-share PRIVATE TARRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(write-share PRIVATE tarry_launch)
 
 if(TARRY_ANALYSIS)
 	file(GLOB sources CONFIGURE_DEPENDS *.c)
@@ -32,15 +33,16 @@ if(TARRY_ANALYSIS)
 	set_target_properties(tarry-analysis PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TARRY_LIB_DIR}
 		ENABLE_EXPORTS ON)
 	install(TARGETS tarry-analysis RUNTIME DESTINATION lib/tarry)
-	target_link_libraries(write-manual PRIVATE analysis_verbs)
+	target_link_libraries(write-share PRIVATE analysis_verbs)
 else()
-	target_sources(write-manual PRIVATE verb.c)
+	target_sources(write-share PRIVATE verb.c)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING)
-	set(pages ${CMAKE_BINARY_DIR}/share/man/man1)
-	add_custom_command(TARGET write-manual POST_BUILD VERBATIM
-		COMMAND ${CMAKE_COMMAND} -E make_directory ${pages}
-		COMMAND write-manual ${pages})
-	install(DIRECTORY ${pages} DESTINATION share/man)
+	set(share ${CMAKE_BINARY_DIR}/share)
+	add_custom_command(TARGET write-share POST_BUILD VERBATIM
+		COMMAND ${CMAKE_COMMAND} -E make_directory ${share}/man/man1
+			${share}/bash-completion/completions
+		COMMAND write-share ${share})
+	install(DIRECTORY ${share}/man ${share}/bash-completion DESTINATION share)
 endif()

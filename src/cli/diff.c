@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/suggest.h"
 #include "cli/input_options.h"
 #include "cli/request_options.h"
 
@@ -17,11 +18,17 @@ enum {
 	FIRST_INPUT_OPTION = FIRST_REQUEST_OPTION + REQUEST_OPTION_COUNT
 };
 
+static const char *scaling_name(size_t index)
+{
+	return index == 0 ? "strong" : index == 1 ? "weak" : NULL;
+}
+
 static const struct option_row options[] = {
 	[FAIL_ABOVE] = { "fail-above", 0, "PERCENT",
 			 "exit with 3 if the total grew more, beyond noise" },
-	[SCALING] = { "scaling", 0, "KIND", "strong or weak: charge the loss to code" },
-	[VIEW] = { "view", 'v', "VIEW", "one of the views below" },
+	[SCALING] = { "scaling", 0, "KIND", "strong or weak: charge the loss to code",
+		      scaling_name },
+	[VIEW] = { "view", 'v', "VIEW", "one of the views below", diff_view_name },
 	REQUEST_OPTION_ROWS,
 	INPUT_OPTION_ROWS,
 };
@@ -32,14 +39,15 @@ static enum scaling scaling;
 
 static struct error *set_option(size_t index, const char *argument)
 {
+	size_t kind;
+
 	switch (index) {
 	case FAIL_ABOVE:
 		request.has_limit = true;
 		return option_percentage("fail-above", argument, 1e6, &request.limit);
 	case SCALING:
-		scaling = strcmp(argument, "weak") ? SCALING_STRONG : SCALING_WEAK;
-		if (scaling == SCALING_STRONG && strcmp(argument, "strong") != 0)
-			return error_new("--scaling takes strong or weak, not '%s'", argument);
+		TRY(find_name("kind of scaling", argument, scaling_name, &kind));
+		scaling = SCALING_STRONG + kind;
 		return NULL;
 	case VIEW:
 		return diff_set_view(&request, argument);

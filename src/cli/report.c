@@ -8,7 +8,7 @@ enum {
 };
 
 static const struct option_row options[] = {
-	[VIEW] = { "view", 'v', "VIEW", "one of the views below" },
+	[VIEW] = { "view", 'v', "VIEW", "one of the views below", view_name },
 	REQUEST_OPTION_ROWS,
 	INPUT_OPTION_ROWS,
 };

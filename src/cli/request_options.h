@@ -20,8 +20,8 @@ enum {
 /* clang-format off */
 #define REQUEST_OPTION_ROWS \
 	{ "metric", 'm', "ID", "what to count; report's metrics view lists the ids" }, \
-	{ "detail", 'd', "LEVEL", "functions, loops or lines (text: loops)" }, \
-	{ "format", 'f', "FORMAT", "text, tsv, csv, json or folded" }, \
+	{ "detail", 'd', "LEVEL", "functions, loops or lines (text: loops)", detail_name }, \
+	{ "format", 'f', "FORMAT", "text, tsv, csv, json or folded", format_name }, \
 	{ "rank", 'r', "LIST", "only these ranks, like 0,2-5" }, \
 	{ "thread", 't', "LIST", "only these threads of each rank" }, \
 	{ "subtree", 's', "NAME", "only this function or loop and what it calls" }, \

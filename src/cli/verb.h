@@ -15,6 +15,8 @@ struct option_row {
 	char letter;	      /* or 0 */
 	const char *argument; /* its placeholder in help, or NULL for a switch */
 	const char *help;
+	/* The words that the shell offers for the argument; NULL follows the last. May be NULL. */
+	const char *(*choice)(size_t index);
 };
 
 struct verb {

@@ -1,4 +1,4 @@
-/* All verbs, for a program that links only some of them. Include it in one file of the program. */
+/* All verbs, for a program that links only some of them. */
 #pragma once
 
 #include "cli/verb.h"

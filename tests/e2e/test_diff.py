@@ -86,7 +86,7 @@ def test_a_killed_run_cannot_pass_the_limit(stages):
         ("diff a a a", 2, "put 'vs' between"),
         ("diff vs a a", 2, "'vs' stands once"),
         ("diff a a --fail-above much", 2, "takes a percentage"),
-        ("diff a a --scaling well", 2, "strong or weak"),
+        ("diff a a --scaling well", 2, "strong"),
         ("diff a a --metric tme", 2, "time"),
         ("diff a a --subtree nowhere", 2, "nowhere"),
         ("merge a -o b", 2, "at least two inputs"),

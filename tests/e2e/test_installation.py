@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, TARRY, Result, run, tarry
+from harness import ROOT, TARRY, Result, mpirun, run, tarry
 
 BUILD = TARRY.parents[1]
 VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
@@ -116,3 +116,28 @@ def test_nothing_happens_when_all_packages_are_there(install_packages):
 def test_an_unknown_section_is_refused(install_packages):
     done, commands = install_packages("demo", "nonsense", have=[], user=0, status=2)
     assert "nonsense" in done.stderr and commands == []
+
+
+@pytest.mark.unsanitized
+def test_the_debian_package_finds_an_imbalance(build):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd(), timeout=300)
+    (package,) = pathlib.Path().glob("tarry_*.deb")
+    assert "libdw1" in run("dpkg-deb", "--field", package, "Depends").stdout
+    run("dpkg-deb", "--extract", package, "root")
+    installed = "root/usr/bin/tarry"
+    program = build("report/uneven.c", cc="mpicc.openmpi")
+    run(*mpirun(2), installed, "run", "--quiet", "-o", "experiment", program)
+    causes = run(installed, "report", "experiment", "--view", "causes", "--format", "tsv").stdout
+    assert "main;step;extra" in causes
+    assert Result().total("visits", under=["main", "step"], leaf="MPI_Barrier") == 40
+
+
+@pytest.mark.unsanitized
+def test_the_source_tarball_has_the_sources_and_nothing_built():
+    config = BUILD / "CPackSourceConfig.cmake"
+    run("cpack", "--config", config, "-B", os.getcwd(), timeout=300)
+    (tarball,) = pathlib.Path().glob("tarry-*.tar.gz")
+    names = {name.partition("/")[2] for name in run("tar", "-tf", tarball).stdout.splitlines()}
+    sources = {str(path.relative_to(ROOT)) for path in (ROOT / "src").rglob("*.[ch]")}
+    assert sources | {"Makefile", "scripts/build-without-cmake"} <= names
+    assert [name for name in names if re.match(r"build|\.git/|.*\.(o|so|pyc)$", name)] == []

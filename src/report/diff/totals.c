@@ -186,14 +186,13 @@ static void repeat_warnings(const struct diff *diff)
 				vector_push(&first_names, comparison->runs[i].name);
 		}
 	}
-	vector_each(count, &counts.entries)
-		vector_push(
-			&diff->document->warnings,
-			document_format(diff->document, "%s: %s",
-					runs_words(diff,
-						   first_names.items[count - counts.entries.items],
-						   count->sum),
-					string_pool_text(&sentences, count->key)));
+	for (size_t i = 0; i < first_names.count; i++) {
+		struct tally_entry count = counts.entries.items[i];
+		vector_push(&diff->document->warnings,
+			    document_format(diff->document, "%s: %s",
+					    runs_words(diff, first_names.items[i], count.sum),
+					    string_pool_text(&sentences, count.key)));
+	}
 }
 
 static void add_notes(const struct diff *diff)

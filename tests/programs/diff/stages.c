@@ -8,10 +8,12 @@
 #define SOLVE 0.2
 #define ASSEMBLE 0.2
 
-#define SPIN_UNTIL(end, sink)                            \
-	while (seconds(CLOCK_THREAD_CPUTIME_ID) < (end)) \
-		for (int i = 0; i < 100000; i++)         \
-	(sink) = (sink)*0.5 + 1
+/* A macro, so that each use is a loop of its own line. */
+#define SPIN_UNTIL(end, sink)                    \
+	do                                       \
+		for (int i = 0; i < 100000; i++) \
+			(sink) = (sink)*0.5 + 1; \
+	while (seconds(CLOCK_THREAD_CPUTIME_ID) < (end))
 
 static int threads = 1;
 

@@ -1,8 +1,9 @@
-/* write-manual DIR: the build's writer of manual pages, from the same tables as --help. */
+/* Manual pages, in roff. */
 #include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/generate/generate.h"
 #include "cli/verb_list.h"
 
 /* Writes text so that roff prints it as it is, and what is copied from the page still runs. */
@@ -86,11 +87,11 @@ static void put_list(const struct verb *verb)
 	}
 }
 
-static void put_verb(const char *name, const struct listed_verb *page)
+void put_manual_page(const struct verb *verb, const char *summary)
 {
-	const struct verb *verb = page->verb;
+	scoped(free_pointer) char *name = text_format("tarry-%s", verb->name);
 
-	put_title(name, page->summary);
+	put_title(name, summary);
 	printf(".SH SYNOPSIS\n.B tarry %s\n[OPTION]... ", verb->name);
 	put_line(verb->operands);
 	puts(".SH DESCRIPTION");
@@ -104,7 +105,7 @@ static void put_verb(const char *name, const struct listed_verb *page)
 	puts(".SH SEE ALSO\n.BR tarry (1)");
 }
 
-static void put_overview(void)
+void put_manual_overview(void)
 {
 	put_title("tarry", "tell why a parallel program is slow");
 	puts(".SH SYNOPSIS\n.B tarry\nVERB [OPTION]... [ARGUMENT]...\n.SH DESCRIPTION");
@@ -118,31 +119,4 @@ static void put_overview(void)
 			put_line(verb_list[i].summary);
 		}
 	put_examples("mpirun -n 4 tarry run ./app\ntarry report");
-}
-
-/* Without a page, writes the overview. */
-static struct error *write_page(const char *directory, const struct listed_verb *page)
-{
-	scoped(free_pointer) char *name =
-		page ? text_format("tarry-%s", page->verb->name) : text_copy("tarry");
-	scoped(free_pointer) char *path = text_format("%s/%s.1", directory, name);
-
-	if (!freopen(path, "w", stdout))
-		return error_errno("cannot create %s", path);
-	if (page)
-		put_verb(name, page);
-	else
-		put_overview();
-	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write %s", path) : NULL;
-}
-
-int main(int argc, char **argv)
-{
-	struct error *err =
-		argc == 2 ? write_page(argv[1], NULL) : error_new("usage: write-manual DIR");
-
-	for (size_t i = 0; !err && i < COUNT_OF(verb_list); i++)
-		if (verb_list[i].verb)
-			err = write_page(argv[1], &verb_list[i]);
-	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
 }
