@@ -144,30 +144,35 @@ static struct error *read_index(const struct cube *cube, struct table *table, st
 	return NULL;
 }
 
-/* A table gives each row's place before and after compression, and its compressed size. */
+/* For each row, a table gives its place before and after compression, and its compressed size. */
 static struct error *inflate_rows(struct cube *cube, struct table *table, struct cursor *data,
 				  size_t row_size)
 {
-	uint64_t count = next_number(data, 8, table->swapped), filled = 0;
-	size_t size = table->indexed.count * row_size;
+	enum {
+		ENTRY_SIZE = 3 * 8
+	};
+	uint64_t count = next_number(data, 8, table->swapped);
+	size_t size = table->indexed.count * row_size, row = 0;
 
-	if (count > cursor_left(data) / 24)
+	if (count > cursor_left(data) / ENTRY_SIZE)
 		return error_new("its data is cut short");
-	struct cursor entries = cursor_over(cursor_bytes(data, count * 24), count * 24);
+	struct cursor entries =
+		cursor_over(cursor_bytes(data, count * ENTRY_SIZE), count * ENTRY_SIZE);
 	TRY(spend(cube, size));
 	table->inflated = allocate(size, 1);
-	while (cursor_bytes(&entries, 16)) {
+	while (cursor_bytes(&entries, 8)) {
+		struct cursor packed = *data;
+		cursor_bytes(&packed, next_number(&entries, 8, table->swapped));
 		uint64_t packed_size = next_number(&entries, 8, table->swapped);
-		const uint8_t *packed = cursor_bytes(data, packed_size);
 		if (!packed_size)
 			continue;
-		if (!packed || filled == size ||
-		    libdeflate_zlib_decompress(cube->inflater, packed, packed_size,
-					       table->inflated + filled, row_size, NULL))
+		TRY(spend(cube, packed_size));
+		if (packed_size > cursor_left(&packed) || row == table->indexed.count ||
+		    libdeflate_zlib_decompress(cube->inflater, packed.at, packed_size,
+					       table->inflated + row++ * row_size, row_size, NULL))
 			return error_new("its compressed data is damaged");
-		filled += row_size;
 	}
-	*data = cursor_over(table->inflated, filled);
+	*data = cursor_over(table->inflated, row * row_size);
 	return NULL;
 }
 
