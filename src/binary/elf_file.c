@@ -168,6 +168,16 @@ const struct section *elf_file_section_at(const struct elf_file *file, uint64_t 
 	return NULL;
 }
 
+uint64_t elf_file_code_end(const struct elf_file *file)
+{
+	uint64_t end = 0;
+
+	vector_each(section, &file->sections)
+		if (section->header.sh_flags & SHF_EXECINSTR)
+			end = MAX(end, section->header.sh_addr + section->header.sh_size);
+	return end;
+}
+
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type)
 {
 	vector_each(segment, &file->segments)

@@ -40,6 +40,9 @@ const struct section *elf_file_section(const struct elf_file *file, const char *
 const struct section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 const struct section *elf_file_section_at(const struct elf_file *file, uint64_t address);
 
+/* The address after the last instruction. */
+uint64_t elf_file_code_end(const struct elf_file *file);
+
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
 
 /* What is loaded from `address` to the end of its segment; no bytes if nothing is. */

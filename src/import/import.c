@@ -9,6 +9,7 @@
 #include "import/native/native.h"
 #include "import/otf2/otf2.h"
 #include "import/profile.h"
+#include "import/profiles/profiles.h"
 #include "import/signature.h"
 #include "import/sources.h"
 #include "import/xml/cube.h"
@@ -40,6 +41,10 @@ static const struct input_kind {
 	{ native_recognises, native_import },
 	{ otf2_recognises, otf2_import },
 	{ cube_recognises, NULL, cube_import_by_plugin, "profile.cubex" },
+	{ hpctoolkit_recognises, NULL, hpctoolkit_import, "meta.db" },
+	{ tau_recognises, NULL, tau_import },
+	{ gmon_recognises, NULL, gmon_import, "gmon.out" },
+	{ folded_recognises, NULL, folded_import },
 };
 
 /* What people may well bring, and tarry does not read. */
@@ -55,6 +60,11 @@ static const struct {
 	{ NULL, ".cubex", NULL, "not a Cube archive, whatever its name" },
 	{ NULL, ".cube", NULL, "a Cube 3 profile, which cube3to4 converts" },
 	{ NULL, ".cube.gz", NULL, "a Cube 3 profile, which cube3to4 converts" },
+	{ NULL, "experiment.xml", "experiment.xml",
+	  "an HPCToolkit database from before version 4: run a current hpcprof" },
+	{ "HPCRUN", ".hpcrun", NULL,
+	  "a raw HPCToolkit measurement: hpcprof makes a database of it" },
+	{ "PERFILE", NULL, NULL, "a file of perf's: tarry reads it once its stacks are folded" },
 	{ "\x1f\x8b", NULL, NULL, "compressed: unpack it first" },
 	{ "\3B", ".evt", NULL, "one part of an OTF2 trace: name its anchor file, NAME.otf2" },
 	{ "\xd4ry1", NULL, NULL, "one part of an experiment: name its directory" },

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "format/java.h"
+#include "import/code_frames.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
 #include "import/native/hot_code.h"
@@ -144,19 +145,7 @@ static void find_binary(const struct experiment *experiment, struct module *modu
 
 frame_id module_frame(struct module *module, const struct scope *scope)
 {
-	static const uint8_t frame_kinds[] = {
-		[SCOPE_FUNCTION] = FRAME_FUNCTION,
-		[SCOPE_INLINED] = FRAME_INLINED,
-		[SCOPE_LOOP] = FRAME_LOOP,
-		[SCOPE_LINE] = FRAME_LINE,
-	};
-	struct frame frame = { .line = scope->line,
-			       .kind = frame_kinds[scope->kind],
-			       .vector_bits = scope->vector_bits };
-
-	frame.name = tree_string(&module->draft, scope->name);
-	frame.file = tree_string(&module->draft, scope->file);
-	return tree_frame(&module->draft, frame);
+	return scope_frame(&module->draft, NULL, scope);
 }
 
 static void add_frame(struct module *module, const struct scope *scope)
