@@ -27,7 +27,8 @@ USES: dict[str, list[str]] = {
     "import": ["model"],
     "analysis": ["model"],
     "report": ["analysis", "import"],
-    "cli": ["report", "launch"],
+    "view": ["report"],
+    "cli": ["view", "launch"],
 }
 
 

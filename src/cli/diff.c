@@ -5,6 +5,8 @@
 #include "base/suggest.h"
 #include "cli/input_options.h"
 #include "cli/request_options.h"
+#include "view/comparison_page.h"
+#include "view/page.h"
 
 enum {
 	EXIT_OVER_LIMIT = 3
@@ -14,6 +16,7 @@ enum {
 	FAIL_ABOVE,
 	SCALING,
 	VIEW,
+	OUTPUT,
 	FIRST_REQUEST_OPTION,
 	FIRST_INPUT_OPTION = FIRST_REQUEST_OPTION + REQUEST_OPTION_COUNT
 };
@@ -29,6 +32,7 @@ static const struct option_row options[] = {
 	[SCALING] = { "scaling", 0, "KIND", "strong or weak: charge the loss to code",
 		      scaling_name },
 	[VIEW] = { "view", 'v', "VIEW", "one of the views below", diff_view_name },
+	[OUTPUT] = { "output", 'o', "PAGE.html", "also write a page to explore it in" },
 	REQUEST_OPTION_ROWS,
 	INPUT_OPTION_ROWS,
 };
@@ -36,6 +40,7 @@ static const struct option_row options[] = {
 static struct diff_request request;
 static struct input_options input;
 static enum scaling scaling;
+static const char *page_path;
 
 static struct error *set_option(size_t index, const char *argument)
 {
@@ -51,6 +56,9 @@ static struct error *set_option(size_t index, const char *argument)
 		return NULL;
 	case VIEW:
 		return diff_set_view(&request, argument);
+	case OUTPUT:
+		page_path = argument;
+		return page_check_path(page_path);
 	default:
 		return index < FIRST_INPUT_OPTION
 			       ? request_set_option(&request.shared, index - FIRST_REQUEST_OPTION,
@@ -99,6 +107,8 @@ static int compare(struct comparison *comparison, char **paths)
 	if (err)
 		return error_report(err, EXIT_BAD_USAGE);
 	err = diff_write(comparison, &request, &(struct output){ stdout, screen_of(stdout) });
+	if (!err && page_path)
+		err = comparison_page_write(comparison, &request, page_path);
 	if (!err && diff_exceeds_limit(comparison, &request))
 		return EXIT_OVER_LIMIT;
 	if (!err && request.has_limit)
@@ -132,6 +142,7 @@ const struct verb diff_verb = {
 	.options = options,
 	.option_count = COUNT_OF(options),
 	.examples = "tarry diff before after\n"
+		    "tarry diff before after -o changes.html\n"
 		    "tarry diff main-* vs patch-* --fail-above 5\n"
 		    "tarry diff before after --view top-down --metric waiting\n"
 		    "tarry diff --scaling strong on-4 on-16 on-64",

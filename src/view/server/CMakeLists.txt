@@ -1,0 +1,1 @@
+tarry_plugin(server external::microhttpd external::jansson)

@@ -1,0 +1,133 @@
+// The opening page: what is worth fixing, with links to the evidence.
+
+import { bar, card, h, link, swatch } from "tarry/dom.js";
+import { capitalised, seconds } from "tarry/format.js";
+import { load } from "tarry/pack.js";
+import { metricNamed, PARTS_OF_TIME, run } from "tarry/run.js";
+import { thumbnail } from "tarry/timeline/thumbnail.js";
+import * as documents from "tarry/views/document.js";
+import { efficiencyBar } from "tarry/views/efficiency.js";
+
+const { atLongestWait, atPath, blockElement, records, sentence, tableElement, troubles } =
+  documents;
+
+/** @typedef {Record<string, Cell | null | undefined>} Fields */
+
+const LEAST_SHARE = 0.005;
+
+/** @param {Fields | undefined} time */
+function timeCard(time) {
+  const values = PARTS_OF_TIME.map((id) => time?.[id]?.number ?? 0);
+  const whole = values.reduce((a, b) => a + b);
+  const parts = PARTS_OF_TIME.map((id, i) => ({ share: values[i] / whole, colour: id }));
+  const figures = parts.map(
+    ({ share, colour }) =>
+      share >= LEAST_SHARE &&
+      link(
+        { view: "flame", metric: colour, node: "", root: "" },
+        "",
+        h("b", {}, `${Math.round(100 * share)} %`),
+        swatch(`var(--${colour})`, metricNamed(colour)?.words),
+      ),
+  );
+
+  return whole > 0 && card("Where time goes", h("div", "figures large", figures), bar(parts));
+}
+
+/** @param {Fields | undefined} efficiency */
+function efficiencyCard(efficiency) {
+  if (!efficiency) return undefined;
+  const figures = Object.entries(efficiency).map(([key, cell]) =>
+    link({ view: "efficiency" }, "", h("b", {}, cell?.text), h("span", {}, key.replace("_", " "))),
+  );
+  const parallel = efficiency.parallel?.number ?? 0;
+
+  return card("Efficiency", h("div", "figures large", figures), efficiencyBar(parallel));
+}
+
+/** @param {Fields} finding */
+function evidence({ waiting_callpath: waiting, cause_callpath: cause }) {
+  const waits = Boolean(waiting?.node);
+  const code = cause?.node ? cause : waiting;
+  const inTime = { ...atPath(code), metric: "" };
+  const hasLines = run.rows.source_lines > 0;
+  /** @type {[unknown, string, Partial<State>][]} */
+  const links = [
+    [cause?.node, waits ? "The cause" : "The code", { ...inTime, view: "top-down" }],
+    [cause?.node && hasLines, "Its source", { ...inTime, view: "source", file: "", line: "" }],
+    [waits, "The waiting call", { ...atPath(waiting), view: "top-down", metric: "" }],
+    [run.locations.length > 1, "Rank by rank", { ...inTime, view: "ranks" }],
+    [waits && run.rows.spans, "On the timeline", waiting ? atLongestWait(waiting) : {}],
+    [!code?.node, "Flame graph", { ...inTime, view: "flame" }],
+  ];
+
+  return links.map(([exists, words, changes]) => Boolean(exists) && link(changes, "chip", words));
+}
+
+/**
+ * Sets the names of a finding's call paths apart in its sentence.
+ * @param {Fields} finding
+ */
+function findingText(finding) {
+  const paths = [finding.waiting_callpath, finding.cause_callpath];
+  const names = paths.flatMap((path) => (path?.node ? [path.text, ...(path.callers ?? [])] : []));
+  const words = sentence(finding.text?.text ?? "").split(/([\w:~]+)/);
+
+  return words.map((word) =>
+    names.includes(word) || /\w::\w/.test(word) ? h("span", "code", word) : word,
+  );
+}
+
+/**
+ * @param {Fields} finding
+ * @param {number} index
+ */
+function findingCard(finding, index) {
+  const saving = finding.saving?.number ?? 0;
+  const gain = `${Math.round((100 * saving) / run.wall)} % of the run`;
+
+  return h(
+    "section",
+    "card finding",
+    h(
+      "div",
+      {},
+      h("h2", {}, h("span", "number", String(index + 1)), capitalised(finding.kind?.text ?? "")),
+      h("p", {}, findingText(finding)),
+      h("nav", { "aria-label": "evidence" }, evidence(finding)),
+    ),
+    saving > 0 &&
+      h(
+        "div",
+        "saving",
+        h("span", {}, "saves up to"),
+        h("b", {}, seconds(saving)),
+        h("span", {}, gain),
+      ),
+  );
+}
+
+export async function showFindings() {
+  const report = await load("report/summary");
+  const block = (/** @type {string} */ name) => report.blocks.find(({ key }) => key === name);
+  const [findings, hotSpots] = [block("findings"), block("hot_spots")];
+  const tiles = [
+    timeCard(records(block("time"))[0]),
+    efficiencyCard(records(block("efficiency"))[0]),
+  ];
+  const others = report.blocks.filter(
+    (other) =>
+      other !== findings && other !== hotSpots && !(tiles[0] && other.kind === "paragraph"),
+  );
+
+  return h(
+    "div",
+    { class: "page", tabindex: 0 },
+    troubles(report),
+    tiles.some(Boolean) && h("div", "tiles", tiles),
+    records(findings).map(findingCard),
+    run.rows.spans > 0 && card("Timeline", thumbnail()),
+    hotSpots?.rows.length ? card("Hot spots", tableElement(hotSpots)) : "",
+    others.map((other) => blockElement(other)),
+  );
+}
