@@ -2,6 +2,7 @@
 #include "analysis/critical_path.h"
 #include "analysis/delays.h"
 #include "analysis/digest.h"
+#include "analysis/holds.h"
 #include "analysis/imbalance.h"
 #include "analysis/logical_clock.h"
 #include "analysis/profile.h"
@@ -178,6 +179,7 @@ static struct error *run_passes(struct study *study)
 	warn_of_mismatches(study->result, attempt.mismatches);
 	struct path_part *path = look_back(&attempt.ledger);
 	ledger_publish(&attempt.ledger);
+	holds_place_idle_threads(study);
 	spread_times(study, path);
 	if (path) {
 		count_imbalance(study);

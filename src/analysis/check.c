@@ -109,6 +109,8 @@ static struct error *check_at_most(const char *what, double seconds, const char 
 static struct error *check_totals(const struct result *result)
 {
 	double waiting = quantity_total(result, quantity_derived(QUANTITY_WAITING), &everything);
+	double idling = quantity_total(result, quantity_of_metric(result, METRIC_IDLE_THREADS),
+				       &everything);
 	double linked = 0, blamed = 0;
 
 	vector_each(link, &result->wait_links)
@@ -120,7 +122,7 @@ static struct error *check_totals(const struct result *result)
 	TRY(check_at_most("waiting with a cause", blamed, "all waiting", waiting));
 	TRY(check_at_most("the cost of delays",
 			  quantity_total(result, quantity_derived(QUANTITY_DELAY), &everything),
-			  "all waiting", waiting));
+			  "all waiting and idling", waiting + idling));
 	return check_at_most("the critical path",
 			     quantity_total(result,
 					    quantity_of_metric(result, METRIC_CRITICAL_PATH),

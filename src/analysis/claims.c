@@ -98,7 +98,7 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 	if (!wait.ticks)
 		return 0;
 	wait.origin = ledger_origin(finder->ledger, claim->kind, lane->node);
-	ledger_add(finder->ledger, &wait);
+	ledger_add(finder->ledger, &wait, wait.ticks);
 	if (claim->kind != WAIT_POLLING)
 		ledger_add_part(finder->ledger, claim->part, lane->location, lane->node,
 				MIN(claim->part_ticks, wait.ticks));
@@ -109,6 +109,7 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 						   .seconds = wait.ticks });
 	if (wait_treatment(claim->kind, study->options->classic) < WAIT_SYNCHRONISES)
 		return wait.ticks;
+	ledger_log(finder->ledger, &wait, (struct window){ 0 });
 	if (!claim->has_points || !points_set_wait(&study->tracks[wait.waiter].points, wait.mark,
 						   claim->sync, wait.ticks))
 		add_pair_of_points(study, matcher, lane, claim, &wait);

@@ -34,6 +34,7 @@ struct waiter {
 	struct claim claim; /* the best so far in this call */
 	uint64_t ideal_now; /* since the run's start, if all communication took no time */
 	uint64_t latest_leave;
+	uint64_t held_ticks; /* of a wait that goes on in the next hold */
 	struct late_senders late_senders;
 };
 

@@ -19,10 +19,12 @@ struct contrast {
 enum {
 	PROPORTION_COUNT = 4,
 	ANY_PROPORTION = PROPORTION_COUNT,
+	WHOLLY, /* nothing is set against the cause, so its samples count as they are */
 	/* A segment is the same on both sides if it differs by less than this part of the excess.
 	 */
 	NEGLIGIBLE_PART = 16,
 	TRUSTED_SAMPLE_COUNT = 25,
+	TELLING_SAMPLE_COUNT = 8,
 };
 
 static const double SURE_ENOUGH = 0.5, OFF_CPU_MAJORITY = 0.6, DEVIATIONS = 4;
@@ -122,8 +124,10 @@ uint32_t contrasts_add(struct contrasts *contrasts, const struct workload *cause
 {
 	const struct pairing pairing = { contrasts->study, { cause, waiter }, excess };
 	uint64_t ticks = differing_ticks(&pairing, ROLE_CAUSE);
-	struct contrast *pool = pool_of(contrasts, cause->interval.location,
-					chief_segment(&pairing), proportion_of(excess, ticks));
+	bool wholly = waiter->is_span && !waiter->activities.count;
+	struct contrast *pool =
+		pool_of(contrasts, cause->interval.location, chief_segment(&pairing),
+			wholly ? WHOLLY : proportion_of(excess, ticks));
 
 	pool_side(pool, &pairing, ROLE_CAUSE, ticks, MAX(sharers, 1));
 	pool_side(pool, &pairing, ROLE_WAITER, differing_ticks(&pairing, ROLE_WAITER), 1);
@@ -145,8 +149,9 @@ static void merge(struct evidence *sum, const struct evidence *part)
 static size_t wider_pool(struct contrasts *contrasts, size_t index, bool widest)
 {
 	const struct contrast *own = &contrasts->pools.items[index];
-	struct contrast *wider = pool_of(contrasts, NO_LOCATION, own->segment,
-					 widest ? ANY_PROPORTION : own->proportion);
+	struct contrast *wider =
+		pool_of(contrasts, NO_LOCATION, own->segment,
+			widest && own->proportion != WHOLLY ? ANY_PROPORTION : own->proportion);
 
 	return wider - contrasts->pools.items;
 }
@@ -180,12 +185,24 @@ static double off_cpu_fraction(const struct contrast *pool, const struct track *
 								      : 0;
 }
 
+static double take_samples_as_shares(struct contrast *pool)
+{
+	vector_each(sampled, &pool->evidence.nodes)
+		if (sampled->sampled_ns[ROLE_CAUSE] > 0)
+			vector_push(
+				&pool->shares,
+				(struct share){ sampled->node, sampled->sampled_ns[ROLE_CAUSE] });
+	return MIN(evidence_sample_count(&pool->evidence, ROLE_CAUSE) / TELLING_SAMPLE_COUNT, 1);
+}
+
 static const struct contrast *explained(struct contrasts *contrasts, size_t index,
 					const struct outline *functions)
 {
 	struct contrast *pool = &contrasts->pools.items[index];
 
-	if (pool->sure < 0)
+	if (pool->sure < 0 && pool->proportion == WHOLLY)
+		pool->sure = take_samples_as_shares(pool);
+	else if (pool->sure < 0)
 		pool->sure = difference_find(&pool->evidence, &contrasts->study->result->tree,
 					     functions, &pool->shares);
 	return pool;
@@ -227,7 +244,11 @@ static void explain(struct contrasts *contrasts, size_t index, const struct outl
 		vector_each(share, &best->shares)
 			vector_push(&own->shares, *share);
 	}
-	shares_complete(&own->shares, study, own->segment,
+	/* Such a span ends with its segment, and may be far shorter. */
+	struct segment ends = study_segment_ends(study, own->segment);
+	if (own->proportion == WHOLLY && ends.to)
+		ends.from = ends.to;
+	shares_complete(&own->shares, &study->result->tree, ends,
 			1 - off_cpu_fraction(own, &study->tracks[own->location]));
 }
 
@@ -240,6 +261,8 @@ void contrasts_explain(struct contrasts *contrasts)
 		return;
 	for (size_t i = 0; i < own_count; i++)
 		for (int widest = 0; widest < 2; widest++) {
+			if (widest && contrasts->pools.items[i].proportion == WHOLLY)
+				break;
 			size_t wider = wider_pool(contrasts, i, widest);
 			merge(&contrasts->pools.items[wider].evidence,
 			      &contrasts->pools.items[i].evidence);

@@ -65,6 +65,18 @@ static bool was_idle(const struct wait *wait)
 	return wait->ticks >= wait->span / 4;
 }
 
+/* Threads that are still there end with their process. Others outlive a main thread that exits. */
+static bool ends_run(const struct study *study, location_id id)
+{
+	const struct location *location = &study->result->locations.items[id];
+	const struct track *track = &study->tracks[id];
+	const struct track *first = &study->tracks[study->rank_starts[location->rank]];
+
+	return !location->thread || (location->kind == LOCATION_THREAD && track->steps.count &&
+				     !study->options->classic && !track->teamwork.is_worker &&
+				     track->end > first->end + (first->end - first->begin) / 16);
+}
+
 /* Scalasca's path runs from MPI_Init to MPI_Finalize. Ours covers the whole run. */
 static void choose_end(struct walk *walk, const struct ledger *ledger)
 {
@@ -76,7 +88,7 @@ static void choose_end(struct walk *walk, const struct ledger *ledger)
 		return;
 	}
 	for (location_id id = 1; id < study->location_count; id++)
-		if (study->result->locations.items[id].thread == 0 &&
+		if (ends_run(study, id) &&
 		    study->tracks[id].end > study->tracks[walk->location].end)
 			walk->location = id;
 	walk->place = mark_at(walk->source->timelines[walk->location].count, 0);

@@ -21,7 +21,7 @@ struct debt {
 struct debtor {
 	VECTOR(struct debt) debts;
 	mark latest_wait; /* that has been charged; only those before it can still take debts */
-	uint64_t point_guess;
+	struct bookmark bookmark;
 };
 
 /* The cost of one origin's waits at one cause. */
@@ -30,6 +30,7 @@ struct charge {
 	uint32_t origin;
 	activity_id activity; /* ROOT_NODE: unexplained. From `first_segment` on: a contrast. */
 	double direct, long_term;
+	double idleness;
 };
 
 struct excess {
@@ -49,6 +50,7 @@ struct delays {
 	struct groups groups;
 	struct shortcut_store shortcuts;
 	struct debtor *debtors;
+	uint64_t windows_left;
 	struct workload waiter, cause;
 	struct contrasts contrasts;
 	KEYED(struct charge) charges;
@@ -72,11 +74,13 @@ static struct cost *cost_of(struct delays *delays, uint32_t origin)
 /* Fills `costs`, and returns the share of the wait that made another wait for a message. */
 static double inherit(struct delays *delays, const struct wait *wait)
 {
-	struct debtor *debtor = &delays->debtors[wait->waiter];
 	size_t kept = 0;
 	double fed = 0;
 
 	delays->costs.count = 0;
+	if (wait->waiter == NO_LOCATION)
+		return 0;
+	struct debtor *debtor = &delays->debtors[wait->waiter];
 	vector_each(debt, &debtor->debts) {
 		if (wait->mark <= debt->begin)
 			continue;
@@ -112,13 +116,25 @@ static void measure_intervals(struct delays *delays, const struct wait *wait)
 				    { wait->cause, wait->cause_mark } };
 
 	for (int i = 0; i < 2; i++) {
-		uint64_t *guess = &delays->debtors[pair[i].location].point_guess;
+		uint64_t *guess = &delays->debtors[pair[i].location].bookmark.point;
 		*guess = pair[i].inner_end = points_before(
 			&delays->study->tracks[pair[i].location].points, pair[i].end, *guess);
 	}
 	intervals_find_starts(&delays->groups, &delays->shortcuts, pair);
 	workload_measure(&delays->waiter, &delays->shortcuts, &pair[0]);
 	workload_measure(&delays->cause, &delays->shortcuts, &pair[1]);
+}
+
+static void measure_spans(struct delays *delays, const struct wait *wait, struct window window)
+{
+	location_id waiter = wait->waiter == NO_LOCATION ? wait->cause : wait->waiter;
+
+	workload_measure_span(&delays->waiter, delays->study, waiter,
+			      &delays->debtors[waiter].bookmark,
+			      mark_at(mark_position(wait->mark), 0), wait->begin, window.own_span);
+	workload_measure_span(&delays->cause, delays->study, wait->cause,
+			      &delays->debtors[wait->cause].bookmark, wait->cause_mark,
+			      wait->begin + wait->ticks, window.cause_span);
 }
 
 /*
@@ -146,18 +162,25 @@ static double find_excesses(struct delays *delays, const struct wait *wait)
 		between_calls -= is_segment(study, *activity) ? delays->waiter.ticks[*activity] : 0;
 	if (between_calls <= 0)
 		return sum;
-	uint32_t contrast = contrasts_add(&delays->contrasts, &delays->cause, &delays->waiter,
-					  between_calls, wait->sharers);
+	uint32_t contrast =
+		contrasts_add(&delays->contrasts, &delays->cause, &delays->waiter, between_calls,
+			      wait->waiter == NO_LOCATION ? 1 : wait->sharers);
 	vector_push(&delays->excesses,
 		    (struct excess){ study->first_segment + contrast, between_calls });
 	return (double)sum + between_calls;
 }
 
+static ALWAYS_INLINE struct charge *charge_of(struct delays *delays, location_id location,
+					      uint32_t origin, activity_id activity)
+{
+	return table_row(&delays->charges, map_pair(location, origin), activity,
+			 (struct charge){ location, origin, activity });
+}
+
 static ALWAYS_INLINE void charge(struct delays *delays, location_id location, activity_id activity,
 				 const struct cost *cost, double share)
 {
-	struct charge *row = table_row(&delays->charges, map_pair(location, cost->origin), activity,
-				       (struct charge){ location, cost->origin, activity });
+	struct charge *row = charge_of(delays, location, cost->origin, activity);
 
 	row->direct += cost->direct * share;
 	row->long_term += cost->inherited * share;
@@ -170,8 +193,9 @@ static void leave_unexplained(struct delays *delays, const struct wait *wait, st
 	if (cost.direct + cost.inherited <= 0)
 		return;
 	charge(delays, wait->cause, ROOT_NODE, &cost, 1);
-	track_count(&delays->study->tracks[wait->waiter], METRIC_DELAY_UNEXPLAINED, node,
-		    cost.direct + cost.inherited);
+	track_count(
+		&delays->study->tracks[wait->waiter == NO_LOCATION ? wait->cause : wait->waiter],
+		METRIC_DELAY_UNEXPLAINED, node, cost.direct + cost.inherited);
 }
 
 /* The cause's waits in its interval that were charged too early, which only a cycle brings about.
@@ -186,7 +210,23 @@ static uint64_t waits_out_of_reach(struct delays *delays)
 	for (uint64_t i = interval->inner_end;
 	     i > interval->inner_begin && point_at(points, i - 1)->mark >= reach; i--)
 		ticks += point_at(points, i - 1)->wait;
-	return ticks;
+	return MIN(ticks, delays->cause.waited);
+}
+
+/* A wait that began before the cause's interval owes only for the part inside. */
+static void pass_on(struct delays *delays, uint32_t origin, double rate, double fed)
+{
+	const struct workload *cause = &delays->cause;
+	struct debtor *debtor = &delays->debtors[cause->interval.location];
+	struct debt debt = { cause->begin, cause->interval.end, origin, rate, fed };
+
+	if (cause->cut) {
+		double inside = 1 - (double)cause->cut / cause->cut_wait;
+		add_debt(delays, debtor,
+			 (struct debt){ debt.begin, debt.begin + 2, origin, rate * inside });
+		debt.begin++;
+	}
+	add_debt(delays, debtor, debt);
 }
 
 /* Shares the costs out over the excesses and the cause's waits, which sum to `total`. */
@@ -196,19 +236,51 @@ static void share_costs(struct delays *delays, const struct wait *wait, double t
 	double lost = cause->waited ? waits_out_of_reach(delays) : 0;
 
 	vector_each(cost, &delays->costs) {
-		double rate = (cost->direct + cost->inherited) / total;
-		if (rate * total < DUST && cost->origin != wait->origin) {
+		double sum = cost->direct + cost->inherited;
+		if (total <= 0 || sum <= 0 || (sum < DUST && cost->origin != wait->origin)) {
 			leave_unexplained(delays, wait, *cost);
 			continue;
 		}
+		double rate = sum / total;
 		vector_each(excess, &delays->excesses)
 			charge(delays, wait->cause, excess->activity, cost, excess->ticks / total);
 		leave_unexplained(delays, wait, (struct cost){ cost->origin, rate * lost });
 		if (cause->waited > lost)
-			add_debt(delays, &delays->debtors[wait->cause],
-				 (struct debt){ cause->begin, cause->interval.end, cost->origin,
-						rate, fed });
+			pass_on(delays, cost->origin, rate, fed);
 	}
+}
+
+/* Idleness is counted at all that the cause did meanwhile, its waits too. */
+static void charge_idleness(struct delays *delays, const struct wait *wait, double rate)
+{
+	const struct workload *cause = &delays->cause;
+	struct spool *points = &delays->study->tracks[wait->cause].points;
+
+	vector_each(excess, &delays->excesses)
+		charge_of(delays, wait->cause, wait->origin, excess->activity)->idleness +=
+			rate * excess->ticks;
+	for (uint64_t i = cause->interval.inner_begin; i < cause->interval.inner_end; i++) {
+		const struct point *point = point_at(points, i);
+		uint64_t cut = point->mark == cause->begin + 1 ? cause->cut : 0;
+		if (point->wait > cut && point->mark >= cause->begin && cause->waited)
+			charge_of(delays, wait->cause, wait->origin, point->node)->idleness +=
+				rate * (point->wait - cut);
+	}
+}
+
+static void charge_hold(struct delays *delays, const struct wait *wait, struct window window)
+{
+	const struct wait_kind_row *kind =
+		&wait_kinds[delays->ledger->origins.items[wait->origin].kind];
+
+	inherit(delays, wait);
+	measure_spans(delays, wait, window);
+	double total = find_excesses(delays, wait) + delays->cause.waited;
+	double ticks = wait->waiter == NO_LOCATION ? total * wait->sharers : wait->ticks;
+	cost_of(delays, wait->origin)->direct = kind->delay == METRIC_NONE ? 0 : ticks;
+	share_costs(delays, wait, total, 0);
+	if (kind->idleness && total > 0)
+		charge_idleness(delays, wait, ticks / total);
 }
 
 static void charge_wait(struct delays *delays, const struct wait *wait)
@@ -224,11 +296,7 @@ static void charge_wait(struct delays *delays, const struct wait *wait)
 	double explained = message || !total ? MIN(wait->ticks, total) : wait->ticks;
 	cost_of(delays, wait->origin)->direct = explained;
 	leave_unexplained(delays, wait, (struct cost){ wait->origin, wait->ticks - explained });
-	if (total > 0)
-		share_costs(delays, wait, total, message ? explained / total : 0);
-	else
-		vector_each(cost, &delays->costs)
-			leave_unexplained(delays, wait, *cost);
+	share_costs(delays, wait, total, message && total > 0 ? explained / total : 0);
 	if (!message)
 		return;
 	track_count(track, message->propagating, origin->node, fed * wait->ticks);
@@ -250,9 +318,11 @@ static void publish_charge(struct delays *delays, blame_table *blames, const str
 		track_count(track, kind->delay, share.node, row->direct * share.fraction);
 		track_count(track, kind->long_term_delay, share.node,
 			    row->long_term * share.fraction);
+		track_count(track, kind->idleness, share.node, row->idleness * share.fraction);
 	}
 	table_row(blames, map_pair(row->location, row->origin), share.node,
-		  (struct blame){ kind->metric, origin->node, row->location, share.node })
+		  (struct blame){ kind->idleness ?: kind->metric, origin->node, row->location,
+				  share.node })
 		->seconds +=
 		study_seconds(delays->study, (row->direct + row->long_term) * share.fraction);
 }
@@ -280,10 +350,11 @@ static void delays_init(struct delays *delays, struct ledger *ledger)
 	struct study *study = ledger->study;
 
 	*delays = (struct delays){ study, ledger, { study }, { study }, .contrasts = { study } };
+	delays->windows_left = ledger->windows.count;
 	delays->debtors = allocate(study->location_count, sizeof *delays->debtors);
 	for (location_id id = 0; id < study->location_count; id++)
 		delays->debtors[id] =
-			(struct debtor){ .latest_wait = UINT64_MAX, .point_guess = UINT64_MAX };
+			(struct debtor){ .latest_wait = UINT64_MAX, .bookmark.point = UINT64_MAX };
 	delays->cost_guesses = allocate(ledger->origins.count, sizeof *delays->cost_guesses);
 	delays->debt_guesses = allocate(ledger->origins.count, sizeof *delays->debt_guesses);
 	workload_init(&delays->waiter, study);
@@ -307,6 +378,21 @@ static void delays_release(struct delays *delays)
 	vector_release(&delays->costs);
 }
 
+static void follow(struct delays *delays, const struct wait *wait)
+{
+	enum wait_kind kind = delays->ledger->origins.items[wait->origin].kind;
+	bool explained = wait_treatment(kind, delays->study->options->classic) == WAIT_EXPLAINED;
+
+	if (!is_within_rank(kind)) {
+		if (explained)
+			charge_wait(delays, wait);
+		return;
+	}
+	const struct window *window = spool_read(&delays->ledger->windows, --delays->windows_left);
+	if (explained && (wait->ticks || window->cause_span))
+		charge_hold(delays, wait, *window);
+}
+
 void find_delays(struct ledger *ledger)
 {
 	const struct study *study = ledger->study;
@@ -316,9 +402,7 @@ void find_delays(struct ledger *ledger)
 	progress_begin("finding causes", ledger->log.count);
 	for (uint64_t i = ledger->log.count; i-- && !study->spill.failure;) {
 		const struct wait *wait = spool_read(&ledger->log, i);
-		if (wait_treatment(ledger->origins.items[wait->origin].kind,
-				   study->options->classic) == WAIT_EXPLAINED)
-			charge_wait(&delays, wait);
+		follow(&delays, wait);
 		if (i % PROGRESS_WAITS == 0)
 			progress_advance(PROGRESS_WAITS);
 	}

@@ -20,7 +20,7 @@ struct reader {
 	size_t next_event, event_count;
 };
 
-static struct reader *reader_open(struct study *study, struct step_writer *writer, location_id id)
+static struct reader *reader_open(struct study *study, struct household *household, location_id id)
 {
 	struct reader *reader = allocate(1, sizeof *reader);
 
@@ -31,7 +31,7 @@ static struct reader *reader_open(struct study *study, struct step_writer *write
 		reader->warper =
 			(struct warper){ &study->warps[id * WARP_LIMIT], study->warp_count };
 	reader->track->begin = warper_apply(&reader->warper, reader->track->begin);
-	reader->tracker = tracker_start(study, writer, id);
+	reader->tracker = tracker_start(household, id);
 	return reader;
 }
 
@@ -39,7 +39,7 @@ static void reader_close(struct reader *reader)
 {
 	reader->study->trace->close(reader->stream);
 	reader->track->end = warper_apply(&reader->warper, reader->track->end);
-	tracker_finish(reader->tracker);
+	tracker_stop(reader->tracker);
 	free(reader);
 }
 
@@ -59,12 +59,21 @@ static bool reader_refill(struct reader *reader)
 	return reader->event_count && !reader->study->spill.failure;
 }
 
-/* Takes the events up to `limit`. Returns false if the stream ends first. */
+/* Of two events at one time, that which may depend on the other goes second. */
+static uint64_t turn_of(const struct event *event)
+{
+	const uint32_t dependent = 1 << EVENT_LEAVE | 1 << EVENT_TEAM_BEGIN | 1 << EVENT_JOIN |
+				   1 << EVENT_TASK_BEGIN | 1 << EVENT_AWAIT;
+
+	return event->ticks << 1 | (dependent >> event->kind % 32 & 1);
+}
+
+/* Takes the events whose turn is at most `limit`. Returns false if the stream ends first. */
 static bool reader_advance(struct reader *reader, uint64_t limit)
 {
 	do {
 		size_t end = limit == UINT64_MAX ? reader->event_count : reader->next_event;
-		while (end < reader->event_count && reader->events[end].ticks <= limit)
+		while (end < reader->event_count && turn_of(&reader->events[end]) <= limit)
 			end++;
 		tracker_take(reader->tracker, reader->events + reader->next_event,
 			     end - reader->next_event);
@@ -75,29 +84,30 @@ static bool reader_advance(struct reader *reader, uint64_t limit)
 	return false;
 }
 
-/* A rank's threads are read in step, because one may finish a request that another started. */
+/* A rank's threads are read in step, because they wait for each other and share requests. */
 static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 {
 	struct study *study = context;
 	location_id first = study->rank_starts[rank];
 	size_t count = study->rank_starts[rank + 1] - first;
 	scoped(free_pointer) struct reader **readers = allocate(count, sizeof *readers);
-	scoped(step_writer_release) struct step_writer writer = { study->trace };
+	struct household *household = household_start(study);
 	scoped(vector_release) time_heap heap = { 0 };
 
 	for (uint32_t i = 0; i < count; i++)
-		heap_push(&heap, (struct heap_entry){ study->tracks[first + i].begin, i });
+		heap_push(&heap, (struct heap_entry){ study->tracks[first + i].begin << 1, i });
 	while (heap.count) {
 		uint32_t i = heap.items[0].id;
-		struct reader *reader = readers[i] ?: reader_open(study, &writer, first + i);
+		struct reader *reader = readers[i] ?: reader_open(study, household, first + i);
 		readers[i] = reader;
 		heap_pop(&heap);
 		if (reader_advance(reader, heap.count ? heap.items[0].ticks : UINT64_MAX))
 			heap_push(&heap, (struct heap_entry){
-						 reader->events[reader->next_event].ticks, i });
+						 turn_of(&reader->events[reader->next_event]), i });
 		else
 			reader_close(reader);
 	}
+	household_finish(household);
 }
 
 struct error *digest_trace(struct study *study)

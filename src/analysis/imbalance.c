@@ -3,6 +3,8 @@
 #include "analysis/wait_kinds.h"
 #include "model/outline.h"
 
+#define BUSY_SHARE 0.05 /* of a thread's life */
+
 /*
  * Samples are too few to compare line by line, so in a sampled trace the unit of comparison is a
  * function's call path. Otherwise it is the node.
@@ -25,9 +27,39 @@ static node_id unit_of(const struct comparison *comparison, node_id node)
 	return comparison->functions.node_of ? comparison->functions.node_of[node] : node;
 }
 
-static int sign_of(const signed char *signs, const struct amount *amount)
+static double signed_value(const struct comparison *comparison, const signed char *signs,
+			   const struct amount *amount)
 {
-	return amount->metric < BUILTIN_METRIC_COUNT ? signs[amount->metric] : 0;
+	bool is_idle = amount->node && amount->node == comparison->study->idle_node;
+
+	return amount->metric < BUILTIN_METRIC_COUNT && !is_idle
+		       ? signs[amount->metric] * amount->value
+		       : 0;
+}
+
+/* Whether a thread counts in means. Those that mostly sleep or wait for their siblings do not. */
+static bool shares_work(const struct comparison *comparison, location_id id)
+{
+	const struct study *study = comparison->study;
+	const struct track *track = &study->tracks[id];
+	const struct location *location = &study->result->locations.items[id];
+	double busy = 0, asleep = 0;
+
+	if (location->kind == LOCATION_DEVICE_STREAM)
+		return false;
+	if (study->options->classic || track->communicates || track->teamwork.regions ||
+	    track->teamwork.is_worker || (!location->thread && !track->steps.count))
+		return true;
+	vector_each(amount, &track->amounts) {
+		enum paradigm paradigm = node_frame(&study->result->tree, amount->node)->paradigm;
+		busy += paradigm == PARADIGM_USER && amount->metric == METRIC_TIME ? amount->value
+										   : 0;
+		asleep += paradigm == PARADIGM_USER && amount->metric == METRIC_BLOCKED_TIME
+				  ? amount->value
+				  : 0;
+	}
+	return busy - (track->steps.count > 2 ? 0 : asleep) >
+	       BUSY_SHARE * (track->end - track->begin);
 }
 
 static void comparison_init(struct comparison *comparison, struct study *study)
@@ -39,7 +71,10 @@ static void comparison_init(struct comparison *comparison, struct study *study)
 		comparison->tree = &comparison->functions.tree;
 	}
 	comparison->work_sign[METRIC_TIME] = comparison->busy_sign[METRIC_TIME] = 1;
+	comparison->busy_sign[METRIC_TEAM_MANAGEMENT] = -1;
 	for (enum wait_kind kind = WAIT_NONE + 1; kind < WAIT_KIND_COUNT; kind++) {
+		if (wait_kinds[kind].metric == METRIC_NONE)
+			continue;
 		comparison->busy_sign[wait_kinds[kind].metric] = -1;
 		if (wait_treatment(kind, study->options->classic) >= WAIT_SYNCHRONISES)
 			comparison->work_sign[wait_kinds[kind].metric] = -1;
@@ -70,13 +105,13 @@ static void sum_over_locations(struct comparison *comparison)
 	size_t actors = 0;
 
 	for (location_id id = 0; id < study->location_count; id++) {
-		if (!study_is_actor(study, id))
-			continue;
-		actors++;
+		bool counts = shares_work(comparison, id);
+		actors += counts;
 		vector_each(amount, &study->tracks[id].amounts) {
 			node_id unit = unit_of(comparison, amount->node);
-			comparison->mean_busy[unit] +=
-				sign_of(comparison->busy_sign, amount) * amount->value;
+			if (counts)
+				comparison->mean_busy[unit] +=
+					signed_value(comparison, comparison->busy_sign, amount);
 			if (amount->metric == METRIC_CRITICAL_PATH)
 				comparison->critical[unit] += amount->value;
 		}
@@ -117,7 +152,7 @@ static void compare_location(struct comparison *comparison, struct track *track)
 	double all_work = 0;
 
 	vector_each(amount, &track->amounts) {
-		double work = sign_of(comparison->work_sign, amount) * amount->value;
+		double work = signed_value(comparison, comparison->work_sign, amount);
 		comparison->work[unit_of(comparison, amount->node)] += work;
 		all_work += work;
 	}
@@ -125,7 +160,7 @@ static void compare_location(struct comparison *comparison, struct track *track)
 	for (size_t i = 0; i < count; i++) {
 		struct amount amount = track->amounts.items[i];
 		node_id unit = unit_of(comparison, amount.node);
-		double work = sign_of(comparison->work_sign, &amount) * amount.value;
+		double work = signed_value(comparison, comparison->work_sign, &amount);
 		if (comparison->work[unit] <= 0)
 			continue;
 		double critical = MIN(comparison->critical[unit] / comparison->work[unit], 1);
@@ -165,7 +200,7 @@ void count_imbalance(struct study *study)
 	comparison_init(&comparison, study);
 	sum_over_locations(&comparison);
 	for (location_id id = 0; id < study->location_count; id++)
-		if (study_is_actor(study, id))
+		if (shares_work(&comparison, id))
 			compare_location(&comparison, &study->tracks[id]);
 
 	double *critical_below = comparison.work;

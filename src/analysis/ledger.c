@@ -17,6 +17,7 @@ void ledger_init(struct ledger *ledger, struct study *study)
 {
 	*ledger = (struct ledger){ study, .last_finalizer = NO_LOCATION };
 	spool_init(&ledger->log, &study->spill, sizeof(struct wait));
+	spool_init(&ledger->windows, &study->spill, sizeof(struct window));
 	for (location_id id = 0; id < study->location_count; id++)
 		spool_init(&study->tracks[id].points, &study->spill, sizeof(struct point));
 }
@@ -24,6 +25,7 @@ void ledger_init(struct ledger *ledger, struct study *study)
 void ledger_release(struct ledger *ledger)
 {
 	spool_release(&ledger->log);
+	spool_release(&ledger->windows);
 	table_release(&ledger->origins);
 	table_release(&ledger->links);
 	for (size_t i = 0; i < BUILTIN_METRIC_COUNT; i++)
@@ -75,7 +77,7 @@ static void draw_wait(struct ledger *ledger, const struct wait *wait, const stru
 				    wait->begin + length });
 }
 
-void ledger_add(struct ledger *ledger, const struct wait *wait)
+void ledger_add(struct ledger *ledger, const struct wait *wait, uint64_t whole_ticks)
 {
 	const struct origin *origin = &ledger->origins.items[wait->origin];
 	metric_id metric = wait_kinds[origin->kind].metric;
@@ -83,12 +85,19 @@ void ledger_add(struct ledger *ledger, const struct wait *wait)
 		table_row(&ledger->links, wait->origin, map_pair(wait->waiter, wait->cause),
 			  (struct wait_link){ metric, wait->waiter, wait->cause, origin->node });
 
-	link->count++;
 	draw_wait(ledger, wait, origin);
 	link->seconds += wait->ticks;
-	measure(ledger, metric, wait->ticks);
-	if (wait_treatment(origin->kind, ledger->study->options->classic) >= WAIT_SYNCHRONISES)
-		*(struct wait *)spool_append(&ledger->log) = *wait;
+	if (whole_ticks) {
+		link->count++;
+		measure(ledger, metric, whole_ticks);
+	}
+}
+
+void ledger_log(struct ledger *ledger, const struct wait *wait, struct window window)
+{
+	*(struct wait *)spool_append(&ledger->log) = *wait;
+	if (is_within_rank(ledger->origins.items[wait->origin].kind))
+		*(struct window *)spool_append(&ledger->windows) = window;
 }
 
 void ledger_add_part(struct ledger *ledger, metric_id metric, location_id location, node_id node,

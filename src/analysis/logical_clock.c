@@ -136,6 +136,25 @@ static void smooth_jump(struct spool *knots, uint64_t index, uint64_t origin)
 	}
 }
 
+/* A location that has no say in it must keep step with the one of its rank that it works with. */
+static void copy_warp_to_siblings(struct study *study, uint32_t rank)
+{
+	location_id first = study->rank_starts[rank], end = study->rank_starts[rank + 1];
+	location_id lead = first;
+
+	while (lead < end && !study->tracks[lead].communicates)
+		lead++;
+	for (location_id id = first; lead < end && id < end; id++) {
+		struct spool *knots = study_next_warp(study, lead),
+			     *copy = study_next_warp(study, id);
+		if (study->tracks[id].communicates)
+			continue;
+		copy->count = 0;
+		for (uint64_t i = 0; i < knots->count; i++)
+			warp_add(copy, *(const struct knot *)spool_read(knots, i));
+	}
+}
+
 void run_logical_clock(struct study *study, double latency_ticks)
 {
 	struct logical_clock clock = { study, latency_ticks };
@@ -150,4 +169,6 @@ void run_logical_clock(struct study *study, double latency_ticks)
 		for (uint64_t i = 1; i < knots->count; i++)
 			smooth_jump(knots, i, study->tracks[id].begin);
 	}
+	for (uint32_t rank = 0; rank < study->rank_count; rank++)
+		copy_warp_to_siblings(study, rank);
 }

@@ -21,6 +21,8 @@ static inline location_id until_left(uint64_t now, const struct lane *lane)
 static ALWAYS_INLINE location_id obstacle(struct matcher *matcher, uint64_t now,
 					  const struct lane *lane, const struct action *action)
 {
+	const struct lane *lanes = lane - lane->location;
+
 	switch (action->kind) {
 	case ACTION_RECEIVED:
 	case ACTION_PROBED:
@@ -31,6 +33,11 @@ static ALWAYS_INLINE location_id obstacle(struct matcher *matcher, uint64_t now,
 		return obstacle_to_gathering(matcher, action);
 	case ACTION_WINDOW:
 		return until_left(now, lane);
+	case ACTION_HELD:
+		return lanes[action->step].settled < action->hold.cause_position &&
+				       action->step != lane->location
+			       ? action->step
+			       : READY;
 	default:
 		return READY;
 	}

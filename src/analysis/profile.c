@@ -101,6 +101,10 @@ static void count_derived(const struct study *study, struct track *track, struct
 
 	if (amount.metric == METRIC_TIME)
 		track_count(track, part_of_time(study, node), node, amount.value);
+	if (amount.metric == METRIC_TEAM_MANAGEMENT) {
+		track_count(track, part_of_time(study, node), node, -amount.value);
+		track_count(track, METRIC_OPENMP_TIME, node, amount.value);
+	}
 	for (size_t kind = 0; kind < WAIT_KIND_COUNT && !study->options->skip_causes; kind++) {
 		const struct message_wait_metrics *parts = wait_kinds[kind].message;
 		if (!parts || wait_kinds[kind].metric != amount.metric)
@@ -127,13 +131,17 @@ static void publish_amounts(struct study *study, location_id location)
 	table_release(&track->amounts);
 }
 
-static void publish_corrected_lifetimes(const struct study *study)
+/* Clocks may have been corrected, and a worker's time runs from a fork to a join. */
+static void publish_lifetimes(const struct study *study)
 {
 	struct result *result = study->result;
 
-	result->facts.wall_seconds = 0;
+	if (study->warp_count)
+		result->facts.wall_seconds = 0;
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct location *location = &result->locations.items[id];
+		if (!study->warp_count && !study->tracks[id].teamwork.is_worker)
+			continue;
 		location->begin =
 			study_seconds(study, study_since_start(study, study->tracks[id].begin));
 		location->end =
@@ -147,6 +155,5 @@ void profile_publish(struct study *study)
 	for (location_id id = 0; id < study->location_count; id++)
 		publish_amounts(study, id);
 	publish_messages(study);
-	if (study->warp_count)
-		publish_corrected_lifetimes(study);
+	publish_lifetimes(study);
 }

@@ -62,6 +62,8 @@ static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
 		action->side->state = SIDE_REACHED;
 	} else if (action->kind == ACTION_GATHERED) {
 		gathering_judge(action->gathering, &replay->matcher.groups);
+	} else if (action->kind == ACTION_LEAVE) {
+		lane->settled = action->next_position;
 	}
 	if (observer->see)
 		observer->see(observer->farewell.self, &replay->matcher, lane, action);
@@ -254,6 +256,16 @@ static void read_polls(const struct reading *reading, const struct step *step)
 	submit(reading->replay, reading->lane, action);
 }
 
+static void read_hold(const struct reading *reading, const struct step *step)
+{
+	struct action *action = draft(reading->lane, ACTION_HELD, step->role, step->cause);
+
+	action->flags = step->flags;
+	action->sharers = step->sharers;
+	action->hold = step->hold;
+	submit(reading->replay, reading->lane, action);
+}
+
 static ALWAYS_INLINE void read_step(struct reading *reading, const struct step *step)
 {
 	if (step->kind == STEP_SEND || step->kind == STEP_POST || step->kind == STEP_PROBE)
@@ -266,6 +278,8 @@ static ALWAYS_INLINE void read_step(struct reading *reading, const struct step *
 		read_polls(reading, step);
 	else if (step->kind == STEP_WINDOW)
 		read_window(reading, step);
+	else if (step->kind == STEP_HOLD)
+		read_hold(reading, step);
 }
 
 static void read_call(struct replay *replay, struct lane *lane, struct spool *steps)
@@ -276,6 +290,7 @@ static void read_call(struct replay *replay, struct lane *lane, struct spool *st
 		replay, lane, step->call.enter, step->call.leave, step->call.position, step->node
 	};
 	struct action *enter = draft(lane, ACTION_ENTER, step->role, step->node);
+	uint64_t next_position = UINT64_MAX;
 
 	lane->read_until = step->call.leave;
 	enter->call = step->call;
@@ -284,14 +299,17 @@ static void read_call(struct replay *replay, struct lane *lane, struct spool *st
 		step = spool_read(steps, lane->next_step);
 		if (step->kind == STEP_CALL) {
 			lane->next_enter = step->call.enter;
+			next_position = step->call.position;
 			break;
 		}
 		reading.step++;
 		read_step(&reading, step);
 	}
-	submit(replay, lane, draft(lane, ACTION_LEAVE, 0, 0));
+	struct action *leave = draft(lane, ACTION_LEAVE, 0, 0);
+	leave->next_position = next_position;
+	submit(replay, lane, leave);
 	replay->unreported_steps += lane->next_step - first_step;
-	if (lane->next_step == steps->count)
+	if (lane->next_step == steps->count && replay->study->tracks[lane->location].communicates)
 		replay->matcher.unread_lanes[lane->rank]--;
 }
 
@@ -324,16 +342,19 @@ static uint64_t line_up(struct replay *replay, time_heap *heap)
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct lane *lane = &replay->lanes[id];
 		struct spool *steps = &study->tracks[id].steps;
-		*lane = (struct lane){ id, study->result->locations.items[id].rank };
+		*lane = (struct lane){ id, study->result->locations.items[id].rank,
+				       .settled = UINT64_MAX };
 		if (!steps->count)
 			continue;
-		lane->next_enter = ((const struct step *)spool_read(steps, 0))->call.enter;
+		struct call first = ((const struct step *)spool_read(steps, 0))->call;
+		lane->next_enter = first.enter;
+		lane->settled = first.position;
 		heap_push(heap, (struct heap_entry){ lane->next_enter, id });
-		replay->matcher.unread_lanes[lane->rank]++;
+		replay->matcher.unread_lanes[lane->rank] += study->tracks[id].communicates;
 		total += steps->count;
 	}
 	for (location_id id = 0; id < study->location_count; id++)
-		replay->lanes[id].leads = replay->matcher.unread_lanes[replay->lanes[id].rank] == 1;
+		replay->lanes[id].leads = replay->matcher.unread_lanes[replay->lanes[id].rank] <= 1;
 	replay->queue_limit = MAX(QUEUE_BUDGET / MAX(heap->count, 1), SHORTEST_QUEUE_LIMIT);
 	return total;
 }

@@ -18,17 +18,21 @@ enum action_kind {
 	ACTION_PROBED,
 	ACTION_GATHERED,
 	ACTION_WINDOW,
+	ACTION_HELD,
 	ACTION_LEAVE,
 };
 
 struct action {
 	uint8_t kind;
-	uint8_t role;  /* of the step */
-	uint32_t step; /* its number in the call; of ACTION_ENTER, the node */
+	uint8_t role;		/* of the step */
+	uint8_t flags, sharers; /* of a hold's step */
+	uint32_t step; /* its number in the call; of ACTION_ENTER the node, of a hold the cause */
 	union {
 		struct call call;
 		struct polls polls;
 		struct window_target window;
+		struct hold hold;
+		uint64_t next_position; /* of ACTION_LEAVE: that of the next call, if any */
 		struct {
 			struct message *message; /* one of these two is NULL */
 			struct gathering *gathering;
@@ -49,9 +53,10 @@ struct lane {
 	uint8_t role; /* enum call_role */
 
 	/* The rest is the replay's own. */
-	bool leads; /* no other thread of its rank has steps, so it may be read ahead of time */
+	bool leads; /* no other thread of its rank communicates, so it may be read ahead of time */
 	bool is_being_freed;
 	uint64_t next_step;
+	uint64_t settled; /* the observer has seen all calls before this timeline position */
 	uint64_t next_enter, read_until;
 	VECTOR(struct action) queue;
 	size_t head;

@@ -15,10 +15,15 @@ static node_id common_ancestor(const struct tree *tree, node_id a, node_id b)
 	return a;
 }
 
+static node_id code_at_end(const struct tree *tree, node_id end)
+{
+	return end & SEGMENT_INSIDE ? end & ~SEGMENT_INSIDE : node_parent(tree, end);
+}
+
 node_id segment_scope(const struct tree *tree, struct segment segment)
 {
-	return common_ancestor(tree, node_parent(tree, segment.from),
-			       node_parent(tree, segment.to));
+	return common_ancestor(tree, code_at_end(tree, segment.from),
+			       code_at_end(tree, segment.to));
 }
 
 static node_id marker_below(struct tree *tree, node_id parent, const char *name)
@@ -28,10 +33,9 @@ static node_id marker_below(struct tree *tree, node_id parent, const char *name)
 	return tree_child(tree, parent, tree_frame(tree, marker));
 }
 
-void shares_complete(share_list *shares, struct study *study, activity_id segment, double on_cpu)
+void shares_complete(share_list *shares, struct tree *tree, struct segment segment, double on_cpu)
 {
-	struct tree *tree = &study->result->tree;
-	node_id scope = segment_scope(tree, study->segments.items[segment - study->first_segment]);
+	node_id scope = segment_scope(tree, segment);
 	double sum = 0;
 
 	vector_each(share, shares)
@@ -81,7 +85,7 @@ static share_list share_out(struct study *study, const struct usage *usage, stru
 	share_list shares = found->on_cpu;
 
 	found->on_cpu = (share_list){ 0 };
-	shares_complete(&shares, study, usage->activity,
+	shares_complete(&shares, &study->result->tree, study_segment_ends(study, usage->activity),
 			on_cpu_fraction(rest_ns, found->on_cpu_ns, usage->visits, period_ns));
 	vector_each(share, &shares)
 		share->fraction *= rest_ns / wall_ns;

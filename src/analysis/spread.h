@@ -36,4 +36,4 @@ node_id segment_scope(const struct tree *tree, struct segment segment);
  * Scales shares to add up to `on_cpu`, and gives the rest to a marker for time off the CPU. Where
  * there are none, the code around both ends of the segment takes their place.
  */
-void shares_complete(share_list *shares, struct study *study, activity_id segment, double on_cpu);
+void shares_complete(share_list *shares, struct tree *tree, struct segment segment, double on_cpu);

@@ -18,10 +18,12 @@ enum step_kind {
 	STEP_COLLECTIVE,
 	STEP_DONE,   /* of the steps with the same requests; role: how many */
 	STEP_WINDOW, /* role: enum window_epoch, or WINDOW_TRANSFER */
+	STEP_HOLD,   /* role: enum wait_kind; the only step in a call with role CALL_HELD */
 };
 
 enum {
 	WINDOW_TRANSFER = UINT8_MAX,
+	CALL_HELD = UINT8_MAX, /* no call of the program, but just as long as a wait in one */
 	REQUESTS_PER_STEP = 6,
 };
 
@@ -38,7 +40,8 @@ enum step_flag {
 	STEP_RECEIVES = 4, /* a payload; of a post, that it completed */
 	STEP_SYNCHRONOUS = 8,
 	STEP_AWAITS_RECEIVE =
-		16, /* a probe, if the next call is a receive that names its message */
+		16,	   /* a probe, if the next call is a receive that names its message */
+	STEP_GOES_ON = 32, /* the next hold is more of the same wait */
 };
 
 struct call {
@@ -55,11 +58,22 @@ struct window_target {
 	uint32_t target;
 };
 
+/*
+ * A wait for a location of the same rank. It is put down to what the cause did in a span that ends
+ * with the wait, less what the waiter did in a span that ends as the wait begins.
+ */
+struct hold {
+	uint64_t cause_position;
+	uint64_t cause_span, own_span;
+};
+
 struct step {
 	uint8_t kind, role, flags;
+	uint8_t sharers; /* of a hold at a barrier: how many waited there. Else 0. */
 	union {
-		node_id node;	  /* of a call */
-		uint32_t request; /* numbered per rank; 0 unless a STEP_DONE will name it */
+		node_id node;	   /* of a call */
+		uint32_t request;  /* numbered per rank; 0 unless a STEP_DONE will name it */
+		location_id cause; /* of a hold */
 	};
 	union {
 		struct call call;
@@ -75,6 +89,7 @@ struct step {
 			uint64_t begin, end;
 		} collective;
 		struct window_target window;
+		struct hold hold;
 		uint32_t requests[REQUESTS_PER_STEP];
 	};
 };

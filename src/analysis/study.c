@@ -24,6 +24,14 @@ static void index_ranks(struct study *study)
 		study->rank_starts[rank + 1] += study->rank_starts[rank];
 }
 
+static node_id add_idle_node(struct tree *tree)
+{
+	struct frame idle = { tree_string(tree, IDLE_MARKER), .kind = FRAME_MARKER,
+			      .paradigm = PARADIGM_OPENMP };
+
+	return tree_child(tree, ROOT_NODE, tree_frame(tree, idle));
+}
+
 void study_init(struct study *study, struct trace *trace, const struct analysis_options *options)
 {
 	struct result *result = trace->result;
@@ -33,16 +41,19 @@ void study_init(struct study *study, struct trace *trace, const struct analysis_
 				 .options = options,
 				 .start_ticks = trace->start_ticks,
 				 .location_count = result->locations.count,
-				 .first_segment = result->tree.nodes.count,
 				 .segments_lock = PTHREAD_MUTEX_INITIALIZER };
 	spill_init(&study->spill, study->location_count * SPOOLS_PER_TRACK);
 	index_ranks(study);
+	if (study->location_count > study->rank_count && (trace->sampled || !options->classic))
+		study->idle_node = add_idle_node(&result->tree);
+	study->first_segment = result->tree.nodes.count;
 	study->tracks = allocate(study->location_count, sizeof *study->tracks);
 }
 
 static void track_release(struct track *track)
 {
 	spool_release(&track->timeline);
+	spool_release(&track->timed_samples);
 	spool_release(&track->steps);
 	spool_release(&track->points);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)

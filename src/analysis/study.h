@@ -17,6 +17,9 @@
 
 #define NO_LOCATION UINT32_MAX
 
+/* Added to a node at which a segment ends, if the segment lies below it and not around it. */
+#define SEGMENT_INSIDE (UINT32_C(1) << 31)
+
 /* The time from the end of one call to the start of the next. ROOT_NODE: the thread's own end. */
 struct segment {
 	node_id from, to;
@@ -76,12 +79,30 @@ struct device_pause {
 	uint64_t begin, ticks;
 };
 
+/* A sample between calls, or a measured time off the CPU that ends at `ticks`. */
+struct timed_sample {
+	uint32_t role; /* enum sample_role */
+	node_id node;
+	uint64_t ticks, ns;
+};
+
+/* A thread's part in teams that are not nested. */
+struct teamwork {
+	uint64_t regions;
+	location_id master; /* of the latest */
+	uint32_t width;	    /* of the largest that it was the master of */
+	bool is_worker;	    /* also in a nested one */
+};
+
 /* All that is known of one location. */
 struct track {
 	uint64_t begin, end;
-	struct spool timeline; /* struct timeline_entry */
-	struct spool steps;    /* struct step */
-	struct spool points;   /* struct point */
+	struct spool timeline;	    /* struct timeline_entry */
+	struct spool steps;	    /* struct step */
+	struct spool points;	    /* struct point */
+	struct spool timed_samples; /* only if the rank has other locations */
+	struct teamwork teamwork;
+	bool communicates; /* with other ranks */
 	struct strip strips[LAYER_COUNT];
 	usage_table usages;
 	sample_table samples;
@@ -109,6 +130,7 @@ struct study {
 	struct spool *warps; /* WARP_LIMIT for each location, or NULL */
 	size_t warp_count;
 
+	node_id idle_node; /* for workers between teams; ROOT_NODE if that is charged nowhere */
 	activity_id first_segment;
 	KEYED(struct segment) segments;
 	pthread_mutex_t segments_lock;
@@ -139,6 +161,11 @@ static inline bool is_segment(const struct study *study, activity_id activity)
 	return activity >= study->first_segment;
 }
 
+static inline struct segment study_segment_ends(const struct study *study, activity_id segment)
+{
+	return study->segments.items[segment - study->first_segment];
+}
+
 static inline double study_seconds(const struct study *study, double ticks)
 {
 	return ticks / study->trace->ticks_per_second;
@@ -159,11 +186,10 @@ static inline uint64_t study_since_start(const struct study *study, uint64_t tic
 	return ticks - MIN(study->start_ticks, ticks);
 }
 
-/* Whether a location drives the run, as helper threads of the MPI library do not. */
+/* Whether a location takes part in the run of all ranks, as helper threads of MPI do not. */
 static inline bool study_is_actor(const struct study *study, location_id id)
 {
-	return study->options->classic || study->tracks[id].steps.count ||
-	       study->result->locations.items[id].thread == 0;
+	return study->tracks[id].communicates || study->result->locations.items[id].thread == 0;
 }
 
 static inline void track_count(struct track *track, metric_id metric, node_id node, double amount)

@@ -39,6 +39,23 @@ static inline void timeline_add_sample(struct spool *timeline, uint32_t kind, no
 			(struct timeline_entry){ node | kind, MIN(left, UINT32_MAX) };
 }
 
+/* Moves `position` back over one entry, and returns its ticks: 0 if it is a sample. */
+static inline uint64_t timeline_slice_before(struct spool *timeline, uint64_t *position,
+					     activity_id *activity)
+{
+	struct timeline_entry entry =
+		*(const struct timeline_entry *)spool_read(timeline, --*position);
+
+	*activity = entry.what;
+	if (entry.what >= ENTRY_LONG)
+		return 0;
+	const struct timeline_entry *upper = *position ? spool_read(timeline, *position - 1) : NULL;
+	if (!upper || upper->what != (entry.what | ENTRY_LONG))
+		return entry.amount;
+	--*position;
+	return (uint64_t)upper->amount << 32 | entry.amount;
+}
+
 struct timeline_sample {
 	activity_id segment;
 	node_id node;
@@ -46,7 +63,7 @@ struct timeline_sample {
 	bool starved;
 };
 
-/* Tells `sink` of the entries from position `from` up to `to`. */
+/* Tells `sink` of the entries from position `from` up to `to`. `sample` may be NULL. */
 static ALWAYS_INLINE void
 timeline_walk(struct spool *timeline, uint64_t from, uint64_t to, void *sink,
 	      void (*slice)(void *sink, activity_id activity, uint64_t ticks),
@@ -62,7 +79,7 @@ timeline_walk(struct spool *timeline, uint64_t from, uint64_t to, void *sink,
 			else if (entry->what < ENTRY_SAMPLE)
 				slice(sink, entry->what - ENTRY_LONG,
 				      (uint64_t)entry->amount << 32);
-			else
+			else if (sample)
 				sample(sink, (struct timeline_sample){
 						     latest, entry->what & ~ENTRY_STARVED,
 						     entry->amount * UINT64_C(1000),

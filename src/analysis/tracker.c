@@ -1,38 +1,10 @@
-#include "analysis/tracker.h"
-
 #include "analysis/naps.h"
 #include "analysis/spread.h"
 #include "analysis/stalls.h"
+#include "analysis/tracking.h"
 
 enum {
 	USUAL_SAMPLE_PERIOD_NS = 4000000
-};
-
-struct open_region {
-	uint32_t usage;
-	uint8_t role;
-	uint64_t enter, position;
-	uint64_t steps_before; /* the location's, as it was entered */
-	uint64_t call_step;    /* the index of its STEP_CALL plus 1, once it has one */
-};
-
-struct tracker {
-	struct study *study;
-	struct track *track;
-	struct step_writer *writer;
-	bool sampled; /* a device's queue never is: between its calls it does nothing */
-
-	uint64_t latest_call_step; /* as in struct open_region */
-	uint64_t now;		   /* the timeline reaches this far */
-	uint64_t drawn;		   /* and the strip of code this far */
-	node_id running;	   /* by the latest sample since `now`, or ROOT_NODE */
-	VECTOR(struct open_region) stack;
-	uint32_t latest_usage;	    /* the one entered last */
-	uint32_t left_usage;	    /* the one left last */
-	bool forked;		    /* and its region is not entered yet */
-	node_id latest_call;	    /* the outermost one that was left last */
-	sample_table fresh_samples; /* since then */
-	KEYED(uint32_t) segment_usages;
 };
 
 static uint32_t usage_of(struct track *track, activity_id activity)
@@ -140,7 +112,7 @@ static ALWAYS_INLINE void close_segment(struct tracker *tracker, uint32_t index,
 static ALWAYS_INLINE uint32_t arrive(struct tracker *tracker, node_id node, uint64_t ticks)
 {
 	struct track *track = tracker->track;
-	bool between_calls = tracker->stack.count == 1 && tracker->sampled;
+	bool between_calls = !is_in_call(tracker) && tracker->sampled;
 	struct usage *latest = &track->usages.items[tracker->latest_usage];
 
 	if (unlikely(latest->next_node != node || (between_calls && !latest->next_segment_usage))) {
@@ -155,15 +127,14 @@ static ALWAYS_INLINE uint32_t arrive(struct tracker *tracker, node_id node, uint
 	if (between_calls)
 		close_segment(tracker, latest->next_segment_usage, ticks);
 	else
-		spend_until(tracker, tracker->stack.items[tracker->stack.count - 1].usage, ticks);
+		spend_until(tracker, innermost(tracker)->usage, ticks);
 	return tracker->latest_usage = next_usage;
 }
 
 static ALWAYS_INLINE void depart(struct tracker *tracker, uint32_t usage, uint64_t ticks)
 {
 	spend_until(tracker, usage, ticks);
-	tracker->left_usage = usage;
-	if (tracker->stack.count == 1) {
+	if (!is_in_call(tracker)) {
 		tracker->latest_usage = usage;
 		tracker->latest_call = tracker->track->usages.items[usage].activity;
 	}
@@ -187,6 +158,7 @@ static void write_call(struct tracker *tracker, struct open_region *region)
 	bool polled = region->role == CALL_TEST && is_polling(tracker, usage);
 	struct step *step = spool_append(&track->steps);
 
+	track->communicates = true;
 	step->kind = STEP_CALL;
 	step->role = region->role;
 	step->flags = 0;
@@ -207,42 +179,48 @@ static bool joins_world(const struct open_region *region)
 	return region->role == CALL_INIT || region->role == CALL_FINALIZE;
 }
 
-/* The time from a fork to its parallel region, and from there to the join, is the region's. */
-static void manage_team(struct tracker *tracker, uint32_t usage, uint64_t ticks, bool forking)
+static ALWAYS_INLINE struct open_region *open_region(struct tracker *tracker, node_id node,
+						     uint8_t role, uint64_t ticks)
 {
-	node_id region = tracker->track->usages.items[usage].activity;
-	uint64_t since = tracker->now;
+	struct track *track = tracker->track;
+	uint32_t usage = arrive(tracker, node, ticks);
 
-	spend_until(tracker, usage, ticks);
-	track_count(tracker->track, METRIC_TEAM_MANAGEMENT, region, tracker->now - since);
-	track_count(tracker->track, METRIC_FORK, region, forking ? tracker->now - since : 0);
-	tracker->forked = false;
+	vector_push(
+		&tracker->stack,
+		(struct open_region){
+			usage, role, tracker->now, track->timeline.count, { track->steps.count } });
+	return innermost(tracker);
 }
 
-static void take_fork_or_join(struct tracker *tracker, const struct event *event)
+struct open_region *tracker_open(struct tracker *tracker, node_id node, uint8_t role,
+				 uint64_t ticks)
 {
-	if (tracker->study->trace->sampled)
-		return;
-	if (event->kind == EVENT_FORK)
-		spend_until(tracker, tracker->stack.items[tracker->stack.count - 1].usage,
-			    event->ticks);
-	else if (tracker->left_usage)
-		manage_team(tracker, tracker->left_usage, event->ticks, false);
-	tracker->forked = event->kind == EVENT_FORK;
+	return open_region(tracker, node, role, ticks);
 }
 
 static ALWAYS_INLINE void enter(struct tracker *tracker, const struct event *event)
 {
-	struct track *track = tracker->track;
+	uint8_t role = likely(event->role <= CALL_TASKWAIT) ? event->role : CALL_OTHER;
+	uint32_t usage = open_region(tracker, event->node, role, event->ticks)->usage;
 
-	if (unlikely(tracker->forked))
-		manage_team(tracker, usage_of(track, event->node), event->ticks, true);
-	uint32_t usage = arrive(tracker, event->node, event->ticks);
+	tracker->track->usages.items[usage].visits++;
+	if (unlikely(role >= CALL_TEAM_BARRIER))
+		teams_begin_idling(tracker);
+}
 
-	track->usages.items[usage].visits++;
-	vector_push(&tracker->stack,
-		    (struct open_region){ usage, event->role, tracker->now, track->timeline.count,
-					  track->steps.count });
+void tracker_pass(struct tracker *tracker, node_id node, uint64_t ticks)
+{
+	if (is_in_call(tracker) || !tracker->sampled) {
+		spend_until(tracker, innermost(tracker)->usage, ticks);
+		return;
+	}
+	arrive(tracker, node, ticks);
+	tracker->latest_call = node;
+}
+
+void tracker_run_inside(struct tracker *tracker, node_id node)
+{
+	tracker->latest_call = node | SEGMENT_INSIDE;
 }
 
 static void leave_world_call(struct tracker *tracker, struct open_region *region)
@@ -279,8 +257,10 @@ static ALWAYS_INLINE void leave(struct tracker *tracker, uint64_t ticks)
 {
 	struct track *track = tracker->track;
 
-	if (unlikely(tracker->stack.count == 1))
+	if (unlikely(!is_in_call(tracker)))
 		return;
+	if (unlikely(innermost(tracker)->role >= CALL_TEAM_BARRIER))
+		teams_end_idling(tracker, ticks);
 	struct open_region *region = &tracker->stack.items[--tracker->stack.count];
 	depart(tracker, region->usage, ticks);
 	if (unlikely(joins_world(region)))
@@ -297,6 +277,30 @@ static ALWAYS_INLINE void leave(struct tracker *tracker, uint64_t ticks)
 					   region->position });
 }
 
+static void leave_task(struct tracker *tracker, uint64_t ticks)
+{
+	struct open_region task = *innermost(tracker);
+	node_id node = region_node(tracker, &task);
+
+	if (tracker->sampled)
+		close_segment(tracker, segment_usage(tracker, node | SEGMENT_INSIDE), ticks);
+	else
+		spend_until(tracker, task.usage, ticks);
+	tracker->stack.count--;
+	tracker->floor = task.outer_floor;
+	tracker->latest_usage = task.usage;
+	tracker->latest_call = node;
+}
+
+void tracker_unwind(struct tracker *tracker, size_t depth, uint64_t ticks)
+{
+	while (tracker->stack.count > depth)
+		if (is_in_call(tracker))
+			leave(tracker, ticks);
+		else
+			leave_task(tracker, ticks);
+}
+
 /* The polls go first, and the gaps between them join the time that follows. */
 static void take_polls(struct tracker *tracker, const struct event *event)
 {
@@ -307,7 +311,10 @@ static void take_polls(struct tracker *tracker, const struct event *event)
 			       track->timeline.count };
 
 	track->usages.items[usage].visits += event->polls.count;
-	note_polls(track, &track->usages.items[usage], polls);
+	if (event->kind == EVENT_POLLS)
+		note_polls(track, &track->usages.items[usage], polls);
+	else
+		count_brief_waits(tracker, event->role, event->node, polls.inside_ticks);
 	depart(tracker, usage, tracker->now + polls.inside_ticks);
 }
 
@@ -321,23 +328,42 @@ static void write_instant_call(struct tracker *tracker, uint32_t usage, uint64_t
 
 static ALWAYS_INLINE void take_operation(struct tracker *tracker, const struct event *event)
 {
-	struct open_region *region = &tracker->stack.items[tracker->stack.count - 1];
+	struct open_region *region = innermost(tracker);
 
 	if (!region->call_step && may_hold_steps(tracker, region))
 		write_call(tracker, region);
 	else if (unlikely(!region->call_step || region->call_step != tracker->latest_call_step))
 		write_instant_call(tracker, region->usage, event->ticks);
-	steps_write(tracker->writer, tracker->track, &tracker->track->usages.items[region->usage],
-		    event);
+	steps_write(&tracker->household->writer, tracker->track,
+		    &tracker->track->usages.items[region->usage], event);
+}
+
+/* Siblings that wait for this location will ask what it did just then. */
+static void keep_timed_sample(struct tracker *tracker, const struct event *event)
+{
+	*(struct timed_sample *)spool_append(&tracker->track->timed_samples) =
+		(struct timed_sample){ event->role, event->node, event->ticks,
+				       event->sample.cpu_ns };
+}
+
+/* How a thread spins or sleeps in its team's runtime is of no interest. */
+static node_id sampled_node(const struct tracker *tracker, const struct event *event)
+{
+	const struct open_region *region = innermost(tracker);
+
+	return region->role >= CALL_TEAM_BARRIER && region->role != REGION_TASK
+		       ? region_node(tracker, region)
+		       : event->node;
 }
 
 static void take_sample(struct tracker *tracker, const struct event *event)
 {
 	const struct study *study = tracker->study;
 	bool between_calls =
-		study->trace->sampled && tracker->stack.count == 1 &&
+		study->trace->sampled && !is_in_call(tracker) &&
 		node_frame(&study->result->tree, event->node)->paradigm == PARADIGM_USER;
-	struct sample_sum sum = { ROOT_NODE, event->node, event->role == SAMPLE_TAKEN };
+	struct sample_sum sum = { ROOT_NODE, sampled_node(tracker, event),
+				  event->role == SAMPLE_TAKEN };
 
 	if (event->role == SAMPLE_BLOCKED)
 		sum.blocked_ns = event->sample.cpu_ns;
@@ -347,13 +373,14 @@ static void take_sample(struct tracker *tracker, const struct event *event)
 		sum.cpu_ns = event->sample.cpu_ns;
 	if (between_calls)
 		draw_sample(tracker, event);
+	if (between_calls && tracker->has_siblings)
+		keep_timed_sample(tracker, event);
 	samples_add(between_calls ? &tracker->fresh_samples : &tracker->track->samples, sum);
 }
 
 static void take_file_access(struct tracker *tracker, const struct event *event)
 {
-	uint32_t usage = tracker->stack.items[tracker->stack.count - 1].usage;
-	node_id node = tracker->track->usages.items[usage].activity;
+	node_id node = region_node(tracker, innermost(tracker));
 
 	track_count(tracker->track, METRIC_BYTES_READ, node, event->file.read);
 	track_count(tracker->track, METRIC_BYTES_WRITTEN, node, event->file.written);
@@ -388,14 +415,16 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 		take_operation(tracker, event);
 	else if (event->kind == EVENT_SAMPLE)
 		take_sample(tracker, event);
-	else if (event->kind == EVENT_POLLS)
+	else if (event->kind == EVENT_POLLS || event->kind == EVENT_BRIEF_WAITS)
 		take_polls(tracker, event);
 	else if (event->kind == EVENT_FILE_ACCESS)
 		take_file_access(tracker, event);
 	else if (event->kind == EVENT_COUNT)
 		take_count(tracker, event);
-	else if (event->kind == EVENT_FORK || event->kind == EVENT_JOIN)
-		take_fork_or_join(tracker, event);
+	else if (event->kind >= EVENT_FORK && event->kind <= EVENT_TASK_END)
+		teams_take(tracker, event);
+	else if (event->kind == EVENT_SIGNAL || event->kind == EVENT_AWAIT)
+		handovers_take(tracker, event);
 	else if (event->kind == EVENT_DEVICE_WAIT || event->kind == EVENT_DEVICE_IDLE)
 		take_stall(tracker, event);
 }
@@ -420,37 +449,72 @@ static void characterise_sampling(struct track *track)
 	track->stretch = cpu_ns > 0 ? 1 + starved_ns / cpu_ns : 1;
 }
 
-struct tracker *tracker_start(struct study *study, struct step_writer *writer, location_id id)
+struct tracker *tracker_start(struct household *household, location_id id)
 {
+	struct study *study = household->study;
 	struct tracker *tracker = allocate(1, sizeof *tracker);
 	struct track *track = &study->tracks[id];
-	bool is_device = study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM;
+	const struct location *location = &study->result->locations.items[id];
+	const location_id *rank_start = &study->rank_starts[location->rank];
 
-	*tracker = (struct tracker){ study,
-				     track,
-				     writer,
-				     study->trace->sampled && !is_device,
-				     .now = track->begin,
-				     .drawn = track->begin };
+	*tracker = (struct tracker){
+		study,
+		track,
+		household,
+		id,
+		.sampled = study->trace->sampled && location->kind != LOCATION_DEVICE_STREAM,
+		.has_siblings = rank_start[1] - rank_start[0] > 1,
+		.now = track->begin,
+		.drawn = track->begin,
+		.floor = 1,
+		.serial_since = track->begin,
+	};
 	spool_init(&track->timeline, &study->spill, sizeof(struct timeline_entry));
+	spool_init(&track->timed_samples, &study->spill, sizeof(struct timed_sample));
 	spool_init(&track->steps, &study->spill, sizeof(struct step));
-	track->steps.file = brief_file(study->result->locations.items[id].rank);
+	track->steps.file = brief_file(location->rank);
 	vector_push(&tracker->stack, (struct open_region){ usage_of(track, ROOT_NODE) });
+	vector_push(&household->trackers, tracker);
 	return tracker;
 }
 
-void tracker_finish(struct tracker *tracker)
+void tracker_stop(struct tracker *tracker)
+{
+	tracker->stopped = true;
+}
+
+static void tracker_finish(struct tracker *tracker)
 {
 	struct track *track = tracker->track;
 
-	while (tracker->stack.count > 1)
-		leave(tracker, track->end);
+	tracker_unwind(tracker, 1, track->end);
 	if (tracker->sampled)
 		close_segment(tracker, segment_usage(tracker, ROOT_NODE), track->end);
 	track->end = tracker->now;
+	teams_finish(tracker);
 	characterise_sampling(track);
 	vector_release(&tracker->stack);
 	table_release(&tracker->fresh_samples);
 	table_release(&tracker->segment_usages);
 	free(tracker);
+}
+
+struct household *household_start(struct study *study)
+{
+	struct household *household = allocate(1, sizeof *household);
+
+	household->study = study;
+	household->writer.trace = study->trace;
+	return household;
+}
+
+void household_finish(struct household *household)
+{
+	vector_each(tracker, &household->trackers)
+		tracker_finish(*tracker);
+	vector_release(&household->trackers);
+	step_writer_release(&household->writer);
+	teams_release(household);
+	handovers_release(household);
+	free(household);
 }

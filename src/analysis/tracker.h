@@ -3,11 +3,18 @@
 
 #include "analysis/steps.h"
 
+/* What the trackers of one rank share. They must be given their events in order of time. */
+struct household;
 struct tracker;
 
-/* Starts at the track's `begin`. The threads of one rank share a writer. */
-struct tracker *tracker_start(struct study *study, struct step_writer *writer, location_id id);
+struct household *household_start(struct study *study);
+
+/* Runs each tracker on to its track's `end`, and frees them all. */
+void household_finish(struct household *household);
+
+/* Starts at the track's `begin`. */
+struct tracker *tracker_start(struct household *household, location_id id);
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count);
 
-/* Runs on to the track's `end`, and frees the tracker. */
-void tracker_finish(struct tracker *tracker);
+/* There are no more events, and the track's `end` is final. */
+void tracker_stop(struct tracker *tracker);

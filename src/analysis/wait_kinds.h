@@ -29,6 +29,22 @@ enum wait_kind {
 	WAIT_VARYING_ALL_TO_ALL,
 	WAIT_NEIGHBOURS,
 	WAIT_MANAGEMENT,
+
+	/* The rest are within a rank. */
+	WAIT_START, /* takes no time: a thread was made, or called to a team */
+	WAIT_TEAM_BARRIER,
+	WAIT_IMPLICIT_BARRIER,
+	WAIT_TASKS,
+	WAIT_CRITICAL,
+	WAIT_OPENMP_LOCK,
+	WAIT_ORDERED,
+	WAIT_MUTEX,
+	WAIT_CONDITION,
+	WAIT_SEMAPHORE,
+	WAIT_THREAD_BARRIER,
+	WAIT_JOIN,
+	WAIT_SERIAL,  /* workers are idle, as their master is in no team */
+	WAIT_LIMITED, /* or in one that lacks them */
 	WAIT_KIND_COUNT
 };
 
@@ -47,13 +63,19 @@ struct message_wait_metrics {
 };
 
 struct wait_kind_row {
-	metric_id metric;
+	metric_id metric; /* METRIC_NONE if it is no part of any call's time */
 	metric_id delay, long_term_delay;
 	enum treatment classic; /* without that option, every kind is explained */
 	const struct message_wait_metrics *message;
+	metric_id idleness; /* if not 0, this counts it at what the cause did meanwhile */
 };
 
 extern const struct wait_kind_row wait_kinds[WAIT_KIND_COUNT];
+
+static inline bool is_within_rank(enum wait_kind kind)
+{
+	return kind >= WAIT_START;
+}
 
 static inline enum treatment wait_treatment(enum wait_kind kind, bool classic)
 {

@@ -1,5 +1,6 @@
 #include "analysis/waits.h"
 
+#include "analysis/holds.h"
 #include "analysis/one_sided.h"
 
 struct observation {
@@ -248,6 +249,11 @@ static void see(void *self, struct matcher *matcher, const struct lane *lane,
 	struct one_sided *one_sided = &observation->one_sided;
 	struct waiter *waiter = &finder->waiters[lane->location];
 
+	if (unlikely(lane->role == CALL_HELD)) {
+		if (action->kind == ACTION_HELD)
+			holds_see(finder, matcher, lane, action);
+		return;
+	}
 	keep_ideal_time(waiter, lane, action);
 	switch (action->kind) {
 	case ACTION_ENTER:

@@ -49,7 +49,8 @@ static void clear(struct workload *workload)
 	}
 	workload->ticks[ROOT_NODE] = 0;
 	workload->activities.count = workload->samples.count = 0;
-	workload->begin = workload->waited = 0;
+	workload->begin = workload->waited = workload->cut = 0;
+	workload->is_span = false;
 }
 
 /* A place in a location's history: so many points and timeline entries lie before it. */
@@ -105,6 +106,12 @@ static void add_long_stretch(struct workload *workload, struct shortcuts *shortc
 	add_stretch(workload, shortcuts->track, checkpoint_place(shortcuts, last), to);
 }
 
+static void forbid_negatives(struct workload *workload)
+{
+	vector_each(activity, &workload->activities)
+		workload->ticks[*activity] = MAX(workload->ticks[*activity], 0);
+}
+
 void workload_measure(struct workload *workload, struct shortcut_store *shortcuts,
 		      const struct interval *interval)
 {
@@ -112,7 +119,7 @@ void workload_measure(struct workload *workload, struct shortcut_store *shortcut
 	const struct interval *known = &workload->interval;
 
 	if (known->location == interval->location && known->end == interval->end &&
-	    known->inner_begin == interval->inner_begin)
+	    known->inner_begin == interval->inner_begin && !workload->is_span)
 		return;
 	clear(workload);
 	workload->interval = *interval;
@@ -128,6 +135,78 @@ void workload_measure(struct workload *workload, struct shortcut_store *shortcut
 		add_long_stretch(workload, shortcuts_of(shortcuts, interval->location), from, to);
 	else
 		add_stretch(workload, track, from, to);
-	vector_each(activity, &workload->activities)
-		workload->ticks[*activity] = MAX(workload->ticks[*activity], 0);
+	forbid_negatives(workload);
+}
+
+static const struct timed_sample *timed_sample_at(struct track *track, uint64_t index)
+{
+	return spool_read(&track->timed_samples, index);
+}
+
+/* Adds the samples after `from`, up to `to`. `count` moves to the number of those before. */
+static void add_timed_samples(struct workload *workload, const struct study *study,
+			      activity_id segment, uint64_t *count, uint64_t from, uint64_t to)
+{
+	struct track *track = &study->tracks[workload->interval.location];
+
+	while (*count < track->timed_samples.count && timed_sample_at(track, *count)->ticks <= to)
+		++*count;
+	for (; *count && timed_sample_at(track, *count - 1)->ticks > from; --*count) {
+		struct timed_sample sample = *timed_sample_at(track, *count - 1);
+		if (sample.role != SAMPLE_TAKEN)
+			sample.ns = MIN(sample.ns, study_ns(study, sample.ticks - from));
+		if (sample.ticks <= to)
+			add_sample(workload,
+				   (struct timeline_sample){ segment, sample.node, sample.ns,
+							     sample.role == SAMPLE_RUNNABLE });
+	}
+}
+
+/* Takes off the waits from `position` on, where the first `skipped` ticks are not in the span. */
+static void subtract_waits(struct workload *workload, struct spool *points, uint64_t position,
+			   uint64_t skipped)
+{
+	struct interval *interval = &workload->interval;
+
+	for (interval->inner_begin = interval->inner_end; interval->inner_begin;
+	     interval->inner_begin--) {
+		const struct point *point = point_at(points, interval->inner_begin - 1);
+		uint64_t cut = mark_position(point->mark) == position ? skipped : 0;
+		if (mark_position(point->mark) < position)
+			break;
+		if (point->wait <= cut)
+			continue;
+		add_slice(workload, point->node, cut - point->wait);
+		workload->waited += point->wait - cut;
+		workload->begin = point->mark - !!point->mark;
+		workload->cut = cut;
+		workload->cut_wait = point->wait;
+	}
+}
+
+void workload_measure_span(struct workload *workload, struct study *study, location_id location,
+			   struct bookmark *bookmark, mark end, uint64_t until, uint64_t span)
+{
+	struct track *track = &study->tracks[location];
+	uint64_t position = mark_position(end), skipped = 0;
+
+	clear(workload);
+	workload->is_span = true;
+	bookmark->point = points_before(&track->points, end, bookmark->point);
+	workload->interval = (struct interval){ location, end, bookmark->point };
+	while (span && position) {
+		activity_id activity;
+		uint64_t ticks = timeline_slice_before(&track->timeline, &position, &activity);
+		uint64_t covered = MIN(ticks, span);
+		if (covered)
+			add_slice(workload, activity, covered);
+		if (covered && is_segment(study, activity))
+			add_timed_samples(workload, study, activity, &bookmark->sample,
+					  until - covered, until);
+		until -= covered;
+		span -= covered;
+		skipped = ticks - covered;
+	}
+	subtract_waits(workload, &track->points, position, skipped);
+	forbid_negatives(workload);
 }

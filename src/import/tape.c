@@ -127,7 +127,7 @@ static ALWAYS_INLINE void decode_other(struct tape_reader *reader, struct cursor
 	for (; changed; changed &= changed - 1)
 		words[__builtin_ctz(changed)] += zigzag_decode(cursor_uleb(cursor));
 	memcpy(&event->message, words, TAPE_WORDS * sizeof *words);
-	if (event->kind == EVENT_SAMPLE)
+	if (event->kind == EVENT_SAMPLE || event->kind >= EVENT_COUNT)
 		event->node = reader->stream->places[event->node].node;
 }
 

@@ -65,7 +65,7 @@ void tape_writer_start(struct tape_writer *writer, struct tape *tape, struct tap
 /* Also ends a stream. */
 void tape_writer_flush(struct tape_writer *writer);
 
-/* Times must not fall. A sample's `node` is a place. Enter and leave have their own functions. */
+/* Times must not fall. An event's `node` is a place. Enter and leave have their own functions. */
 void tape_event(struct tape_writer *writer, const struct event *event);
 
 /* Starts an event: makes room for it, and writes its class and time. */

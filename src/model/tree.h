@@ -120,6 +120,9 @@ static inline node_id node_function(const struct tree *tree, node_id node)
 /* What to call ROOT_NODE when it has a value of its own. */
 #define NO_CALL_PATH "<no call path>"
 
+/* The marker for a worker between two parallel regions. */
+#define IDLE_MARKER "<idle OpenMP thread>"
+
 /* The marker for time off the processor that has no call path of its own. */
 #define OFF_CPU_MARKER "<off CPU>"
 

@@ -129,6 +129,22 @@ enum paradigm region_paradigm(const struct region_definition *region)
 	}
 }
 
+enum call_role region_call_role(const struct region_definition *region)
+{
+	if (!region || region->paradigm != OTF2_PARADIGM_OPENMP)
+		return CALL_OTHER;
+	switch (region->role) {
+	case OTF2_REGION_ROLE_BARRIER:
+		return CALL_TEAM_BARRIER;
+	case OTF2_REGION_ROLE_IMPLICIT_BARRIER:
+		return CALL_IMPLICIT_BARRIER;
+	case OTF2_REGION_ROLE_TASK_WAIT:
+		return CALL_TASKWAIT;
+	default:
+		return CALL_OTHER;
+	}
+}
+
 static struct frame region_frame(const struct definitions *all, struct tree *tree,
 				 uint32_t reference)
 {
@@ -172,6 +188,7 @@ static struct frame make_frame(const struct definitions *all, struct tree *tree,
 
 	switch (place->kind) {
 	case PLACE_REGION:
+	case PLACE_TASK_STUB:
 		return region_frame(all, tree, place->reference);
 	case PLACE_POSITION:
 		return position_frame(all, tree, place->reference);
@@ -197,8 +214,12 @@ struct tape_place *places_publish(const struct places *places, struct tree *tree
 
 		if (!*role_and_frame) {
 			struct frame frame = make_frame(places->definitions, tree, place);
-			*role_and_frame = map_pair(mpi_call_role(tree_text(tree, frame.name)),
-						   tree_frame(tree, frame));
+			enum call_role role =
+				frame.paradigm == PARADIGM_OPENMP
+					? region_call_role(definition(&places->definitions->regions,
+								      place->reference))
+					: mpi_call_role(tree_text(tree, frame.name));
+			*role_and_frame = map_pair(role, tree_frame(tree, frame));
 		}
 		published[i].node =
 			tree_child(tree, published[place->parent].node, (frame_id)*role_and_frame);

@@ -16,6 +16,7 @@ enum {
 /* What a place's `reference` names. */
 enum place_kind {
 	PLACE_REGION,
+	PLACE_TASK_STUB, /* a region too */
 	PLACE_POSITION,
 	PLACE_PROGRAM, /* a string */
 	PLACE_MARKER,  /* an enum place_marker */
@@ -63,6 +64,9 @@ place_id places_context(struct places *places, place_id base, OTF2_CallingContex
 place_id places_context_line(struct places *places, place_id base, OTF2_CallingContextRef context);
 
 enum paradigm region_paradigm(const struct region_definition *region);
+
+/* What a thread does in a construct of OpenMP; CALL_OTHER for any other region. */
+enum call_role region_call_role(const struct region_definition *region);
 
 /*
  * Adds the places to `tree` and returns what each became, for the caller to free. `frames` starts

@@ -1,4 +1,4 @@
-/* The events that say where a thread is: regions, samples, and the starts of threads and teams. */
+/* The events that say where a thread is: regions and samples. */
 #include <stdio.h>
 
 #include "import/otf2/transcoder.h"
@@ -6,18 +6,17 @@
 /* The reference of the root region that ProgramBegin enters. */
 #define PROGRAM_REGION OTF2_UNDEFINED_REGION
 
-static ALWAYS_INLINE place_id current_place(const struct transcoder *transcoder)
-{
-	size_t depth = transcoder->stack.count;
-	return likely(depth) ? transcoder->stack.items[depth - 1].place : transcoder->base;
-}
-
 /* A region that is not `entered` is left at once: it counts as a visit, and samples say the rest.
  */
 static ALWAYS_INLINE void push(struct transcoder *transcoder, place_id place, uint32_t reference,
 			       bool entered)
 {
-	vector_push(&transcoder->stack, (struct open_region){ place, reference, entered });
+	bool is_team = unlikely(transcoder->opening.team || transcoder->opening.task.generation) &&
+		       open_team_or_task(transcoder, place, reference);
+
+	vector_push(&transcoder->stack, (struct open_region){ place, reference, entered, is_team });
+	if (unlikely(is_team && !entered))
+		return; /* the team's beginning counts the visit */
 	tape_enter(&transcoder->writer, transcoder->now, place);
 	if (likely(entered))
 		transcoder->entered_count++;
@@ -28,15 +27,19 @@ static ALWAYS_INLINE void push(struct transcoder *transcoder, place_id place, ui
 
 static ALWAYS_INLINE void pop(struct transcoder *transcoder)
 {
-	if (unlikely(!transcoder->stack.items[--transcoder->stack.count].entered))
-		return;
-	transcoder->entered_count--;
-	tape_leave(&transcoder->writer, transcoder->now);
+	const struct open_region *region = &transcoder->stack.items[--transcoder->stack.count];
+
+	if (likely(region->entered)) {
+		transcoder->entered_count--;
+		tape_leave(&transcoder->writer, transcoder->now);
+	}
+	if (unlikely(region->is_team))
+		close_team(transcoder, region->place);
 }
 
-void close_regions(struct transcoder *transcoder)
+void close_regions(struct transcoder *transcoder, size_t kept)
 {
-	while (transcoder->stack.count)
+	while (transcoder->stack.count > kept)
 		pop(transcoder);
 }
 
@@ -79,8 +82,7 @@ static bool is_entered(const struct transcoder *transcoder, OTF2_RegionRef refer
 	if (!region || region_paradigm(region) == PARADIGM_USER)
 		return false;
 	return region_paradigm(region) != PARADIGM_OPENMP ||
-	       region->role == OTF2_REGION_ROLE_BARRIER ||
-	       region->role == OTF2_REGION_ROLE_IMPLICIT_BARRIER;
+	       region_call_role(region) != CALL_OTHER || region->role == OTF2_REGION_ROLE_WRAPPER;
 }
 
 static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region)
@@ -200,73 +202,8 @@ static OTF2_CallbackCode on_program_end(EVENT_PARAMETERS, int64_t status)
 {
 	struct transcoder *transcoder = transcoder_at(context, time);
 
-	close_regions(transcoder);
+	close_regions(transcoder, 0);
 	transcoder->location.exit_status = status == OTF2_UNDEFINED_INT64 ? 0 : status;
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_thread_begin(EVENT_PARAMETERS, OTF2_CommRef contingent UNUSED,
-					 uint64_t sequence UNUSED)
-{
-	struct transcoder *transcoder = transcoder_at(context, time);
-
-	transcoder->base = places_child(&transcoder->places, transcoder->places.program,
-					PLACE_MARKER, MARKER_THREADS);
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_fork(EVENT_PARAMETERS, OTF2_Paradigm model UNUSED, uint32_t size UNUSED)
-{
-	struct transcoder *transcoder = transcoder_at(context, time);
-
-	transcoder->forked = true;
-	tape_event(&transcoder->writer, &(struct event){ transcoder->now, EVENT_FORK });
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_join(EVENT_PARAMETERS, OTF2_Paradigm model UNUSED)
-{
-	struct transcoder *transcoder = transcoder_at(context, time);
-
-	tape_event(&transcoder->writer, &(struct event){ transcoder->now, EVENT_JOIN });
-	return OTF2_CALLBACK_SUCCESS;
-}
-
-static void log_fork(struct team *team, place_id place)
-{
-	struct team_run *last = team->runs.count ? &team->runs.items[team->runs.count - 1] : NULL;
-
-	if (last && last->place == place)
-		last->until++;
-	else
-		vector_push(&team->runs, (struct team_run){ place, last ? last->until + 1 : 1 });
-}
-
-/* A master has a lower id than its workers, so it has been read. */
-static void follow_fork(struct team *team, place_id *base)
-{
-	if (team->worker_run == team->runs.count)
-		return;
-	const struct team_run *run = &team->runs.items[team->worker_run];
-	*base = run->place;
-	team->worker_run += ++team->worker_instances == run->until;
-}
-
-/* A worker's call paths continue its master's at the fork. */
-static OTF2_CallbackCode on_team_begin(EVENT_PARAMETERS, OTF2_CommRef communicator)
-{
-	struct transcoder *transcoder = transcoder_at(context, time);
-	uint64_t *index = map_slot(&transcoder->team_indices, communicator, 0);
-
-	if (!*index) {
-		vector_push(&transcoder->teams, (struct team){ 0 });
-		*index = transcoder->teams.count;
-	}
-	if (transcoder->forked)
-		log_fork(&transcoder->teams.items[*index - 1], current_place(transcoder));
-	else
-		follow_fork(&transcoder->teams.items[*index - 1], &transcoder->base);
-	transcoder->forked = false;
 	return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -279,8 +216,4 @@ void handle_regions(OTF2_EvtReaderCallbacks *callbacks)
 	HANDLE(CallingContextSample, on_sample);
 	HANDLE(ProgramBegin, on_program_begin);
 	HANDLE(ProgramEnd, on_program_end);
-	HANDLE(ThreadBegin, on_thread_begin);
-	HANDLE(ThreadFork, on_fork);
-	HANDLE(ThreadJoin, on_join);
-	HANDLE(ThreadTeamBegin, on_team_begin);
 }

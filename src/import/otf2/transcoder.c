@@ -35,6 +35,7 @@ static OTF2_EvtReaderCallbacks *make_callbacks(void)
 	HANDLE(MeasurementOnOff, on_pause);
 	HANDLE(BufferFlush, on_flush);
 	handle_regions(callbacks);
+	handle_threads(callbacks);
 	handle_communication(callbacks);
 	handle_one_sided(callbacks);
 	return callbacks;
@@ -118,16 +119,17 @@ static void transcode_location(struct transcoder *transcoder, OTF2_Reader *reade
 {
 	transcoder->location = *location;
 	transcoder->now = transcoder->previous_sample = 0;
-	transcoder->forked = false;
+	transcoder->opening = (struct opening){ 0 };
+	transcoder->tasks.count = 0;
 	transcoder->base = location->definition->type == OTF2_LOCATION_TYPE_CPU_THREAD
 				   ? transcoder->places.program
 				   : ROOT_PLACE;
 	vector_each(team, &transcoder->teams)
-		team->worker_run = team->worker_instances = 0;
+		team->worker_run = team->worker_instances = team->depth = 0;
 	tape_writer_start(&transcoder->writer, transcoder->shared->tape,
 			  &transcoder->location.stream);
 	read_location(transcoder, reader);
-	close_regions(transcoder);
+	close_regions(transcoder, 0);
 	tape_writer_flush(&transcoder->writer);
 	transcoder->location.last_ticks = transcoder->now;
 	*location = transcoder->location;
@@ -142,6 +144,7 @@ static void transcoder_release(struct transcoder *transcoder)
 	map_release(&transcoder->sides);
 	map_release(&transcoder->file_operations);
 	vector_release(&transcoder->stack);
+	vector_release(&transcoder->tasks);
 }
 
 void transcode_rank(const struct transcoding *transcoding, struct transcoded_rank *rank)

@@ -55,6 +55,25 @@ struct open_region {
 	place_id place;
 	uint32_t reference; /* that its leave will have */
 	bool entered;	    /* analysis sees it as open */
+	bool is_team;	    /* a parallel region */
+};
+
+/* Generation 0 is a thread's implicit task. */
+struct task_id {
+	uint32_t team, creator, generation;
+};
+
+struct open_task {
+	struct task_id id;
+	size_t depth; /* of regions outside it */
+};
+
+/* A team or task has begun, and the next region will give it its name. */
+struct opening {
+	uint64_t team;
+	struct task_id task;
+	bool forked;
+	uint64_t ticks; /* of the fork or the switch */
 };
 
 /* Where the master stood in successive instances of a team. */
@@ -65,6 +84,7 @@ struct team {
 	}) runs;
 	size_t worker_run; /* how far the location in hand has followed */
 	uint64_t worker_instances;
+	uint32_t depth; /* how often that location is in it */
 };
 
 /* A communicator as one rank sees it. */
@@ -87,7 +107,8 @@ struct transcoder {
 	/* Of the location in hand. */
 	struct transcoded_location location;
 	uint64_t now, previous_sample;
-	bool forked;
+	struct opening opening;
+	VECTOR(struct open_task) tasks;
 	place_id base; /* the parent of its outermost regions */
 	VECTOR(struct open_region) stack;
 	uint32_t entered_count;
@@ -104,11 +125,22 @@ struct transcoder {
 
 #define HANDLE(record, handler) OTF2_EvtReaderCallbacks_Set##record##Callback(callbacks, handler)
 void handle_regions(OTF2_EvtReaderCallbacks *callbacks);
+void handle_threads(OTF2_EvtReaderCallbacks *callbacks);
 void handle_communication(OTF2_EvtReaderCallbacks *callbacks);
 void handle_one_sided(OTF2_EvtReaderCallbacks *callbacks);
 
-/* Leaves all that is open. */
-void close_regions(struct transcoder *transcoder);
+/* Leaves all that is open but the outermost `kept`. */
+void close_regions(struct transcoder *transcoder, size_t kept);
+
+/* As a region is about to be entered. Returns whether it is a team's, to be closed once left. */
+bool open_team_or_task(struct transcoder *transcoder, place_id place, OTF2_RegionRef region);
+void close_team(struct transcoder *transcoder, place_id region);
+
+static ALWAYS_INLINE place_id current_place(const struct transcoder *transcoder)
+{
+	size_t depth = transcoder->stack.count;
+	return likely(depth) ? transcoder->stack.items[depth - 1].place : transcoder->base;
+}
 
 /* Writes an event that belongs in a call, and gives it one if none is open. */
 void write_in_call(struct transcoder *transcoder, struct event *event);
