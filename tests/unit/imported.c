@@ -89,6 +89,16 @@ static void print_event(FILE *out, const struct trace *trace, const struct event
 		[EVENT_WINDOW_ACCESS] = "access",
 		[EVENT_WINDOW_EPOCH] = "epoch",
 		[EVENT_FILE_ACCESS] = "file",
+		[EVENT_COUNT] = "count",
+		[EVENT_FORK] = "fork",
+		[EVENT_TEAM_BEGIN] = "team",
+		[EVENT_TEAM_END] = "team ends",
+		[EVENT_JOIN] = "join",
+		[EVENT_TASK_BEGIN] = "task",
+		[EVENT_TASK_END] = "task ends",
+		[EVENT_SIGNAL] = "signal",
+		[EVENT_AWAIT] = "await",
+		[EVENT_BRIEF_WAITS] = "brief waits",
 	};
 
 	const struct tree *tree = &trace->result->tree;
@@ -96,6 +106,7 @@ static void print_event(FILE *out, const struct trace *trace, const struct event
 	fprintf(out, "%" PRIu64 " %s", event->ticks, names[event->kind]);
 	switch (event->kind) {
 	case EVENT_ENTER:
+	case EVENT_TASK_BEGIN:
 		print_path(out, tree, event->node);
 		break;
 	case EVENT_SAMPLE:

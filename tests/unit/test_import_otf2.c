@@ -13,7 +13,7 @@
 #define DEFINE(record, ...) OK(OTF2_GlobalDefWriter_Write##record(w->definitions, __VA_ARGS__))
 #define MEMBERS(...) COUNT_OF(((uint64_t[]){ __VA_ARGS__ })), ((uint64_t[]){ __VA_ARGS__ })
 
-enum region {
+enum test_region {
 	MAIN,
 	SOLVE,
 	PARALLEL,
@@ -148,7 +148,7 @@ static void writing_free(struct writing **w)
 	free(*w);
 }
 
-static void visit(struct writing *w, enum region region, uint64_t from, uint64_t until)
+static void visit(struct writing *w, enum test_region region, uint64_t from, uint64_t until)
 {
 	EVENT(Enter, from, region);
 	EVENT(Leave, until, region);
@@ -300,15 +300,19 @@ TEST(threads_tasks_and_devices_get_their_call_paths)
 	open_location(w, 4);
 	EVENT(ThreadBegin, 1, 6, 0);
 	EVENT(Enter, 2, SOLVE);
+	EVENT(ThreadTaskSwitch, 2, 5, 0, 1);
 	visit(w, TASK, 3, 4);
+	EVENT(ThreadTaskComplete, 4, 5, 0, 1);
+	EVENT(ThreadTaskSwitch, 4, 5, 1, 0);
 	EVENT(Leave, 5, SOLVE);
 
-	assert_string_equal(events_of(w, 1), "1 enter app;main;parallel\n2 leave\n"
-					     "11 enter app;main;parallel\n12 leave\n"
-					     "21 enter app;solve;parallel\n22 leave\n");
+	assert_string_equal(events_of(w, 1),
+			    "1 team\n1 enter app;main;parallel\n2 leave\n2 team ends\n"
+			    "11 team\n11 enter app;main;parallel\n12 leave\n12 team ends\n"
+			    "21 team\n21 enter app;solve;parallel\n22 leave\n22 team ends\n");
 	assert_string_equal(imported_events(&w->in, 2),
-			    "2 enter app;THREADS;solve\n"
-			    "3 enter app;TASKS;task\n4 leave\n5 leave\n");
+			    "1 await\n2 enter app;THREADS;solve\n2 task app;THREADS;solve;task\n"
+			    "3 enter app;TASKS;task\n4 leave\n4 task ends\n5 leave\n");
 	assert_string_equal(imported_events(&w->in, 3), "5 enter solve\n6 leave\n");
 	assert_string_equal(imported_locations(&w->in), "0.0 0.1 0.2 0.3:GPU");
 	assert_string_equal(tree_text(&w->in.result.tree, w->in.result.facts.command),
