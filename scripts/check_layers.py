@@ -17,6 +17,7 @@ USES: dict[str, list[str]] = {
     "runtime/core": ["runtime/signal"],
     "runtime/hooks": ["runtime/core"],
     "runtime/mpi": ["runtime/core"],
+    "runtime/omp": ["runtime/core"],
     "runtime/gpu": ["runtime/core"],
     "runtime/jvm/signal": ["runtime/signal"],
     "runtime/jvm": ["runtime/core", "runtime/jvm/signal"],

@@ -168,15 +168,22 @@ struct machine {
 static ALWAYS_INLINE void add_row(struct machine *machine)
 {
 	struct line_table *table = machine->table;
+	struct line_row row = machine->state;
 
+	row.first_file = row.file;
+	row.first_line = row.line;
 	if (table->rows.count > machine->first_row) {
 		const struct line_row *last = &table->rows.items[table->rows.count - 1];
 		if (last->line == machine->state.line && last->file == machine->state.file)
 			return;
 		machine->out_of_order |= last->address > machine->state.address;
-		table->rows.count -= last->address == machine->state.address;
+		if (last->address == row.address) {
+			row.first_file = last->first_file;
+			row.first_line = last->first_line;
+			table->rows.count--;
+		}
 	}
-	vector_push(&table->rows, machine->state);
+	vector_push(&table->rows, row);
 }
 
 static void end_sequence(struct machine *machine)

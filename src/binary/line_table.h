@@ -21,6 +21,7 @@ struct line_file {
 struct line_row {
 	uint64_t address;
 	uint32_t file, line;
+	uint32_t first_file, first_line; /* of several for this address; the last is its own */
 };
 
 struct line_program {

@@ -4,6 +4,20 @@
 
 #include "binary/names.h"
 
+/* The body of an OpenMP construct opens with its directive's line, which may have no code. */
+static void place_directive(struct source *source, const struct body *body)
+{
+	struct unit_lines *lines = source->unit->lines;
+	const struct line_row *row = line_table_find(&lines->table, body->main.start, NULL);
+	size_t count = vector_count_up_to(&body->instructions, body->main.start);
+
+	if (row && row->address == body->main.start && count)
+		source->positions.items[count - 1] =
+			(struct position){ .file = declarations_path(&source->declarations, lines,
+								     row->first_file),
+					   .line = row->first_line };
+}
+
 static void read_lines(struct source *source, const struct body *body)
 {
 	struct unit_lines *lines = source->unit->lines;
@@ -127,6 +141,8 @@ void source_describe(struct source *source, const struct body *body)
 	source->inlinings.items[0].callee = declare(source, &function, body->main.symbol);
 	read_inlinings(&walk, &function, 0, 0);
 	map_release(&walk.numbers);
+	if (body->main.symbol && name_is_openmp_body(body->main.symbol))
+		place_directive(source, body);
 }
 
 void source_init(struct source *source, struct image *image)

@@ -64,6 +64,20 @@ enum record_kind {
 	RECORD_FILE_ACCESS = 14, /* bytes read, bytes written, in the call that completes it */
 
 	/*
+	 * Threads, all timed. A span is a wait or a task. Spans nest with each other and with
+	 * teams, and calls lie inside them. Brief ones come summed, as RECORD_POLLS.
+	 */
+	/* ticks, path, what it awaits or the task's parent (0: neither), enum span_kind */
+	RECORD_SPAN_BEGIN = 15,
+	RECORD_SPAN_END = 16, /* ticks, whether it waited in vain, the wait that goes on (or 0) */
+	RECORD_SIGNAL = 17,   /* ticks, path (or 0), object, enum handover_kind */
+	/* A team's master has FORK, TEAM_BEGIN, TEAM_END and JOIN, and a worker the middle two. */
+	RECORD_TEAM_BEGIN = 18, /* ticks, the region's path, team (0: an unrecorded one) */
+	RECORD_FORK = 47,	/* the same */
+	RECORD_TEAM_END = 48,	/* ticks, the closing barrier's path, the wait that begins */
+	RECORD_JOIN = 49,	/* ticks */
+
+	/*
 	 * Accelerators. Inside their calls, host threads say what they ask of a device; the
 	 * process's THREAD_DEVICE_LOG says later, and in any order, what the devices did.
 	 *
@@ -102,7 +116,7 @@ enum record_kind {
 	 */
 	RECORD_GROUP = 35,
 
-	/* Timed: ticks, kernel thread id, enum thread_role; bytes: label */
+	/* Timed: ticks, kernel thread id, enum thread_role, object that starts it; bytes: label */
 	RECORD_THREAD_BEGIN = 36,
 	/*
 	 * Timed: ticks, CPU microseconds in no sample, enum thread_end, start routine's path;
@@ -119,7 +133,8 @@ enum record_kind {
 	RECORD_CLOCK = 41,   /* timed: ticks, CLOCK_MONOTONIC_RAW ns, CLOCK_REALTIME ns */
 	RECORD_OUTCOME = 42, /* timed: ticks, exit status, the signal that killed the program */
 
-	/* Timed, first in every block: ticks, the latest request number, the open call's path */
+	/* Timed, first in every block: ticks, latest request number, paths of the open call and
+	 * wait */
 	RECORD_RESUME = 43,
 
 	/* Timed, from the collector: ticks, a process that it found to have ended. */
@@ -154,10 +169,49 @@ enum record_kind {
 };
 
 #define RECORD_BIT(kind) (UINT64_C(1) << (kind))
+#define RECORD_THREAD_KINDS                                                    \
+	((RECORD_BIT(RECORD_TEAM_BEGIN + 1) - RECORD_BIT(RECORD_SPAN_BEGIN)) | \
+	 (RECORD_BIT(RECORD_JOIN + 1) - RECORD_BIT(RECORD_FORK)))
 #define RECORD_TIMED_KINDS                                                                         \
 	(RECORD_BIT(RECORD_POLLS) | RECORD_BIT(RECORD_OFF_CPU) | RECORD_BIT(RECORD_THREAD_BEGIN) | \
 	 RECORD_BIT(RECORD_THREAD_END) | RECORD_BIT(RECORD_OWN_TIME) | RECORD_BIT(RECORD_CLOCK) |  \
-	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_RESUME) | RECORD_BIT(RECORD_PROCESS_GONE))
+	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_RESUME) |                                  \
+	 RECORD_BIT(RECORD_PROCESS_GONE) | RECORD_THREAD_KINDS)
+
+static ALWAYS_INLINE bool is_thread_record(enum record_kind kind)
+{
+	return kind < RECORD_KIND_COUNT && RECORD_THREAD_KINDS & RECORD_BIT(kind);
+}
+
+/* What is signalled and awaited. An `object` of 0 stands for the thread's team. */
+enum handover_kind {
+	HANDOVER_MUTEX, /* read-write and spin locks too */
+	HANDOVER_CRITICAL,
+	HANDOVER_OPENMP_LOCK,
+	HANDOVER_ORDERED,
+	HANDOVER_CONDITION,
+	HANDOVER_SEMAPHORE,
+	HANDOVER_BARRIER,      /* of no team: each thread signals as it comes, and then awaits */
+	HANDOVER_THREAD_START, /* awaited, outside any call, as a thread's first event */
+	HANDOVER_THREAD_END,   /* signalled as its last */
+	/*
+	 * A task is made. A thread that was idle and begins a task has awaited the latest such
+	 * signal in its team, or the latest end of a task, on which the new one may have depended.
+	 */
+	HANDOVER_TASK_READY,
+	/*
+	 * A task ends; `object` names its parent or group. A CALL_TASKWAIT that awaits nothing has
+	 * waited for the latest EVENT_TASK_END in its team.
+	 */
+	HANDOVER_TASK_DONE,
+	HANDOVER_COUNT
+};
+
+enum span_kind {
+	SPAN_TASK = 0,
+	SPAN_WAIT = 1,
+	SPAN_RESUMED_TASK = 2, /* a later part of an untied task */
+};
 
 enum path_role {
 	PATH_MPI_CALL = 0,
@@ -173,6 +227,17 @@ enum path_role {
 	PATH_COPY_FROM_DEVICE = 19,
 	PATH_COPY_OTHER = 20,
 	PATH_FILL = 21,
+	/*
+	 * The parent of these two is no caller, but the construct's own code. The name is empty, or
+	 * Clang's ";FILE;FUNCTION;LINE;COLUMN;;".
+	 */
+	PATH_PARALLEL = 24,
+	PATH_TASK = 25,
+	PATH_TEAM_BARRIER = 26,
+	PATH_IMPLICIT_BARRIER = 27,
+	PATH_TASKWAIT = 28,
+	PATH_IDLE = 29,	    /* a worker between teams */
+	PATH_HANDOVER = 30, /* plus an enum handover_kind up to HANDOVER_TASK_READY */
 };
 
 enum send_mode {

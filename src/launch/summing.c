@@ -16,6 +16,8 @@ struct summing {
 	struct record_decoder decoder;
 	uint32_t open_path; /* of the call that the input is in */
 	uint64_t enter_ticks;
+	uint32_t wait_path;  /* of the wait for other threads that it is in */
+	uint64_t wait_ticks; /* up to which that is in the sums */
 	bool thread_ended;
 	uint64_t first_ticks; /* of the first call in the sums */
 	struct map sums;      /* (path, what) -> amount */
@@ -51,8 +53,35 @@ static void add_calls(struct summing *summing, uint32_t path, uint64_t count, ui
 {
 	if (!summing->first_ticks)
 		summing->first_ticks = first_ticks;
-	add(summing, path, SUM_CALLS, count);
+	*map_slot(&summing->sums, path, SUM_CALLS) += count;
 	add(summing, path, SUM_TICKS, inside_ticks);
+}
+
+/* Ends a stretch of waiting, if any, and begins one at `path` unless that is 0. */
+static void switch_wait(struct summing *summing, uint32_t path, uint64_t ticks)
+{
+	if (summing->wait_path && ticks > summing->wait_ticks)
+		add_calls(summing, summing->wait_path, 0, ticks - summing->wait_ticks,
+			  summing->wait_ticks);
+	summing->wait_path = path;
+	summing->wait_ticks = ticks;
+}
+
+/* Regions and tasks are only counted, since the samples inside them tell their time. */
+static void sum_thread_record(struct summing *summing, const struct record *record)
+{
+	const uint64_t *field = record->field;
+	enum record_kind kind = record->kind;
+
+	if (kind == RECORD_SIGNAL)
+		return;
+	switch_wait(summing,
+		    kind == RECORD_SPAN_END || kind == RECORD_TEAM_END	 ? field[2]
+		    : kind == RECORD_SPAN_BEGIN && field[3] == SPAN_WAIT ? field[1]
+									 : 0,
+		    record->ticks);
+	if (kind != RECORD_SPAN_END && kind != RECORD_FORK && field[1])
+		add_calls(summing, field[1], 1, 0, record->ticks);
 }
 
 static void add_message(struct summing *summing, enum counted messages, uint64_t bytes)
@@ -108,6 +137,7 @@ static void catch_up(struct summing *summing, uint64_t ticks)
 {
 	bool enters = summing->open_path && !summing->output.open_path;
 
+	switch_wait(summing, summing->wait_path, ticks);
 	emit_sums(summing, enters ? summing->enter_ticks : ticks);
 	if (enters)
 		emit(summing, RECORD_ENTER, FIELDS(summing->enter_ticks, summing->open_path));
@@ -179,11 +209,15 @@ static void take_record(struct summing *summing, const struct record *record)
 		vector_push(&summing->held_samples, FIELDS(record->ticks, field[0], field[1]));
 	} else if (record->kind == RECORD_POLLS) {
 		add_calls(summing, field[1], field[2], field[3], record->ticks - field[4]);
+		summing->wait_ticks += field[3];
+	} else if (is_thread_record(record->kind)) {
+		sum_thread_record(summing, record);
 	} else if (record->kind == RECORD_RESUME) {
 		if (summing->finished_blocks)
 			return;
 		summing->output.history.ticks = record->ticks;
 		summing->output.open_path = summing->open_path = field[2];
+		switch_wait(summing, field[3], record->ticks);
 		emit(summing, RECORD_TRACE_ENDS, FIELDS(0));
 	} else if (record->kind == RECORD_THREAD_END) {
 		catch_up(summing, record->ticks);

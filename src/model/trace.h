@@ -60,12 +60,13 @@ enum event_kind {
 
 	/*
 	 * One location of a rank lets another go on. The awaiting call has waited until the latest
-	 * signal with its `role` (enum handover) and `object`, if one came while it was open. So a
-	 * signal is timed before it takes effect, and may be left out if nobody waits.
+	 * signal with its `role` (enum handover_kind) and `object`, if one came while it was open.
+	 * So a signal is timed before it takes effect, and may be left out if nobody waits.
 	 */
 	EVENT_SIGNAL, /* outside any call, it stands for an instant call of `node` */
 	EVENT_AWAIT,  /* inside the call, as the wait is over */
-	/* node, polls, role: enum handover. Calls that only waited, summed as a run of polls is. */
+	/* node, polls, role: enum handover_kind. Calls that only waited, summed as a run of polls
+	 * is. */
 	EVENT_BRIEF_WAITS,
 
 	/* Accelerators. A queue's location enters a node for each kernel or copy, and no other. */
@@ -88,30 +89,6 @@ enum window_epoch {
 	EPOCH_LOCK_EXCLUSIVE,
 	EPOCH_FLUSH,
 	EPOCH_UNLOCK,
-};
-
-/* What is signalled and awaited. An `object` of 0 stands for the thread's team. */
-enum handover {
-	HANDOVER_MUTEX, /* read-write and spin locks too */
-	HANDOVER_CRITICAL,
-	HANDOVER_OPENMP_LOCK,
-	HANDOVER_ORDERED,
-	HANDOVER_CONDITION,
-	HANDOVER_SEMAPHORE,
-	HANDOVER_BARRIER,      /* of no team: each thread signals as it comes, and then awaits */
-	HANDOVER_THREAD_START, /* awaited, outside any call, as a thread's first event */
-	HANDOVER_THREAD_END,   /* signalled as its last */
-	/*
-	 * A task is made. A thread that was idle and begins a task has awaited the latest such
-	 * signal in its team, or the latest end of a task, on which the new one may have depended.
-	 */
-	HANDOVER_TASK_READY,
-	/*
-	 * A task ends; `object` names its parent or group. A CALL_TASKWAIT that awaits nothing has
-	 * waited for the latest EVENT_TASK_END in its team.
-	 */
-	HANDOVER_TASK_DONE,
-	HANDOVER_COUNT
 };
 
 /* What an entered call does with the requests or messages in it. */

@@ -31,14 +31,16 @@ static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame,
 	struct unwind_cache *cache = walker->cache;
 	uintptr_t *first = walk->frames + walk->count, *out = first;
 	uintptr_t *end = walk->frames + walk->capacity;
-	uintptr_t low = walker->target->stack_low, span = walker->target->stack_high - WORD - low;
+	const struct unwind_target *target = walker->target;
+	uintptr_t low = target->stack_low, high = target->stack_high - WORD;
+	uintptr_t span = (target->stack_end ? MIN(target->stack_end, high) : high) - low;
 	uintptr_t pc = frame_instruction(frame) + 1, sp = frame_sp(frame);
 	bool fp_is_saved = frame->known & frame->saved & UNWIND_BIT(UNWIND_FP);
 	uintptr_t fp_address = fp_is_saved ? frame->word[UNWIND_FP] : 0;
 	const struct step *step;
 	intptr_t offset;
 
-	if (!on_stack(walker->target, sp))
+	if (!on_stack(target, sp))
 		return false;
 	step = frame->interrupted ? cache_row_step(cache, frame->pc)
 				  : find_step(cache, pc, &offset);

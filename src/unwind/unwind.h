@@ -19,6 +19,7 @@ struct unwind_target {
 	/* NULL if `pc` is in no module. Asked only about addresses that the cache lacks. */
 	const struct unwind_module *(*find_module)(void *context, uintptr_t pc);
 	void *context;
+	uintptr_t stack_end; /* if not 0, a walk is complete at the first frame above this */
 	bool lacks_red_zone; /* the stack is a copy that starts at the stack pointer */
 	/* Code that has its own ways, such as a JVM's. The walk stops before its first frame. */
 	struct unwind_range foreign_code;

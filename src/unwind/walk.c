@@ -81,6 +81,12 @@ static bool is_past_the_root(const struct walker *walker, const struct frame *fr
 	       (ARCH_HAS_BACK_CHAIN || !on_stack(walker->target, frame_sp(frame) - WORD));
 }
 
+static bool is_past_the_end(const struct unwind_target *target, const struct frame *frame)
+{
+	return target->stack_end && frame_sp(frame) > target->stack_end &&
+	       on_stack(target, frame_sp(frame));
+}
+
 /* Wrong CFI shows in the caller that it gives. */
 static bool is_sound(struct walker *walker, const struct frame *frame)
 {
@@ -140,7 +146,7 @@ static ALWAYS_INLINE enum unwind_end walk_stack(struct walker *walker, struct fr
 
 		if (quickly && walker_take_steps(walker, frame))
 			return UNWIND_COMPLETE;
-		if (is_past_the_root(walker, frame))
+		if (is_past_the_root(walker, frame) || is_past_the_end(walker->target, frame))
 			return UNWIND_COMPLETE;
 		if (walker_is_foreign(walker, frame))
 			return hand_over(walker, frame);

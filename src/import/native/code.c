@@ -9,6 +9,7 @@
 #include "import/code_frames.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
+#include "import/native/constructs.h"
 #include "import/native/hot_code.h"
 #include "import/native/java.h"
 #include "import/search.h"
@@ -30,6 +31,8 @@ static enum module_kind classify(const char *file_name)
 		return MODULE_CUDA;
 	if (starts_with(file_name, "libjvm.so") || starts_with(file_name, "libjli.so"))
 		return MODULE_JVM;
+	if (is_openmp_runtime(file_name))
+		return MODULE_OPENMP;
 	return mpi_is_library(file_name) ? MODULE_MPI : MODULE_PLAIN;
 }
 

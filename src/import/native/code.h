@@ -9,6 +9,7 @@ enum module_kind {
 	MODULE_C_LIBRARY,
 	MODULE_MPI,
 	MODULE_CUDA,
+	MODULE_OPENMP,
 	MODULE_JVM,
 	MODULE_JAVA, /* no binary: all Java methods */
 	MODULE_TARRY

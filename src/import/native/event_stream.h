@@ -9,6 +9,13 @@ enum {
 
 typedef VECTOR(struct event) event_list;
 
+/* A wait, task or team that a thread is in. */
+struct open_span {
+	const struct path_target *place;
+	uint64_t object;
+	bool waits, is_team, is_master;
+};
+
 struct event_stream {
 	struct event *out, *out_end; /* the caller's room */
 	uint64_t now;
@@ -22,6 +29,9 @@ struct event_stream {
 	event_list completions; /* these wait for their call to end, as they happen then */
 	event_list overflow;	/* what found no room */
 	size_t overflow_delivered;
+
+	VECTOR(struct open_span) spans;
+	bool lacks_spans; /* records were lost, or the trace budget is spent */
 
 	uint64_t group_number; /* the latest one that was looked up */
 	const struct membership *membership;

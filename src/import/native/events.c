@@ -1,11 +1,17 @@
 /* Turns the records of a location's threads into events. */
 #include "import/native/devices.h"
 #include "import/native/off_cpu.h"
+#include "import/native/thread_events.h"
+
+static ALWAYS_INLINE uint64_t ns_of(const struct event_stream *stream, uint64_t ticks)
+{
+	uint64_t ns = tick_clock_ns(&stream->clock, ticks);
+	return MAX(stream->now, MIN(ns, stream->thread->end_ns));
+}
 
 static ALWAYS_INLINE void advance_to(struct event_stream *stream, uint64_t ticks)
 {
-	uint64_t ns = tick_clock_ns(&stream->clock, ticks);
-	stream->now = MAX(stream->now, MIN(ns, stream->thread->end_ns));
+	stream->now = ns_of(stream, ticks);
 }
 
 static ALWAYS_INLINE const struct path_target *target(const struct event_stream *stream,
@@ -89,6 +95,8 @@ static void resume(struct event_stream *stream, uint64_t ticks, const uint64_t *
 		return;
 	if (!open || open->node != stream->call_node)
 		leave_all(stream);
+	if (!stream->depth)
+		abandon_spans(stream);
 	advance_to(stream, ticks);
 	if (open && !stream->depth)
 		enter(stream, open);
@@ -103,6 +111,8 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		take_sample(stream, target(stream, field[0]), field[1]);
 		break;
 	case RECORD_POLLS:
+		if (translate_span_sum(stream, ns_of(stream, ticks), field))
+			break;
 		advance_to(stream, ticks);
 		emit_polls(stream, field);
 		break;
@@ -116,6 +126,13 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		break;
 	case RECORD_RESUME:
 		resume(stream, ticks, field);
+		break;
+	case RECORD_TRACE_ENDS:
+		advance_to(stream, ticks);
+		abandon_spans(stream);
+		break;
+	case RECORD_THREAD_BEGIN:
+		translate_thread_record(stream, kind, field);
 		break;
 	case RECORD_THREAD_END:
 		advance_to(stream, ticks);
@@ -146,6 +163,9 @@ static ALWAYS_INLINE void translate(struct event_stream *stream, const struct re
 	} else if (record->kind >= RECORD_SEND && record->kind <= RECORD_FILE_ACCESS) {
 		if (likely(stream->depth && !stream->reader.gaps))
 			translate_communication(stream, record->kind, field);
+	} else if (is_thread_record(record->kind)) {
+		advance_to(stream, record->ticks);
+		translate_thread_record(stream, record->kind, field);
 	} else {
 		translate_rare(stream, record->kind, record->ticks, field);
 	}
@@ -160,6 +180,7 @@ static void begin_thread(struct event_stream *stream)
 	stream->now = thread->begin_ns;
 	stream->last_sampled = thread->unsampled_node;
 	stream->membership = NULL;
+	stream->lacks_spans = false;
 	stream->latest_request = 0;
 	stream->older.count = 0;
 	map_release(&stream->older_indices);
@@ -170,13 +191,18 @@ static void begin_thread(struct event_stream *stream)
 /* A call that never returned is left as the thread ends, and has completed nothing. */
 static void end_thread(struct event_stream *stream)
 {
+	begin_last_wait(stream);
 	stream->now = stream->thread->end_ns;
 	stream->completions.count = 0;
 	emit_last_sleep(stream);
 	leave_all(stream);
-	stream->thread = NULL;
-	if (stream->next_thread < stream->threads_end)
+	if (stream->next_thread < stream->threads_end) {
+		abandon_spans(stream);
 		begin_thread(stream);
+	} else {
+		end_spans(stream);
+		stream->thread = NULL;
+	}
 }
 
 static void deliver_overflow(struct event_stream *stream)
@@ -223,6 +249,7 @@ static void close_events(struct event_stream *stream)
 	vector_release(&stream->completions);
 	vector_release(&stream->overflow);
 	vector_release(&stream->older);
+	vector_release(&stream->spans);
 	map_release(&stream->older_indices);
 	free(stream);
 }

@@ -70,7 +70,9 @@ struct path_target {
 	node_id node;
 	uint8_t call_role;   /* enum call_role */
 	uint8_t sample_role; /* enum sample_role */
+	uint8_t path_role;   /* enum path_role, if it is about threads; else 0 */
 	bool is_code;
+	node_id task_node; /* of a wait for a lock: the task that it lies in */
 };
 
 /* A thread's sleeps whose length in microseconds has the same number of bits. */
@@ -96,7 +98,7 @@ struct thread {
 
 	uint64_t first_ticks, last_ticks;
 	uint64_t latest_call, latest_call_ticks; /* its path, and when it was entered */
-	uint64_t records, calls, polls, own_ticks;
+	uint64_t records, calls, polls, spans, own_ticks;
 	uint32_t gaps;
 	bool ended, in_call, has_unplaced_time, has_free_sample, aborted, finalized;
 	enum thread_role role;

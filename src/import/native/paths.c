@@ -2,6 +2,7 @@
 #include "import/bounds.h"
 #include "import/mpi_names.h"
 #include "import/native/code.h"
+#include "import/native/constructs.h"
 #include "import/native/devices.h"
 #include "import/native/routines.h"
 
@@ -12,6 +13,7 @@ struct plan {
 	bool hidden;	       /* from its children; a sample in it still shows it */
 	bool starting;	       /* nothing but start-up code has run so far */
 	bool outermost;	       /* no code is above it */
+	bool in_runtime;       /* of OpenMP, or in what that calls of libc and the kernel */
 	bool broken, guessed;
 };
 
@@ -22,6 +24,7 @@ struct builder {
 	struct run_facts *facts;
 	const struct path *paths; /* of the thread in hand */
 	VECTOR(struct plan) plans;
+	bool has_static_openmp;
 };
 
 static const struct module *module_of(const struct builder *builder, const struct path *path)
@@ -77,7 +80,18 @@ static uint32_t skip_jvm(const struct builder *builder, uint32_t index)
 	return index;
 }
 
-static void plan_code(const struct builder *builder, const struct path *path, struct plan *plan)
+static bool names_construct(const struct path *path)
+{
+	return path->name && is_construct(path->module);
+}
+
+static void hide_in_runtime(const struct builder *builder, struct plan *plan)
+{
+	plan->frame = runtime_frame(builder->tree);
+	plan->hidden = plan->in_runtime = true;
+}
+
+static void plan_code(struct builder *builder, const struct path *path, struct plan *plan)
 {
 	const struct plan *parent = &builder->plans.items[path->parent];
 	const struct module *module = module_of(builder, path);
@@ -85,6 +99,16 @@ static void plan_code(const struct builder *builder, const struct path *path, st
 
 	if (module->kind == MODULE_JAVA)
 		plan->shown_parent = skip_jvm(builder, plan->shown_parent);
+	builder->has_static_openmp |=
+		module->kind == MODULE_PLAIN &&
+		(!strcmp(function, "GOMP_parallel") || !strcmp(function, "gomp_thread_start"));
+	if (module->kind == MODULE_OPENMP ||
+	    (parent->in_runtime && module->kind == MODULE_C_LIBRARY)) {
+		hide_in_runtime(builder, plan);
+		/* The frame that calls a body may seem to call libc, after a tail call. */
+		plan->in_runtime = !names_construct(&builder->paths[path->parent]);
+		return;
+	}
 	/* Whatever calls this is _start, though a stripped program does not say so. */
 	if (parent->outermost && module->kind == MODULE_C_LIBRARY &&
 	    strstr(function, "_start_main")) {
@@ -112,12 +136,55 @@ static uint32_t skip_bindings(const struct builder *builder, uint32_t index, con
 	return index;
 }
 
+static struct frame plan_construct(const struct builder *builder, const struct path *path,
+				   struct plan *plan, string_id place)
+{
+	const struct path *code = &builder->paths[path->parent];
+	struct frame line = { 0 };
+
+	if (path->parent >= FIRST_RECORDED_PATH && !code->name) {
+		const struct module *module = module_of(builder, code);
+		const struct site *site = &module->sites.items[code->site];
+		line = builder->tree->frames.items[module->frames.items[site->first_frame +
+									site->frame_count - 1]];
+		plan->shown_parent = builder->plans.items[path->parent].shown_parent;
+	}
+	return construct_frame(builder->tree, path->module, tree_text(builder->tree, place), line);
+}
+
+/* A barrier that no code calls takes its place in the source from its region. */
+static struct frame plan_wait(const struct builder *builder, const struct path *path,
+			      const struct plan *plan, string_id name)
+{
+	struct frame frame = { name,
+			       .kind = path->module == PATH_IDLE ? FRAME_MARKER : FRAME_FUNCTION,
+			       .paradigm = paradigm_of_wait(path->module) };
+
+	if (names_construct(&builder->paths[plan->shown_parent])) {
+		const struct frame *construct =
+			&builder->tree->frames
+				 .items[builder->plans.items[plan->shown_parent].frame];
+		frame.file = construct->file;
+		frame.line = construct->line;
+	}
+	return frame;
+}
+
 static void plan_named(const struct builder *builder, const struct path *path, struct plan *plan)
 {
 	struct frame frame = { .kind = FRAME_MARKER };
 
 	frame.name = string_pool_add_bytes(&builder->tree->strings, (const char *)path->name,
 					   strnlen((const char *)path->name, path->name_size));
+	if (is_construct(path->module))
+		frame = plan_construct(builder, path, plan, frame.name);
+	else if (is_about_threads(path->module))
+		frame = plan_wait(builder, path, plan, frame.name);
+	if (builder->plans.items[path->parent].in_runtime &&
+	    (path->module == PATH_SYSTEM || frame.paradigm == PARADIGM_PTHREAD)) {
+		hide_in_runtime(builder, plan);
+		return;
+	}
 	switch (path->module) {
 	case PATH_MPI_CALL:
 		frame.kind = FRAME_FUNCTION;
@@ -201,7 +268,13 @@ static void place_path(struct builder *builder, struct thread *thread, size_t in
 	struct path_target *target = &thread->targets[index];
 	node_id parent = thread->targets[plan->shown_parent].node;
 
-	if (plan->frame) {
+	if (path->name && is_about_threads(path->module) && !plan->in_runtime) {
+		parent = path->module == PATH_TASK ? task_site(builder->tree, parent) : parent;
+		target->node = tree_child(builder->tree, parent, plan->frame);
+		target->path_role = path->module;
+		target->call_role = call_role_of_wait(path->module);
+		target->task_node = enclosing_task(builder->tree, target->node);
+	} else if (plan->frame) {
 		const char *name = frame_name(builder, plan->frame);
 		target->node = tree_child(builder->tree, parent, plan->frame);
 		target->call_role = mpi_call_role(name);
@@ -284,5 +357,9 @@ struct error *build_tree(struct experiment *experiment)
 	}
 	vector_each(thread, &experiment->threads)
 		(*thread)->unsampled_node = place_unsampled_time(&builder, *thread);
+	if (builder.has_static_openmp)
+		result_warn(result,
+			    "GCC's OpenMP runtime is linked statically, so it was sampled but "
+			    "not recorded: its waits are missing, and count as work.");
 	return NULL;
 }

@@ -168,6 +168,15 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	}
 }
 
+static void survey_thread_record(struct thread *thread, enum record_kind kind,
+				 const uint64_t *field)
+{
+	if (kind == RECORD_SPAN_END || kind == RECORD_JOIN || !field[1])
+		return;
+	use_path(thread, field[1]);
+	thread->spans++;
+}
+
 /* A record after THREAD_END shows that the thread went on, as it does when an exec fails. */
 static ALWAYS_INLINE void survey_record(struct thread *thread, const struct record *record)
 {
@@ -188,6 +197,8 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 	} else if (record->kind == RECORD_REQUEST_DONE || record->kind == RECORD_RECEIVE_DONE) {
 		if (unlikely(record->field[1]))
 			keep(thread, record);
+	} else if (is_thread_record(record->kind)) {
+		survey_thread_record(thread, record->kind, record->field);
 	} else if (record->kind == RECORD_POLLS) {
 		use_path(thread, record->field[1]);
 		thread->polls += record->field[2];

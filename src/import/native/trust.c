@@ -22,7 +22,7 @@ static void count_work(struct experiment *experiment)
 
 		facts->calls += thread->calls + thread->polls;
 		facts->overhead_seconds += (double)own_ns / NS_PER_SECOND +
-					   (double)thread->calls * CALL_SECONDS +
+					   (double)(thread->calls + thread->spans) * CALL_SECONDS +
 					   (double)thread->polls * POLL_SECONDS;
 		experiment->trace->event_estimate += thread->records;
 	}

@@ -1,73 +1,17 @@
 #include "runtime/core/absent.h"
 
-#include <link.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "runtime/core/image.h"
 #include "runtime/core/scope.h"
 #include "runtime/signal/paths.h"
-
-struct image {
-	uintptr_t base;
-	const Elf64_Phdr *segments;
-	size_t segment_count;
-	Elf64_Sym *symbols;
-	const char *names;
-	const uint32_t *hash_table;
-	const Elf64_Rela *relocations, *relocations_end; /* those that name a symbol */
-};
-
-static const Elf64_Phdr *find_segment(const struct image *image, uint32_t type, const void *inside)
-{
-	for (size_t i = 0; i < image->segment_count; i++) {
-		const Elf64_Phdr *segment = &image->segments[i];
-		uintptr_t offset = (uintptr_t)inside - image->base - segment->p_vaddr;
-
-		if (segment->p_type == type && (!inside || offset < segment->p_memsz))
-			return segment;
-	}
-	return NULL;
-}
-
-static struct image image_of(uintptr_t base, const Elf64_Phdr *segments, size_t segment_count)
-{
-	struct image image = { base, segments, segment_count };
-	const Elf64_Phdr *dynamic = find_segment(&image, PT_DYNAMIC, NULL);
-	size_t size = 0, relative_count = 0;
-
-	for (const Elf64_Dyn *entry = dynamic ? (void *)(base + dynamic->p_vaddr) : NULL;
-	     entry && entry->d_tag; entry++) {
-		/* The loader has added the base, unless the section is read-only. */
-		void *address = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
-
-		if (entry->d_tag == DT_SYMTAB)
-			image.symbols = address;
-		else if (entry->d_tag == DT_STRTAB)
-			image.names = address;
-		else if (entry->d_tag == DT_GNU_HASH)
-			image.hash_table = address;
-		else if (entry->d_tag == DT_RELA)
-			image.relocations = address;
-		else if (entry->d_tag == DT_RELASZ)
-			size = entry->d_un.d_val;
-		else if (entry->d_tag == DT_RELACOUNT)
-			relative_count = entry->d_un.d_val;
-	}
-	if (image.relocations && image.symbols && image.names) {
-		image.relocations_end = image.relocations + size / sizeof(Elf64_Rela);
-		image.relocations += relative_count;
-	} else {
-		image.relocations = NULL;
-	}
-	return image;
-}
 
 /* Writes within one page of a module, whatever its protection. */
 static void overwrite(const struct image *image, void *address, const void *bytes, size_t size)
 {
-	const Elf64_Phdr *segment = find_segment(image, PT_LOAD, address);
-	const Elf64_Phdr *sealed = find_segment(image, PT_GNU_RELRO, address);
+	const Elf64_Phdr *segment = image_segment(image, PT_LOAD, address);
+	const Elf64_Phdr *sealed = image_segment(image, PT_GNU_RELRO, address);
 	uintptr_t page_size = getpagesize(), page = (uintptr_t)address & -page_size;
 
 	if (!segment)
@@ -88,18 +32,22 @@ static bool is_mpi_name(const char *name)
 	return strncmp(name + (*name == 'P'), "MPI_", strlen("MPI_")) == 0;
 }
 
+static bool is_openmp_name(const char *name)
+{
+	return !strncmp(name, "GOMP_", strlen("GOMP_")) ||
+	       !strncmp(name, "__kmpc_", strlen("__kmpc_"));
+}
+
 /* The name of the wrapper that a weak reference is bound to, or NULL. */
 static const char *weakly_bound_wrapper(const struct image *image, const Elf64_Rela *relocation)
 {
 	const Elf64_Sym *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
 	const char *name = image->names + symbol->st_name;
-	uintptr_t target;
 
 	if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
-	    !(is_mpi_name(name) || is_often_opened_by_hand(name)))
+	    !(is_mpi_name(name) || is_openmp_name(name) || is_often_opened_by_hand(name)))
 		return NULL;
-	memcpy(&target, (void *)(image->base + relocation->r_offset), sizeof target);
-	return is_own_code(target) ? name : NULL;
+	return is_own_code(image_target(image, relocation)) ? name : NULL;
 }
 
 struct search {

@@ -75,6 +75,12 @@ static ALWAYS_INLINE void thread_release(struct thread *thread)
 	thread->busy = false;
 }
 
+/* One stack leads to different paths in different parallel regions and tasks. */
+static ALWAYS_INLINE uintptr_t memo_site(const struct thread *thread, uintptr_t site)
+{
+	return site ^ (uintptr_t)thread->span->root << 16;
+}
+
 static ALWAYS_INLINE struct path_memo **memo_bucket(struct thread *thread, uintptr_t site,
 						    uintptr_t sp)
 {
@@ -102,6 +108,7 @@ static ALWAYS_INLINE uint32_t call_path_from(struct thread *thread, uintptr_t si
 	unwind_registers_here(&registers);
 	atomic_signal_fence(memory_order_seq_cst);
 	uintptr_t sp = unwind_registers_sp(&registers);
+	site = memo_site(thread, site);
 	if (likely(thread->code_generation ==
 		   atomic_load_explicit(&process.code_generation, memory_order_relaxed)))
 		for (const struct path_memo *memo = *memo_bucket(thread, site, sp); memo;

@@ -8,6 +8,7 @@
 #include "runtime/core/calls.h"
 #include "runtime/core/process.h"
 #include "runtime/core/sampler.h"
+#include "runtime/signal/meetings.h"
 #include "runtime/signal/memory.h"
 
 /*
@@ -50,6 +51,7 @@ void thread_discard(struct thread *thread)
 {
 	if (atomic_flag_test_and_set(&spares_in_use)) {
 		paths_free(thread);
+		spans_free(thread);
 		pages_free(thread->many_frames, FRAME_LIMIT * sizeof(uintptr_t));
 		mapped_threads--;
 		pages_free((char *)thread - STATE_OFFSET, STATE_OFFSET + sizeof *thread);
@@ -88,10 +90,11 @@ static struct thread *map_thread(void)
 static void reset_stream(struct thread *thread)
 {
 	memset(&thread->writer, 0, sizeof thread->writer);
+	spans_reset(thread);
 	paths_forget(thread);
 	thread->paths.last_id = thread->call_path = thread->latest_path = 0;
 	thread->latest_request = thread->accounted_cpu_ns = thread->next_sample_ticks = 0;
-	thread->stopped = thread->sample_due = false;
+	thread->stopped = thread->sample_due = thread->is_helper = false;
 	memset(thread->io_sums, 0, sizeof thread->io_sums);
 	thread->number = process.thread_count++;
 }
@@ -130,11 +133,13 @@ static bool leave_own_signal_stack(const struct thread *thread)
 
 static void begin_stream(struct thread *thread, uint64_t ticks)
 {
+	uint64_t start = thread->routine && !thread->is_helper ? thread_start_object(thread) : 0;
+
 	thread_reclaim(thread);
 	thread->id = current_thread_id();
 	thread->writer.history.ticks = ticks;
-	record_with_blob(thread, RECORD_THREAD_BEGIN, FIELDS(ticks, thread->id, THREAD_HOST), NULL,
-			 0);
+	record_with_blob(thread, RECORD_THREAD_BEGIN, FIELDS(ticks, thread->id, THREAD_HOST, start),
+			 NULL, 0);
 	off_cpu_start(thread);
 	sampler_start(thread);
 }
@@ -149,6 +154,7 @@ void thread_begin(struct thread *thread, uint64_t ticks)
 
 void thread_restart_after_fork(struct thread *thread)
 {
+	meetings_forget();
 	reset_stream(thread);
 	thread->routine = NULL;
 	begin_stream(thread, ticks_now());
@@ -164,10 +170,16 @@ void thread_end(struct thread *thread, enum thread_end how, const char *successo
 	uint32_t routine =
 		thread->routine ? path_of_address(thread, (uintptr_t)thread->routine) : 0;
 	off_cpu_end(thread);
-	uint64_t unsampled_us =
-		sample_settle(thread, thread->call_path ? thread->call_path : routine, ticks_now());
+	if (how == THREAD_RETURNED)
+		span_end_if_abandoned(thread, thread->stack_high - 1);
+
+	uint32_t place = thread->call_path ?: thread->span->wait_path ?: routine;
+	uint64_t unsampled_us = sample_settle(thread, place, ticks_now());
 	if (thread->call_path)
 		call_leave(thread, ticks_now());
+	if (how == THREAD_RETURNED && !thread->is_helper)
+		record(thread, RECORD_SIGNAL,
+		       FIELDS(ticks_now(), 0, pthread_self(), HANDOVER_THREAD_END));
 	record_with_blob(thread, RECORD_THREAD_END, FIELDS(ticks_now(), unsampled_us, how, routine),
 			 successor, successor ? strlen(successor) : 0);
 	writer_commit(thread);

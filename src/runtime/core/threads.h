@@ -10,6 +10,12 @@ bool threads_start(void);
 struct thread *thread_new(void);
 void thread_discard(struct thread *thread);
 
+/* What its creator signals, and the thread awaits. */
+static inline uint64_t thread_start_object(const struct thread *thread)
+{
+	return thread->number + 1;
+}
+
 /* Starts recording the calling thread, as of `ticks`. It stays busy until thread_release(). */
 void thread_begin(struct thread *thread, uint64_t ticks);
 

@@ -17,6 +17,8 @@
 
 OLD_VERSION(pthread_cond_wait)
 OLD_VERSION(pthread_cond_timedwait)
+OLD_VERSION(pthread_cond_signal)
+OLD_VERSION(pthread_cond_broadcast)
 OLD_VERSION(posix_spawn)
 OLD_VERSION(posix_spawnp)
 #endif

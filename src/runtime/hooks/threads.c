@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <threads.h>
 
-#include "runtime/core/calls.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/process.h"
+#include "runtime/core/waits.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/memory.h"
 
@@ -64,6 +64,19 @@ static size_t stack_size_for(const pthread_attr_t *attributes)
 	return size;
 }
 
+static void signal_start(struct thread *thread)
+{
+	static const struct path_name name = { "pthread_create",
+					       PATH_HANDOVER + HANDOVER_THREAD_START };
+	struct thread *creator = claim_outside_waits();
+
+	thread->is_helper = !creator || creator->is_helper;
+	if (!thread->is_helper)
+		record_signal(creator, &name, thread_start_object(thread), ticks_now());
+	if (creator)
+		thread_release(creator);
+}
+
 static struct thread *prepare_thread(void (*routine)(void), void *argument,
 				     const pthread_attr_t *attributes)
 {
@@ -74,6 +87,7 @@ static struct thread *prepare_thread(void (*routine)(void), void *argument,
 		thread->routine = (void *(*)(void *))routine;
 		thread->argument = argument;
 		thread->stack_low = stack_size_for(attributes);
+		signal_start(thread);
 	}
 	return thread;
 }

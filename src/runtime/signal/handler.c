@@ -5,8 +5,15 @@
 #include "runtime/signal/arch.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/sample.h"
+#include "runtime/signal/writer.h"
+
+enum {
+	WRITER_PAUSE_NS = 100 * 1000,
+	WRITER_PAUSE_LIMIT = 1000
+};
 
 static struct kernel_sigaction own_action, replaced_action;
+static atomic_int asked_writers;
 
 static long kernel_sigaction(const struct kernel_sigaction *action, struct kernel_sigaction *old)
 {
@@ -30,12 +37,42 @@ static void pass_on(siginfo_t *info, ucontext_t *context)
 	replaced_action.handler(SAMPLE_SIGNAL, info, context);
 }
 
+static void write_held_back(struct thread *thread)
+{
+	if (thread && !thread->busy) {
+		writer_room(thread);
+		writer_commit(thread);
+	}
+	asked_writers--;
+}
+
+void handler_ask_to_write(pid_t thread_id)
+{
+	siginfo_t info = { .si_code = SI_QUEUE };
+	KEEP_ERRNO;
+
+	info.si_value.sival_ptr = &asked_writers;
+	asked_writers++;
+	if (syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), thread_id, SAMPLE_SIGNAL, &info))
+		asked_writers--;
+}
+
+void handler_await_writers(void)
+{
+	KEEP_ERRNO;
+
+	for (int i = 0; i < WRITER_PAUSE_LIMIT && asked_writers; i++)
+		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = WRITER_PAUSE_NS }, NULL);
+}
+
 static void on_signal(int number __attribute__((unused)), siginfo_t *info, void *context)
 {
 	struct thread *thread = current_thread;
 	KEEP_ERRNO;
 
-	if (info->si_code != SI_TIMER && info->si_code <= 0) {
+	if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &asked_writers) {
+		write_held_back(thread);
+	} else if (info->si_code != SI_TIMER && info->si_code <= 0) {
 		pass_on(info, context);
 	} else if (!thread || thread->stopped ||
 		   !sample_is_wanted(thread, info->si_code == SI_TIMER)) {

@@ -27,3 +27,9 @@ void handler_reinstall(void);
 
 /* SIG_BLOCK or SIG_UNBLOCK for the calling thread. */
 void sample_signal_mask(int how);
+
+/* Has another thread of this process write what it holds back. It cuts a timed sleep short. */
+void handler_ask_to_write(pid_t thread_id);
+
+/* Waits until those asked have done so, or for a tenth of a second. */
+void handler_await_writers(void);

@@ -36,6 +36,12 @@ static int64_t pending_ns(const struct thread *thread, uint64_t now_ns, uint64_t
 	return (int64_t)(now_ns - cpu_ns - thread->accounted_off_cpu_ns);
 }
 
+static int64_t ns_of_ticks(uint64_t ticks, uint64_t now_ns)
+{
+	return (int64_t)((double)ticks * (double)(now_ns - process.first_ns) /
+			 (double)(ticks_now() - process.first_ticks));
+}
+
 static void charge(struct thread *thread, uint32_t path, uint64_t ticks, uint64_t ns, bool slept)
 {
 	uint64_t us = ns / 1000;
@@ -47,8 +53,11 @@ static void charge(struct thread *thread, uint32_t path, uint64_t ticks, uint64_
 
 void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64_t cpu_ns)
 {
-	int64_t ns = pending_ns(thread, clock_ns(CLOCK_MONOTONIC), cpu_ns);
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t ns = pending_ns(thread, now_ns, cpu_ns);
+	struct naps naps = thread->spans.naps;
 
+	thread->spans.naps.ticks = 0;
 	/* The clocks drift apart a little, which must not hide a later sleep. */
 	if (ns < 0)
 		thread->accounted_off_cpu_ns += ns;
@@ -58,8 +67,14 @@ void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64
 	uint64_t sleeps = count_sleeps();
 	bool slept = sleeps != thread->seen_sleeps;
 	thread->seen_sleeps = sleeps;
+	if (slept && naps.ticks) {
+		int64_t napped_ns = MIN(ns, ns_of_ticks(naps.ticks, now_ns));
+		charge(thread, naps.path, ticks, napped_ns, true);
+		if ((ns -= napped_ns) < LEAST_FOR_SAMPLE_NS)
+			return;
+	}
 	/* A thread loses its core where it runs, but it may have slept anywhere. */
-	if (!path || (slept && !thread->call_path))
+	if (!path || (slept && !thread->call_path && !thread->span->wait_path))
 		path = path_of_name(thread, &blocked_elsewhere);
 	charge(thread, path, ticks, ns, slept);
 }
@@ -80,9 +95,7 @@ void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_tic
 	if (ns < LEAST_FOR_CALL_NS || leave_ticks <= enter_ticks)
 		return;
 
-	double ns_per_tick =
-		(double)(now_ns - process.first_ns) / (double)(ticks_now() - process.first_ticks);
-	int64_t taken_ns = (int64_t)((double)(leave_ticks - enter_ticks) * ns_per_tick);
+	int64_t taken_ns = ns_of_ticks(leave_ticks - enter_ticks, now_ns);
 	uint64_t sleeps = count_sleeps();
 	bool slept = sleeps != thread->seen_sleeps;
 

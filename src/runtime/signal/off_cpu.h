@@ -19,6 +19,15 @@ void off_cpu_before_call(struct thread *thread, uint64_t ticks);
 void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_ticks,
 			uint64_t leave_ticks);
 
+/* For the collector, which records the call at `path` (0: none) if the thread never wakes. */
+static ALWAYS_INLINE void blocking_note(struct thread *thread, uint32_t path, uint64_t ticks)
+{
+	struct block_slot *slot = thread->writer.slot;
+
+	atomic_store_explicit(&slot->blocking_since, ticks, memory_order_relaxed);
+	atomic_store_explicit(&slot->blocking_path, path, memory_order_relaxed);
+}
+
 /* Before a thread's last off_cpu_settle(): it may have been cancelled inside a blocking call. */
 void off_cpu_end(struct thread *thread);
 

@@ -206,6 +206,7 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 	if (sp >= thread->stack_low && sp < thread->stack_high) {
 		target.stack_low = sp - UNWIND_RED_ZONE;
 		target.stack_high = thread->stack_high;
+		target.stack_end = span_stack_end(thread->span, sp);
 	}
 	thread->checked_module = NULL;
 	do {
@@ -235,21 +236,70 @@ static size_t drop_own_frames(uintptr_t *frames, size_t count)
 	return kept;
 }
 
+static struct prefix extend_by_outcome(struct thread *thread, struct prefix path,
+				       enum unwind_end end, bool guessed)
+{
+	if (end != UNWIND_COMPLETE)
+		return extend_by_name(
+			thread, path,
+			&(struct path_name){ unwind_end_text(end), PATH_BROKEN_STACK });
+	return guessed ? extend_by_name(thread, path, &guessed_root) : path;
+}
+
+static struct prefix prefix_of_root(struct thread *thread, const struct path_root *root);
+
+static struct prefix define_root(struct thread *thread, const struct path_root *root)
+{
+	struct prefix path = prefix_of_root(thread, root->parent);
+
+	path = extend_by_outcome(thread, path, root->end, root->guessed);
+	path = extend_by_frames(thread, path, root->frames, root->frame_count);
+	return extend_by_name(thread, extend_by_frames(thread, path, &root->construct, 1),
+			      &root->name);
+}
+
+static struct prefix prefix_of_root(struct thread *thread, const struct path_root *root)
+{
+	if (!root)
+		return empty_prefix;
+
+	uint32_t id = table_find(&thread->paths, table_key(root->hash));
+	if (likely(id))
+		return (struct prefix){ root->hash, id };
+	thread->checked_module = NULL;
+	return define_root(thread, root);
+}
+
 static struct prefix prefix_of_stack(struct thread *thread,
 				     const struct unwind_registers *registers,
 				     struct unwind_walk *walk)
 {
 	enum unwind_end end = walk_stack(thread, registers, walk);
-	struct prefix path = empty_prefix;
+	struct prefix path = prefix_of_root(thread, thread->span->root);
 
-	if (end != UNWIND_COMPLETE)
-		path = extend_by_name(
-			thread, path,
-			&(struct path_name){ unwind_end_text(end), PATH_BROKEN_STACK });
-	else if (walk->guessed)
-		path = extend_by_name(thread, path, &guessed_root);
-	return extend_by_frames(thread, path, walk->frames,
-				drop_own_frames(walk->frames, walk->count));
+	return extend_by_frames(thread, extend_by_outcome(thread, path, end, walk->guessed),
+				walk->frames, drop_own_frames(walk->frames, walk->count));
+}
+
+void path_root_capture(struct thread *thread, const struct unwind_registers *registers,
+		       struct path_root *root)
+{
+	struct unwind_walk walk = { 0 };
+
+	root->parent = thread->span->root;
+	root->end = walk_stack(thread, registers, &walk);
+	root->guessed = walk.guessed;
+	root->frames = walk.frames;
+	root->frame_count = drop_own_frames(walk.frames, walk.count);
+	root->hash = define_root(thread, root).hash;
+}
+
+uint32_t path_of_root(struct thread *thread, const struct path_root *root,
+		      const struct path_name *leaf)
+{
+	struct prefix path = prefix_of_root(thread, root);
+
+	return leaf ? extend_by_name(thread, path, leaf).id : path.id;
 }
 
 uint32_t path_of_call(struct thread *thread, const struct unwind_registers *registers,

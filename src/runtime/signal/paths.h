@@ -11,6 +11,31 @@ struct path_name {
 };
 
 /*
+ * Where a parallel region or task was made. The paths inside it continue this one on any thread,
+ * each of which defines it anew in its own stream. It never changes or goes away.
+ */
+struct path_root {
+	const struct path_root *parent; /* that this path itself continues, or NULL */
+	const uintptr_t *frames;	/* innermost first */
+	size_t frame_count;
+	enum unwind_end end;
+	bool guessed;
+	uintptr_t construct; /* an address in its code */
+	struct path_name name;
+	uint64_t hash;
+	struct path_root *next;
+};
+
+/* Completes a root that has its construct and name. Its frames hold until the thread's next walk.
+ */
+void path_root_capture(struct thread *thread, const struct unwind_registers *registers,
+		       struct path_root *root);
+
+/* The path of `root`, with `leaf` below it unless that is NULL. */
+uint32_t path_of_root(struct thread *thread, const struct path_root *root,
+		      const struct path_name *leaf);
+
+/*
  * The path of the stack that `registers` describes, less the runtime's own frames, with `leaf`
  * below it. `walk` says where to log the inputs.
  */

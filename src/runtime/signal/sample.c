@@ -84,16 +84,27 @@ static bool walk_if_safe(struct thread *thread, const void *context, uint32_t *p
 	return safe;
 }
 
+static uint32_t interrupted_wait(struct thread *thread, const void *context)
+{
+	if (thread->span->witness) {
+		struct unwind_registers registers;
+		unwind_registers_from_context(&registers, context);
+		span_end_if_abandoned(thread, unwind_registers_sp(&registers));
+	}
+	return thread->span->wait_path;
+}
+
 void sample_take(struct thread *thread, const void *context)
 {
 	uint64_t ticks = ticks_now();
-	uint32_t path = thread->call_path;
+	uint32_t path = thread->call_path ?: interrupted_wait(thread, context);
 
 	/* A sample that is left out loses no time: the next one carries it. */
 	if (ticks < thread->next_sample_ticks || (!path && !walk_if_safe(thread, context, &path)))
 		return;
 	sample_record(thread, path, ticks);
-	thread->writer.slot->blocking_path = 0;
+	/* A wait that spins may yet fall asleep. */
+	blocking_note(thread, thread->span->wait_path, thread->writer.history.ticks);
 	kernel_watch(thread);
 
 	uint64_t end = ticks_now();

@@ -7,6 +7,7 @@
 #include "format/encode.h"
 #include "format/hub.h"
 #include "format/ticks.h"
+#include "runtime/signal/spans.h"
 #include "unwind/unwind.h"
 
 struct thread;
@@ -43,6 +44,7 @@ enum {
 	KERNEL_STACK_COUNT = 8,
 	MEMO_BUCKET_COUNT = 256,
 	MEMO_ARENA_WORDS = 8192,
+	KNOWN_ROOT_COUNT = 256,
 };
 
 /* Failed polls from one path, since the last record. */
@@ -85,6 +87,12 @@ struct path_memo {
 	struct unwind_input inputs[];
 };
 
+/* The root of a parallel region or task, by a hash of the stream, the path and the construct. */
+struct known_root {
+	uint64_t key;
+	const struct path_root *root;
+};
+
 struct kernel_stack {
 	uintptr_t user_pc;
 	size_t count;
@@ -102,11 +110,14 @@ struct thread {
 	volatile bool sample_due; /* one has been waiting */
 	bool stopped;		  /* records go nowhere */
 	bool unloading;		  /* inside dlclose */
+	bool is_helper;		  /* a library started it inside a call, so its waits are its own */
 	uint32_t call_path;	  /* of the recorded call that is open, or 0 */
 	uint32_t latest_path;	  /* of the latest call */
 	uint32_t code_generation; /* that the caches below are for */
 	uint64_t latest_request;
+	struct span *span; /* the innermost open one, or the first of `spans.stack` */
 	struct writer writer;
+	struct spans spans;
 
 	uint32_t number;
 	pid_t id;
@@ -139,6 +150,7 @@ struct thread {
 	/* Kept when the structure is reused. Only the pages in use take memory. */
 	struct unwind_cache unwind_cache;
 	struct kernel_stack kernel_stacks[KERNEL_STACK_COUNT];
+	struct known_root known_roots[KNOWN_ROOT_COUNT];
 	uintptr_t memo_arena[MEMO_ARENA_WORDS];
 	uintptr_t *many_frames; /* FRAME_LIMIT of them, once a stack has needed that */
 	uintptr_t frames[USUAL_FRAME_LIMIT];

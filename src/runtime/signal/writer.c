@@ -66,7 +66,8 @@ static void open_block(struct thread *thread)
 
 	writer->at = writer->block;
 	memset(&writer->history, 0, sizeof writer->history);
-	append(writer, RECORD_RESUME, FIELDS(ticks, thread->latest_request, thread->call_path),
+	append(writer, RECORD_RESUME,
+	       FIELDS(ticks, thread->latest_request, thread->call_path, thread->span->wait_path),
 	       NULL, 0);
 }
 
@@ -92,6 +93,8 @@ void writer_make_room(struct thread *thread, size_t blob_size)
 	struct writer *writer = &thread->writer;
 
 	write_folds(writer);
+	if (thread->spans.unwritten || thread->spans.sum_count)
+		spans_write(thread);
 	if (!writer->block ||
 	    (size_t)(writer->at - writer->block) + blob_size >= BLOCK_SIZE_BYTES - BLOCK_RESERVE)
 		change_block(thread);

@@ -6,7 +6,7 @@
 
 #include "runtime/signal/state.h"
 
-/* Ends any run of polls and leaves room for a record with `blob_size` bytes. */
+/* Writes the polls and spans held back, and leaves room for a record with `blob_size` bytes. */
 void writer_make_room(struct thread *thread, size_t blob_size);
 
 /* Waits briefly until all is in the file, for a process whose collector is about to be killed. */

@@ -1,0 +1,37 @@
+/* The frames of OpenMP's constructs and of the calls in which threads wait for each other. */
+#pragma once
+
+#include "import/native/experiment.h"
+
+bool is_openmp_runtime(const char *file_name);
+
+static inline bool is_construct(uint32_t path_role)
+{
+	return path_role == PATH_PARALLEL || path_role == PATH_TASK;
+}
+
+/* Whether a path with this role names a construct, a wait or a signal. */
+static inline bool is_about_threads(uint32_t path_role)
+{
+	return path_role >= PATH_PARALLEL && path_role <= PATH_HANDOVER + HANDOVER_TASK_READY;
+}
+
+/* Stands for any run of frames inside an OpenMP runtime. */
+frame_id runtime_frame(struct tree *tree);
+
+/* `place` is the path's name, and `line` the frame of the line where the construct's code starts.
+ */
+struct frame construct_frame(struct tree *tree, enum path_role role, const char *place,
+			     struct frame line);
+
+enum paradigm paradigm_of_wait(enum path_role role);
+enum call_role call_role_of_wait(enum path_role role);
+
+/*
+ * Where a task that is made at `site` hangs. If a task of the same function is running already, the
+ * new one stands beside that, so that recursion does not deepen the tree.
+ */
+node_id task_site(struct tree *tree, node_id site);
+
+/* The nearest task above a node or, without one, the node's parent. */
+node_id enclosing_task(const struct tree *tree, node_id node);

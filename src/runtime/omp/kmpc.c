@@ -1,0 +1,80 @@
+/* Hooks on the entry points that Clang and Intel's compilers call. They only announce. */
+#include "runtime/core/hook.h"
+#include "runtime/omp/ompt.h"
+#include "runtime/signal/arch.h"
+
+struct location {
+	int32_t reserved[4];
+	const char *source;
+};
+
+static struct construct construct_at(const struct location *location, const void *code)
+{
+	return (struct construct){ (uintptr_t)code, location ? location->source : NULL };
+}
+
+/* The runtime calls its own entry points too. */
+static bool is_inside(const struct omp_runtime *runtime, const void *site)
+{
+	return (uintptr_t)site - runtime->start < runtime->size;
+}
+
+#ifdef __x86_64__
+void *announce_fork(const struct location *location, int count, const void *body);
+
+__attribute__((used)) void *announce_fork(const struct location *location, int count UNUSED,
+					  const void *body)
+{
+	struct omp_runtime *runtime = omp_runtime_at(INTERFACE_LLVM, body, true);
+
+	announce_region(runtime, (struct announcement){ construct_at(location, body) });
+	return runtime->real[REAL___kmpc_fork_call];
+}
+
+/* It takes any number of pointers, so it must leave by a jump. */
+/* clang-format off */
+ASSEMBLY_FUNCTION(__kmpc_fork_call,
+	".cfi_startproc\n"
+	".irp register,rax,rdi,rsi,rdx,rcx,r8,r9\n"
+	"push %\\register\n .cfi_adjust_cfa_offset 8\n"
+	".endr\n"
+	"call announce_fork\n mov %rax, %r11\n"
+	".irp register,r9,r8,rcx,rdx,rsi,rdi,rax\n"
+	"pop %\\register\n .cfi_adjust_cfa_offset -8\n"
+	".endr\n"
+	"jmp *%r11\n"
+	".cfi_endproc\n");
+/* clang-format on */
+#endif
+
+EXPORTED void __kmpc_serialized_parallel(const struct location *location, int32_t thread)
+{
+	const char *site = __builtin_return_address(0);
+	struct omp_runtime *runtime = omp_runtime_at(INTERFACE_LLVM, site, true);
+
+	if (!is_inside(runtime, site))
+		announce_region(runtime, (struct announcement){ construct_at(location, site - 1),
+								(uintptr_t)__builtin_dwarf_cfa() });
+	((__typeof__(&__kmpc_serialized_parallel))runtime->real[REAL___kmpc_serialized_parallel])(
+		location, thread);
+}
+
+EXPORTED void *__kmpc_omp_task_alloc(const struct location *location, int32_t thread, int32_t flags,
+				     size_t size, size_t shared_size, const void *body)
+{
+	struct omp_runtime *runtime = omp_runtime_at(INTERFACE_LLVM, body, true);
+
+	announced = (struct announcement){ construct_at(location, body) };
+	return ((__typeof__(&__kmpc_omp_task_alloc))runtime->real[REAL___kmpc_omp_task_alloc])(
+		location, thread, flags, size, shared_size, body);
+}
+
+EXPORTED void __kmpc_omp_task_begin_if0(const struct location *location, int32_t thread, void *task)
+{
+	const void *site = __builtin_return_address(0);
+	struct omp_runtime *runtime = omp_runtime_at(INTERFACE_LLVM, site, true);
+
+	announced.stack_end = (uintptr_t)__builtin_dwarf_cfa();
+	((__typeof__(&__kmpc_omp_task_begin_if0))runtime->real[REAL___kmpc_omp_task_begin_if0])(
+		location, thread, task);
+}
