@@ -24,7 +24,7 @@ struct gate {
 
 static const struct {
 	enum wait_kind kind;
-	enum handover namespace; /* of its objects */
+	enum handover_kind namespace; /* of its objects */
 	bool is_lock;
 } handovers[] = {
 	[HANDOVER_MUTEX] = { WAIT_MUTEX, HANDOVER_MUTEX, true },
@@ -221,7 +221,8 @@ static void take_await(struct tracker *tracker, const struct event *event)
 	}
 }
 
-void count_brief_waits(struct tracker *tracker, enum handover role, node_id node, uint64_t ticks)
+void count_brief_waits(struct tracker *tracker, enum handover_kind role, node_id node,
+		       uint64_t ticks)
 {
 	metric_id metric =
 		role < HANDOVER_COUNT ? wait_kinds[handovers[role].kind].metric : METRIC_NONE;

@@ -119,7 +119,8 @@ void tracker_run_inside(struct tracker *tracker, node_id node);
 
 void handovers_take(struct tracker *tracker, const struct event *event);
 void handovers_release(struct household *household);
-void count_brief_waits(struct tracker *tracker, enum handover role, node_id node, uint64_t ticks);
+void count_brief_waits(struct tracker *tracker, enum handover_kind role, node_id node,
+		       uint64_t ticks);
 
 /* The innermost call has waited for `cause`, if that came later than its time stands. */
 void hold_until(struct tracker *tracker, enum wait_kind kind, struct moment cause);

@@ -167,7 +167,7 @@ static OTF2_CallbackCode on_task_complete(EVENT_PARAMETERS, OTF2_CommRef team, u
 }
 
 static OTF2_CallbackCode hand_over(struct transcoder *transcoder, enum event_kind kind,
-				   enum handover role, uint64_t object)
+				   enum handover_kind role, uint64_t object)
 {
 	write_at(transcoder, transcoder->now,
 		 (struct event){ .kind = kind,
@@ -184,7 +184,7 @@ static OTF2_CallbackCode on_task_create(EVENT_PARAMETERS, OTF2_CommRef team UNUS
 }
 
 /* A wait for a condition shows only as the release of its mutex and taking it again. */
-static enum handover lock_role(const struct transcoder *transcoder, OTF2_Paradigm model)
+static enum handover_kind lock_role(const struct transcoder *transcoder, OTF2_Paradigm model)
 {
 	const struct definitions *all = transcoder->shared->definitions;
 	size_t depth = transcoder->stack.count;
@@ -212,7 +212,7 @@ static OTF2_CallbackCode on_acquire(EVENT_PARAMETERS, OTF2_Paradigm model, uint3
 static OTF2_CallbackCode on_release(EVENT_PARAMETERS, OTF2_Paradigm model, uint32_t lock,
 				    uint32_t order UNUSED)
 {
-	enum handover role = lock_role(context, model);
+	enum handover_kind role = lock_role(context, model);
 
 	return hand_over(transcoder_at(context, time), EVENT_SIGNAL,
 			 role == HANDOVER_CONDITION ? HANDOVER_MUTEX : role, lock + UINT64_C(1));
