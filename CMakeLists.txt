@@ -26,7 +26,7 @@ include_directories(src)
 include(cmake/modules.cmake)
 
 # The measuring half: libc only.
-foreach(module base format unwind runtime launch)
+foreach(module base format unwind filter runtime launch instrument api)
 	tarry_add_directory(src/${module})
 endforeach()
 

@@ -44,7 +44,7 @@ all:
 
 install: all
 	mkdir -p "$(DESTDIR)$(INSTALL_DIR)"
-	cp -Rf "$(BUILD)/bin" "$(BUILD)/lib" "$(DESTDIR)$(INSTALL_DIR)"
+	cp -Rf "$(BUILD)/bin" "$(BUILD)/lib" "$(BUILD)/include" "$(DESTDIR)$(INSTALL_DIR)"
 endif
 
 setup: ## install Debian's packages for a full build, and build

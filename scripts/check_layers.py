@@ -11,6 +11,7 @@ SOURCES = pathlib.Path(__file__).resolve().parents[1] / "src"
 USES: dict[str, list[str]] = {
     "base": [],
     "format": ["base"],
+    "filter": ["base"],
     # Inside the measured process.
     "unwind": ["base"],
     "runtime/signal": ["unwind", "format"],
@@ -21,15 +22,18 @@ USES: dict[str, list[str]] = {
     "runtime/gpu": ["runtime/core"],
     "runtime/jvm/signal": ["runtime/signal"],
     "runtime/jvm": ["runtime/core", "runtime/jvm/signal"],
+    "runtime/regions": ["runtime/core", "filter"],
+    "api": [],
     # Outside it.
-    "launch": ["format", "unwind"],
+    "instrument": ["filter"],
+    "launch": ["format", "filter", "unwind"],
     "binary": ["format"],
     "model": ["binary"],
-    "import": ["model"],
+    "import": ["model", "filter"],
     "analysis": ["model"],
     "report": ["analysis", "import"],
     "view": ["report"],
-    "cli": ["view", "launch"],
+    "cli": ["view", "launch", "instrument"],
 }
 
 

@@ -5,18 +5,18 @@ set_target_properties(tarry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TARRY_BIN_DIR}
 install(TARGETS tarry RUNTIME DESTINATION bin)
 if(TARRY_SANITIZE)
 	# It shares limits, signals and preloads with the measured program, which sanitizers disturb.
-	foreach(module launch format base)
+	foreach(module launch instrument filter format base)
 		target_sources(tarry PRIVATE $<TARGET_PROPERTY:tarry_${module},SOURCES>)
 	endforeach()
 	target_link_libraries(tarry PRIVATE tarry_unwind ${CMAKE_DL_LIBS})
 else()
-	target_link_libraries(tarry PRIVATE tarry_launch)
+	target_link_libraries(tarry PRIVATE tarry_launch tarry_instrument)
 endif()
 
 file(GLOB generators CONFIGURE_DEPENDS generate/*.c)
 add_executable(write-share ${generators} ${front_verbs})
 target_compile_definitions(write-share PRIVATE TARRY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(write-share PRIVATE tarry_launch)
+target_link_libraries(write-share PRIVATE tarry_launch tarry_instrument)
 
 if(TARRY_ANALYSIS)
 	file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -1,0 +1,1 @@
+tarry_module(filter tarry_base)

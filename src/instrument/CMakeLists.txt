@@ -1,0 +1,1 @@
+tarry_module(instrument tarry_filter tarry_base)

@@ -1,0 +1,154 @@
+#include "instrument/compiler.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/installation.h"
+#include "instrument/identity.h"
+
+#define ADD(line, ...) vector_push(line, text_format(__VA_ARGS__))
+
+/* Programs that stand before the compiler. */
+static const char *const launchers[] = { "ccache", "sccache", "distcc", "icecc", NULL };
+static const char *const stops_before_linking[] = {
+	"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "-show*", "--showme*", NULL
+};
+static const char *const is_lto[] = { "-flto", "-flto=*", NULL };
+static const char *const is_operand[] = { "[!-]*", "-", NULL };
+static const char *const is_fortran[] = { "*.[fF]", "*.[fF][0-9][0-9]", "*.[fF][oOtT][rRnN]",
+					  "*.cuf", NULL };
+
+static bool matches(const char *word, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, word, 0))
+		patterns++;
+	return *patterns;
+}
+
+static bool any_matches(char **words, const char *const *patterns)
+{
+	while (*words && !matches(*words, patterns))
+		words++;
+	return *words;
+}
+
+/* The compiler reads the rules from this process, so there is no file to remove afterwards. */
+static struct error *offer_rules(struct filter filter, char **path)
+{
+	int file = memfd_create("filter", 0);
+
+	if (file < 0 || write(file, filter.rules, filter.size) != (ssize_t)filter.size)
+		return error_errno("cannot pass the filter to the compiler");
+	*path = text_format("/proc/%d/fd/%d", getpid(), file);
+	return NULL;
+}
+
+/*
+ * Splitting or merging functions would spoil their counts. With link-time optimisation the plug-in
+ * would have to be named as the program is linked, which a compiler launcher has no part in.
+ */
+static void add_plugin(command_line *line, const char *plugin, char **arguments, const char *rules)
+{
+	ADD(line, "-fplugin=%s", plugin);
+	ADD(line, "-fno-partial-inlining");
+	ADD(line, "-fno-ipa-icf");
+	if (any_matches(arguments, is_lto))
+		ADD(line, "-fno-lto");
+	if (rules)
+		ADD(line, "-fplugin-arg-tarry-rules=%s", rules);
+}
+
+static void add_hooks(command_line *line, enum compiler_family family)
+{
+	if (family == COMPILER_CLANG) {
+		ADD(line, "-finstrument-functions-after-inlining");
+		ADD(line, "-Qunused-arguments");
+		return;
+	}
+	ADD(line, "-finstrument-functions");
+	if (family == COMPILER_GCC)
+		ADD(line, "-finstrument-functions-exclude-file-list=/include/c++/,intrin.h");
+}
+
+/* Hooks cannot be left out by name, so the binary carries the filter for tarry to apply. */
+static void add_built_in_filter(command_line *line, struct filter filter, const char *rules,
+				const char *headers)
+{
+	ADD(line, "-DTARRY_RULES_FILE=\"%s\"", rules);
+	ADD(line, "-DTARRY_RULES_NAME=\"tarry_rules_%" PRIx64 "\"",
+	    hash_bytes(0, filter.rules, filter.size));
+	ADD(line, "-DTARRY_RULES_SIZE=%zu", filter.size);
+	ADD(line, "-include");
+	ADD(line, "%s/tarry/built_in_filter.h", headers);
+}
+
+/* As a system directory, it keeps the headers from the program's warnings. */
+static void add_headers(command_line *line, const char *headers, enum compiler_family family)
+{
+	ADD(line, "-DSCOREP_USER_ENABLE");
+	ADD(line, "-I%s", headers);
+	if (family != COMPILER_OTHER && strcmp(headers, "/usr/include") != 0)
+		ADD(line, "-isystem%s", headers);
+}
+
+static char *installed(const char *name)
+{
+	scoped(free_pointer) char *path = installation_path(name);
+	return realpath(path, NULL);
+}
+
+static char *plugin_for(const struct compiler_identity *compiler)
+{
+	scoped(free_pointer) char *name =
+		text_format("gcc/%s-%s/tarry.so", compiler->target, compiler->version);
+	return compiler->family == COMPILER_GCC ? installed(name) : NULL;
+}
+
+struct error *compiler_instrument(command_line *line, char **command, struct filter filter)
+{
+	size_t count = 1 + (command[1] && matches(basename(command[0]), launchers));
+	char **arguments = command + count;
+	struct compiler_identity compiler;
+
+	TRY(compiler_identify(&compiler, command, count));
+	scoped(free_pointer) char *plugin = plugin_for(&compiler), *rules = NULL;
+	scoped(free_pointer) char *headers = installed("../../include");
+	scoped(free_pointer) char *library = installed("../libtarry-api.a");
+	if (filter.size)
+		TRY(offer_rules(filter, &rules));
+
+	for (char **word = command; *word; word++)
+		ADD(line, "%s", *word);
+	/* Without an input, the compiler is only being asked about itself. */
+	if (any_matches(arguments, is_operand)) {
+		if (plugin)
+			add_plugin(line, plugin, arguments, rules);
+		else
+			add_hooks(line, compiler.family);
+		if (!plugin && rules && (!headers || any_matches(arguments, is_fortran)))
+			return error_new(
+				"%s cannot filter as it compiles; give the filter to 'tarry run'",
+				command[count - 1]);
+		if (!plugin && rules)
+			add_built_in_filter(line, filter, rules, headers);
+		if (headers)
+			add_headers(line, headers, compiler.family);
+		if (library && !any_matches(arguments, stops_before_linking)) {
+			ADD(line, "-Xlinker");
+			ADD(line, "%s", library);
+		}
+	}
+	vector_push(line, NULL);
+	return NULL;
+}
+
+void command_line_release(command_line *line)
+{
+	vector_each(word, line)
+		free(*word);
+	vector_release(line);
+}
