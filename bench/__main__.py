@@ -10,6 +10,7 @@ import time
 
 from bench import rows_analysis, rows_binary, rows_gpu, rows_lammps, rows_mpi, rows_sampling
 from bench import rows_java
+from bench import rows_viewer
 from bench.table import Benchmark, Row, Skip, markdown
 from bench.tools import BUILD, Failure
 
@@ -27,6 +28,8 @@ BENCHMARKS: list[Benchmark] = [
     rows_mpi.memory,
     rows_analysis.otf2,
     rows_analysis.native,
+    rows_viewer.view_paths,
+    rows_viewer.view_events,
     rows_binary.symbols,
     rows_binary.structure,
     rows_gpu.cuda_launch,

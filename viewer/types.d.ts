@@ -156,6 +156,7 @@ type Resources = {
   source: Source;
   blames: Blames;
   traffic: Traffic;
+  links: { waiter: Uint32Array; awaited: Uint32Array; seconds: Float32Array };
   topology: { points: GridPoint[] };
   timeline: PackedSpans;
 } & Record<`report/${string}`, ReportDocument> &

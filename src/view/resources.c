@@ -30,6 +30,16 @@ static void pack_traffic(struct pack *pack, const struct result *result, size_t 
 		*bytes++ = traffic->bytes;
 }
 
+static void pack_wait_links(struct pack *pack, const struct result *result, size_t index UNUSED)
+{
+	PACK_MEMBER(pack, "waiter", &result->wait_links, waiter);
+	PACK_MEMBER(pack, "awaited", &result->wait_links, awaited);
+
+	float *seconds = pack_floats(pack, "seconds", result->wait_links.count);
+	vector_each(link, &result->wait_links)
+		*seconds++ = link->seconds;
+}
+
 static void pack_topology(struct pack *pack, const struct result *result, size_t index UNUSED)
 {
 	json_t *points = json_array();
@@ -125,6 +135,7 @@ resource_list resources_of(const struct result *result, bool with_reports)
 	ADD(text_copy("source"), pack_source);
 	ADD(text_copy("blames"), pack_blames);
 	ADD(text_copy("traffic"), pack_traffic);
+	ADD(text_copy("links"), pack_wait_links);
 	ADD(text_copy("topology"), pack_topology);
 	ADD(text_copy("timeline"), pack_overview);
 #undef ADD

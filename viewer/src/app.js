@@ -37,9 +37,11 @@ async function render() {
 /** Gets, one by one, what the next steps are likely to need. */
 async function readAhead() {
   const summary = await load("report/summary");
+  const title = summary.blocks.find(({ kind }) => kind === "title")?.text;
 
-  fill(shell.size, summary.blocks.find(({ kind }) => kind === "title")?.text);
+  fill(shell.size, title?.split("    ").at(-1));
   await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  performance.mark("first view");
   if (!run.rows.cells) return;
   const profile = await loadProfile();
   for (const metric of columnMetrics()) await profile.sums(metric);

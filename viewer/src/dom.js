@@ -100,6 +100,14 @@ export function card(title, ...children) {
   return h("section", "card", title && h("h2", {}, title), ...children);
 }
 
+/**
+ * A name that may break after its scopes, rather than in the middle of a word.
+ * @param {string} name
+ */
+export function breakable(name) {
+  return name.split(/(?<=::)/).flatMap((piece, i) => [i > 0 && h("wbr"), piece]);
+}
+
 /** @param {string} words */
 export function nothing(words) {
   return h("p", "nothing", words);

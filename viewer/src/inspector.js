@@ -1,11 +1,11 @@
 // The panel beside a view, which tells all about the chosen call path.
 
-import { bar, fill, h, link, onResize, withTips } from "tarry/dom.js";
+import { bar, breakable, fill, h, link, onResize, withTips } from "tarry/dom.js";
 import { baseName, percent, seconds } from "tarry/format.js";
 import { load } from "tarry/pack.js";
-import { begin, css } from "tarry/paint.js";
+import { begin, css, kindColour } from "tarry/paint.js";
 import { Kind } from "tarry/profile.js";
-import { chosenLocations, colourOf, locationName, run, valueText } from "tarry/run.js";
+import { chosenLocations, colourOf, compares, locationName, run, valueText } from "tarry/run.js";
 import { state } from "tarry/state.js";
 
 /** @import { Profile } from "tarry/profile.js" */
@@ -40,7 +40,7 @@ export function gauge(name, value, share, colour) {
  */
 export function nodeLink(profile, node, view, text = profile.siteName(node)) {
   const changes = { view, detail: profile.detail, node: String(node), up: "", search: "" };
-  return link(changes, "code", text);
+  return link(changes, "code", breakable(text));
 }
 
 /**
@@ -121,12 +121,26 @@ function spreadPart(values, metric) {
 }
 
 /**
+ * A runtime's function says little without its caller.
+ * @param {Profile} profile
+ * @param {number} node
+ */
+function blamedName(profile, node) {
+  const caller = profile.functionOf(profile.tree.parent[node]);
+  const isOwn = !kindColour(profile.frames, profile.tree.frame[node]);
+  return isOwn || !caller
+    ? profile.siteName(node)
+    : `${profile.name(node)} in ${profile.name(caller)}`;
+}
+
+/**
  * The code at the other end of the waits that the marked nodes have, or cause.
  * @param {Profile} profile
  * @param {Uint8Array} marks
  * @param {"waitingNode" | "causeNode"} here
+ * @param {string} title
  */
-export async function blamePart(profile, marks, here) {
+export async function blamePart(profile, marks, here, title) {
   const blames = await load("blames");
   const there = blames[here === "waitingNode" ? "causeNode" : "waitingNode"];
   const { nodeOf } = profile.tree;
@@ -144,10 +158,9 @@ export async function blamePart(profile, marks, here) {
     .slice(0, BLAMES_SHOWN)
     .filter(([, value]) => value > whole / 100)
     .map(([node, value]) => {
-      const name = node ? nodeLink(profile, node, view) : "unexplained";
+      const name = node ? nodeLink(profile, node, view, blamedName(profile, node)) : "unexplained";
       return gauge(name, seconds(value), value / whole, "waiting");
     });
-  const title = here === "waitingNode" ? "Waits here are caused by" : "Makes others wait in";
   return lines.length > 0 && part(title, lines);
 }
 
@@ -169,7 +182,7 @@ function heading(profile, node) {
   return h(
     "header",
     {},
-    h("h2", "code", profile.siteName(node)),
+    h("h2", "code", breakable(node || state.view !== "flame" ? profile.siteName(node) : "all")),
     node > 0 && name[outer] !== profile.frames.brief[outer] && h("p", "code full", name[outer]),
     h(
       "p",
@@ -216,9 +229,10 @@ export class Panel {
       return [
         heading(profile, node),
         h("section", {}, gauges),
+        compares && h("p", "note", "Changes that the first view does not list may be noise."),
         spreadPart(spreads[0], columns[0].metric),
-        blamed && (await blamePart(profile, marks, "waitingNode")),
-        blamed && (await blamePart(profile, marks, "causeNode")),
+        blamed && (await blamePart(profile, marks, "waitingNode", "Waits here are caused by")),
+        blamed && (await blamePart(profile, marks, "causeNode", "Makes others wait in")),
         callPath(profile, node, state.view === "flame" ? "flame" : "top-down"),
       ];
     });

@@ -92,6 +92,7 @@ export function begin(canvas, width = canvas.clientWidth, height = canvas.client
   canvas.height = Math.round(height * devicePixelRatio);
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = `11.5px ${getComputedStyle(canvas).fontFamily}`;
+  pen.textRendering = "optimizeSpeed"; // no ligatures
   pen.textBaseline = "middle";
   return pen;
 }

@@ -10,6 +10,7 @@ export const PARTS_OF_TIME = ["computing", "communicating", "waiting", "off_cpu"
 /** @type {Detail[]} */
 export const DETAILS = ["functions", "loops", "lines"];
 
+export const runName = run.command || `${run.source || "imported"} data`;
 export const manyRanks = run.locations.some(({ rank }) => rank !== run.locations[0].rank);
 export const manyThreads = run.locations.some(({ thread, dormant }) => thread && !dormant);
 
@@ -27,7 +28,9 @@ export function metricsNamed(ids) {
 export const compares = run.source === "tarry diff";
 
 export function chosenMetric() {
-  return metricsNamed([state.metric, run.usualMetric])[0] ?? run.metrics[0];
+  // All ranks take about the same time, so a topology of it would be blank.
+  const usual = state.view === "topology" ? "computing" : run.usualMetric;
+  return metricsNamed([state.metric, usual, run.usualMetric])[0] ?? run.metrics[0];
 }
 
 export function chosenDetail() {

@@ -6,7 +6,8 @@ import * as runs from "tarry/run.js";
 import { go, remember, state } from "tarry/state.js";
 import { chosenView, views } from "tarry/views.js";
 
-const { chosenDetail, chosenMetric, DETAILS, manyRanks, metricTree, parseRanges, run } = runs;
+const { chosenDetail, chosenMetric, DETAILS, manyRanks, metricTree, parseRanges, run, runName } =
+  runs;
 
 const KEYS = {
   Anywhere: {
@@ -72,12 +73,7 @@ export class Shell {
   }
 
   build() {
-    const title = h(
-      "div",
-      "run",
-      h("h1", { class: "code", title: run.command }, run.command),
-      this.size,
-    );
+    const title = h("div", "run", h("h1", { class: "code", title: runName }, runName), this.size);
     const foot = h(
       "footer",
       {},
@@ -213,6 +209,6 @@ export class Shell {
     this.detail.value = chosenDetail();
     for (const key of /** @type {const} */ (["ranks", "threads", "search"]))
       if (this[key].value !== state[key]) this[key].value = state[key];
-    document.title = `${current.title} · ${run.command || "tarry"}`;
+    document.title = `${current.title} · ${runName}`;
   }
 }

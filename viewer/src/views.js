@@ -65,22 +65,22 @@ const known = [
   view("Waiting", "worst-waits", rows.worst_waits, { title: "Longest waits" }),
   view("Waiting", "causes", rows.blames),
   view("Waiting", "critical-path", parallel && metricNamed("critical_path")),
-  view("Machine", "ranks", parallel && rows.cells, {
-    title: "Ranks and threads",
+  view("Ranks and threads", "ranks", parallel && rows.cells, {
+    title: "Spread",
     show: showRanks,
     controls: ["metric", "threads"],
   }),
-  view("Machine", "matrix", rows.traffic, {
-    title: "Message matrix",
+  view("Ranks and threads", "matrix", rows.traffic || waits, {
+    title: "Matrix",
     show: showMatrix,
     controls: [],
   }),
-  view("Machine", "message-sizes", rows.message_sizes),
-  view("Machine", "topology", rows.grid_points && rows.cells, {
+  view("Ranks and threads", "message-sizes", rows.message_sizes),
+  view("Ranks and threads", "topology", rows.grid_points && rows.cells, {
     show: showTopology,
     controls: ["metric", "threads"],
   }),
-  view("Machine", "efficiency", parallel && metricNamed("time"), {
+  view("Ranks and threads", "efficiency", parallel && metricNamed("time"), {
     show: showEfficiency,
     controls: [],
   }),

@@ -1,6 +1,6 @@
 // What the panel says about the chosen moment of the timeline.
 
-import { button, h } from "tarry/dom.js";
+import { breakable, button, h } from "tarry/dom.js";
 import { moment, seconds } from "tarry/format.js";
 import { blamePart, callPath, gauge, nodeLink, part } from "tarry/inspector.js";
 import { locationName, run } from "tarry/run.js";
@@ -10,6 +10,7 @@ import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
 /** @import { Shot, Spot } from "tarry/timeline/picture.js" */
 
 const ACTIVITIES_SHOWN = 4;
+const WAITS_SHOWN = 8;
 
 /**
  * What the awaited thread did during a wait, the longest first.
@@ -54,12 +55,36 @@ function meanwhilePart(shot, wait) {
 
 /**
  * @param {Shot} shot
+ * @param {(index: number) => void} focus on a wait
+ */
+export function longestWaits({ scene, spans, locations, period }, focus) {
+  const waits = spans.longestWaits(locations, period, WAITS_SHOWN);
+  const lines = waits.map((i) => {
+    const [who, whom] = [spans.columns.location[i], spans.columns.partner[i]].map(locationName);
+    const name = scene.profile.name(scene.nodeOf(spans, i));
+    const words = `${who} for ${whom}, in ${name}${spans.columns.merged[i] ? " (several)" : ""}`;
+    const share = spans.filled(i) / spans.filled(waits[0]);
+    return gauge(
+      button(words, "", () => focus(i)),
+      seconds(spans.filled(i)),
+      share,
+      "waiting",
+    );
+  });
+
+  return [
+    h("p", "note", "Click a row to see what ran then, and whom it waited for."),
+    lines.length > 0 && part("The longest waits in sight", lines),
+  ];
+}
+
+/**
+ * @param {Shot} shot
+ * @param {Spot} chosen
  * @param {() => void} jump to the cause of the chosen wait
  */
-export async function details(shot, jump) {
-  const { scene, spans, chosen } = shot;
-  if (!chosen) return [h("p", "note", "Click a row to see what ran then, and whom it waited for.")];
-
+export async function details(shot, chosen, jump) {
+  const { scene, spans } = shot;
   const { profile } = scene;
   const spanAt = (/** @type {number[]} */ layers, spot = chosen) =>
     spans.at(spot.location, layers, spot.time);
@@ -84,7 +109,7 @@ export async function details(shot, jump) {
     h(
       "header",
       {},
-      h("h2", "code", node ? profile.name(node) : "Nothing was recorded"),
+      h("h2", "code", breakable(node ? profile.name(node) : "Nothing was recorded")),
       h("p", "tags", tags),
     ),
     held && h("section", "callout", h("p", {}, `This thread holds up ${held}.`)),
@@ -98,7 +123,12 @@ export async function details(shot, jump) {
     Math.max(wait, origin) >= 0 && meanwhilePart(shot, wait < 0 ? origin : wait),
     wait >= 0 &&
       run.rows.blames > 0 &&
-      (await blamePart(profile, profile.subtree(node), "waitingNode")),
+      (await blamePart(
+        profile,
+        profile.subtree(node),
+        "waitingNode",
+        "In the whole run, its waits are caused by",
+      )),
     callPath(profile, node, "top-down"),
   ];
 }

@@ -32,7 +32,7 @@ const NAMED_PIXELS = 48;
 const TICK_PIXELS = 110;
 /** Lines for more messages than one in so many pixels would hide what is below. */
 const MESSAGE_PIXELS = 7;
-const LEVEL_HEIGHT = 19;
+const LEVEL_HEIGHT = 21;
 
 export class Picture {
   /** @param {Shot} shot */

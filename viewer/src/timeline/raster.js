@@ -38,7 +38,8 @@ export class Raster {
     this.width = image.width;
     this.scale = this.width / (period.to - period.from);
     this.pixels = new Int32Array(image.data.buffer);
-    /** What is added to the ground's red, green and blue. */
+    this.ground = colour("track");
+    /** What the time other than waiting adds to the ground's red, green and blue. */
     this.tints = new Float32Array(3 * this.width);
     this.waiting = new Float32Array(this.width);
     this.critical = new Float32Array(this.width);
@@ -62,7 +63,17 @@ export class Raster {
       sums[stride * x + offset] += amount * (Math.min(right, x + 1) - Math.max(left, x));
   }
 
-  /** @param {number} index of a span of code */
+  /**
+   * @param {number} index
+   * @param {Rgb} shade
+   * @param {number} strength
+   */
+  tint(index, shade, strength) {
+    for (let c = 0; c < 3; c++)
+      this.spread(index, this.tints, strength * (shade[c] - this.ground[c]), 3, c);
+  }
+
+  /** @param {number} index of a span of code, or a wait */
   shade(index) {
     const { scene, spans } = this;
     const node = scene.nodeOf(spans, index);
@@ -88,18 +99,19 @@ export class Raster {
   reduce(location) {
     const { spans, period, tints } = this;
     const { share, merged } = spans.columns;
-    const ground = colour("track");
 
     for (const sums of [tints, this.waiting, this.critical, this.hatched]) sums.fill(0);
     spans.each(location, Layer.CODE, period, (i) => {
       const shade = this.shade(i);
-      for (let c = 0; shade && c < 3; c++) this.spread(i, tints, shade[c] - ground[c], 3, c);
+      if (shade) this.tint(i, shade, 1);
       if (merged[i]) this.hatch(i);
     });
     for (const layer of WAIT_LAYERS)
       spans.each(location, layer, period, (i) => {
-        if (!this.marks || this.marks[this.scene.nodeOf(spans, i)])
-          this.spread(i, this.waiting, share[i] / 255);
+        const shade = this.shade(i);
+        if (!shade) return;
+        this.spread(i, this.waiting, share[i] / 255);
+        this.tint(i, shade, -share[i] / 255);
       });
     spans.each(location, Layer.CRITICAL_PATH, period, (i) =>
       this.spread(i, this.critical, share[i] / 255),
@@ -114,8 +126,8 @@ export class Raster {
    * @param {number} line the height of the critical path's, which is part of `height`
    */
   paint(location, top, height, line) {
-    const { width, pixels, tints } = this;
-    const [ground, surface, path] = [colour("track"), colour("surface"), colour("critical")];
+    const { width, pixels, tints, ground } = this;
+    const [surface, path] = [colour("surface"), colour("critical")];
     const waiting = colour("waiting");
     const [code, blend, cut] = [0, 1, 2].map(() => new Int32Array(width));
     const body = top + line + Number(line > 2);
@@ -128,9 +140,10 @@ export class Raster {
 
     this.reduce(location);
     for (let x = 0; x < width; x++) {
+      const rest = Math.max(1 - this.waiting[x], 0.02);
       const level = bottom - Math.min(this.waiting[x], 1) * (bottom - body);
       for (let c = 0; c < 3; c++)
-        shade[c] = Math.min(Math.max(ground[c] + tints[3 * x + c], 0), 255);
+        shade[c] = Math.min(Math.max(ground[c] + tints[3 * x + c] / rest, 0), 255);
       code[x] = pixel(shade[0], shade[1], shade[2]);
       cut[x] = Math.floor(level);
       blend[x] = between(waiting, shade, level - cut[x]);

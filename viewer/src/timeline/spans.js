@@ -79,19 +79,22 @@ export class Spans {
   }
 
   /**
+   * Single waits go before merged ones of about their size.
    * @param {number[]} locations
    * @param {Period} period
+   * @param {number} limit
    * @param {(index: number) => boolean} counts
-   * @returns {number} the span, or -1
    */
-  longestWait(locations, period, counts = () => true) {
-    let best = -1;
+  longestWaits(locations, period, limit, counts = () => true) {
+    /** @type {number[]} */
+    let best = [];
     const size = (/** @type {number} */ i) => this.filled(i) / (this.columns.merged[i] ? 4 : 1);
 
     for (const location of locations)
       for (const layer of WAIT_LAYERS)
         this.each(location, layer, period, (i) => {
-          if (counts(i) && (best < 0 || size(i) > size(best))) best = i;
+          if (counts(i) && (best.length < limit || size(i) > size(best[limit - 1])))
+            best = [...best, i].sort((a, b) => size(b) - size(a)).slice(0, limit);
         });
     return best;
   }

@@ -13,7 +13,10 @@ const TEXT_KINDS = ["text", "prose", "group", "name", "path"];
  * @param {string | null} text
  */
 export function sentence(text) {
-  return (text ?? "").replace(/ \(--[^)]*\)/g, "").replace(/(\d) us\b/g, "$1 µs");
+  return (text ?? "")
+    .replace(/ \(--[^)]*\)/g, "")
+    .replace(/(\d) us\b/g, "$1 µs")
+    .replaceAll(" -> ", " → ");
 }
 
 /**

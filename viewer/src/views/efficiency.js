@@ -5,12 +5,9 @@ import { capitalised } from "tarry/format.js";
 import { load } from "tarry/pack.js";
 import { blockElement, records, sentence, troubles } from "tarry/views/document.js";
 
-/** Below this an efficiency is usually worth a look. */
-const GOOD = 0.8;
-
 /** @param {number} value */
 export function efficiencyBar(value) {
-  return bar([{ share: value, colour: value < GOOD ? "waiting" : "computing" }]);
+  return bar([{ share: value, colour: "computing" }]);
 }
 
 export async function showEfficiency() {

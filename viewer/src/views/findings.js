@@ -3,7 +3,15 @@
 import { bar, card, h, link, swatch } from "tarry/dom.js";
 import { capitalised, seconds } from "tarry/format.js";
 import { load } from "tarry/pack.js";
-import { metricNamed, PARTS_OF_TIME, run } from "tarry/run.js";
+import {
+  colourOf,
+  compares,
+  metricNamed,
+  metricsNamed,
+  PARTS_OF_TIME,
+  run,
+  valueText,
+} from "tarry/run.js";
 import { thumbnail } from "tarry/timeline/thumbnail.js";
 import * as documents from "tarry/views/document.js";
 import { efficiencyBar } from "tarry/views/efficiency.js";
@@ -20,6 +28,8 @@ function timeCard(time) {
   const values = PARTS_OF_TIME.map((id) => time?.[id]?.number ?? 0);
   const whole = values.reduce((a, b) => a + b);
   const parts = PARTS_OF_TIME.map((id, i) => ({ share: values[i] / whole, colour: id }));
+  const wordsFor = (/** @type {string} */ id) =>
+    id === "communicating" && !time?.waiting ? "communicating or waiting" : metricNamed(id)?.words;
   const figures = parts.map(
     ({ share, colour }) =>
       share >= LEAST_SHARE &&
@@ -27,7 +37,7 @@ function timeCard(time) {
         { view: "flame", metric: colour, node: "", root: "" },
         "",
         h("b", {}, `${Math.round(100 * share)} %`),
-        swatch(`var(--${colour})`, metricNamed(colour)?.words),
+        swatch(`var(--${colour})`, wordsFor(colour)),
       ),
   );
 
@@ -43,6 +53,29 @@ function efficiencyCard(efficiency) {
   const parallel = efficiency.parallel?.number ?? 0;
 
   return card("Efficiency", h("div", "figures large", figures), efficiencyBar(parallel));
+}
+
+function comparisonCard() {
+  const sides = metricsNamed(["before", "after"]);
+  const most = Math.max(...sides.map(({ total }) => total));
+  const lines = sides.map((metric, i) => {
+    const colour = i ? colourOf(run.metrics[0], metric.total - sides[0].total) : "off_cpu";
+    const name = h(
+      "h3",
+      {},
+      link({ view: "flame", metric: metric.id }, "", capitalised(metric.words)),
+    );
+    const total = h("b", {}, valueText(metric.total, metric));
+    return h(
+      "div",
+      "factor side-total",
+      name,
+      bar([{ share: metric.total / most, colour }]),
+      total,
+    );
+  });
+
+  return card("All call paths together", lines);
 }
 
 /** @param {Fields} finding */
@@ -125,6 +158,7 @@ export async function showFindings() {
     { class: "page", tabindex: 0 },
     troubles(report),
     tiles.some(Boolean) && h("div", "tiles", tiles),
+    compares && comparisonCard(),
     records(findings).map(findingCard),
     run.rows.spans > 0 && card("Timeline", thumbnail()),
     hotSpots?.rows.length ? card("Hot spots", tableElement(hotSpots)) : "",

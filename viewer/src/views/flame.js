@@ -5,7 +5,14 @@ import { clamp, percent } from "tarry/format.js";
 import { Panel, wholeOf } from "tarry/inspector.js";
 import { begin, box, colour, css, inkOn, label, mix, stackColour } from "tarry/paint.js";
 import { loadProfile, withCallees } from "tarry/profile.js";
-import { columnMetrics, compares, metricNamed, metricsNamed, valueText } from "tarry/run.js";
+import {
+  columnMetrics,
+  compares,
+  isChange,
+  metricNamed,
+  metricsNamed,
+  valueText,
+} from "tarry/run.js";
 import { remember, state, step } from "tarry/state.js";
 
 /**
@@ -13,7 +20,7 @@ import { remember, state, step } from "tarry/state.js";
  * @typedef {{ node: number, x: number, y: number, width: number, height: number }} Box
  */
 
-const LEVEL_HEIGHT = 22;
+const LEVEL_HEIGHT = 26;
 const LEAST_WIDTH = 0.6;
 
 class Flame {
@@ -213,9 +220,12 @@ class Flame {
     const entries = this.tints.change
       ? { better: "less than before", neutral: "the same", worse: "more than before" }
       : { "stack-a": "the program", communicating: "parallel runtimes", waiting: "waiting" };
-    return Object.entries(entries)
+    const widths =
+      isChange(this.columns[0].metric) && "Each is as wide as in the run that has more of it.";
+    const swatches = Object.entries(entries)
       .filter(([name]) => name !== "waiting" || this.tints.waiting)
       .map(([name, words]) => swatch(`var(--${name})`, words));
+    return [...swatches, widths];
   }
 }
 

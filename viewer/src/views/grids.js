@@ -1,11 +1,11 @@
 // The communication matrix and topologies: ranks side by side, as heat maps.
 
 import { card, h, link, nothing, onResize, withTips } from "tarry/dom.js";
-import { amount, capitalised, clamp, counted } from "tarry/format.js";
+import { amount, capitalised, clamp } from "tarry/format.js";
 import { load } from "tarry/pack.js";
 import { begin, box, colour, css, inkOn, mix } from "tarry/paint.js";
 import { loadProfile } from "tarry/profile.js";
-import { chosenLocations, chosenMetric, run } from "tarry/run.js";
+import { chosenLocations, chosenMetric, locationName, manyRanks, run } from "tarry/run.js";
 import { state } from "tarry/state.js";
 import { scopeLine } from "tarry/views/ranks.js";
 
@@ -22,8 +22,9 @@ import { scopeLine } from "tarry/views/ranks.js";
  */
 
 const MARGIN = 34;
-const LARGEST_CELL = 96;
+const LARGEST_CELL = 128;
 const MATRIX_CELLS = 256;
+const RANK_LIMIT = 2 ** 22;
 const HEAT_STOPS = 5;
 
 /** @param {number} part of 1 */
@@ -89,48 +90,95 @@ function largest(values) {
   return most;
 }
 
-export async function showMatrix() {
-  const traffic = await load("traffic");
-  const inMessages = state.metric === "comms_send";
-  const unit = inMessages ? "count" : "bytes";
-  const ranks =
-    1 + Math.max(largest(traffic.receiver), largest(run.locations.map(({ rank }) => rank)));
-  const stride = Math.ceil(Math.max(ranks, 1 + largest(traffic.sender)) / MATRIX_CELLS);
-  const cells = Math.ceil(ranks / stride);
+/**
+ * @typedef {object} Pairs values between ranks or threads
+ * @property {string} title
+ * @property {Unit} unit
+ * @property {string[]} names of those that the rows and columns stand for
+ * @property {string} verb
+ * @property {Uint32Array} from
+ * @property {Uint32Array} to
+ * @property {Float32Array | Float64Array} values
+ */
+
+/** @param {Uint32Array[]} lists of ranks that must be among them */
+function rankNames(...lists) {
+  const last = largest([...lists, run.locations.map(({ rank }) => rank)].map(largest));
+  return Array.from({ length: Math.min(last + 1, RANK_LIMIT) }, (_, rank) => `rank ${rank}`);
+}
+
+/**
+ * @param {"bytes" | "messages"} what
+ * @returns {Promise<Pairs>}
+ */
+async function trafficPairs(what) {
+  const { sender: from, receiver: to, [what]: values } = await load("traffic");
+  const title = `${capitalised(what)} from each rank (down) to each (across)`;
+  const unit = what === "bytes" ? "bytes" : "count";
+
+  return { title, unit, names: rankNames(from, to), verb: "to", from, to, values };
+}
+
+/** @returns {Promise<Pairs>} */
+async function waitingPairs() {
+  const { waiter, awaited, seconds: values } = await load("links");
+  const [from, to] = [waiter, awaited].map((ids) =>
+    manyRanks ? ids.map((id) => run.locations[id].rank) : ids,
+  );
+  const names = manyRanks ? rankNames() : run.locations.map((_, id) => locationName(id));
+  const title = `How long each ${manyRanks ? "rank" : "thread"} (down) waits for each (across)`;
+
+  return { title, unit: "seconds", names, verb: "waits for", from, to, values };
+}
+
+const MATRICES = [
+  { words: "bytes", metric: "bytes_sent", table: "traffic", pairs: () => trafficPairs("bytes") },
+  {
+    words: "messages",
+    metric: "comms_send",
+    table: "traffic",
+    pairs: () => trafficPairs("messages"),
+  },
+  { words: "waiting", metric: "waiting", table: "wait_links", pairs: waitingPairs },
+].filter(({ table }) => run.rows[table]);
+
+/**
+ * @param {Pairs} pairs
+ * @returns {Grid}
+ */
+function matrixOf({ names, verb, unit, from, to, values: given }) {
+  const stride = Math.ceil(names.length / MATRIX_CELLS);
+  const cells = Math.ceil(names.length / stride);
   const values = new Float64Array(cells * cells).fill(NaN);
-  const who = (/** @type {number} */ i) =>
-    stride > 1 ? `ranks ${i * stride}-${Math.min((i + 1) * stride, ranks) - 1}` : `rank ${i}`;
+  const who = (/** @type {number} */ i) => names[i * stride] + (stride > 1 ? " and the next" : "");
 
-  traffic[inMessages ? "messages" : "bytes"].forEach((value, i) => {
-    const [row, column] = [traffic.sender[i], traffic.receiver[i]].map((rank) =>
-      Math.floor(rank / stride),
-    );
-    values[row * cells + column] = (values[row * cells + column] || 0) + value;
+  given.forEach((value, i) => {
+    const cell = Math.floor(from[i] / stride) * cells + Math.floor(to[i] / stride);
+    values[cell] = (values[cell] || 0) + value;
   });
+  return {
+    ...{ rows: cells, columns: cells, values, most: largest(values), unit, stride },
+    side: Math.max(innerHeight - 290, 400),
+    name: (row, column) => `${who(row)} ${verb} ${who(column)}`,
+  };
+}
 
-  const most = largest(values);
-  const name = (/** @type {number} */ row, /** @type {number} */ column) =>
-    `${who(row)} to ${who(column)}`;
-  const side = Math.max(innerHeight - 290, 400);
-  const choices = h(
-    "div",
-    "segments",
-    link({ metric: "" }, inMessages ? "" : "on", "bytes"),
-    link({ metric: "comms_send" }, inMessages ? "on" : "", "messages"),
+export async function showMatrix() {
+  const chosen = MATRICES.find(({ metric }) => metric === state.metric) ?? MATRICES[0];
+  const pairs = await chosen.pairs();
+  const grid = matrixOf(pairs);
+  const choices = MATRICES.map((each) =>
+    link({ metric: each.metric }, each === chosen ? "on" : "", each.words),
   );
 
   return h(
     "div",
     { class: "page", tabindex: 0 },
     card(
-      "From each rank (down) to each (across)",
-      h("div", "spaced", choices, heatLegend(most, unit)),
-      h(
-        "div",
-        "maps",
-        heatMap({ rows: cells, columns: cells, values, most, unit, stride, side, name }),
-      ),
-      stride > 1 && h("p", "note", `A cell adds up ${counted(stride, "rank")} each way.`),
+      pairs.title,
+      h("div", "spaced", h("div", "segments", choices), heatLegend(grid.most, grid.unit)),
+      h("div", "maps", heatMap(grid)),
+      grid.stride > 1 && h("p", "note", `A cell adds up ${grid.stride} each way.`),
     ),
   );
 }
@@ -160,7 +208,8 @@ function plane(points, byRank, side) {
     "figure",
     {},
     heatMap({ rows, columns, values, most, unit: chosenMetric().unit, stride: 1, side, name }),
-    extents.length > 2 && h("figcaption", {}, `*, *, ${place.slice(2).join(", ")}`),
+    extents.slice(2).some((extent) => extent > 1) &&
+      h("figcaption", {}, `*, *, ${place.slice(2).join(", ")}`),
   );
 }
 

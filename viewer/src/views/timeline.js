@@ -7,7 +7,7 @@ import { served } from "tarry/pack.js";
 import { loadProfile } from "tarry/profile.js";
 import { chosenLocations, run } from "tarry/run.js";
 import { go, remember, state, step } from "tarry/state.js";
-import { details, meanwhile } from "tarry/timeline/details.js";
+import { details, longestWaits, meanwhile } from "tarry/timeline/details.js";
 import { gutterFor, Picture } from "tarry/timeline/picture.js";
 import { loadScene } from "tarry/timeline/scene.js";
 import { WAIT_LAYERS } from "tarry/timeline/spans.js";
@@ -22,7 +22,7 @@ import { Windows } from "tarry/timeline/windows.js";
 
 const SHORTEST_PERIOD = 1e-7;
 const THINNEST_ROW = 3;
-const TALLEST_ROW = 84;
+const TALLEST_ROW = 104;
 /** A wait that is jumped to fills about one part in so many of the picture. */
 const WAIT_ZOOM = 4;
 
@@ -126,6 +126,13 @@ class Timeline {
       : "Scroll to zoom, drag to move.";
   }
 
+  async panelParts() {
+    const { shot } = this.picture;
+
+    if (this.chosen) return details(shot, this.chosen, () => this.jumpToCause());
+    return longestWaits(shot, (index) => this.leapToWait(index));
+  }
+
   draw() {
     const height = this.scroller.clientHeight;
     const picture = (this.picture = this.compose(this.windows.spansFor(this.sight())));
@@ -139,7 +146,7 @@ class Timeline {
       this.status,
       `${seconds(this.period.to - this.period.from)} in sight. ${this.statusWords()}`,
     );
-    if (this.due.panel) this.panel.show(() => details(picture.shot, () => this.jumpToCause()));
+    if (this.due.panel || !this.chosen) this.panel.show(() => this.panelParts());
     this.due = { picture: false, panel: false };
     this.scroller.ariaBusy = String(this.windows.pending);
   }
@@ -233,9 +240,15 @@ class Timeline {
     this.focusWait(best);
   }
 
-  longestWait() {
+  /** @param {number} index */
+  leapToWait(index) {
     step({});
-    this.focusWait(this.picture.shot.spans.longestWait(this.locations, this.period));
+    this.focusWait(index);
+    this.scroller.focus();
+  }
+
+  longestWait() {
+    this.leapToWait(this.picture.shot.spans.longestWaits(this.locations, this.period, 1)[0] ?? -1);
   }
 
   jumpToCause() {
@@ -245,12 +258,10 @@ class Timeline {
       : -1;
     if (index < 0) return;
 
-    step({});
-    this.focusWait(index);
+    this.leapToWait(index);
     const wait = /** @type {Spot} */ (this.chosen);
     const location = shot.spans.columns.partner[index];
     this.choose(meanwhile(shot, index)[0]?.spot ?? { location, time: wait.time }, wait);
-    this.scroller.focus();
     if (!this.locations.includes(location) && (state.ranks || state.threads))
       go({ ranks: "", threads: "" });
   }
@@ -313,6 +324,7 @@ class Timeline {
       "=": () => this.zoom(0.5),
       "-": () => this.zoom(2),
       0: () => this.move(this.scene.whole),
+      Escape: () => this.choose(undefined),
       n: () => this.nextWait(1),
       p: () => this.nextWait(-1),
       w: () => this.longestWait(),
@@ -370,7 +382,7 @@ async function openOnLongestWait(timeline) {
   const counts = (/** @type {number} */ i) =>
     marks[loops.tree.nodeOf[overview.columns.node[i]]] > 0;
 
-  timeline.focusWait(overview.longestWait(timeline.locations, whole, counts));
+  timeline.focusWait(overview.longestWaits(timeline.locations, whole, 1, counts)[0] ?? -1);
 }
 
 export async function showTimeline() {

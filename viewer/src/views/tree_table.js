@@ -89,7 +89,7 @@ class TreeTable {
   }
 
   followHotPath() {
-    let item = this.chosen ?? this.roots[0];
+    let item = this.chosen && (this.open(this.chosen)[0] ?? this.chosen);
 
     for (let next; item && (next = this.open(item)[0]) && next.size >= HOT_SHARE * item.size;)
       item = next;
