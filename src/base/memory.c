@@ -1,8 +1,14 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+	HUGE_BLOCK = 4 << 20
+};
 
 static void *or_exit(void *block)
 {
@@ -12,14 +18,24 @@ static void *or_exit(void *block)
 	_exit(EXIT_FAILURE);
 }
 
+/* Faults take most of the time that filling a large block does, and huge pages need few. */
+static void *with_huge_pages(void *block, size_t size)
+{
+	if (size >= HUGE_BLOCK) {
+		size_t offset = (uintptr_t)block % getpagesize();
+		madvise((char *)block - offset, offset + malloc_usable_size(block), MADV_HUGEPAGE);
+	}
+	return block;
+}
+
 void *allocate(size_t count, size_t size)
 {
-	return or_exit(calloc(count ? count : 1, size));
+	return with_huge_pages(or_exit(calloc(count ? count : 1, size)), count * size);
 }
 
 void *reallocate(void *block, size_t count, size_t size)
 {
-	return or_exit(reallocarray(block, count ? count : 1, size));
+	return with_huge_pages(or_exit(reallocarray(block, count ? count : 1, size)), count * size);
 }
 
 char *text_copy(const char *text)

@@ -34,10 +34,40 @@ static bool is_shown(const struct frame *frame, enum detail detail)
 	return frame->kind != FRAME_LOOP || detail != DETAIL_FUNCTIONS;
 }
 
+/* A node's first few children are in a list, which is far quicker than the tree's own map. */
+enum {
+	LISTED_CHILDREN = 16
+};
+
+struct kin {
+	node_id first_child, sibling;
+};
+
+static node_id find_or_add_child(struct tree *tree, struct kin *kin, node_id parent, frame_id frame)
+{
+	node_id *link = &kin[parent].first_child;
+	size_t listed = 0;
+
+	for (; *link; link = &kin[*link].sibling, listed++)
+		if (tree->nodes.items[*link].frame == frame)
+			return *link;
+	if (listed < LISTED_CHILDREN) {
+		*link = tree->nodes.count;
+	} else {
+		uint64_t *known = map_slot(&tree->node_ids, parent, frame);
+		if (*known)
+			return *known;
+		*known = tree->nodes.count;
+	}
+	vector_push(&tree->nodes, (struct node){ parent, frame });
+	return tree->nodes.count - 1;
+}
+
 void outline_build(struct outline *outline, const struct tree *full, enum detail detail,
 		   enum namesakes namesakes)
 {
 	scoped(free_pointer) frame_id *representatives = choose_representatives(full, namesakes);
+	scoped(free_pointer) struct kin *kin = allocate(full->nodes.count, sizeof *kin);
 	struct tree *tree = &outline->tree;
 
 	*tree = (struct tree){ .strings = full->strings, .frames = full->frames };
@@ -49,8 +79,8 @@ void outline_build(struct outline *outline, const struct tree *full, enum detail
 			parent = node_parent(tree, parent);
 		outline->node_of[node] =
 			is_shown(node_frame(full, node), detail)
-				? tree_child(tree, parent,
-					     representatives[full->nodes.items[node].frame])
+				? find_or_add_child(tree, kin, parent,
+						    representatives[full->nodes.items[node].frame])
 				: parent;
 	}
 	map_release(&tree->node_ids);

@@ -240,6 +240,36 @@ static node_id shown_cause(const struct report *report, node_id node)
 	return report_node(report, node);
 }
 
+static bool blame_counts(const struct report *report, const struct blame *blame)
+{
+	return is_asked_for(report, blame->metric) &&
+	       selection_has(&report->selection, blame->cause, blame->cause_node);
+}
+
+/* Causes may be millions, so only those that will be shown get their details. */
+static void gather_causes(const struct report *report, struct ledger *ledger)
+{
+	scoped(free_pointer) double *sums =
+		allocate(report->outline.tree.nodes.count, sizeof *sums);
+	double total = 0;
+
+	vector_each(blame, &report->result->blames)
+		if (blame_counts(report, blame)) {
+			sums[shown_cause(report, blame->cause_node)] += blame->seconds;
+			total += blame->seconds;
+		}
+	vector_each(blame, &report->result->blames) {
+		node_id node = shown_cause(report, blame->cause_node);
+		if (!blame_counts(report, blame) || !report_shows(report, sums[node], total))
+			continue;
+		struct details *details = ledger_add(ledger, node, blame->cause, blame->seconds);
+		tally_add(&details->partners, report_node(report, blame->waiting_node),
+			  blame->seconds);
+	}
+	ledger->sums.total = total;
+	tally_sort(&ledger->sums);
+}
+
 struct error *view_causes(struct report *report)
 {
 	static const struct column columns[] = {
@@ -252,17 +282,7 @@ struct error *view_causes(struct report *report)
 	scoped(ledger_release) struct ledger ledger = { 0 };
 
 	TRY(require_wait(report));
-	vector_each(blame, &report->result->blames) {
-		if (!is_asked_for(report, blame->metric) ||
-		    !selection_has(&report->selection, blame->cause, blame->cause_node))
-			continue;
-		struct details *details =
-			ledger_add(&ledger, shown_cause(report, blame->cause_node), blame->cause,
-				   blame->seconds);
-		tally_add(&details->partners, report_node(report, blame->waiting_node),
-			  blame->seconds);
-	}
-	tally_sort(&ledger.sums);
+	gather_causes(report, &ledger);
 
 	struct block *table = report_table(
 		report, waiting_heading(report, "Causes of waiting", ledger.sums.total), columns,
