@@ -45,6 +45,7 @@ async function readAhead() {
   if (!run.rows.cells) return;
   const profile = await loadProfile();
   for (const metric of columnMetrics()) await profile.sums(metric);
+  await load("blames");
   for (const { name } of views) if (name in run.documents) await load(`report/${name}`);
 }
 

@@ -1,6 +1,7 @@
 // The rows of the three tree tables. Rows are made only when their parent is opened.
 
-import { listByKey, sumByGroup } from "tarry/profile.js";
+import { gather, indicesWhere, largestAt, listByKey, sumAt } from "tarry/arrays.js";
+import { sumByGroup } from "tarry/profile.js";
 
 /** @import { Profile } from "tarry/profile.js" */
 
@@ -32,7 +33,7 @@ import { listByKey, sumByGroup } from "tarry/profile.js";
 function hasValue(columns, which) {
   const arrays = columns.map((sums) => sums[which]);
   return (node) => {
-    for (const values of arrays) if (values[node]) return true;
+    for (let i = 0; i < arrays.length; i++) if (arrays[i][node]) return true;
     return false;
   };
 }
@@ -42,12 +43,10 @@ function hasValue(columns, which) {
  * @param {Profile} profile
  */
 function nearMatches(profile) {
-  const matches = profile.matches();
-  const { parent, frame } = profile.tree;
-  if (!matches) return undefined;
+  const near = profile.belowMatches();
+  const { parent } = profile.tree;
 
-  const near = profile.markBelow(new Uint8Array(profile.size).map((_, i) => matches[frame[i]]));
-  for (let node = profile.size - 1; node > 0; node--) near[parent[node]] |= near[node];
+  for (let node = profile.size - 1; near && node > 0; node--) near[parent[node]] |= near[node];
   return near;
 }
 
@@ -120,17 +119,15 @@ export function flat(profile, columns) {
       for (let id = group[node]; id; id = groupParent[id]) ids.unshift(id);
       return ids;
     },
-    nodeOf: ({ id }) => {
-      const { total } = columns[0];
-      let best = group.indexOf(id);
-      for (let node = best; node < group.length; node++)
-        if (group[node] === id && Math.abs(total[node]) > Math.abs(total[best])) best = node;
-      return best;
-    },
+    nodeOf: ({ id }) =>
+      largestAt(
+        columns[0].total,
+        indicesWhere(group.length, (node) => group[node] === id),
+      ),
     members: ({ id }) => {
       const inside = new Uint8Array(groupParent.length).fill(1, id, id + 1);
       for (let i = id + 1; id && i < inside.length; i++) inside[i] = inside[groupParent[i]];
-      return new Uint8Array(profile.size).map((_, node) => inside[group[node]]);
+      return gather(inside, group);
     },
   };
 }
@@ -154,10 +151,7 @@ export function bottomUp(profile, columns) {
    * @returns {Row[]}
    */
   function split({ origins, at }, top) {
-    const byGroup = listByKey(
-      at.map((node) => group[node]),
-      groupFrame.length,
-    );
+    const byGroup = listByKey(gather(group, at), groupFrame.length);
     const rows = [];
 
     for (let id = top ? 0 : 1; id < groupFrame.length; id++) {
@@ -165,7 +159,7 @@ export function bottomUp(profile, columns) {
       if (!members.length) continue;
       const [node, outer] = [at[members[0]], profile.functionOf(at[members[0]])];
       if (top && matches && !matches[frame[node]] && !matches[frame[outer]]) continue;
-      const climbers = { origins: members.map((i) => origins[i]), at: members.map((i) => at[i]) };
+      const climbers = { origins: gather(origins, members), at: gather(at, members) };
       rows.push({
         id,
         node,
@@ -178,12 +172,8 @@ export function bottomUp(profile, columns) {
   }
 
   function start() {
-    const counts = hasValue(columns, "self");
-    const origins = new Uint32Array(profile.size);
-    let count = 0;
-
-    for (let node = 0; node < profile.size; node++) if (counts(node)) origins[count++] = node;
-    return { origins: origins.subarray(0, count), at: origins.subarray(0, count) };
+    const origins = indicesWhere(profile.size, hasValue(columns, "self"));
+    return { origins, at: origins };
   }
 
   return {
@@ -195,18 +185,13 @@ export function bottomUp(profile, columns) {
     branches: (row) => climbersOf(row).at.some(callerOf),
     measure:
       ({ self }) =>
-      (row) => [climbersOf(row).origins.reduce((sum, node) => sum + self[node], 0)],
+      (row) => [sumAt(self, climbersOf(row).origins)],
     trail: (node, up) => {
       const ids = [];
       for (; node && ids.length <= up; node = callerOf(node)) ids.push(group[node]);
       return ids;
     },
-    nodeOf: (row) => {
-      const { self } = columns[0];
-      return climbersOf(row).origins.reduce((a, b) =>
-        Math.abs(self[b]) > Math.abs(self[a]) ? b : a,
-      );
-    },
+    nodeOf: (row) => largestAt(columns[0].self, climbersOf(row).origins),
     members: (row) => {
       const marks = new Uint8Array(profile.size);
       for (const node of climbersOf(row).origins) marks[node] = 1;

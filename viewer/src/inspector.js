@@ -4,6 +4,7 @@ import { bar, breakable, fill, h, link, onResize, withTips } from "tarry/dom.js"
 import { baseName, percent, seconds } from "tarry/format.js";
 import { load } from "tarry/pack.js";
 import { begin, css, kindColour } from "tarry/paint.js";
+import { indicesWhere } from "tarry/arrays.js";
 import { Kind } from "tarry/profile.js";
 import { chosenLocations, colourOf, compares, locationName, run, valueText } from "tarry/run.js";
 import { state } from "tarry/state.js";
@@ -142,24 +143,23 @@ function blamedName(profile, node) {
  */
 export async function blamePart(profile, marks, here, title) {
   const blames = await load("blames");
-  const there = blames[here === "waitingNode" ? "causeNode" : "waitingNode"];
+  const [near, far] = [blames[here], blames[here === "waitingNode" ? "causeNode" : "waitingNode"]];
   const { nodeOf } = profile.tree;
-  /** @type {Map<number, number>} */
-  const sums = new Map();
-
-  blames.seconds.forEach((value, i) => {
-    if (!marks[nodeOf[blames[here][i]]]) return;
-    sums.set(nodeOf[there[i]], (sums.get(nodeOf[there[i]]) ?? 0) + value);
-  });
-  const sorted = [...sums].sort((a, b) => b[1] - a[1]);
-  const whole = sorted.reduce((sum, [, value]) => sum + value, 0);
+  const sums = new Float64Array(profile.size);
   const view = state.view === "flame" ? "flame" : "top-down";
-  const lines = sorted
+  let whole = 0;
+
+  for (let i = 0; i < near.length; i++)
+    if (marks[nodeOf[near[i]]]) {
+      sums[nodeOf[far[i]]] += blames.seconds[i];
+      whole += blames.seconds[i];
+    }
+  const lines = [...indicesWhere(sums.length, (node) => sums[node] > whole / 100)]
+    .sort((a, b) => sums[b] - sums[a])
     .slice(0, BLAMES_SHOWN)
-    .filter(([, value]) => value > whole / 100)
-    .map(([node, value]) => {
+    .map((node) => {
       const name = node ? nodeLink(profile, node, view, blamedName(profile, node)) : "unexplained";
-      return gauge(name, seconds(value), value / whole, "waiting");
+      return gauge(name, seconds(sums[node]), sums[node] / whole, "waiting");
     });
   return lines.length > 0 && part(title, lines);
 }

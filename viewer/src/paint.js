@@ -32,7 +32,8 @@ export function colour(name) {
  * @param {number} part of the way
  */
 export function mix(from, to, part) {
-  return /** @type {Rgb} */ (from.map((value, i) => Math.round(value + (to[i] - value) * part)));
+  const between = (/** @type {number} */ i) => Math.round(from[i] + (to[i] - from[i]) * part);
+  return /** @type {Rgb} */ ([between(0), between(1), between(2)]);
 }
 
 /** @param {Rgb | string} shade or a variable's name */

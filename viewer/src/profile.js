@@ -1,5 +1,6 @@
 // Adding values up over the chosen threads, and over the call tree.
 
+import { gather, listByKey } from "tarry/arrays.js";
 import { load } from "tarry/pack.js";
 import { chosenDetail, chosenLocations } from "tarry/run.js";
 import { state } from "tarry/state.js";
@@ -51,21 +52,6 @@ export function sumByGroup({ group, nested }, groupCount, byNode) {
     if (!nested[node]) total[group[node]] += byNode.total[node];
   }
   return { self, total };
-}
-
-/**
- * Lists the items by key, those of one key in their order.
- * @param {Uint32Array} keys by item
- * @param {number} keyCount
- */
-export function listByKey(keys, keyCount) {
-  const start = new Uint32Array(keyCount + 2);
-  const items = new Uint32Array(keys.length);
-
-  for (let i = 0; i < keys.length; i++) start[keys[i] + 2]++;
-  for (let key = 2; key < start.length; key++) start[key] += start[key - 1];
-  for (let i = 0; i < keys.length; i++) items[start[keys[i] + 1]++] = i;
-  return (/** @type {number} */ key) => items.subarray(start[key], start[key + 1]);
 }
 
 /** The call tree at one detail. */
@@ -160,6 +146,12 @@ export class Profile {
 
     if (!words) return undefined;
     return new Uint8Array(name.length).map((_, i) => Number(name[i].toLowerCase().includes(words)));
+  }
+
+  /** By node, whether it or one above it matches the search; nothing if there is no search. */
+  belowMatches() {
+    const matches = this.matches();
+    return matches && this.markBelow(gather(matches, this.tree.frame));
   }
 
   /**

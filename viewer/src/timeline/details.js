@@ -100,10 +100,11 @@ export async function details(shot, chosen, jump) {
     spans.columns.metric[code] === scene.asleep && "asleep",
     leg >= 0 && (merged[leg] ? "partly on the critical path" : "on the critical path"),
   ].map((words) => words && h("span", "tag", words));
-  const held =
-    origin >= 0 &&
-    shot.wait &&
-    `${locationName(shot.wait.location)} for ${seconds(spans.filled(origin))}`;
+  const whom = origin < 0 ? "" : locationName(spans.columns.location[origin]);
+  const held = merged[origin]
+    ? `This thread holds up ${whom} at times. Zoom in for single waits.`
+    : origin >= 0 && `This thread holds up ${whom} for ${seconds(spans.filled(origin))}.`;
+  const single = [wait, origin].find((index) => merged[index] === 0);
 
   return [
     h(
@@ -112,7 +113,7 @@ export async function details(shot, chosen, jump) {
       h("h2", "code", breakable(node ? profile.name(node) : "Nothing was recorded")),
       h("p", "tags", tags),
     ),
-    held && h("section", "callout", h("p", {}, `This thread holds up ${held}.`)),
+    held && h("section", "callout", h("p", {}, held)),
     wait >= 0 &&
       h(
         "section",
@@ -120,7 +121,7 @@ export async function details(shot, chosen, jump) {
         h("p", {}, waitWords(spans, wait)),
         button("Jump to the cause", "C", jump),
       ),
-    Math.max(wait, origin) >= 0 && meanwhilePart(shot, wait < 0 ? origin : wait),
+    single !== undefined && meanwhilePart(shot, single),
     wait >= 0 &&
       run.rows.blames > 0 &&
       (await blamePart(

@@ -3,7 +3,7 @@
 import { clamp, moment, seconds } from "tarry/format.js";
 import { begin, box, colour, css, inkOn, label, stackColour } from "tarry/paint.js";
 import { locationName, run } from "tarry/run.js";
-import { Raster } from "tarry/timeline/raster.js";
+import { Raster, THIN_ROW } from "tarry/timeline/raster.js";
 import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
 
 /**
@@ -40,8 +40,8 @@ export class Picture {
     this.shot = shot;
     this.scale = (shot.width - shot.gutter) / (shot.period.to - shot.period.from);
     this.rowOf = new Map(shot.locations.map((location, row) => [location, row]));
-    this.gap = shot.rowHeight < 5 ? 0 : clamp(Math.round(shot.rowHeight / 4), 1, 22);
-    this.line = shot.path ? clamp(Math.round(shot.rowHeight / 9), 1, 4) : 0;
+    this.gap = shot.rowHeight < THIN_ROW ? 0 : clamp(Math.round(shot.rowHeight / 4) - 2, 1, 22);
+    this.line = shot.path ? clamp(Math.round(shot.rowHeight / 9), 2, 4) : 0;
     /** @type {string[]} What the picture could not show. */
     this.omissions = [];
   }

@@ -1,6 +1,7 @@
 // Paints rows of spans pixel by pixel, so that any number of them costs about the same.
 
-import { colour } from "tarry/paint.js";
+import { clamp } from "tarry/format.js";
+import { colour, mix } from "tarry/paint.js";
 import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
 
 /**
@@ -9,15 +10,25 @@ import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
  */
 
 /** A merged span that is wider is hatched, as it hides what could be seen. */
-const HATCHED_PIXELS = 8;
+const HATCHED_PIXELS = 12;
+/** Each merged span names one of many at random, so columns show the mean of those this near. */
+const SMOOTHED_PIXELS = 10;
+
+/** In a row that is thinner, the parts of a column are blended rather than stacked. */
+export const THIN_ROW = 12;
+
+/** What a column of a row is made of. The colours are those of the program's own code. */
+const [RED, GREEN, BLUE, RUNTIME, WAITING, CRITICAL, PART_COUNT] = [0, 1, 2, 3, 4, 5, 6];
+const [EXACT, MERGED, HATCHED] = [0, 1, 2];
 
 /**
- * @param {number} red
- * @param {number} green
- * @param {number} blue
+ * @param {Rgb} from
+ * @param {Rgb} to
+ * @param {number} part of the way
  */
-function pixel(red, green, blue) {
-  return (255 << 24) | (blue << 16) | (green << 8) | red;
+function pixel(from, to = from, part = 0) {
+  const [red, green] = [from[0] + (to[0] - from[0]) * part, from[1] + (to[1] - from[1]) * part];
+  return (255 << 24) | ((from[2] + (to[2] - from[2]) * part) << 16) | (green << 8) | red;
 }
 
 /** Reduces one row at a time to columns, and paints those. */
@@ -27,7 +38,7 @@ export class Raster {
    * @param {Spans} spans
    * @param {Period} period
    * @param {ImageData} image
-   * @param {Uint8Array} [marks] by node; other code is dimmed
+   * @param {Uint8Array} [marks] by node; other code is left blank
    */
   constructor(scene, spans, period, image, marks) {
     this.scene = scene;
@@ -39,28 +50,31 @@ export class Raster {
     this.scale = this.width / (period.to - period.from);
     this.pixels = new Int32Array(image.data.buffer);
     this.ground = colour("track");
-    /** What the time other than waiting adds to the ground's red, green and blue. */
-    this.tints = new Float32Array(3 * this.width);
-    this.waiting = new Float32Array(this.width);
-    this.critical = new Float32Array(this.width);
-    this.hatched = new Uint8Array(this.width);
+    this.runtime = colour("communicating");
+    this.parts = Array.from({ length: PART_COUNT }, () => new Float32Array(this.width));
+    this.grain = new Uint8Array(this.width);
     this.hatchedAny = false;
     /** @type {Map<number, Rgb>} */
     this.shades = new Map();
   }
 
+  /** @param {number} time */
+  x(time) {
+    return clamp((time - this.period.from) * this.scale, 0, this.width);
+  }
+
   /**
-   * Adds `amount` times the part of each column that a span covers.
+   * Adds `amount` times as much of each column as a span covers.
    * @param {number} index
-   * @param {Float32Array} sums
+   * @param {number} part
    * @param {number} amount
    */
-  spread(index, sums, amount, stride = 1, offset = 0) {
-    const left = Math.max((this.spans.begin[index] - this.period.from) * this.scale, 0);
-    const right = Math.min((this.spans.end[index] - this.period.from) * this.scale, this.width);
+  spread(index, part, amount) {
+    const [left, right] = [this.x(this.spans.begin[index]), this.x(this.spans.end[index])];
+    const sums = this.parts[part];
 
     for (let x = Math.floor(left); x < right; x++)
-      sums[stride * x + offset] += amount * (Math.min(right, x + 1) - Math.max(left, x));
+      sums[x] += amount * (Math.min(right, x + 1) - Math.max(left, x));
   }
 
   /**
@@ -69,8 +83,8 @@ export class Raster {
    * @param {number} strength
    */
   tint(index, shade, strength) {
-    for (let c = 0; c < 3; c++)
-      this.spread(index, this.tints, strength * (shade[c] - this.ground[c]), 3, c);
+    if (shade === this.runtime) return this.spread(index, RUNTIME, strength);
+    for (let c = RED; c <= BLUE; c++) this.spread(index, c, strength * (shade[c] - this.ground[c]));
   }
 
   /** @param {number} index of a span of code, or a wait */
@@ -86,78 +100,115 @@ export class Raster {
   }
 
   /** @param {number} index */
-  hatch(index) {
-    const [left, right] = [this.spans.begin[index], this.spans.end[index]].map((time) =>
-      Math.max((time - this.period.from) * this.scale, 0),
-    );
-    if (right - left < HATCHED_PIXELS * devicePixelRatio) return;
-    this.hatched.fill(1, left, right);
-    this.hatchedAny = true;
+  noteMerged(index) {
+    const [left, right] = [this.x(this.spans.begin[index]), this.x(this.spans.end[index])];
+    const wide = right - left > HATCHED_PIXELS * devicePixelRatio;
+
+    this.grain.fill(wide ? HATCHED : MERGED, left, Math.ceil(right));
+    this.hatchedAny ||= wide;
+  }
+
+  /**
+   * @param {number} first column of some that are all merged
+   * @param {number} end
+   */
+  smooth(first, end) {
+    const reach = Math.round(SMOOTHED_PIXELS * devicePixelRatio);
+    const running = new Float64Array(end - first + 1);
+
+    for (const sums of this.parts.slice(RED, WAITING + 1)) {
+      for (let x = first; x < end; x++) running[x - first + 1] = running[x - first] + sums[x];
+      for (let x = first; x < end; x++) {
+        const [left, right] = [Math.max(x - reach, first), Math.min(x + reach + 1, end)];
+        sums[x] = (running[right - first] - running[left - first]) / (right - left);
+      }
+    }
   }
 
   /** @param {number} location */
   reduce(location) {
-    const { spans, period, tints } = this;
+    const { spans, period, grain } = this;
     const { share, merged } = spans.columns;
 
-    for (const sums of [tints, this.waiting, this.critical, this.hatched]) sums.fill(0);
+    for (const sums of [...this.parts, grain]) sums.fill(EXACT);
     spans.each(location, Layer.CODE, period, (i) => {
       const shade = this.shade(i);
       if (shade) this.tint(i, shade, 1);
-      if (merged[i]) this.hatch(i);
+      if (merged[i]) this.noteMerged(i);
     });
     for (const layer of WAIT_LAYERS)
       spans.each(location, layer, period, (i) => {
         const shade = this.shade(i);
         if (!shade) return;
-        this.spread(i, this.waiting, share[i] / 255);
+        this.spread(i, WAITING, share[i] / 255);
         this.tint(i, shade, -share[i] / 255);
       });
     spans.each(location, Layer.CRITICAL_PATH, period, (i) =>
-      this.spread(i, this.critical, share[i] / 255),
+      this.spread(i, CRITICAL, share[i] / 255),
     );
+    for (let x = 0, end = 1; x < this.width; x = end++) {
+      while (end < this.width && grain[end] === grain[x]) end++;
+      if (grain[x] === MERGED && end - x > 2) this.smooth(x, end);
+    }
   }
 
   /**
-   * Waiting fills a column from below, and the critical path is a line above it.
+   * Fills a column from below with its waiting, its time in runtimes, and its own code.
+   * @param {number} x
+   * @param {number} top
+   * @param {number} bottom
+   * @param {Rgb} waitingShade
+   * @param {boolean} thin
+   */
+  paintColumn(x, top, bottom, waitingShade, thin) {
+    const { parts, ground, runtime, pixels, width } = this;
+    const waiting = clamp(parts[WAITING][x], 0, 1);
+    const lower = clamp(waiting + parts[RUNTIME][x], waiting, 1);
+    const channel = (/** @type {number} */ c) =>
+      clamp(ground[c] + parts[c][x] / Math.max(1 - lower, 0.01), 0, 255);
+    /** @type {Rgb} */
+    const own = [channel(RED), channel(GREEN), channel(BLUE)];
+    const first = bottom - lower * (bottom - top);
+    const second = bottom - waiting * (bottom - top);
+    const [above, between, below] = [pixel(own), pixel(runtime), pixel(waitingShade)];
+    const middle = second - first < 0.5 ? own : runtime;
+
+    if (thin) {
+      const blend = pixel(
+        mix(own, runtime, (lower - waiting) / (1 - waiting || 1)),
+        waitingShade,
+        waiting,
+      );
+      for (let y = top; y < bottom; y++) pixels[y * width + x] = blend;
+      return;
+    }
+    for (let y = Math.max(top, 0), end = Math.min(bottom, this.image.height); y < end; y++) {
+      let value = y >= second ? below : y >= first ? between : above;
+      if (y < second && second < y + 1) value = pixel(waitingShade, middle, second - y);
+      else if (y < first && first < y + 1) value = pixel(runtime, own, first - y);
+      if (this.grain[x] === HATCHED && (x + y) % 8 < 2) value = (value & 0xffffff) | (190 << 24);
+      pixels[y * width + x] = value;
+    }
+  }
+
+  /**
    * @param {number} location
    * @param {number} top
    * @param {number} height
-   * @param {number} line the height of the critical path's, which is part of `height`
+   * @param {number} line the height of the critical path's, which has the top of a row to itself
+   * unless that is thin
    */
   paint(location, top, height, line) {
-    const { width, pixels, tints, ground } = this;
-    const [surface, path] = [colour("surface"), colour("critical")];
-    const waiting = colour("waiting");
-    const [code, blend, cut] = [0, 1, 2].map(() => new Int32Array(width));
-    const body = top + line + Number(line > 2);
-    const bottom = top + height;
-    const between = (/** @type {Rgb} */ a, /** @type {Rgb} */ b, /** @type {number} */ part) =>
-      pixel(a[0] + (b[0] - a[0]) * part, a[1] + (b[1] - a[1]) * part, a[2] + (b[2] - a[2]) * part);
-    const full = pixel(...waiting);
-    /** @type {Rgb} */
-    const shade = [0, 0, 0];
+    const [surface, path, waiting] = ["surface", "critical", "waiting"].map(colour);
+    const thin = height < THIN_ROW * devicePixelRatio;
 
     this.reduce(location);
-    for (let x = 0; x < width; x++) {
-      const rest = Math.max(1 - this.waiting[x], 0.02);
-      const level = bottom - Math.min(this.waiting[x], 1) * (bottom - body);
-      for (let c = 0; c < 3; c++)
-        shade[c] = Math.min(Math.max(ground[c] + tints[3 * x + c] / rest, 0), 255);
-      code[x] = pixel(shade[0], shade[1], shade[2]);
-      cut[x] = Math.floor(level);
-      blend[x] = between(waiting, shade, level - cut[x]);
-    }
-    for (let y = Math.max(top, 0); y < Math.min(bottom, this.image.height); y++) {
-      const row = pixels.subarray(y * width, (y + 1) * width);
-      if (y < top + line)
-        for (let x = 0; x < width; x++)
-          row[x] = between(surface, path, Math.min(this.critical[x], 1));
-      else if (y >= body)
-        for (let x = 0; x < width; x++) {
-          row[x] = y < cut[x] ? code[x] : y > cut[x] ? full : blend[x];
-          if (this.hatched[x] && (x + y) % 8 < 2) row[x] = (row[x] & 0xffffff) | (190 << 24);
-        }
+    for (let x = 0; x < this.width; x++) {
+      const share = Math.min(this.parts[CRITICAL][x], 1);
+      const value = thin ? pixel(path) : pixel(surface, path, share);
+      this.paintColumn(x, thin ? top : top + line + Number(line > 2), top + height, waiting, thin);
+      for (let y = top; y < top + line && (!thin || share > 0.5); y++)
+        this.pixels[y * this.width + x] = value;
     }
   }
 }

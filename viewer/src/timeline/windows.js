@@ -12,6 +12,7 @@ import { Spans } from "tarry/timeline/spans.js";
 const PIXEL_BUDGET = 120_000;
 /** Of the period, on each side, so that small moves need no request. */
 const MARGIN = 0.15;
+const OVERSAMPLING = 4;
 
 /**
  * @param {Sight} outer
@@ -64,7 +65,9 @@ export class Windows {
   async request({ period, locations, pixels }) {
     const margin = MARGIN * (period.to - period.from);
     const [from, to] = [period.from - margin, period.to + margin];
-    const width = Math.ceil(Math.min((1 + 2 * MARGIN) * pixels, PIXEL_BUDGET / locations.length));
+    const width = Math.ceil(
+      Math.min((1 + 2 * MARGIN) * OVERSAMPLING * pixels, PIXEL_BUDGET / locations.length),
+    );
     const query = `from=${from.toFixed(10)}&to=${to.toFixed(10)}&pixels=${width}&locations=${locations}`;
 
     this.pending = true;

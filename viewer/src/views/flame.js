@@ -1,5 +1,6 @@
 // The flame graph, with the root at the top. Only what is wider than a pixel is visited.
 
+import { indicesWhere, sumAt } from "tarry/arrays.js";
 import { button, h, nothing, onKeys, onResize, swatch, withTips } from "tarry/dom.js";
 import { clamp, percent } from "tarry/format.js";
 import { Panel, wholeOf } from "tarry/inspector.js";
@@ -204,15 +205,10 @@ class Flame {
 
   /** What the search finds, as a share of the whole. */
   matchedShare() {
-    const { parent, frame } = this.profile.tree;
-    const inside = new Uint8Array(parent.length);
-    let sum = 0;
-
-    for (let node = 1; node < parent.length; node++) {
-      inside[node] = inside[parent[node]] | (this.matches?.[frame[node]] ?? 0);
-      if (inside[node] && !inside[parent[node]]) sum += this.sizes[node];
-    }
-    return sum / this.sizes[0];
+    const { parent } = this.profile.tree;
+    const inside = this.profile.belowMatches() ?? [];
+    const outermost = indicesWhere(parent.length, (node) => inside[node] > inside[parent[node]]);
+    return sumAt(this.sizes, outermost) / this.sizes[0];
   }
 
   legend() {
@@ -238,11 +234,11 @@ async function sizesOf(profile, sums) {
   const runs = metricsNamed(compares ? ["before", "after"] : []);
   const sources = runs.includes(sums.metric) ? [] : runs;
   const [a = sums, b = a] = await Promise.all(sources.map((metric) => profile.sums(metric)));
+  const sizes = new Float64Array(profile.size);
 
-  return withCallees(
-    profile.tree.parent,
-    a.self.map((value, node) => Math.max(value, b.self[node], 0)),
-  );
+  for (let node = 0; node < sizes.length; node++)
+    sizes[node] = Math.max(a.self[node], b.self[node], 0);
+  return withCallees(profile.tree.parent, sizes);
 }
 
 export async function showFlame() {

@@ -43,15 +43,10 @@ class Timeline {
    * @param {number[]} locations
    */
   constructor(scene, locations) {
-    const matches = scene.profile.matches();
-    const { frame } = scene.profile.tree;
-
     this.scene = scene;
     this.locations = locations;
     this.gutter = gutterFor(locations);
-    this.marks =
-      matches &&
-      scene.profile.markBelow(new Uint8Array(frame.length).map((_, i) => matches[frame[i]]));
+    this.marks = scene.profile.belowMatches();
     this.period = this.bounded({ from: Number(state.from), to: Number(state.to) });
     this.chosen = spotNamed(state.at);
     this.wait = spotNamed(state.wait);
@@ -201,10 +196,9 @@ class Timeline {
 
   /**
    * Chooses a wait, and brings it into sight at a size that shows what happened meanwhile.
-   * @param {number} index among the picture's spans, or -1
+   * @param {number} index or -1
    */
-  focusWait(index) {
-    const { spans } = this.picture.shot;
+  focusWait(index, spans = this.picture.shot.spans) {
     if (index < 0) return;
 
     const [begin, end] = [spans.begin[index], spans.end[index]];
@@ -215,9 +209,11 @@ class Timeline {
     this.choose({ location: spans.columns.location[index], time });
   }
 
-  /** @param {1 | -1} direction */
-  nextWait(direction) {
-    const { spans } = this.picture.shot;
+  /**
+   * Waits that are too short to see are passed over.
+   * @param {1 | -1} direction
+   */
+  nextWait(direction, spans = this.picture.shot.spans) {
     const { location, time } = this.chosen ?? {
       location: this.locations[0],
       time: this.period.from,
@@ -237,7 +233,8 @@ class Timeline {
         )
           best = i;
       });
-    this.focusWait(best);
+    if (best < 0 && spans !== this.scene.overview) this.nextWait(direction, this.scene.overview);
+    else this.focusWait(best, spans);
   }
 
   /** @param {number} index */

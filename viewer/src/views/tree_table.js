@@ -1,5 +1,6 @@
 // Top-down, bottom-up and flat: one table over three kinds of rows.
 
+import { indicesWhere, largestAt } from "tarry/arrays.js";
 import { bar, button, h, nothing, onKeys } from "tarry/dom.js";
 import { bottomUp, flat, topDown } from "tarry/forests.js";
 import { percent } from "tarry/format.js";
@@ -228,14 +229,9 @@ class TreeTable {
 
   /** The matching node with the largest value. */
   bestMatch() {
-    const { total } = this.columns[0];
     const { frame } = this.profile.tree;
-    let best = 0;
-
-    for (let node = 1; this.matches && node < frame.length; node++)
-      if (this.matches[frame[node]] && (!best || Math.abs(total[node]) > Math.abs(total[best])))
-        best = node;
-    return best;
+    const found = indicesWhere(frame.length, (node) => this.matches?.[frame[node]] === 1);
+    return largestAt(this.columns[0].total, found);
   }
 }
 
