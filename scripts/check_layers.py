@@ -18,7 +18,7 @@ USES: dict[str, list[str]] = {
     "runtime/core": ["runtime/signal"],
     "runtime/hooks": ["runtime/core"],
     "runtime/mpi": ["runtime/core"],
-    "runtime/omp": ["runtime/core"],
+    "runtime/omp": ["runtime/gpu"],
     "runtime/gpu": ["runtime/core"],
     "runtime/jvm/signal": ["runtime/signal"],
     "runtime/jvm": ["runtime/core", "runtime/jvm/signal"],

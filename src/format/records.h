@@ -78,10 +78,10 @@ enum record_kind {
 	RECORD_JOIN = 49,	/* ticks */
 
 	/*
-	 * Accelerators. Inside their calls, host threads say what they ask of a device; the
-	 * process's THREAD_DEVICE_LOG says later, and in any order, what the devices did.
+	 * Accelerators. Inside their calls, host threads say what they ask of a device; a
+	 * THREAD_DEVICE_LOG of the process says later, and in any order, what the devices did.
 	 *
-	 * A `ticket` ties the two together. It rises from call to call in a process. A field marked
+	 * A `ticket` ties the two together. It rises from call to call of a model. A field marked
 	 * "step" holds the zigzag difference from the same field of the kind's previous record in
 	 * the block, or from 0. A `queue` is made by device_queue().
 	 */
@@ -89,7 +89,9 @@ enum record_kind {
 	/* first tick (step), ticks taken, path that names it, ticket (step), queue, bytes */
 	RECORD_DEVICE_WORK = 21,
 	RECORD_DEVICE_WAIT = 22, /* ticket, enum device_scope, queue or mark */
-	RECORD_DEVICE_MARK = 23, /* ticket, mark, queue: it stands for the queue's work so far */
+	/* A mark stands for the queue's work so far. */
+	RECORD_DEVICE_MARK =
+		23, /* ticket, mark, queue, 1 if the queue joins others of its device */
 	RECORD_DEVICE_ALLOCATION = 24, /* bytes */
 	RECORD_DEVICE_LOSS = 25,       /* operations dropped, operations that had not finished */
 	/* Instead of works, past the trace budget: count, ticks taken, path, 0, queue, bytes. */
@@ -220,7 +222,7 @@ enum path_role {
 	PATH_OWN_WORK = 3,	/* tarry's */
 	PATH_UNSEEN = 4, /* where no sample can be taken: a SAMPLE here only carries CPU time */
 	PATH_SYSTEM = 8, /* in Linux itself; a RECORD_KERNEL_NAME names the address in field 3 */
-	PATH_DEVICE_CALL = 16,
+	PATH_CUDA_CALL = 16,
 	/* Without a parent, since each stands below the call that launched it. */
 	PATH_KERNEL = 17, /* named by its symbol */
 	PATH_COPY_TO_DEVICE = 18,
@@ -238,6 +240,9 @@ enum path_role {
 	PATH_TASKWAIT = 28,
 	PATH_IDLE = 29,	    /* a worker between teams */
 	PATH_HANDOVER = 30, /* plus an enum handover_kind up to HANDOVER_TASK_READY */
+	PATH_OPENCL_CALL = 52,
+	PATH_OPENACC_CALL = 53,
+	PATH_OPENMP_TARGET_CALL = 54,
 };
 
 enum send_mode {
@@ -295,13 +300,30 @@ enum device_scope {
 	SCOPE_OF_LAUNCH = 3, /* the queue that the call's own work went to */
 };
 
-enum {
-	DEVICE_LIMIT = 256
+enum device_model {
+	MODEL_CUDA = 0,
+	MODEL_OPENCL = 1,
+	MODEL_OPENACC = 2,
+	MODEL_OPENMP_TARGET = 3,
+	DEVICE_MODEL_COUNT
 };
 
-static inline uint64_t device_queue(uint32_t device, uint32_t stream)
+/* Each model numbers its devices. */
+enum {
+	DEVICES_PER_MODEL = 64,
+	DEVICE_HOST = DEVICES_PER_MODEL - 1, /* the calling thread does the work itself */
+	DEVICE_LIMIT = DEVICES_PER_MODEL * DEVICE_MODEL_COUNT
+};
+
+static inline uint64_t device_queue(enum device_model model, uint32_t device, uint32_t stream)
 {
-	return (uint64_t)stream * DEVICE_LIMIT + device % DEVICE_LIMIT;
+	return (uint64_t)stream * DEVICE_LIMIT + model * DEVICES_PER_MODEL +
+	       device % DEVICES_PER_MODEL;
+}
+
+static inline enum device_model queue_model(uint64_t queue)
+{
+	return queue % DEVICE_LIMIT / DEVICES_PER_MODEL;
 }
 
 #define GROUP_STRANGER UINT32_MAX
@@ -332,7 +354,7 @@ enum process_origin {
 enum thread_role {
 	THREAD_HOST = 0,
 	THREAD_DEVICE_STREAM = 1,
-	THREAD_DEVICE_LOG = 8 /* no thread: the work of all the process's queues */
+	THREAD_DEVICE_LOG = 8 /* no thread: the work of some model's queues */
 };
 enum name_extent {
 	NAME_MAY_BE_CUT = 0,

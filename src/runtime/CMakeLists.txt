@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB signal_sources CONFIGURE_DEPENDS signal/*.c)
-file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.c)
-list(REMOVE_ITEM sources ${signal_sources} ${gpu_sources})
+file(GLOB cuda_sources CONFIGURE_DEPENDS gpu/cuda/*.c)
+list(REMOVE_ITEM sources ${signal_sources} ${cuda_sources})
 list(FILTER sources EXCLUDE REGEX "/runtime/jvm/")
 
 add_library(runtime_signal OBJECT ${signal_sources})
@@ -13,7 +13,7 @@ foreach(target runtime_signal runtime)
 endforeach()
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" TARRY_X86_64)
-include(gpu/cuda.cmake)
+include(gpu/cuda/cuda.cmake)
 include(jvm/jvm.cmake)
 
 # Lazy binding would run the loader inside a signal handler.

@@ -20,7 +20,7 @@ def simulate(build):
     flags = ["-shared", "-fPIC", "-ldl", *(f"-isystem{directory}" for directory in headers)]
     driver = build("gpu/simulator.c", *flags, name="libcuda.so.1")
     (driver.parent / "libcupti.so.99").symlink_to(driver)
-    program = build("gpu/simulated.c", driver)
+    program = build("gpu/simulated.c", driver, "-fno-optimize-sibling-calls")
 
     def run_program(*arguments, env={}, **options):
         env = {"CUDA_HOME": str(driver.parent), **env}
@@ -44,10 +44,39 @@ def test_all_work_is_kept_below_its_launch(simulate, ending):
 def test_only_the_programs_own_calls_and_threads_are_recorded(simulate):
     simulate()
     result = Result()
-    calls = {cell.path[-1] for cell in result.cells if cell.metric == "visits"}
+    calls = {cell.path[-1] for cell in result.cells if cell.metric == "visits"} - {"pthread_join"}
     assert calls == {"cudaMalloc", "cudaLaunchKernel", "cudaStreamSynchronize", ADVANCE[-1]}
     assert len({cell.thread for cell in result.cells}) == 5
     assert result.total("cpu_time", "burn_cpu_in_cupti") == 0
+
+
+def test_copies_memsets_and_graphs(simulate):
+    simulate("vary")
+    total = Result().total
+    assert total("gpu_bytes_allocated", "copies", "cudaMallocPitch") == 1024 * 3
+    assert total("gpu_bytes_in", "cudaMemcpyAsync", "<copy to device>") == 1000
+    assert total("gpu_bytes_other", leaf="<copy within device>") == 2000
+    assert total("gpu_bytes_other", leaf="<copy between devices>") == 3000
+    assert total("gpu_bytes_set", "cudaMemsetAsync", "<memset>") == 4000
+    assert total("gpu_bytes_out", "cudaMemcpy", "<copy from device>") == 5000
+    assert total("gpu_time", "cudaGraphLaunch", "short_branch") == approx(0.03, rel=0.005)
+    assert total("gpu_time", "cudaGraphLaunch", "long_branch") == approx(0.06, rel=0.005)
+
+
+def test_each_kind_of_wait_finds_its_work(simulate):
+    simulate("vary")
+    total = Result().total
+    for phase, calls, kernel in [
+        ("copies", ["cudaMemcpy"], "copies_kernel"),
+        ("events", ["cudaEventSynchronize"], "events_kernel"),
+        ("joins", ["cudaStreamSynchronize"], "joins_kernel"),
+        ("graphs", ["cudaEventSynchronize"], "long_branch"),
+        ("devices", ["cudaStreamSynchronize", "cudaDeviceSynchronize"], "devices_kernel"),
+    ]:
+        waits = [total("gpu_wait", phase, call) for call in calls]
+        assert min(waits) > 0.01
+        assert total("delay_gpu", phase, kernel) == approx(sum(waits), abs=0.001)
+    assert total("delay_gpu", leaf="after_the_event") == 0
 
 
 def test_an_idle_device_is_blamed_on_the_host(simulate):

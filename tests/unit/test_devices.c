@@ -21,7 +21,7 @@ static struct script begin_host(struct recording *r)
 
 static void enter(struct script *s, const char *name, uint64_t time)
 {
-	record_enter(s->r, time * US, record_name(s->r, 0, PATH_DEVICE_CALL, name));
+	record_enter(s->r, time * US, record_name(s->r, 0, PATH_CUDA_CALL, name));
 }
 
 static uint64_t step(uint64_t *previous, uint64_t value)
@@ -88,9 +88,9 @@ static long amount(const struct imported *in, metric_id metric, const char *pare
 	return __builtin_lround(sum * 1e6);
 }
 
-#define A device_queue(0, 7)
-#define B device_queue(0, 8)
-#define OTHER_DEVICE device_queue(1, 9)
+#define A device_queue(MODEL_CUDA, 0, 7)
+#define B device_queue(MODEL_CUDA, 0, 8)
+#define OTHER_DEVICE device_queue(MODEL_CUDA, 1, 9)
 
 TEST(work_that_is_logged_in_any_order_finds_its_launch)
 {
@@ -144,8 +144,10 @@ TEST(a_wait_covers_only_the_work_in_its_scope)
 	launch(&s, "launch", 140, 5);
 	synchronise(&s, "event", 200, 1005, FIELDS(6, SCOPE_OF_MARK, 0xe));
 	synchronise(&s, "stream", 1010, 1025, FIELDS(7, SCOPE_OF_QUEUE, A));
-	synchronise(&s, "device", 2000, 3005, FIELDS(8, SCOPE_OF_DEVICE, device_queue(0, 0)));
-	synchronise(&s, "needless", 4000, 4100, FIELDS(9, SCOPE_OF_DEVICE, device_queue(0, 0)));
+	synchronise(&s, "device", 2000, 3005,
+		    FIELDS(8, SCOPE_OF_DEVICE, device_queue(MODEL_CUDA, 0, 0)));
+	synchronise(&s, "needless", 4000, 4100,
+		    FIELDS(9, SCOPE_OF_DEVICE, device_queue(MODEL_CUDA, 0, 0)));
 	begin_log(&s);
 	kernel(&s, "elsewhere", 105, 3004, 1, OTHER_DEVICE);
 	kernel(&s, "long", 115, 3000, 2, B);

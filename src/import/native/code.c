@@ -27,8 +27,9 @@ static enum module_kind classify(const char *file_name)
 	if (starts_with(file_name, "libtarry"))
 		return MODULE_TARRY;
 	if (starts_with(file_name, "libcuda.so") || starts_with(file_name, "libcudart") ||
-	    starts_with(file_name, "libcupti"))
-		return MODULE_CUDA;
+	    starts_with(file_name, "libcupti") || starts_with(file_name, "libomptarget") ||
+	    starts_with(file_name, "libacchost") || starts_with(file_name, "libaccdevice"))
+		return MODULE_OFFLOADING;
 	if (starts_with(file_name, "libjvm.so") || starts_with(file_name, "libjli.so"))
 		return MODULE_JVM;
 	if (is_openmp_runtime(file_name))

@@ -8,7 +8,7 @@ enum module_kind {
 	MODULE_PLAIN,
 	MODULE_C_LIBRARY,
 	MODULE_MPI,
-	MODULE_CUDA,
+	MODULE_OFFLOADING,
 	MODULE_OPENMP,
 	MODULE_JVM,
 	MODULE_JAVA, /* no binary: all Java methods */

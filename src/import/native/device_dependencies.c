@@ -105,27 +105,45 @@ static const struct device_mark *find_mark(const struct devices *devices,
 	return low && marks[low - 1].mark == wait->subject ? &marks[low - 1] : NULL;
 }
 
+/* A CUDA call gives a stream the thread's current device, which need not be the stream's. */
+static uint64_t on_its_own_device(const struct devices *devices, const struct order *order,
+				  uint64_t queue)
+{
+	if (queue_model(queue) != MODEL_CUDA || queue < DEVICE_LIMIT ||
+	    devices_queue(devices, queue))
+		return queue;
+	for (uint32_t device = 0; device < DEVICES_PER_MODEL; device++) {
+		uint64_t other = device_queue(MODEL_CUDA, device, queue / DEVICE_LIMIT);
+		if (order->of_device[device].count && devices_queue(devices, other))
+			return other;
+	}
+	return queue;
+}
+
 static const struct device_work *awaited_work(const struct devices *devices,
 					      const struct order *order,
 					      const struct device_wait *wait)
 {
 	uint64_t ticket = wait->call.ticket, queue = wait->subject;
+	bool of_device = wait->scope == SCOPE_OF_DEVICE;
 
-	if (wait->scope == SCOPE_OF_DEVICE)
-		return last_to_end(order->of_device[queue % DEVICE_LIMIT], ticket, &wait->call);
 	if (wait->scope == SCOPE_OF_MARK) {
 		const struct device_mark *mark = find_mark(devices, wait);
 		if (!mark)
 			return NULL;
 		ticket = mark->ticket;
 		queue = mark->queue;
+		of_device = mark->joins_others;
 	} else if (wait->scope == SCOPE_OF_LAUNCH) {
 		const uint64_t *own = map_find(&order->queue_by_ticket, 0, ticket);
 		if (!own)
 			return NULL;
 		queue = *own;
 	}
-	return last_to_end(of_queue(devices, order, queue), ticket, &wait->call);
+	queue = on_its_own_device(devices, order, queue);
+	return last_to_end(of_device ? order->of_device[queue % DEVICE_LIMIT]
+				     : of_queue(devices, order, queue),
+			   ticket, &wait->call);
 }
 
 /* Its own queue, if it followed at once. Otherwise whatever the device finished last before it. */
@@ -171,7 +189,8 @@ void devices_find_dependencies(struct devices *devices)
 	vector_each(work, &devices->works)
 		work->ahead = work_ahead(devices, &order, work);
 	for (size_t i = 0; i < DEVICE_LIMIT; i++)
-		find_pauses(order.of_device[i]);
+		if (i % DEVICES_PER_MODEL != DEVICE_HOST)
+			find_pauses(order.of_device[i]);
 	vector_release(&order.by_queue);
 	vector_release(&order.by_device);
 	map_release(&order.queue_by_ticket);

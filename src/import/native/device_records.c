@@ -81,7 +81,9 @@ static void read_host(struct devices *devices, const struct tree *tree, const st
 			add_wait(&host, tree, field);
 		} else if (record.kind == RECORD_DEVICE_MARK) {
 			vector_push(&devices->marks,
-				    (struct device_mark){ field[1], field[0], field[2] });
+				    (struct device_mark){ field[1], field[0], field[2], field[3] });
+		} else if (record.kind == RECORD_DEVICE_LOSS) {
+			devices->unfinished += field[1];
 		}
 	}
 	close_call(&host, thread->end_ns);
@@ -91,15 +93,9 @@ struct log_reader {
 	struct devices *devices;
 	struct tree *tree;
 	const struct tick_clock *clock;
-	struct map names; /* (0, path) -> role and frame */
+	struct map names; /* (0, path) -> role and name */
 	uint64_t start_ticks, ticket, latest_ns;
 };
-
-static frame_id work_frame(struct tree *tree, const char *name)
-{
-	return tree_frame(tree, (struct frame){ tree_string(tree, name), .kind = FRAME_FUNCTION,
-						.paradigm = PARADIGM_GPU_WORK });
-}
 
 static void define_name(struct log_reader *log, const struct record *record)
 {
@@ -108,7 +104,7 @@ static void define_name(struct log_reader *log, const struct record *record)
 	scoped(free_pointer) char *name = name_for_display(symbol);
 
 	*map_slot(&log->names, 0, record->field[0]) =
-		map_pair(record->field[2], work_frame(log->tree, name));
+		map_pair(record->field[2], tree_string(log->tree, name));
 }
 
 /* The driver does some work of its own, and some for calls that are not recorded. */
@@ -121,6 +117,22 @@ static node_id launching_node(struct tree *tree, const struct host_call *launch)
 	return tree_child(tree, ROOT_NODE, tree_frame(tree, marker));
 }
 
+/* Runtimes for directives seldom name a kernel, so it is called after the place of its construct.
+ */
+static string_id name_by_place(struct tree *tree, node_id launch)
+{
+	const struct frame *place = node_frame(tree, node_parent(tree, launch));
+	bool has_line = place->kind == FRAME_LINE && place->line;
+	node_id named = has_line ? node_parent(tree, launch)
+				 : node_function(tree, node_parent(tree, launch));
+	scoped(free_pointer) char *name =
+		named ? text_format("<kernel %s %s>", has_line ? "at" : "in",
+				    node_name(tree, named))
+		      : text_copy("<kernel>");
+
+	return tree_string(tree, name);
+}
+
 /* `field` is that of a work or of a sum. */
 static void add_named(struct log_reader *log, struct device_work work, const uint64_t *field)
 {
@@ -129,8 +141,14 @@ static void add_named(struct log_reader *log, struct device_work work, const uin
 	work.queue = field[4];
 	work.bytes = field[5];
 	work.role = name ? *name >> 32 : PATH_KERNEL;
-	work.node = tree_child(log->tree, launching_node(log->tree, work.launch),
-			       name ? (frame_id)*name : work_frame(log->tree, "<name lost>"));
+
+	node_id launch = launching_node(log->tree, work.launch);
+	struct frame frame = { name ? (string_id)*name : tree_string(log->tree, "<name lost>"),
+			       .module = device_model_module(log->tree, queue_model(work.queue)),
+			       .kind = FRAME_FUNCTION, .paradigm = PARADIGM_GPU_WORK };
+	if (!frame.name)
+		frame.name = name_by_place(log->tree, launch);
+	work.node = tree_child(log->tree, launch, tree_frame(log->tree, frame));
 	vector_push(&log->devices->works, work);
 }
 

@@ -16,12 +16,22 @@ static int compare_works(const void *left, const void *right)
 				    : COMPARE(a->start_ns, b->start_ns);
 }
 
+static char *queue_label(uint64_t queue)
+{
+	const char *model = device_model_name(queue_model(queue));
+	uint64_t device = queue % DEVICES_PER_MODEL, stream = queue / DEVICE_LIMIT;
+
+	if (queue_model(queue) == MODEL_CUDA)
+		return text_format("GPU %" PRIu64 " stream %" PRIu64, device, stream);
+	if (device == DEVICE_HOST)
+		return text_format("%s on the host, queue %" PRIu64, model, stream);
+	return text_format("%s device %" PRIu64 " queue %" PRIu64, model, device, stream);
+}
+
 static struct thread queue_begun_by(const struct device_work *work, const struct thread *log,
 				    struct tree *tree)
 {
-	scoped(free_pointer) char *label =
-		text_format("GPU %" PRIu64 " stream %" PRIu64, work->queue % DEVICE_LIMIT,
-			    work->queue / DEVICE_LIMIT);
+	scoped(free_pointer) char *label = queue_label(work->queue);
 
 	return (struct thread){ log->process,
 				log->stream,
@@ -70,7 +80,7 @@ static void warn_of_losses(struct experiment *experiment)
 		result_warn(
 			result,
 			"GPU operations are missing, since they had not finished when measuring "
-			"ended, or CUPTI could not time them: %" PRIu64 ".",
+			"ended, or their driver could not time them: %" PRIu64 ".",
 			unfinished);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "import/native/event_stream.h"
+#include "model/device_model.h"
 
 /* Work that starts within this time of its launch has not been queued. */
 enum {
@@ -25,6 +26,7 @@ struct device_wait {
 
 struct device_mark {
 	uint64_t mark, ticket, queue;
+	bool joins_others;
 };
 
 struct device_work {
@@ -67,6 +69,11 @@ bool emit_device_work(struct event_stream *stream);
 
 /* Whether a function only passes `call` on, as part of a runtime that is linked in. */
 bool is_inside_device_call(const char *function, const char *call);
+
+static inline enum device_model model_of_call(enum path_role role)
+{
+	return role == PATH_CUDA_CALL ? MODEL_CUDA : MODEL_OPENCL + (role - PATH_OPENCL_CALL);
+}
 
 /* For things that start with a struct host_call, and for tickets. */
 static inline int compare_tickets(const void *left, const void *right)

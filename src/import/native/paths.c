@@ -193,12 +193,16 @@ static void plan_named(const struct builder *builder, const struct path *path, s
 						   tree_text(builder->tree, frame.name), MODULE_MPI,
 						   mpi_is_binding_of);
 		break;
-	case PATH_DEVICE_CALL:
+	case PATH_CUDA_CALL:
+	case PATH_OPENCL_CALL:
+	case PATH_OPENACC_CALL:
+	case PATH_OPENMP_TARGET_CALL:
 		frame.kind = FRAME_FUNCTION;
 		frame.paradigm = PARADIGM_GPU_CALL;
+		frame.module = device_model_module(builder->tree, model_of_call(path->module));
 		plan->shown_parent = skip_bindings(builder, plan->shown_parent,
 						   tree_text(builder->tree, frame.name),
-						   MODULE_CUDA, is_inside_device_call);
+						   MODULE_OFFLOADING, is_inside_device_call);
 		break;
 	case PATH_BROKEN_STACK:
 		plan->broken = true;

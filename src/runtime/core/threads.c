@@ -164,8 +164,9 @@ void thread_end(struct thread *thread, enum thread_end how, const char *successo
 {
 	thread_reclaim(thread);
 	sampler_stop(thread);
-	if (how != THREAD_RETURNED && process.before_end)
-		process.before_end();
+	for (size_t i = 0; how != THREAD_RETURNED && i < COUNT_OF(process.before_end); i++)
+		if (process.before_end[i])
+			process.before_end[i]();
 
 	uint32_t routine =
 		thread->routine ? path_of_address(thread, (uintptr_t)thread->routine) : 0;

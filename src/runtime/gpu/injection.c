@@ -1,141 +1,40 @@
-/*
- * How tarry gets into CUDA, and out of another tool's way.
- *
- * As it starts, the driver loads the library that CUDA_INJECTION64_PATH names. The variable is
- * never set: only the driver's own getenv() is told of it, so the environment stays the user's.
- */
+/* The variables are never set, so the environment stays the user's. */
+#include "runtime/gpu/injection.h"
+
 #include <stdlib.h>
 
 #include "runtime/core/environment.h"
 #include "runtime/core/hook.h"
-#include "runtime/core/process.h"
-#include "runtime/core/threads.h"
-#include "runtime/gpu/api_calls.h"
-#include "runtime/gpu/courier.h"
-#include "runtime/gpu/work_log.h"
-#include "runtime/signal/memory.h"
-
-#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
-#define NOT_MEASURED "CUDA was not measured: "
 
 HOOK_PREPARE(getenv)
 
-static _Atomic pid_t measuring; /* the process in which we hold CUPTI, or 0 */
-static atomic_bool program_uses_cupti;
-
-static char *injection_path(char *users)
+char *own_library_path(void)
 {
 	Dl_info runtime;
-	KEEP_ERRNO;
-
-	if (!process_start())
-		return users;
-	if (users && *users) {
-		thread_note(NOT_MEASURED INJECTION_VARIABLE " names another tool.");
-		return users;
-	}
-	return dladdr(&measuring, &runtime) ? (char *)runtime.dli_fname : users;
+	return dladdr(own_library_path, &runtime) ? (char *)runtime.dli_fname : NULL;
 }
 
-/* Allocators call this before any constructor has run, when dlsym() would call them back. */
+static char *answer(const char *name, char *value, const void *caller)
+{
+	if (unlikely(strcmp(name, CUDA_INJECTION_VARIABLE) == 0) && cuda_injection_path)
+		return cuda_injection_path(value, caller);
+	return unlikely(strcmp(name, "ACC_PROFLIB") == 0) ? openacc_tool_list(value, caller)
+							  : value;
+}
+
+/* Allocators call these before any constructor has run, when dlsym() would call them back. */
 EXPORTED char *getenv(const char *name)
 {
-	char *value = next_getenv ? NEXT(getenv)(name) : environment_value(name);
-
-	if (unlikely(strcmp(name, INJECTION_VARIABLE) == 0) &&
-	    is_driver_code(__builtin_return_address(0)))
-		return injection_path(value);
-	return value;
+	return answer(name, next_getenv ? NEXT(getenv)(name) : environment_value(name),
+		      __builtin_return_address(0));
 }
 
-static CUptiResult start_measuring(void)
+HOOK_PREPARE(secure_getenv)
+
+/* A program with raised privileges never loads tarry. */
+EXPORTED char *secure_getenv(const char *name)
 {
-	CUptiResult result = api_calls_start();
-
-	if (result != CUPTI_SUCCESS)
-		return result;
-	result = work_log_start();
-	if (result == CUPTI_SUCCESS && !courier_start())
-		result = CUPTI_ERROR_OUT_OF_MEMORY;
-	if (result == CUPTI_SUCCESS) {
-		measuring = getpid();
-	} else {
-		work_log_stop();
-		api_calls_stop();
-	}
-	return result;
-}
-
-static void explain_failure(CUptiResult result)
-{
-	const char *text = "an unknown error";
-
-	cupti.cuptiGetResultString(result, &text);
-	if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-		thread_note(NOT_MEASURED "another profiler holds CUPTI.");
-	else
-		thread_note(NOT_MEASURED "CUPTI did not start (%s).", text);
-}
-
-/* The driver calls this. Whatever happens, it is told that all is well. */
-EXPORTED int InitializeInjection(void)
-{
-	static atomic_flag called = ATOMIC_FLAG_INIT;
-	CUptiResult result;
-	KEEP_ERRNO;
-
-	if (!process_start() || atomic_flag_test_and_set(&called))
-		return 1;
-	if (program_uses_cupti)
-		explain_failure(CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
-	else if (!cupti_open())
-		thread_note(NOT_MEASURED "no libcupti.so for this driver was found. Name a toolkit "
-					 "in CUDA_HOME, or its directory in LD_LIBRARY_PATH.");
-	else if ((result = start_measuring()) != CUPTI_SUCCESS)
-		explain_failure(result);
-	return 1;
-}
-
-/* CUPTI serves one client, and a program that profiles itself comes first. */
-static void *give_way_to(const void *caller, const char *function)
-{
-	program_uses_cupti = true;
-	if (atomic_exchange(&measuring, 0) == getpid()) {
-		courier_stop();
-		work_log_stop();
-		api_calls_stop();
-		thread_note("CUDA was measured only until the program began to use CUPTI itself.");
-	}
-	return cupti_function_for(caller, function);
-}
-
-#define GIVE_WAY(function, ...)                                                           \
-	__typeof__(function) *real = give_way_to(__builtin_return_address(0), #function); \
-	return real ? real(__VA_ARGS__) : CUPTI_ERROR_NOT_INITIALIZED
-
-EXPORTED CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
-				    void *userdata)
-{
-	GIVE_WAY(cuptiSubscribe, subscriber, callback, userdata);
-}
-
-#ifdef CUpti_SubscriberParams_STRUCT_SIZE
-EXPORTED CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber,
-				       CUpti_CallbackFunc callback, void *userdata,
-				       CUpti_SubscriberParams *pParams)
-{
-	GIVE_WAY(cuptiSubscribe_v2, subscriber, callback, userdata, pParams);
-}
-#endif
-
-EXPORTED CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
-{
-	GIVE_WAY(cuptiActivityEnable, kind);
-}
-
-EXPORTED CUptiResult
-cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
-			       CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)
-{
-	GIVE_WAY(cuptiActivityRegisterCallbacks, funcBufferRequested, funcBufferCompleted);
+	return answer(name,
+		      next_secure_getenv ? NEXT(secure_getenv)(name) : environment_value(name),
+		      __builtin_return_address(0));
 }

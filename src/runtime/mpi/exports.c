@@ -4,8 +4,8 @@
  * Each has its profiling name too, because Fortran bindings call that one. A call that passes
  * through both is recorded once, since the thread is then inside a call already.
  */
+#include "runtime/core/arguments.h"
 #include "runtime/core/hook.h"
-#include "runtime/mpi/arguments.h"
 #include "runtime/mpi/communicators.h"
 #include "runtime/mpi/shapes.h"
 

@@ -8,6 +8,7 @@
 #include "runtime/core/process.h"
 #include "runtime/core/scope.h"
 #include "runtime/omp/ompt_callbacks.h"
+#include "runtime/omp/ompt_target.h"
 #include "runtime/signal/memory.h"
 
 typedef struct ompt_tool *tool_starter(unsigned version, const char *runtime);
@@ -22,6 +23,7 @@ static int initialize(ompt_lookup *lookup, int initial_device UNUSED, union ompt
 {
 	if (!ompt_register_host_callbacks(lookup))
 		return false;
+	ompt_register_target_callbacks(lookup);
 	reporting_runtime = (uintptr_t)lookup;
 	return true;
 }

@@ -31,8 +31,8 @@ struct process {
 	const volatile bool *is_original; /* reads false in a child made without libc's fork */
 	uintptr_t helper_code_start, helper_code_end; /* threads that start there work for us */
 	mixed_unwinder *_Atomic unwind_mixed;	      /* or NULL */
-	void (*_Atomic before_end)(
-		void); /* runs before exit and exec, perhaps in a signal handler */
+	/* These run before exit and exec, perhaps in a signal handler. */
+	void (*_Atomic before_end[DEVICE_MODEL_COUNT])(void);
 };
 
 enum {

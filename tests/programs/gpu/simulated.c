@@ -17,8 +17,61 @@ static void *work(void *stream)
 	return NULL;
 }
 
+/* A wait in each of the next five is for the kernel named after it, which lasts this long. */
+enum {
+	KERNEL_US = 60000
+};
+
+#define PHASE static __attribute__((noinline)) void
+
+PHASE copies(void)
+{
+	simulator_allocate_rows(1000, 3);
+	simulator_copy(TO_DEVICE, 1000, 3, 0);
+	simulator_copy(WITHIN_DEVICE, 2000, 3, 0);
+	simulator_copy(BETWEEN_DEVICES, 3000, 3, 0);
+	simulator_fill(4000, 3);
+	simulator_launch("copies_kernel", KERNEL_US, 3);
+	simulator_copy(FROM_DEVICE, 5000, 3, 1);
+}
+
+PHASE events(void)
+{
+	simulator_launch("events_kernel", KERNEL_US, 3);
+	simulator_record_event(1, 3);
+	simulator_launch("after_the_event", 10, 3);
+	simulator_await_event(1);
+}
+
+PHASE joins(void)
+{
+	simulator_launch("joins_kernel", KERNEL_US, 3);
+	simulator_record_event(1, 3);
+	simulator_follow_event(6, 1);
+	simulator_synchronise(6);
+}
+
+PHASE graphs(void)
+{
+	simulator_launch_graph(KERNEL_US, 7);
+	simulator_record_event(2, 7);
+	simulator_await_event(2);
+}
+
+PHASE devices(void)
+{
+	simulator_launch("devices_kernel", KERNEL_US / 2, SECOND_DEVICES_STREAM);
+	simulator_synchronise(SECOND_DEVICES_STREAM);
+	simulator_launch("devices_kernel", KERNEL_US / 2, SECOND_DEVICES_STREAM);
+	simulator_await_second_device();
+}
+
 static void finish(const char *how)
 {
+	static void (*const phases[])(void) = { copies, events, joins, graphs, devices };
+
+	for (size_t i = 0; strcmp(how, "vary") == 0 && i < sizeof phases / sizeof *phases; i++)
+		phases[i]();
 	if (strcmp(how, "_exit") == 0)
 		_exit(0);
 	if (strcmp(how, "exec") == 0)
@@ -54,7 +107,7 @@ int main(int argc, char **argv)
 	fflush(stdout);
 	simulator_allocate(4096);
 	for (long i = 0; i < 2; i++)
-		pthread_create(&workers[i], NULL, work, (void *)(i + 1));
+		pthread_create(&workers[i], NULL, work, (void *)(i + 4));
 	for (int i = 0; i < 2; i++)
 		pthread_join(workers[i], NULL);
 	finish(argc > 1 ? argv[1] : "");

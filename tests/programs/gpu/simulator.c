@@ -12,21 +12,55 @@
 
 enum {
 	STREAM_LIMIT = 16,
+	EVENT_LIMIT = 4,
+	FIRST_GRAPH_STREAM = 10,
 	RECORD_LIMIT = 1 << 20
 };
-
-static const char *const driver_names[] = { NULL, "cuLaunchKernel_ptsz", "cuStreamSynchronize",
-					    "cuMemAlloc_v2", "cuCtxGetCurrent" };
-static const char *const runtime_names[] = { NULL, "__cudaLaunchKernel_v13000",
-					     "cudaStreamSynchronize_v3020", "cudaMalloc_v3020",
-					     "cudaGetDevice_v3020" };
 
 enum call {
 	LAUNCH = 1,
 	SYNCHRONISE,
 	ALLOCATE,
 	GET_DEVICE,
+	ALLOCATE_ROWS,
+	COPY,
+	COPY_LATER,
+	FILL,
+	RECORD_EVENT,
+	AWAIT_EVENT,
+	FOLLOW_EVENT,
+	LAUNCH_GRAPH,
+	AWAIT_CONTEXT,
 	CALL_COUNT
+};
+
+/* As CUPTI names them: the runtime's call, and the driver's call that it makes. */
+static const char *const names[CALL_COUNT][2] = {
+	[LAUNCH] = { "__cudaLaunchKernel_v13000", "cuLaunchKernel_ptsz" },
+	[SYNCHRONISE] = { "cudaStreamSynchronize_v3020", "cuStreamSynchronize" },
+	[ALLOCATE] = { "cudaMalloc_v3020", "cuMemAlloc_v2" },
+	[GET_DEVICE] = { "cudaGetDevice_v3020", "cuCtxGetCurrent" },
+	[ALLOCATE_ROWS] = { "cudaMallocPitch_v3020", "cuMemAllocPitch_v2" },
+	[COPY] = { "cudaMemcpy_v3020", "cuMemcpyDtoH_v2" },
+	[COPY_LATER] = { "cudaMemcpyAsync_v3020", "cuMemcpyAsync" },
+	[FILL] = { "cudaMemsetAsync_v3020", "cuMemsetD8Async" },
+	[RECORD_EVENT] = { "cudaEventRecord_v3020", "cuEventRecord" },
+	[AWAIT_EVENT] = { "cudaEventSynchronize_v3020", "cuEventSynchronize" },
+	[FOLLOW_EVENT] = { "cudaStreamWaitEvent_v3020", "cuStreamWaitEvent" },
+	[LAUNCH_GRAPH] = { "cudaGraphLaunch_v10000", "cuGraphLaunch" },
+	[AWAIT_CONTEXT] = { "cudaDeviceSynchronize_v3020", "cuCtxSynchronize_v2" },
+};
+
+/* The newest layouts, which tarry reads through the oldest. */
+struct activity {
+	union {
+		CUpti_ActivityKernel10 kernel;
+		CUpti_ActivityMemcpy6 copy;
+		CUpti_ActivityMemcpyPtoP4 peer_copy;
+		CUpti_ActivityMemset4 fill;
+	};
+	size_t start_offset; /* the end follows it */
+	uint64_t end;
 };
 
 static CUpti_CallbackFunc on_call;
@@ -39,8 +73,8 @@ static _Atomic uint32_t correlation_id;
 static atomic_size_t dropped;
 static int calls_counted;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t busy_until[STREAM_LIMIT];
-static CUpti_ActivityKernel9 pending[RECORD_LIMIT];
+static uint64_t busy_until[STREAM_LIMIT], event_times[EVENT_LIMIT];
+static struct activity pending[RECORD_LIMIT];
 static size_t pending_count;
 
 static void tell(CUpti_CallbackDomain domain, enum call call, CUpti_CallbackData *data,
@@ -70,23 +104,94 @@ static void make_call(enum call call, void (*perform)(const long *, uint32_t), c
 	tell(CUPTI_CB_DOMAIN_RUNTIME_API, call, &outer, CUPTI_API_EXIT);
 }
 
-static void enqueue(const long *words, uint32_t id)
+static void append(struct activity *activity, long stream, long microseconds)
 {
-	CUpti_ActivityKernel9 kernel = { CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = now(),
-					 .streamId = words[2], .correlationId = id,
-					 .name = (const char *)words[0] };
+	uint64_t times[2] = { now() };
 
 	pthread_mutex_lock(&lock);
-	kernel.start = MAX(kernel.start, busy_until[kernel.streamId]);
-	kernel.end = busy_until[kernel.streamId] = kernel.start + words[1] * 1000;
-	pending[pending_count++] = kernel;
+	times[0] = MAX(times[0], busy_until[stream]);
+	times[1] = activity->end = busy_until[stream] = times[0] + microseconds * 1000;
+	memcpy((char *)activity + activity->start_offset, times, sizeof times);
+	pending[pending_count++] = *activity;
 	pthread_mutex_unlock(&lock);
+}
+
+#define ENQUEUE(member, stream, microseconds, id, ...)                                        \
+	append(&(struct activity){ .member = { __VA_ARGS__,                                   \
+					       .deviceId = (stream) == SECOND_DEVICES_STREAM, \
+					       .streamId = (stream), .correlationId = (id) }, \
+				   offsetof(struct activity, member.start) },                 \
+	       stream, microseconds)
+
+static void enqueue(const long *words, uint32_t id)
+{
+	ENQUEUE(kernel, words[2], words[1], id, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+		.name = (const char *)words[0]);
+}
+
+static void await_time(uint64_t time)
+{
+	while (now() < time)
+		nanosleep(&(struct timespec){ .tv_nsec = 100000 }, NULL);
 }
 
 static void await_stream(const long *words, uint32_t id)
 {
-	while (now() < busy_until[words[0]])
-		nanosleep(&(struct timespec){ .tv_nsec = 100000 }, NULL);
+	await_time(busy_until[words[0]]);
+}
+
+static void await_context(const long *words, uint32_t id)
+{
+	await_time(busy_until[SECOND_DEVICES_STREAM]);
+}
+
+/* Each kilobyte takes a microsecond. */
+static void copy_later(const long *words, uint32_t id)
+{
+	static const uint8_t kinds[] = { CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+					 CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
+					 CUPTI_ACTIVITY_MEMCPY_KIND_DTOD };
+
+	if (words[0] == BETWEEN_DEVICES)
+		ENQUEUE(peer_copy, words[2], words[1] / 1000, id, CUPTI_ACTIVITY_KIND_MEMCPY2,
+			CUPTI_ACTIVITY_MEMCPY_KIND_PTOP, .bytes = words[1]);
+	else
+		ENQUEUE(copy, words[2], words[1] / 1000, id, CUPTI_ACTIVITY_KIND_MEMCPY,
+			kinds[words[0]], .bytes = words[1]);
+}
+
+static void copy(const long *words, uint32_t id)
+{
+	copy_later(words, id);
+	await_stream(words + 2, id);
+}
+
+static void fill(const long *words, uint32_t id)
+{
+	ENQUEUE(fill, words[1], words[0] / 1000, id, CUPTI_ACTIVITY_KIND_MEMSET, .bytes = words[0]);
+}
+
+static void record_event(const long *words, uint32_t id)
+{
+	event_times[words[0]] = busy_until[words[1]];
+}
+
+static void await_event(const long *words, uint32_t id)
+{
+	await_time(event_times[words[0]]);
+}
+
+static void follow_event(const long *words, uint32_t id)
+{
+	busy_until[words[0]] = MAX(busy_until[words[0]], event_times[words[1]]);
+}
+
+/* Its branches run on streams of the driver's own, and all have the launch's id. */
+static void run_graph(const long *words, uint32_t id)
+{
+	enqueue((long[]){ (long)"short_branch", words[0] / 2, FIRST_GRAPH_STREAM }, id);
+	enqueue((long[]){ (long)"long_branch", words[0], FIRST_GRAPH_STREAM + 1 }, id);
+	busy_until[words[1]] = busy_until[FIRST_GRAPH_STREAM + 1];
 }
 
 void simulator_launch(const char *symbol, long microseconds, long stream)
@@ -103,6 +208,49 @@ void simulator_synchronise(long stream)
 void simulator_allocate(long bytes)
 {
 	make_call(ALLOCATE, NULL, (long[]){ 0, bytes });
+}
+
+void simulator_allocate_rows(long width, long height)
+{
+	size_t pitch = roundup(width, 512);
+
+	make_call(ALLOCATE_ROWS, NULL, (long[]){ 0, (long)&pitch, width, height });
+}
+
+void simulator_copy(enum direction direction, long bytes, long stream, int waits)
+{
+	make_call(waits ? COPY : COPY_LATER, waits ? copy : copy_later,
+		  (long[]){ direction, bytes, stream });
+}
+
+void simulator_fill(long bytes, long stream)
+{
+	make_call(FILL, fill, (long[]){ bytes, stream });
+}
+
+void simulator_record_event(long event, long stream)
+{
+	make_call(RECORD_EVENT, record_event, (long[]){ event, stream });
+}
+
+void simulator_await_event(long event)
+{
+	make_call(AWAIT_EVENT, await_event, &event);
+}
+
+void simulator_follow_event(long stream, long event)
+{
+	make_call(FOLLOW_EVENT, follow_event, (long[]){ stream, event });
+}
+
+void simulator_launch_graph(long microseconds, long stream)
+{
+	make_call(LAUNCH_GRAPH, run_graph, (long[]){ microseconds, stream });
+}
+
+void simulator_await_second_device(void)
+{
+	make_call(AWAIT_CONTEXT, await_context, (long[]){ 1 });
 }
 
 void simulator_drop(long records)
@@ -191,7 +339,7 @@ static int deliver(int forced)
 		if (pending[i].end > time && !forced)
 			continue;
 		if (pending[i].end > time)
-			pending[i].start = pending[i].end = 0;
+			memset((char *)&pending[i] + pending[i].start_offset, 0, 2 * sizeof time);
 		memcpy(buffer + used, &pending[i], sizeof *pending);
 		used += sizeof *pending;
 		pending[i] = pending[--pending_count];
@@ -221,7 +369,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
 {
 	if (cbid >= CALL_COUNT)
 		return CUPTI_ERROR_INVALID_PARAMETER;
-	*name = (domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_names : runtime_names)[cbid];
+	*name = names[cbid][domain == CUPTI_CB_DOMAIN_DRIVER_API];
 	return CUPTI_SUCCESS;
 }
 
@@ -237,7 +385,7 @@ SUCCEEDS(cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
 			     CUpti_CallbackDomain domain, CUpti_CallbackId cbid),
 	 enabled[domain][cbid] = enable)
 SUCCEEDS(cuptiGetResultString(CUptiResult result, const char **str), *str = "simulated")
-SUCCEEDS(cuptiGetDeviceId(CUcontext context, uint32_t *deviceId), *deviceId = 0)
+SUCCEEDS(cuptiGetDeviceId(CUcontext context, uint32_t *deviceId), *deviceId = (uintptr_t)context)
 SUCCEEDS(cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
 			    uint32_t *streamId), *streamId = (uintptr_t)stream)
 SUCCEEDS(cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,

@@ -1,9 +1,9 @@
 /* The devices' side: what ran when, from CUPTI's activity records. */
 #pragma once
 
-#include "runtime/gpu/library.h"
+#include "runtime/gpu/cuda/library.h"
 
-CUptiResult work_log_start(void);
+CUptiResult activities_start(void);
 
 /* Writes what CUPTI still holds, and leaves it as it was found. */
-void work_log_stop(void);
+void activities_stop(void);

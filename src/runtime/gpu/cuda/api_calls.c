@@ -2,25 +2,28 @@
  * The outermost call is the one that is entered, so that a runtime call has its own name. What it
  * launches, allocates or waits for is taken from the driver calls that it makes.
  */
-#include "runtime/gpu/api_calls.h"
+#include "runtime/gpu/cuda/api_calls.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "runtime/core/calls.h"
-#include "runtime/gpu/tickets.h"
+#include "runtime/gpu/cuda/tickets.h"
+#include "runtime/gpu/device_calls.h"
 #include "runtime/signal/memory.h"
 
 enum effect {
 	NO_EFFECT,
 	LAUNCHES,
 	COPIES_AND_WAITS,
-	ALLOCATES,	  /* (result, bytes) */
-	ALLOCATES_ROWS,	  /* (result, pitch, width, height) */
-	WAITS_FOR_DEVICE, /* () */
-	WAITS_FOR_STREAM, /* (stream) */
-	WAITS_FOR_EVENT,  /* (event) */
-	MARKS_WITH_EVENT, /* (event, stream) */
+	ALLOCATES,	   /* (result, bytes) */
+	ALLOCATES_ROWS,	   /* (result, pitch, width, height) */
+	LAUNCHES_GRAPH,	   /* (graph, stream) */
+	JOINS_STREAM,	   /* (stream, event) */
+	WAITS_FOR_DEVICE,  /* () */
+	WAITS_FOR_CONTEXT, /* (context) */
+	WAITS_FOR_STREAM,  /* (stream) */
+	WAITS_FOR_EVENT,   /* (event) */
+	MARKS_WITH_EVENT,  /* (event, stream) */
 };
 
 /*
@@ -33,7 +36,7 @@ static const struct {
 } recorded[] = {
 	{ "cuLaunchHostFunc", NO_EFFECT },
 	{ "cuLaunch*", LAUNCHES },
-	{ "cuGraphLaunch", LAUNCHES },
+	{ "cuGraphLaunch", LAUNCHES_GRAPH },
 	{ "cuMemcpy*Async", LAUNCHES },
 	{ "cuMemcpyDtoD", LAUNCHES },
 	{ "cuMemcpy*", COPIES_AND_WAITS },
@@ -46,6 +49,7 @@ static const struct {
 	{ "cuMemFree*", WAITS_FOR_DEVICE },
 	{ "cuMemRelease", NO_EFFECT },
 	{ "cuCtxSynchronize", WAITS_FOR_DEVICE },
+	{ "cuStreamWaitEvent", JOINS_STREAM },
 	{ "cuStreamSynchronize", WAITS_FOR_STREAM },
 	{ "cuEventSynchronize", WAITS_FOR_EVENT },
 	{ "cuEventRecord*", MARKS_WITH_EVENT },
@@ -58,12 +62,16 @@ static const struct {
 	{ "cudaFree*" },
 	{ "cuda*Synchronize" },
 	{ "cudaEventRecord*" },
+	{ "cudaStreamWaitEvent" },
 };
 
 enum {
 	CALLBACK_LIMIT = 2048,
 	STOP_PATIENCE_MS = 10000
 };
+
+/* The call that starts CUDA has begun before we listen, and its word may then hold anything. */
+#define ENTERED UINT64_C(0x746172727920696e)
 
 struct api_call {
 	struct path_name name;
@@ -76,24 +84,37 @@ static struct api_call *driver_calls[CALLBACK_LIMIT], *runtime_calls[CALLBACK_LI
 static CUpti_SubscriberHandle subscriber;
 static atomic_bool stopping;
 static _Atomic uint32_t open_calls;
-static __thread struct stepper launch_tickets __attribute__((tls_model("initial-exec")));
 
-static uint64_t queue_of(const struct api_call *call, const CUpti_CallbackData *data,
-			 CUstream stream)
+/* By stream: its end may wait for work that CUPTI shows in other streams. */
+static atomic_bool joins_others[4096];
+
+static atomic_bool *join_flag(uint64_t queue)
 {
-	uint32_t device = 0, stream_id = 0;
-
-	cupti.cuptiGetDeviceId(data->context, &device);
-	if (call->effect != WAITS_FOR_DEVICE)
-		cupti.cuptiGetStreamIdEx(data->context, stream, call->stream_per_thread,
-					 &stream_id);
-	return device_queue(device, stream_id);
+	return &joins_others[queue / DEVICE_LIMIT % COUNT_OF(joins_others)];
 }
 
-static void record_wait(struct thread *thread, uint64_t ticket, enum device_scope scope,
-			uint64_t subject)
+static uint64_t device_of(CUcontext context)
 {
-	record_with_blob(thread, RECORD_DEVICE_WAIT, FIELDS(ticket, scope, subject), NULL, 0);
+	uint32_t device = 0;
+
+	cupti.cuptiGetDeviceId(context, &device);
+	return device_queue(MODEL_CUDA, device, 0);
+}
+
+/* A stream of another context than the current one gets the wrong device, which analysis mends. */
+static uint64_t queue_of(const struct api_call *call, const CUpti_CallbackData *data,
+			 uintptr_t handle)
+{
+	CUstream stream = (CUstream)handle;
+	uint32_t id = 0;
+
+	if (cupti.cuptiGetStreamIdEx(data->context, stream, call->stream_per_thread, &id))
+		cupti.cuptiGetStreamIdEx(NULL, stream, call->stream_per_thread, &id);
+
+	uint64_t queue = device_of(data->context) + device_queue(MODEL_CUDA, 0, id);
+	if (stream == CU_STREAM_LEGACY || (!stream && !call->stream_per_thread))
+		*join_flag(queue) = true;
+	return queue;
 }
 
 /* Every parameter that is read is one word wide. */
@@ -101,33 +122,42 @@ static void record_outcome(struct thread *thread, const struct api_call *call,
 			   const CUpti_CallbackData *data)
 {
 	const uintptr_t *parameter = data->functionParams;
-	uint64_t ticket = ticket_of(data->correlationId);
+	uint64_t ticket = ticket_of(data->correlationId), queue;
 	KEEP_ERRNO;
 
 	switch (call->effect) {
 	case COPIES_AND_WAITS:
-		record_wait(thread, ticket, SCOPE_OF_LAUNCH, 0);
+		record_device_wait(thread, ticket, SCOPE_OF_LAUNCH, 0);
 		break;
 	case ALLOCATES:
-		record(thread, RECORD_DEVICE_ALLOCATION, FIELDS(parameter[1]));
+		record_device_allocation(thread, parameter[1]);
 		break;
 	case ALLOCATES_ROWS:
-		record(thread, RECORD_DEVICE_ALLOCATION,
-		       FIELDS(*(const size_t *)parameter[1] * parameter[3]));
+		record_device_allocation(thread, *(const size_t *)parameter[1] * parameter[3]);
+		break;
+	case LAUNCHES_GRAPH:
+	case JOINS_STREAM:
+		*join_flag(queue_of(call, data, parameter[call->effect == LAUNCHES_GRAPH])) = true;
 		break;
 	case WAITS_FOR_DEVICE:
-		record_wait(thread, ticket, SCOPE_OF_DEVICE, queue_of(call, data, NULL));
+		record_device_wait(thread, ticket, SCOPE_OF_DEVICE, device_of(data->context));
+		break;
+	case WAITS_FOR_CONTEXT:
+		record_device_wait(thread, ticket, SCOPE_OF_DEVICE,
+				   device_of((CUcontext)parameter[0] ?: data->context));
 		break;
 	case WAITS_FOR_STREAM:
-		record_wait(thread, ticket, SCOPE_OF_QUEUE,
-			    queue_of(call, data, (CUstream)parameter[0]));
+		queue = queue_of(call, data, parameter[0]);
+		record_device_wait(thread, ticket,
+				   *join_flag(queue) ? SCOPE_OF_DEVICE : SCOPE_OF_QUEUE, queue);
 		break;
 	case WAITS_FOR_EVENT:
-		record_wait(thread, ticket, SCOPE_OF_MARK, parameter[0]);
+		record_device_wait(thread, ticket, SCOPE_OF_MARK, parameter[0]);
 		break;
 	case MARKS_WITH_EVENT:
+		queue = queue_of(call, data, parameter[1]);
 		record(thread, RECORD_DEVICE_MARK,
-		       FIELDS(ticket, parameter[0], queue_of(call, data, (CUstream)parameter[1])));
+		       FIELDS(ticket, parameter[0], queue, *join_flag(queue)));
 		break;
 	default:
 		break;
@@ -138,15 +168,14 @@ static void record_outcome(struct thread *thread, const struct api_call *call,
 static ALWAYS_INLINE void begin_call(struct thread *thread, const struct api_call *call,
 				     const CUpti_CallbackData *data)
 {
-	if (!thread->call_path && !stopping) {
+	if (!stopping &&
+	    device_call_enter(thread, &call->name, (uintptr_t)__builtin_return_address(0))) {
 		open_calls++;
-		uint32_t path = CALL_PATH(thread, &call->name);
-		call_enter(thread, path, ticks_now());
-		*data->correlationData = true;
+		*data->correlationData = ENTERED;
 	}
-	if (call->effect == LAUNCHES || call->effect == COPIES_AND_WAITS)
-		record(thread, RECORD_DEVICE_LAUNCH,
-		       FIELDS(step_to(&launch_tickets, thread, ticket_of(data->correlationId))));
+	if (call->effect == LAUNCHES || call->effect == COPIES_AND_WAITS ||
+	    call->effect == LAUNCHES_GRAPH)
+		record_launch(thread, ticket_of(data->correlationId));
 }
 
 static ALWAYS_INLINE void end_call(struct thread *thread, const struct api_call *call,
@@ -154,7 +183,7 @@ static ALWAYS_INLINE void end_call(struct thread *thread, const struct api_call 
 {
 	if (call->effect > LAUNCHES && *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS)
 		record_outcome(thread, call, data);
-	if (*data->correlationData && thread->call_path) {
+	if (*data->correlationData == ENTERED && thread->call_path) {
 		call_leave(thread, ticks_now());
 		open_calls--;
 	}
@@ -169,7 +198,7 @@ static void on_call(void *unused UNUSED, CUpti_CallbackDomain domain, CUpti_Call
 	struct thread *thread = thread_claim_anywhere();
 
 	if (data->callbackSite == CUPTI_API_ENTER)
-		*data->correlationData = false; /* whether it is entered */
+		*data->correlationData = 0;
 	if (!thread)
 		return;
 	if (data->callbackSite == CUPTI_API_ENTER)
@@ -190,11 +219,14 @@ static struct api_call *describe_call(const char *symbol)
 		if (fnmatch(recorded[i].pattern, name, 0))
 			continue;
 		struct api_call *call = malloc(sizeof *call + strlen(name) + 1);
+		/* The only function whose second version has other parameters. */
+		bool names_context = strcmp(symbol, "cuCtxSynchronize_v2") == 0;
 		if (call)
-			*call = (struct api_call){ { memcpy(call + 1, name, strlen(name) + 1),
-						     PATH_DEVICE_CALL },
-						   recorded[i].effect,
-						   strstr(symbol, "_ptsz") };
+			*call = (struct api_call){
+				{ memcpy(call + 1, name, strlen(name) + 1), PATH_CUDA_CALL },
+				names_context ? WAITS_FOR_CONTEXT : recorded[i].effect,
+				strstr(symbol, "_ptsz")
+			};
 		return call;
 	}
 	return NULL;

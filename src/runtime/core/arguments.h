@@ -2,8 +2,8 @@
 #pragma once
 
 /* clang-format off */
-#define ARITY(...) ARITY_(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
-#define ARITY_(a, b, c, d, e, f, g, h, i, j, k, l, m, count, ...) count
+#define ARITY(...) ARITY_(__VA_ARGS__, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define ARITY_(a, b, c, d, e, f, g, h, i, j, k, l, m, n, count, ...) count
 
 /* F(1, first), F(2, second), ... */
 #define EACH_ARGUMENT(F, ...) EACH_OF(ARITY(__VA_ARGS__), F, __VA_ARGS__)
@@ -26,4 +26,6 @@
 	EACH_11(F, a, b, c, d, e, f, g, h, i, j, k, 0), F(12, l)
 #define EACH_13(F, a, b, c, d, e, f, g, h, i, j, k, l, m, ...) \
 	EACH_12(F, a, b, c, d, e, f, g, h, i, j, k, l, 0), F(13, m)
+#define EACH_14(F, a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) \
+	EACH_13(F, a, b, c, d, e, f, g, h, i, j, k, l, m, 0), F(14, n)
 /* clang-format on */

@@ -1,11 +1,12 @@
-#include "runtime/gpu/courier.h"
+#include "runtime/gpu/cuda/courier.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "runtime/core/calls.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/threads.h"
-#include "runtime/gpu/library.h"
+#include "runtime/gpu/cuda/library.h"
 
 enum {
 	ROUND_NS = 250 * 1000 * 1000,
@@ -51,8 +52,12 @@ static void fetch_everything(void)
 
 void courier_stop(void)
 {
+	struct thread *thread = thread_claim_anywhere(); /* so that the wait is not the program's */
+
 	dismissed = true;
 	fetch_everything();
+	if (thread)
+		thread_release(thread);
 }
 
 bool courier_start(void)
@@ -68,7 +73,7 @@ bool courier_start(void)
 		return false;
 	pthread_detach(id);
 	owner = getpid();
-	process.before_end = fetch_everything;
+	process.before_end[MODEL_CUDA] = fetch_everything;
 	/* Registered after the driver's own handlers, it runs while the driver still works. */
 	return atexit(courier_stop) == 0;
 }

@@ -8,8 +8,8 @@ endforeach()
 
 option(TARRY_CUDA "Measure CUDA, if its headers are found" ON)
 if(TARRY_CUDA AND cuda_INCLUDE_DIR AND cupti_INCLUDE_DIR)
-	target_sources(runtime PRIVATE ${gpu_sources})
-	set_source_files_properties(${gpu_sources} PROPERTIES
+	target_sources(runtime PRIVATE ${cuda_sources})
+	set_source_files_properties(${cuda_sources} PROPERTIES
 		COMPILE_OPTIONS "-isystem${cuda_INCLUDE_DIR};-isystem${cupti_INCLUDE_DIR}"
 		COMPILE_DEFINITIONS TARRY_CUDA_TOOLKIT="${toolkit}")
 else()

@@ -1,4 +1,4 @@
-#include "runtime/gpu/library.h"
+#include "runtime/gpu/cuda/library.h"
 
 #include <dlfcn.h>
 #include <link.h>
