@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -75,6 +76,23 @@ void output_file_release(struct output_file *file)
 	free(file->draft_path);
 	free(file->path);
 	*file = (struct output_file){ 0 };
+}
+
+struct error *directory_claim(const char *path, bool *created)
+{
+	*created = mkdir(path, 0777) == 0;
+	if (*created)
+		return NULL;
+	if (errno != EEXIST)
+		return error_errno("cannot create %s", path);
+
+	scoped(listing_release) DIR *listing = opendir(path);
+	size_t entries = 0;
+	while (listing && entries <= 2 && readdir(listing))
+		entries++;
+	if (!listing || entries > 2)
+		return error_new("%s exists already: name a new or empty directory", path);
+	return NULL;
 }
 
 const char *temporary_directory(void)

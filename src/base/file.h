@@ -37,6 +37,9 @@ static inline void listing_release(DIR **listing)
 		closedir(*listing);
 }
 
+/* Makes a directory, or accepts one that is empty. */
+struct error *directory_claim(const char *path, bool *created);
+
 /* $TMPDIR, or else a place on disk: /tmp is often held in memory. */
 const char *temporary_directory(void);
 

@@ -1,7 +1,5 @@
 #include "report/result_directory.h"
 
-#include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -11,19 +9,8 @@
 
 struct error *result_directory_claim(struct result_directory *directory, const char *path)
 {
-	*directory = (struct result_directory){ path, mkdir(path, 0777) == 0 };
-	if (directory->unused)
-		return NULL;
-	if (errno != EEXIST)
-		return error_errno("cannot create %s", path);
-
-	scoped(listing_release) DIR *listing = opendir(path);
-	size_t entries = 0;
-	while (listing && entries <= 2 && readdir(listing))
-		entries++;
-	if (!listing || entries > 2)
-		return error_new("%s exists already: name a new or empty directory", path);
-	return NULL;
+	directory->path = path;
+	return directory_claim(path, &directory->unused);
 }
 
 struct error *result_directory_fill(struct result_directory *directory, const struct result *result,
