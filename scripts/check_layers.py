@@ -33,7 +33,8 @@ USES: dict[str, list[str]] = {
     "analysis": ["model"],
     "report": ["analysis", "import"],
     "view": ["report"],
-    "cli": ["view", "launch", "instrument"],
+    "export": ["report"],
+    "cli": ["view", "export", "launch", "instrument"],
 }
 
 

@@ -110,6 +110,9 @@ static void find_lifetimes(struct result *result)
 {
 	struct cell_span time = result_cells(result, time_metric_of(result));
 
+	/* The run is no shorter than its critical path, which may cross threads. */
+	result->facts.wall_seconds = quantity_total(
+		result, quantity_of_metric(result, METRIC_CRITICAL_PATH), &(struct selection){ 0 });
 	vector_each(cell, &time)
 		result->locations.items[cell->location].end += cell->value;
 	vector_each(location, &result->locations)

@@ -246,6 +246,16 @@ static struct error *lacks_data(const char *path)
 	return error_new("%s is a result already, without the data to analyse again", path);
 }
 
+struct error *input_open(struct trace *trace, struct result *result, const char *path,
+			 const struct input_options *options)
+{
+	scoped(input_release) struct input input = input_examine(path);
+
+	if (input.kind == INPUT_RESULT)
+		return error_new("%s is a result, without the events that it was made from", path);
+	return import_trace(trace, result, path, &options->import);
+}
+
 struct error *input_replay(struct result *result, const char *path,
 			   const struct input_options *options)
 {

@@ -27,6 +27,10 @@ struct error *input_load_all(result_list *results, char *const *paths, size_t co
 			     const struct input_options *options);
 void result_list_release(result_list *results);
 
+/* Opens the events without analysing them, as import_trace() does. A result has none. */
+struct error *input_open(struct trace *trace, struct result *result, const char *path,
+			 const struct input_options *options);
+
 /* Analyses anew and keeps nothing. A result without its data is an error. */
 struct error *input_replay(struct result *result, const char *path,
 			   const struct input_options *options);

@@ -1,0 +1,1 @@
+tarry_plugin(cube_export external::archive external::xml2)

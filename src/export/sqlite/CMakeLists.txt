@@ -1,0 +1,1 @@
+tarry_plugin(sqlite_export external::sqlite3)
