@@ -63,12 +63,12 @@ def slowest_ms(browser: "Browser", state: str, actions: list[str]) -> float:
     from bench.browser import serving
 
     with serving(TARRY, "tarry") as address:
-        rounds = []
+        rounds: list[list[float]] = []
         for _ in range(3):
             browser.open(address, state)
             time.sleep(READING_S)
             rounds.append([browser.act(action) for action in actions])
-    return max(min(times) for times in zip(*rounds))
+    return max(min(times[i] for times in rounds) for i in range(len(actions)))
 
 
 def rows(title: str, state: str, actions: list[str]) -> Iterator[Row]:
@@ -87,5 +87,7 @@ def view_paths() -> Iterator[Row]:
 
 
 def view_events() -> Iterator[Row]:
-    run(*mpirun(2), *under("tarry"), compile_mpi_program("halo"), EVENTS // MPI_EVENTS_PER_STEP // 2)
+    run(
+        *mpirun(2), *under("tarry"), compile_mpi_program("halo"), EVENTS // MPI_EVENTS_PER_STEP // 2
+    )
     yield from rows("100 M events", "view=timeline", TIMELINE_ACTIONS)

@@ -60,8 +60,11 @@ function filesOf(source, { self, total }) {
     .sort((a, b) => hasText(b) - hasText(a) || Math.abs(b.self) - Math.abs(a.self));
 }
 
-/** The file and line that the state names, or those of the chosen call path. */
-async function wantedPlace() {
+/**
+ * The file and line that the state names, or the innermost of the chosen call path that has text.
+ * @param {Source} source
+ */
+async function wantedPlace(source) {
   if (state.file || !state.node) return { path: state.file, line: Number(state.line) };
 
   const profile = await loadProfile();
@@ -69,12 +72,15 @@ async function wantedPlace() {
   const frames = profile
     .path(profile.nodeNamed(state.node))
     .map((node) => profile.tree.frame[node]);
-  const frame = frames.findLast((each) => line[each]) ?? 0;
+  const withText = new Set(source.file.slice(1, source.withText));
+  const placed = frames.filter((each) => line[each]);
+  const frame = placed.findLast((each) => withText.has(file[each])) ?? placed.at(-1) ?? 0;
   return { path: file[frame], line: line[frame] };
 }
 
 export async function showSource() {
-  const [source, wanted, metric] = [await load("source"), await wantedPlace(), chosenMetric()];
+  const source = await load("source");
+  const [wanted, metric] = [await wantedPlace(source), chosenMetric()];
   const self = await sumByNode(metric, source.parent.length);
   const total = withCallees(source.parent, self);
   const costs = sumByGroup(source, source.line.length, { self, total });
