@@ -30,15 +30,6 @@ bool frame_is_own_code(const struct tree *tree, const struct frame *frame)
 	return true;
 }
 
-bool frame_is_startup(const struct tree *tree, const struct frame *frame)
-{
-	const char *name = tree_text(tree, frame->name);
-
-	return frame->paradigm == PARADIGM_MPI &&
-	       (!strcmp(name, "MPI_Init") || !strcmp(name, "MPI_Init_thread") ||
-		!strcmp(name, "MPI_Finalize"));
-}
-
 static node_id place_of(const struct tree *tree, const node_id *places, node_id node,
 			enum detail detail)
 {

@@ -1,7 +1,5 @@
 #include "analysis/culprits.h"
 
-#include "model/crowd.h"
-
 enum {
 	CULPRIT_LIMIT = 64
 };
@@ -63,21 +61,19 @@ static bool is_lack_of_core(const struct inquiry *inquiry, const struct blame *b
 }
 
 /* Without the search for causes, it is still known whom each wait was for. */
-static void gather_blames(struct search *search)
+void search_take_blames(struct search *search)
 {
 	const struct result *result = search->inquiry->result;
 
 	vector_each(blame, &result->blames)
-		if (wait_counts(search->inquiry, blame->metric, blame->waiting_node) &&
+		if (wait_counts(search, blame->metric, blame->waiting_node) &&
 		    !is_lack_of_core(search->inquiry, blame))
 			vector_push(&search->blames, *blame);
 	vector_each(link, &result->wait_links)
-		if (!result->blames.count && wait_counts(search->inquiry, link->metric, link->node))
+		if (!result->blames.count && link_counts(search, link))
 			vector_push(&search->blames,
 				    (struct blame){ link->metric, link->node, link->awaited,
 						    ROOT_NODE, link->seconds });
-	vector_each(blame, &search->blames)
-		tally_add(&search->blamed, blame->waiting_node, blame->seconds);
 }
 
 static node_id culprit_node(const struct search *search, node_id full_node)
@@ -147,19 +143,21 @@ static void group_culprits(struct search *search)
 	vector_each(culprit, &search->culprits) {
 		uint64_t call = tally_largest(&culprit->calls).key;
 		uint64_t cause = tally_largest(&culprit->causes).key;
-		for (size_t i = 0; i < culprit->imbalance; i++) {
+		for (size_t i = 0; i < culprit->grievance; i++) {
 			const struct culprit *larger = &search->culprits.items[i];
-			if (larger->imbalance == i && stands_out_in(&larger->calls, call) &&
-			    stands_out_in(&larger->causes, cause))
-				culprit->imbalance = i;
+			if (search->is_one_grievance ||
+			    (larger->grievance == i && stands_out_in(&larger->calls, call) &&
+			     stands_out_in(&larger->causes, cause)))
+				culprit->grievance = i;
 		}
 	}
 }
 
-void search_for_culprits(struct search *search, struct inquiry *inquiry)
+void search_for_culprits(struct search *search)
 {
-	*search = (struct search){ inquiry, &inquiry->functions.tree };
-	gather_blames(search);
+	search->functions = &search->inquiry->functions.tree;
+	vector_each(blame, &search->blames)
+		tally_add(&search->blamed, blame->waiting_node, blame->seconds);
 	if (!search->blames.count)
 		return;
 	find_culprit_nodes(search);

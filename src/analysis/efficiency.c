@@ -3,33 +3,188 @@
 #include <math.h>
 
 #include "analysis/jobs.h"
+#include "model/crowd.h"
+#include "model/quantity.h"
+
+/* A thread that is no OpenMP worker shares the work if that takes this much of its life. */
+#define WORKING_SHARE 0.02
 #include "model/quantity.h"
 
 struct split {
-	double all, useful;
+	double all, useful; /* the latter outside MPI */
+	double own;	    /* in the program's code, or waiting for its device */
+	double imbalance, synchronising;
+	bool has_openmp, has_threading;
 };
+
+static void add_metric(const struct result *result, const struct selection *selection,
+		       struct split *splits, metric_id metric, struct split factors)
+{
+	struct cell_span cells = result_cells(result, metric);
+
+	vector_each(cell, &cells) {
+		double value = selection_has_node(selection, cell->node) ? cell->value : 0;
+		splits[cell->location].own += factors.own * value;
+		splits[cell->location].imbalance += factors.imbalance * value;
+		splits[cell->location].synchronising += factors.synchronising * value;
+	}
+}
+
+static void split_cell(struct split *split, const struct tree *tree, const struct cell *cell)
+{
+	const struct frame *frame = node_frame(tree, cell->node);
+	bool is_threading =
+		frame->paradigm == PARADIGM_OPENMP || frame->paradigm == PARADIGM_PTHREAD;
+
+	split->all += cell->value;
+	split->has_threading |= is_threading;
+	split->has_openmp |= frame->paradigm == PARADIGM_OPENMP;
+	if (frame->paradigm == PARADIGM_MPI)
+		return;
+	split->useful += cell->value;
+	if (!is_threading)
+		split->own += cell->value;
+	else if (!frame_is_idleness(tree, frame))
+		split->synchronising += cell->value;
+}
 
 /* By location. */
 static struct split *split_time(const struct result *result, const struct selection *selection)
 {
+	static const metric_id imbalances[] = { METRIC_TEAM_BARRIER_WAIT,
+						METRIC_IMPLICIT_BARRIER_WAIT, METRIC_TASK_WAIT,
+						METRIC_THREAD_BARRIER_WAIT, METRIC_JOIN_WAIT };
 	struct split *splits = allocate(result->locations.count, sizeof *splits);
 	struct cell_span cells = result_cells(result, time_metric_of(result));
 
-	vector_each(cell, &cells) {
-		if (!selection_has_node(selection, cell->node))
-			continue;
-		splits[cell->location].all += cell->value;
-		if (node_frame(&result->tree, cell->node)->paradigm != PARADIGM_MPI)
-			splits[cell->location].useful += cell->value;
-	}
+	vector_each(cell, &cells)
+		if (selection_has_node(selection, cell->node))
+			split_cell(&splits[cell->location], &result->tree, cell);
+	for (size_t i = 0; i < COUNT_OF(imbalances); i++)
+		add_metric(result, selection, splits, imbalances[i],
+			   (struct split){ .imbalance = 1, .synchronising = -1 });
+	add_metric(result, selection, splits, METRIC_TEAM_MANAGEMENT,
+		   (struct split){ .own = -1, .synchronising = 1 });
 	return splits;
+}
+
+/* The time of the threads that share the work. Each sum includes those before it. */
+struct thread_time {
+	size_t threads;
+	double own, synchronised, parallel;
+	double outside_mpi; /* as their ranks are, whether or not they exist just then */
+};
+
+struct life_event {
+	double time;
+	int change;
+};
+
+static int compare_life_events(const void *left, const void *right)
+{
+	const struct life_event *a = left, *b = right;
+
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->change, b->change);
+}
+
+/* The locations of one rank, from its first selected one on. */
+struct rank {
+	const struct result *result;
+	const struct selection *working;
+	const struct split *splits;
+	location_id first, end;
+};
+
+static bool shares_work(const struct rank *rank, location_id id)
+{
+	const struct split *split = &rank->splits[id];
+
+	return rank->result->locations.items[id].kind == LOCATION_THREAD &&
+	       selection_has_location(rank->working, id) &&
+	       (split->has_openmp || split->own > WORKING_SHARE * split->all);
+}
+
+/* Threads that never synchronise may have nothing to do with each other. */
+static void add_threads(struct thread_time *all, const struct rank *rank)
+{
+	scoped(vector_release) VECTOR(struct life_event) lives = { 0 };
+	double useful = rank->splits[rank->first].useful;
+	struct split sum = { 0 };
+	int living = 0, width = 0;
+
+	for (location_id id = rank->first; id < rank->end; id++) {
+		const struct location *location = &rank->result->locations.items[id];
+		sum.has_threading |= rank->splits[id].has_threading;
+		if (!shares_work(rank, id))
+			continue;
+		vector_push(&lives, (struct life_event){ location->begin, 1 });
+		vector_push(&lives, (struct life_event){ location->end, -1 });
+		sum.own += rank->splits[id].own;
+		sum.synchronising += MAX(rank->splits[id].synchronising, 0);
+		sum.imbalance += rank->splits[id].imbalance;
+	}
+	vector_sort(&lives, compare_life_events);
+	vector_each(life, &lives) {
+		living += life->change;
+		width = MAX(width, living);
+	}
+	if (width < 2 || !sum.has_threading) {
+		width = 1;
+		sum = (struct split){ .own = useful };
+	}
+	double most = MAX(width * useful, sum.own);
+	all->threads += width;
+	all->outside_mpi += width * useful;
+	all->own += sum.own;
+	all->synchronised += MIN(sum.own + sum.synchronising, most);
+	all->parallel += MIN(sum.own + sum.synchronising + sum.imbalance, most);
+}
+
+/* A worker that mostly sleeps is a part of its team all the same. */
+static struct thread_time measure_threads(const struct result *result,
+					  const struct selection *selection,
+					  const struct split *splits)
+{
+	scoped(selection_release) struct selection working = { 0 };
+	struct rank rank = { result, &working, splits };
+	struct thread_time all = { 0 };
+
+	deselect_dormant_threads(result, &working);
+	for (location_id id = 0; working.locations && id < result->locations.count; id++)
+		working.locations[id] = working.locations[id]
+						? selection_has_location(selection, id)
+						: splits[id].has_openmp;
+	if (!working.locations)
+		rank.working = selection;
+	for (; rank.first < result->locations.count; rank.first = rank.end) {
+		rank.end = rank.first + 1;
+		if (!selection_has_location(selection, rank.first))
+			continue;
+		while (rank.end < result->locations.count &&
+		       result->locations.items[rank.end].rank ==
+			       result->locations.items[rank.first].rank)
+			rank.end++;
+		add_threads(&all, &rank);
+	}
+	return all;
+}
+
+/* Without their waits, as in a profile, nothing tells why threads do no work. */
+static void add_thread_factors(struct efficiency *e, struct thread_time time, bool has_waits)
+{
+	e->threads = time.threads;
+	e->of_threads = time.own / time.outside_mpi;
+	e->parallel = e->of_ranks * e->of_threads;
+	e->serial_code = has_waits ? time.parallel / time.outside_mpi : NAN;
+	e->thread_balance = has_waits ? time.synchronised / time.parallel : NAN;
+	e->synchronisation = has_waits ? time.own / time.synchronised : NAN;
 }
 
 /* By job, with `mean_useful` still a sum. */
 static struct efficiency *measure_jobs(const struct result *result,
-				       const struct selection *selection, const struct jobs *jobs)
+				       const struct selection *selection, const struct jobs *jobs,
+				       const struct split *times)
 {
-	scoped(free_pointer) struct split *times = split_time(result, selection);
 	struct efficiency *parts = allocate(jobs->list.count, sizeof *parts);
 	const struct location *last = NULL;
 
@@ -57,7 +212,9 @@ struct efficiency efficiency_of(const struct result *result, const struct select
 	struct efficiency e = { 0 };
 
 	jobs_find(&jobs, result);
-	scoped(free_pointer) struct efficiency *parts = measure_jobs(result, selection, &jobs);
+	scoped(free_pointer) struct split *times = split_time(result, selection);
+	scoped(free_pointer) struct efficiency *parts =
+		measure_jobs(result, selection, &jobs, times);
 	for (const struct efficiency *part = parts; part < parts + jobs.list.count; part++) {
 		e.ranks += part->ranks;
 		e.mean_useful += part->mean_useful;
@@ -69,7 +226,8 @@ struct efficiency efficiency_of(const struct result *result, const struct select
 	e.mean_useful /= e.ranks;
 	e.most_useful /= e.ranks;
 	e.runtime /= e.ranks;
-	e.parallel = e.mean_useful / e.runtime;
+	e.of_ranks = e.mean_useful / e.runtime;
+	add_thread_factors(&e, measure_threads(result, selection, times), has_waits(result));
 	e.load_balance = e.mean_useful / e.most_useful;
 	e.communication = e.most_useful / e.runtime;
 

@@ -1,65 +1,19 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/efficiency.h"
 #include "analysis/findings_inquiry.h"
 #include "analysis/hot_spots.h"
 #include "base/amounts.h"
 #include "model/crowd.h"
-#include "model/short_name.h"
 
 /* Shares of the wall time. */
-#define MUCH_TRANSFER 0.1
+#define MUCH_TOLL 0.1
 #define MUCH_SLEEP 0.25
 #define LITTLE_GAIN 0.05
 #define MUCH_STARTUP 0.5
 #define HOT_SHARE 0.05
 #define JITTER 0.1
-
-static void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
-{
-	scoped(free_pointer) char *name =
-		spoken_name(tree_text(tree, tree->frames.items[frame].name));
-
-	buffer_add_text(text, frame ? name : NO_CALL_PATH);
-}
-
-void add_name(text_buffer *text, const struct tree *tree, node_id node)
-{
-	add_frame_name(text, tree, tree->nodes.items[node].frame);
-}
-
-void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
-{
-	const struct tree *tree = inquiry->tree;
-	node_id function = node_function(tree, node), site = node_parent(tree, function);
-	node_id caller = inquiry->roles->owner[site];
-
-	add_name(text, tree, function);
-	if (!caller)
-		return;
-	buffer_add_text(text, ", called from ");
-	add_name(text, tree, caller);
-	if (node_frame(tree, site)->kind == FRAME_LINE && node_frame(tree, site)->line &&
-	    node_function(tree, site) == caller)
-		buffer_add_format(text, " (%s)", node_name(tree, site));
-}
-
-void keep_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text)
-{
-	finding.text = text_copy(buffer_text(text));
-	vector_push(&inquiry->findings, finding);
-}
-
-void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text,
-		 const char *fix)
-{
-	finding.saving = MIN(finding.saving, inquiry->wall);
-	if (finding.saving <= LEAST_SAVING * inquiry->wall)
-		return;
-	buffer_add_format(text, ". %s would save up to %s of %s.", fix,
-			  seconds_text(finding.saving).text, seconds_text(inquiry->wall).text);
-	keep_finding(inquiry, finding, text);
-}
 
 static double total_of(const struct inquiry *inquiry, metric_id metric,
 		       const struct selection *selection)
@@ -74,38 +28,51 @@ static double *metric_by_node(const struct inquiry *inquiry, metric_id metric)
 				inquiry->selection);
 }
 
-/* Time in one MPI call that is not waiting: latency, bandwidth and the library's own work. */
-static void find_costly_transfer(struct inquiry *inquiry)
+/* What the calls of one runtime take apart from waiting. */
+struct toll {
+	enum derived_quantity quantity;
+	const char *kind, *sharer, *runtime, *fix;
+};
+
+static const struct toll transfer = { QUANTITY_COMMUNICATING, "transfer", "rank", "MPI",
+				      "Avoiding that traffic or overlapping it with work" };
+static const struct toll threading = { QUANTITY_MANAGEMENT, "management", "thread",
+				       "the threading runtime",
+				       "Giving threads more work between those calls" };
+
+static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t sharers)
 {
 	const struct tree *tree = inquiry->tree;
 	scoped(free_pointer) double *seconds = quantity_by_node(
-		inquiry->result, quantity_derived(QUANTITY_COMMUNICATING), inquiry->selection);
+		inquiry->result, quantity_derived(toll->quantity), inquiry->selection);
 	scoped(free_pointer) double *visits = metric_by_node(inquiry, METRIC_VISITS);
-	size_t ranks = selected_rank_count(inquiry->result, inquiry->selection);
 	scoped(vector_release) text_buffer text = { 0 };
 	double total = 0, calls = 0;
 	node_id largest = ROOT_NODE;
 
 	for (node_id node = 1; node < tree->nodes.count; node++) {
 		const struct frame *frame = node_frame(tree, node);
-		if (frame->paradigm != PARADIGM_MPI || frame_is_startup(tree, frame))
+		bool is_mpi = frame->paradigm == PARADIGM_MPI && !frame_is_startup(tree, frame);
+		if (toll == &transfer ? !is_mpi
+				      : seconds[node] <= 0 || frame->paradigm == PARADIGM_MPI ||
+						frame->paradigm == PARADIGM_GPU_CALL)
 			continue;
-		total += seconds[node] / ranks;
-		calls += visits[node] / ranks;
+		total += seconds[node] / sharers;
+		calls += visits[node] / sharers;
 		if (!largest || seconds[node] > seconds[largest])
 			largest = node;
 	}
-	if (!largest || total < MUCH_TRANSFER * inquiry->wall)
+	if (!largest || total < MUCH_TOLL * inquiry->wall)
 		return;
-	buffer_add_format(&text, "Apart from waiting, %s spends %s in ",
-			  ranks > 1 ? "the average rank" : "the rank", seconds_text(total).text);
+	buffer_add_format(&text, "Apart from waiting, the %s%s spends %s in ",
+			  sharers > 1 ? "average " : "", toll->sharer, seconds_text(total).text);
 	if (calls >= 1)
 		buffer_add_format(&text, "%s calls of ", count_text(round(calls)).text);
-	buffer_add_format(&text, "MPI, %s of it in ",
-			  percent_text(seconds[largest] / ranks / total).text);
-	add_call(&text, inquiry, largest);
-	add_finding(inquiry, (struct finding){ "transfer", .saving = total, .cause_node = largest },
-		    &text, "Avoiding that traffic or overlapping it with work");
+	buffer_add_format(&text, "%s, %s of it", toll->runtime,
+			  percent_text(seconds[largest] / sharers / total).text);
+	add_whereabouts(&text, inquiry, largest);
+	add_finding(inquiry, (struct finding){ toll->kind, .saving = total, .cause_node = largest },
+		    &text, toll->fix);
 }
 
 /* Even work jitters from step to step, so it takes more to call that an imbalance. */
@@ -121,7 +88,7 @@ static bool has_much_to_gain(const struct inquiry *inquiry)
 static bool say_if_mostly_startup(struct inquiry *inquiry)
 {
 	scoped(free_pointer) double *seconds = quantity_by_node(
-		inquiry->result, quantity_derived(QUANTITY_COMMUNICATING), inquiry->selection);
+		inquiry->result, quantity_derived(QUANTITY_MANAGEMENT), inquiry->selection);
 	scoped(vector_release) text_buffer text = { 0 };
 	double startup = 0;
 
@@ -144,19 +111,17 @@ static bool say_if_mostly_startup(struct inquiry *inquiry)
 static double waiting_per_thread(const struct inquiry *inquiry)
 {
 	const struct result *result = inquiry->result;
-	scoped(free_pointer) double *waiting = quantity_by_location(
-		result, quantity_derived(QUANTITY_WAITING), inquiry->selection);
-	scoped(free_pointer) double *for_devices = quantity_by_location(
-		result, quantity_of_metric(result, METRIC_GPU_WAIT), inquiry->selection);
-	size_t sharers = 0;
-	double sum = 0;
+	const struct quantity waiting = quantity_derived(QUANTITY_WAITING);
+	scoped(vector_release) cell_list cells =
+		quantity_cells(result, &waiting, inquiry->selection);
+	scoped(tally_release) struct tally waiters = { 0 };
 
-	for (location_id id = 0; id < result->locations.count; id++) {
-		waiting[id] -= for_devices[id];
-		sum += waiting[id] * turns(inquiry, id);
-		sharers += waiting[id] > 0;
-	}
-	return sum / MAX(sharers, selected_rank_count(result, inquiry->selection));
+	vector_each(cell, &cells)
+		if (topic_of(result, cell->metric) == TOPIC_IMBALANCE)
+			tally_add(&waiters, cell->location,
+				  cell->value * turns(inquiry, cell->location));
+	return waiters.total /
+	       MAX(waiters.entries.count, selected_rank_count(result, inquiry->selection));
 }
 
 static void say_if_balanced(struct inquiry *inquiry)
@@ -165,7 +130,7 @@ static void say_if_balanced(struct inquiry *inquiry)
 	double saving = waiting_per_thread(inquiry);
 	scoped(vector_release) text_buffer text = { 0 };
 
-	if (inquiry->ranks < 2 || !result->facts.calls || result->facts.incomplete)
+	if ((inquiry->ranks < 2 && saving <= 0) || !result->facts.calls || result->facts.incomplete)
 		return;
 	bool balanced = saving < JITTER * inquiry->wall;
 	if (balanced && inquiry->findings.count)
@@ -249,15 +214,22 @@ static void say_if_mostly_asleep(struct inquiry *inquiry)
 static void examine_waits(struct inquiry *inquiry)
 {
 	inquiry->short_of_cores = is_short_of_cores(inquiry);
+	find_contention(inquiry);
 	find_imbalances(inquiry);
+	find_stragglers(inquiry);
+	if (!inquiry->short_of_cores)
+		find_idle_threads(inquiry);
 	if (!inquiry->short_of_cores && !has_much_to_gain(inquiry) &&
 	    !say_if_mostly_startup(inquiry))
 		say_if_balanced(inquiry);
 	/* A message takes as long as its other end is without a core. */
-	if (inquiry->short_of_cores)
+	if (inquiry->short_of_cores) {
 		report_lack_of_cores(inquiry);
-	else
-		find_costly_transfer(inquiry);
+		return;
+	}
+	find_toll(inquiry, &transfer, selected_rank_count(inquiry->result, inquiry->selection));
+	find_toll(inquiry, &threading,
+		  MAX(efficiency_of(inquiry->result, inquiry->selection).threads, 1));
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -265,6 +237,32 @@ static int compare_findings(const void *left, const void *right)
 	const struct finding *a = left, *b = right;
 
 	return a->saving != b->saving ? COMPARE(b->saving, a->saving) : strcmp(a->text, b->text);
+}
+
+static double *count_idle_workers(const struct result *result)
+{
+	const struct selection all = { 0 };
+
+	if (!result_cells(result, METRIC_IDLE_THREADS).count)
+		return NULL;
+	double *idle =
+		quantity_by_node(result, quantity_of_metric(result, METRIC_IDLE_THREADS), &all);
+	scoped(free_pointer) double *time =
+		quantity_by_node(result, quantity_of_metric(result, METRIC_TIME), &all);
+	for (node_id node = 0; node < result->tree.nodes.count; node++)
+		idle[node] = time[node] > 0 ? idle[node] / time[node] : 0;
+	return idle;
+}
+
+/* Threads that are known to work together count as far as they live at the same time. */
+static size_t count_sharers(const struct result *result, const struct selection *working)
+{
+	struct efficiency efficiency = efficiency_of(result, &(struct selection){ 0 });
+
+	if (efficiency.threads > efficiency.ranks ||
+	    result_cells(result, METRIC_PTHREAD_TIME).count)
+		return MAX(efficiency.threads, 1);
+	return selected_thread_count(result, working);
 }
 
 finding_list findings_make(const struct result *result, const struct selection *selection,
@@ -278,7 +276,8 @@ finding_list findings_make(const struct result *result, const struct selection *
 		return inquiry.findings;
 	deselect_dormant_threads(result, &working);
 	inquiry.ranks = selected_rank_count(result, &working);
-	inquiry.threads = selected_location_count(result, &working);
+	inquiry.threads = count_sharers(result, &working);
+	inquiry.idle_workers = count_idle_workers(result);
 	jobs_find(&inquiry.jobs, result);
 	outline_build(&inquiry.functions, inquiry.tree, DETAIL_FUNCTIONS, NAMESAKES_APART);
 
@@ -291,6 +290,8 @@ finding_list findings_make(const struct result *result, const struct selection *
 	say_if_mostly_asleep(&inquiry);
 	find_device_stalls(&inquiry);
 	vector_sort(&inquiry.findings, compare_findings);
+	free(inquiry.idle_workers);
+	tally_release(&inquiry.savings);
 	jobs_release(&inquiry.jobs);
 	outline_release(&inquiry.functions);
 	return inquiry.findings;

@@ -171,7 +171,8 @@ static bool is_work_even(const struct inquiry *inquiry)
 
 /*
  * A rank that only waits loses nothing by lacking a core, so just the critical path counts. That
- * does not pass through a rank's further threads, so it sets no bound if those work.
+ * passes through a rank's further threads only where they are awaited, so it sets no bound if
+ * those work.
  */
 static double loss_on_critical_path(const struct inquiry *inquiry)
 {

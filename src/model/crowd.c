@@ -11,6 +11,8 @@ enum {
 
 /* A thread is dormant if it is on a processor for less than this share of its life. */
 #define DORMANT_SHARE 0.02
+/* Siblings must have waited this share of the run for it, or it for them, to keep it in sight. */
+#define TELLING_SHARE 0.01
 
 typedef VECTOR(uint32_t) number_list;
 
@@ -44,43 +46,68 @@ static char *list_words(const char *noun, number_list *numbers)
 	return text_format("%s%s %s", noun, size == 1 ? "" : "s", list);
 }
 
-static char *numbered_words(const struct result *result, const struct tally *by_location)
+/* Those that stand out. */
+struct crowd {
+	number_list ranks, threads;
+	bool main_threads_only, streams_only, one_rank;
+};
+
+static void crowd_release(struct crowd *crowd)
 {
-	scoped(vector_release) number_list ranks = { 0 }, threads = { 0 };
+	vector_release(&crowd->ranks);
+	vector_release(&crowd->threads);
+}
+
+static struct crowd crowd_of(const struct result *result, const struct tally *by_location)
+{
+	struct crowd crowd = { .main_threads_only = true, .streams_only = true, .one_rank = true };
 	double largest = tally_largest(by_location).sum;
-	bool main_threads_only = true;
 
 	vector_each(entry, &by_location->entries) {
 		if (!stands_out(entry->sum, largest))
 			continue;
 		const struct location *location = &result->locations.items[entry->key];
-		vector_push(&ranks, location->rank);
-		vector_push(&threads, location->thread);
-		main_threads_only &= !location->thread;
+		vector_push(&crowd.ranks, location->rank);
+		vector_push(&crowd.threads, location->thread);
+		crowd.main_threads_only &= !location->thread;
+		crowd.streams_only &= location->kind == LOCATION_DEVICE_STREAM;
+		crowd.one_rank &= location->rank == crowd.ranks.items[0];
 	}
-	if (!ranks.count)
-		return text_copy("");
-	if (result->locations.items[result->locations.count - 1].rank == 0)
-		return list_words("thread", &threads);
+	return crowd;
+}
 
-	scoped(free_pointer) char *rank_words = list_words("rank", &ranks);
-	if (main_threads_only)
-		return take(&rank_words);
-	scoped(free_pointer) char *thread_words = list_words("thread", &threads);
-	return text_format("%s of %s", thread_words, rank_words);
+static char *stream_words(const struct result *result, const struct tally *by_location,
+			  const struct crowd *crowd)
+{
+	const struct location *chief = &result->locations.items[tally_largest(by_location).key];
+
+	if (crowd->threads.count == 1 && chief->label)
+		return text_copy(tree_text(&result->tree, chief->label));
+	return text_copy(crowd->one_rank ? "the GPU" : "the GPUs");
 }
 
 char *crowd_words(const struct result *result, const struct tally *by_location)
 {
-	if (crowd_size(by_location) != 1)
-		return numbered_words(result, by_location);
+	scoped(crowd_release) struct crowd crowd = crowd_of(result, by_location);
 
-	const struct location *only = &result->locations.items[tally_largest(by_location).key];
-	const char *label = tree_text(&result->tree, only->label);
-	if (only->kind != LOCATION_DEVICE_STREAM || !*label)
-		return numbered_words(result, by_location);
-	return result->facts.rank_count > 1 ? text_format("%s of rank %u", label, only->rank)
-					    : text_copy(label);
+	if (!crowd.ranks.count)
+		return text_copy("");
+	scoped(free_pointer) char *words = crowd.streams_only
+						   ? stream_words(result, by_location, &crowd)
+						   : list_words("thread", &crowd.threads);
+	if (result->locations.items[result->locations.count - 1].rank == 0)
+		return take(&words);
+
+	scoped(free_pointer) char *rank_words = list_words("rank", &crowd.ranks);
+	return crowd.main_threads_only ? take(&rank_words)
+				       : text_format("%s of %s", words, rank_words);
+}
+
+bool crowd_is_plural(const struct result *result, const struct tally *by_location)
+{
+	scoped(crowd_release) struct crowd crowd = crowd_of(result, by_location);
+
+	return crowd.streams_only ? !crowd.one_rank : crowd.threads.count > 1;
 }
 
 size_t selected_rank_count(const struct result *result, const struct selection *selection)
@@ -106,21 +133,39 @@ size_t selected_location_count(const struct result *result, const struct selecti
 	return count;
 }
 
+size_t selected_thread_count(const struct result *result, const struct selection *selection)
+{
+	size_t count = 0;
+
+	for (location_id id = 0; id < result->locations.count; id++)
+		count += selection_has_location(selection, id) &&
+			 result->locations.items[id].kind != LOCATION_DEVICE_STREAM;
+	return MAX(count, 1);
+}
+
 static double *metric_by_location(const struct result *result, metric_id metric)
 {
 	return quantity_by_location(result, quantity_of_metric(result, metric),
 				    &(struct selection){ 0 });
 }
 
-static bool *find_involved(const struct result *result)
+/* By location: how long it held others up or was held up, but not how long it lacked work. */
+static double *find_involvement(const struct result *result)
 {
-	bool *involved = allocate(result->locations.count, sizeof *involved);
+	const struct location *locations = result->locations.items;
+	double *seconds = allocate(result->locations.count, sizeof *seconds);
 
-	vector_each(link, &result->wait_links)
-		involved[link->waiter] = involved[link->awaited] = true;
+	vector_each(link, &result->wait_links) {
+		bool within_rank = locations[link->waiter].rank == locations[link->awaited].rank;
+		double weight = within_rank ? link->seconds : result->facts.wall_seconds;
+		if (is_wait_for_signal(link->metric) && locations[link->waiter].thread)
+			continue;
+		seconds[link->waiter] += weight;
+		seconds[link->awaited] += weight;
+	}
 	vector_each(blame, &result->blames)
-		involved[blame->cause] = true;
-	return involved;
+		seconds[blame->cause] += is_wait_for_signal(blame->metric) ? 0 : blame->seconds;
+	return seconds;
 }
 
 static bool is_named_main(const struct result *result, location_id id)
@@ -143,14 +188,15 @@ size_t deselect_dormant_threads(const struct result *result, struct selection *s
 
 	scoped(free_pointer) double *cpu = metric_by_location(result, METRIC_CPU_TIME);
 	scoped(free_pointer) double *time = metric_by_location(result, METRIC_TIME);
-	scoped(free_pointer) bool *involved = find_involved(result);
+	scoped(free_pointer) double *involvement = find_involvement(result);
 	bool *chosen = allocate(result->locations.count, sizeof *chosen);
 	size_t dormant = 0;
 
 	for (location_id id = 0; id < result->locations.count; id++) {
 		const struct location *location = &result->locations.items[id];
 		bool asleep = !runs_main(result, id) && location->kind != LOCATION_DEVICE_STREAM &&
-			      !involved[id] && cpu[id] < DORMANT_SHARE * time[id];
+			      involvement[id] <= TELLING_SHARE * result->facts.wall_seconds &&
+			      cpu[id] < DORMANT_SHARE * time[id];
 		chosen[id] = selection_has_location(selection, id) && !asleep;
 		dormant += selection_has_location(selection, id) && asleep;
 	}

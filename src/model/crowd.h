@@ -18,12 +18,19 @@ static inline bool stands_out_in(const struct tally *tally, uint64_t key)
 /* How many locations stand out. */
 size_t crowd_size(const struct tally *by_location);
 
-/* Those that stand out, like "rank 1" or "threads 1-3 of ranks 0,2". The caller frees the text. */
+/* Those that stand out, like "rank 1", "threads 1-3 of ranks 0,2" or "the GPU of rank 1". The
+ * caller frees the text. */
 char *crowd_words(const struct result *result, const struct tally *by_location);
+
+/* Whether those words need a verb in the plural. */
+bool crowd_is_plural(const struct result *result, const struct tally *by_location);
 
 /* The ranks that have a selected location. */
 size_t selected_rank_count(const struct result *result, const struct selection *selection);
 size_t selected_location_count(const struct result *result, const struct selection *selection);
+
+/* Without the streams of devices; at least 1. */
+size_t selected_thread_count(const struct result *result, const struct selection *selection);
 
 /*
  * Deselects threads that slept through the run and held nobody up, like those that MPI libraries

@@ -1,26 +1,41 @@
 #include "model/quantity.h"
 
+#include <string.h>
+
+/* Some frames are counted apart from their paradigm. */
 enum {
-	ALL_PARADIGMS = (1 << PARADIGM_COUNT) - 1,
+	STARTUP = 1 << PARADIGM_COUNT,
+	IDLENESS = STARTUP << 1,
+	ALL_FRAMES = (IDLENESS << 1) - 1,
 	OWN_WORK = 1 << PARADIGM_USER | 1 << PARADIGM_GPU_WORK,
-	RUNTIMES = ALL_PARADIGMS & ~OWN_WORK & ~(1 << PARADIGM_TARRY),
+	RUNTIMES = STARTUP | 1 << PARADIGM_OPENMP | 1 << PARADIGM_PTHREAD | 1 << PARADIGM_GPU_CALL,
 };
 
 static const struct quantity derived[] = {
 	[QUANTITY_COMPUTING] = { "computing", "computing",
 				 "Time in the program's own code and libraries, on a processor.",
 				 UNIT_SECONDS, METRIC_NONE, OWN_WORK, .time = 1, .waits = -1,
-				 .off_cpu = -1 },
+				 .off_cpu = -1, .forking = -1 },
 	[QUANTITY_COMMUNICATING] = { "communicating", "communicating",
-				     "Time in MPI and other parallel runtimes, less waits.",
-				     UNIT_SECONDS, METRIC_NONE, RUNTIMES, .time = 1, .waits = -1 },
+				     "Time in MPI, less waits and its start and end.", UNIT_SECONDS,
+				     METRIC_NONE, 1 << PARADIGM_MPI, .time = 1, .waits = -1 },
 	[QUANTITY_WAITING] = { "waiting", "waiting", "Waits of every kind.", UNIT_WAIT, METRIC_NONE,
-			       ALL_PARADIGMS, .waits = 1 },
+			       ALL_FRAMES, .waits = 1 },
 	[QUANTITY_OFF_CPU] = { "off_cpu", "off CPU",
 			       "Time in the program's own code, but asleep or without a core.",
 			       UNIT_SECONDS, METRIC_NONE, OWN_WORK, .off_cpu = 1 },
-	[QUANTITY_DELAY] = { "delay", "waiting caused", "Waits of every kind, at their causes.",
-			     UNIT_DELAY, METRIC_NONE, ALL_PARADIGMS, .delays = 1 },
+	[QUANTITY_IDLE] = { "idle", "idle",
+			    "Time of workers between parallel regions, and of threads that wait to "
+			    "be woken but are not.",
+			    UNIT_SECONDS, METRIC_NONE, IDLENESS, .time = 1, .waits = -1 },
+	[QUANTITY_MANAGEMENT] = { "management", "management",
+				  "Time that starts and ends MPI, or manages threads and devices, "
+				  "less waits.",
+				  UNIT_SECONDS, METRIC_NONE, RUNTIMES, .time = 1, .waits = -1,
+				  .forking = 1 },
+	[QUANTITY_DELAY] = { "delay", "waiting caused",
+			     "Waits and idleness of every kind, at their causes.", UNIT_DELAY,
+			     METRIC_NONE, ALL_FRAMES, .delays = 1 },
 };
 _Static_assert(COUNT_OF(derived) == DERIVED_QUANTITY_COUNT, "row missing");
 
@@ -34,7 +49,7 @@ struct quantity quantity_of_metric(const struct result *result, metric_id metric
 				  tree_text(tree, row->meaning),
 				  row->unit,
 				  metric,
-				  ALL_PARADIGMS };
+				  ALL_FRAMES };
 }
 
 struct quantity quantity_derived(enum derived_quantity which)
@@ -84,13 +99,15 @@ static double factor_of(const struct result *result, const struct quantity *quan
 		return metric == quantity->metric;
 	if (metric == time_metric_of(result))
 		return quantity->time;
+	if (metric == METRIC_TEAM_MANAGEMENT)
+		return quantity->forking;
 	if (metric_is_outermost(result, metric, UNIT_WAIT))
 		return quantity->waits;
 	return metric_is_outermost(result, metric, UNIT_DELAY) ? quantity->delays : 0;
 }
 
 struct off_cpu_cells {
-	struct cell_span blocked, runnable;
+	struct cell_span blocked, runnable, forking;
 };
 
 /* The part of a cell of time. Those metrics are placed by samples, so they may exceed it. */
@@ -101,13 +118,39 @@ static double off_cpu_part(const struct result *result, struct off_cpu_cells *of
 		return time->value;
 	double measured =
 		cells_advance_to(&off->blocked, time) + cells_advance_to(&off->runnable, time);
-	return MIN(measured, time->value);
+	return MIN(measured, time->value - cells_advance_to(&off->forking, time));
 }
 
-static bool counts_frame(const struct result *result, const struct quantity *quantity, node_id node)
+bool frame_is_startup(const struct tree *tree, const struct frame *frame)
 {
-	return quantity->paradigms == ALL_PARADIGMS ||
-	       quantity->paradigms >> node_frame(&result->tree, node)->paradigm & 1;
+	const char *name = tree_text(tree, frame->name);
+
+	return frame->paradigm == PARADIGM_MPI &&
+	       (!strcmp(name, "MPI_Init") || !strcmp(name, "MPI_Init_thread") ||
+		!strcmp(name, "MPI_Finalize"));
+}
+
+bool frame_is_idleness(const struct tree *tree, const struct frame *frame)
+{
+	const char *name = tree_text(tree, frame->name);
+
+	if (frame->paradigm == PARADIGM_PTHREAD)
+		return strstr(name, "wait") && !strstr(name, "barrier");
+	return frame->paradigm == PARADIGM_OPENMP && !strcmp(name, IDLE_MARKER);
+}
+
+/* Forking is time of a parallel region, whose frame is the program's own. */
+static bool counts_frame(const struct tree *tree, const struct quantity *quantity,
+			 const struct cell *cell)
+{
+	if (quantity->frames == ALL_FRAMES)
+		return true;
+	const struct frame *frame = node_frame(tree, cell->node);
+	if (cell->metric == METRIC_TEAM_MANAGEMENT)
+		return frame->paradigm == PARADIGM_USER;
+	return quantity->frames & (frame_is_startup(tree, frame)    ? STARTUP
+				   : frame_is_idleness(tree, frame) ? IDLENESS
+								    : 1 << frame->paradigm);
 }
 
 /* Calls `visit` with each selected cell that counts, and its signed value. */
@@ -117,7 +160,8 @@ static ALWAYS_INLINE void visit_cells(const struct result *result, const struct 
 				      void *sink)
 {
 	struct off_cpu_cells off = { result_cells(result, METRIC_BLOCKED_TIME),
-				     result_cells(result, METRIC_RUNNABLE_TIME) };
+				     result_cells(result, METRIC_RUNNABLE_TIME),
+				     result_cells(result, METRIC_TEAM_MANAGEMENT) };
 
 	for (metric_id metric = 0; metric < result->metrics.count; metric++) {
 		double factor = factor_of(result, quantity, metric);
@@ -127,7 +171,7 @@ static ALWAYS_INLINE void visit_cells(const struct result *result, const struct 
 		struct cell_span cells = result_cells(result, metric);
 		vector_each(cell, &cells) {
 			if (!selection_has(selection, cell->location, cell->node) ||
-			    !counts_frame(result, quantity, cell->node))
+			    !counts_frame(&result->tree, quantity, cell))
 				continue;
 			double value = factor * cell->value;
 			if (splits)

@@ -8,6 +8,8 @@ enum derived_quantity {
 	QUANTITY_COMMUNICATING,
 	QUANTITY_WAITING,
 	QUANTITY_OFF_CPU,
+	QUANTITY_IDLE,
+	QUANTITY_MANAGEMENT,
 	PARTS_OF_TIME, /* those above add up to `time`, but for tarry's own */
 	QUANTITY_DELAY = PARTS_OF_TIME,
 	DERIVED_QUANTITY_COUNT
@@ -17,11 +19,22 @@ struct quantity {
 	const char *id, *words, *meaning;
 	enum metric_unit unit;
 
-	metric_id metric;   /* or METRIC_NONE for a sum: */
-	uint32_t paradigms; /* of the frames whose cells count, as bits */
+	metric_id metric; /* or METRIC_NONE for a sum: */
+	uint32_t frames;  /* the kinds whose cells count: a bit for each paradigm, and a few more */
 	/* The factor of each kind of cell, and of the part of `time` that is off the CPU. */
-	double time, waits, off_cpu, delays;
+	double time, waits, off_cpu, delays, forking;
 };
+
+/* MPI_Init and MPI_Finalize, which no change to the program makes faster. */
+bool frame_is_startup(const struct tree *tree, const struct frame *frame);
+
+/* A worker between regions, or a call that waits for a signal, which may never come. */
+bool frame_is_idleness(const struct tree *tree, const struct frame *frame);
+
+static inline bool is_wait_for_signal(metric_id metric)
+{
+	return metric == METRIC_CONDITION_WAIT || metric == METRIC_SEMAPHORE_WAIT;
+}
 
 struct quantity quantity_of_metric(const struct result *result, metric_id metric);
 struct quantity quantity_derived(enum derived_quantity which);

@@ -1,6 +1,4 @@
 /* ranks and metrics: totals with no call paths. */
-#include <string.h>
-
 #include "report/view.h"
 
 enum {
@@ -11,6 +9,7 @@ enum {
 struct series {
 	struct quantity quantity;
 	double *values;
+	char mark; /* in a bar */
 };
 
 typedef VECTOR(struct series) series_list;
@@ -22,25 +21,28 @@ static void series_release(series_list *list)
 	vector_release(list);
 }
 
-static void add_series(const struct report *report, series_list *list, struct quantity quantity)
+static void add_series(const struct report *report, series_list *list, struct quantity quantity,
+		       char mark)
 {
-	vector_push(list, (struct series){ quantity, quantity_by_location(report->result, quantity,
-									  &report->selection) });
+	vector_push(list, (struct series){ quantity,
+					   quantity_by_location(report->result, quantity,
+								&report->selection),
+					   mark });
 }
 
 /* Stacks the series after the first, which is their sum; without such, draws the first. */
 static const char *bar_of(struct report *report, const series_list *list, location_id id,
 			  double longest)
 {
-	static const char marks[] = "##=.z";
 	char bar[BAR_WIDTH + 1] = "";
 	size_t drawn = 0;
 	double sum = 0;
 
-	for (size_t i = list->count > 1; longest > 0 && i < MIN(list->count, strlen(marks)); i++) {
+	for (size_t i = list->count > 1; longest > 0 && i < list->count && list->items[i].mark;
+	     i++) {
 		sum += list->items[i].values[id];
 		while (drawn < BAR_WIDTH && drawn + 0.5 <= BAR_WIDTH * sum / longest)
-			bar[drawn++] = marks[i];
+			bar[drawn++] = list->items[i].mark;
 	}
 	return document_format(&report->document, "%s", bar);
 }
@@ -128,37 +130,55 @@ static void add_spreads(struct report *report, const series_list *list)
 	}
 }
 
+/* Returns the heading. People are not shown the rarer parts where there is none of them. */
+static const char *add_parts_of_time(struct report *report, series_list *list)
+{
+	static const char marks[PARTS_OF_TIME] = { '#', '=', '.', 'z', '_', '+' };
+	bool knows_waits = has_waits(report->result);
+	const char *heading = "Ranks:";
+
+	for (enum derived_quantity which = 0; which < PARTS_OF_TIME; which++) {
+		struct quantity part = quantity_derived(which);
+		bool is_usual = which < (knows_waits ? QUANTITY_IDLE : QUANTITY_WAITING) ||
+				(knows_waits && !report->for_people);
+		if (!is_usual && report_total(report, part) <= 0)
+			continue;
+		add_series(report, list, part, marks[which]);
+		heading = document_format(
+			&report->document, "%s%s %c %s%s", heading, which ? "," : "", marks[which],
+			part.words,
+			which == QUANTITY_COMMUNICATING && !knows_waits ? " or waiting" : "");
+	}
+	return heading;
+}
+
+static struct column column_of(const struct series *series, bool is_first)
+{
+	const struct quantity *quantity = &series->quantity;
+	bool extra = !is_first && (quantity->metric != METRIC_NONE || series->mark == '+');
+
+	return (struct column){ quantity->id, series->mark == '=' ? "comm." : quantity->words,
+				column_kind_of(quantity->unit),
+				extra ? FOR_WIDE_SCREENS : FOR_ALL };
+}
+
 struct error *view_ranks(struct report *report)
 {
 	static const struct column names[] = { { "rank", .kind = COLUMN_NUMBER },
 					       { "thread", .kind = COLUMN_NUMBER } };
 	scoped(series_release) series_list list = { 0 };
 	bool splits_time = report->quantity.metric == time_metric_of(report->result);
-	struct block *table =
-		report_table(report,
-			     !splits_time ? report_heading(report, "Ranks")
-			     : has_waits(report->result)
-				     ? "Ranks: # computing, = communicating, . waiting, z off CPU"
-				     : "Ranks: # computing, = communicating or waiting",
-			     names, COUNT_OF(names));
 
-	enum derived_quantity parts = has_waits(report->result) ? PARTS_OF_TIME : QUANTITY_WAITING;
-
-	add_series(report, &list, report->quantity);
-	for (enum derived_quantity which = 0; splits_time && which < parts; which++)
-		add_series(report, &list, quantity_derived(which));
+	add_series(report, &list, report->quantity, '#');
+	struct block *table = report_table(report,
+					   splits_time ? add_parts_of_time(report, &list)
+						       : report_heading(report, "Ranks"),
+					   names, COUNT_OF(names));
 	if (report->quantity.metric == METRIC_TIME &&
 	    result_cells(report->result, METRIC_CPU_TIME).count)
-		add_series(report, &list, quantity_of_metric(report->result, METRIC_CPU_TIME));
-	vector_each(series, &list) {
-		bool extra = series > list.items && series->quantity.metric != METRIC_NONE;
-		const char *title = strcmp(series->quantity.id, "communicating")
-					    ? series->quantity.words
-					    : "comm.";
-		table_column(table, (struct column){ series->quantity.id, title,
-						     column_kind_of(series->quantity.unit),
-						     extra ? FOR_WIDE_SCREENS : FOR_ALL });
-	}
+		add_series(report, &list, quantity_of_metric(report->result, METRIC_CPU_TIME), 0);
+	vector_each(series, &list)
+		table_column(table, column_of(series, series == list.items));
 	table_column(table, (struct column){ "bar", "", COLUMN_TEXT, FOR_PEOPLE });
 	table_column(table, (struct column){ "label", .kind = COLUMN_TEXT });
 	table_column(table, (struct column){ "host", NULL, COLUMN_TEXT, FOR_WIDE_SCREENS });

@@ -34,6 +34,8 @@ static void add_time_split(struct report *report, double time)
 		double seconds = report_total(report, part);
 		if (which == QUANTITY_COMMUNICATING && !has_waits(report->result))
 			part.words = "communicating or waiting";
+		if (which == QUANTITY_MANAGEMENT && !has_waits(report->result))
+			part.words = "in other runtime calls";
 		record_number(record, part.id, COLUMN_SECONDS,
 			      which != QUANTITY_WAITING || has_waits(report->result) ? seconds
 										     : NAN);
@@ -47,20 +49,41 @@ static void add_time_split(struct report *report, double time)
 		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }
 
+static void say_efficiency(struct report *report, const struct efficiency *e)
+{
+	scoped(vector_release) text_buffer line = { 0 };
+
+	buffer_add_format(&line, "parallel efficiency %.2f", e->parallel);
+	if (e->ranks > 1)
+		buffer_add_format(&line, " = load balance %.2f x communication %.2f",
+				  e->load_balance, e->communication);
+	if (e->ranks > 1 && e->threads > e->ranks)
+		buffer_add_format(&line, " x threads %.2f", e->of_threads);
+	if (e->ranks == 1 && !isnan(e->serial_code))
+		buffer_add_format(&line, " = serial code %.2f x load balance %.2f x sync. %.2f",
+				  e->serial_code * e->of_ranks, e->thread_balance,
+				  e->synchronisation);
+	document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
+}
+
 static void add_efficiency(struct report *report)
 {
 	struct efficiency efficiency = efficiency_of(report->result, &report->selection);
 
-	if (efficiency.ranks < 2)
+	if (efficiency.threads < 2)
 		return;
-	document_say(&report->document, BLOCK_PARAGRAPH,
-		     "parallel efficiency %.2f = load balance %.2f x communication %.2f",
-		     efficiency.parallel, efficiency.load_balance, efficiency.communication);
+	say_efficiency(report, &efficiency);
 
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "efficiency", NULL);
 	record_number(record, "parallel", COLUMN_RATIO, efficiency.parallel);
 	record_number(record, "load_balance", COLUMN_RATIO, efficiency.load_balance);
 	record_number(record, "communication", COLUMN_RATIO, efficiency.communication);
+	if (efficiency.threads == efficiency.ranks)
+		return;
+	record_number(record, "threads", COLUMN_RATIO, efficiency.of_threads);
+	record_number(record, "serial_code", COLUMN_RATIO, efficiency.serial_code);
+	record_number(record, "thread_balance", COLUMN_RATIO, efficiency.thread_balance);
+	record_number(record, "synchronisation", COLUMN_RATIO, efficiency.synchronisation);
 }
 
 /* Returns the lines that they take. People get as many as fit, and at least one. */
@@ -177,6 +200,31 @@ static void add_factor(struct block *table, const char *name, int depth, double 
 	table_text(table, meaning);
 }
 
+static void add_rank_factors(struct block *table, const struct efficiency *e, int depth)
+{
+	add_factor(table, depth ? "ranks" : "parallel", depth, e->of_ranks, "all time in MPI");
+	add_factor(table, "load balance", depth + 1, e->load_balance,
+		   "some ranks have more work than others");
+	add_factor(table, "communication", depth + 1, e->communication,
+		   "even the busiest rank is in MPI");
+	add_factor(table, "serialisation", depth + 2, e->serialisation,
+		   "ranks wait for each other in turn");
+	add_factor(table, "transfer", depth + 2, e->transfer,
+		   "moving data, and starting and ending MPI");
+}
+
+static void add_thread_factors(struct block *table, const struct efficiency *e, int depth)
+{
+	add_factor(table, depth ? "threads" : "parallel", depth, e->of_threads,
+		   "threads that do no work outside MPI");
+	add_factor(table, "serial code", depth + 1, e->serial_code,
+		   "threads are idle, as no work is given to them");
+	add_factor(table, "thread balance", depth + 1, e->thread_balance,
+		   "threads wait at barriers, joins and for tasks");
+	add_factor(table, "synchronisation", depth + 1, e->synchronisation,
+		   "locks, and the threading runtime's own time");
+}
+
 struct error *view_efficiency(struct report *report)
 {
 	static const struct column columns[] = {
@@ -190,16 +238,17 @@ struct error *view_efficiency(struct report *report)
 		report_table(report, "Efficiency: each is the product of those below it", columns,
 			     COUNT_OF(columns));
 
-	if (e.ranks) {
-		add_factor(table, "parallel", 0, e.parallel, "all time in MPI");
-		add_factor(table, "load balance", 1, e.load_balance,
-			   "some ranks have more work than others");
-		add_factor(table, "communication", 1, e.communication,
-			   "even the busiest rank is in MPI");
-		add_factor(table, "serialisation", 2, e.serialisation,
-			   "ranks wait for each other in turn");
-		add_factor(table, "transfer", 2, e.transfer,
-			   "moving data, and starting and ending MPI");
+	bool has_threads = e.threads > e.ranks;
+	bool has_ranks = e.ranks && (!has_threads || e.ranks > 1 || e.of_ranks < 1 - LEAST_SHARE);
+
+	if (has_threads && has_ranks)
+		add_factor(table, "parallel", 0, e.parallel,
+			   "all time of threads outside own code");
+	if (has_ranks)
+		add_rank_factors(table, &e, has_threads);
+	if (has_threads)
+		add_thread_factors(table, &e, has_ranks);
+	if (has_ranks) {
 		document_say(
 			&report->document, BLOCK_PARAGRAPH,
 			"Of %s, the average rank is outside MPI for %s and the busiest for %s.",

@@ -1,5 +1,6 @@
 /* waits, worst-waits, causes and critical-path: who waits, and because of what. */
 #include "analysis/code_roles.h"
+#include "analysis/efficiency.h"
 #include "analysis/jobs.h"
 #include "base/amounts.h"
 #include "model/crowd.h"
@@ -240,9 +241,25 @@ static node_id shown_cause(const struct report *report, node_id node)
 	return report_node(report, node);
 }
 
+static bool is_idleness(metric_id metric)
+{
+	return metric == METRIC_IDLE_THREADS || metric == METRIC_LIMITED_PARALLELISM ||
+	       metric == METRIC_GPU_IDLE;
+}
+
+/* Idleness is no part of waiting, so its causes have to be asked for. */
+static bool is_cause_asked_for(const struct report *report, metric_id metric)
+{
+	if (!is_idleness(metric))
+		return is_asked_for(report, metric);
+	return report->quantity.metric == metric ||
+	       (report->quantity.metric == METRIC_IDLE_THREADS &&
+		metric == METRIC_LIMITED_PARALLELISM);
+}
+
 static bool blame_counts(const struct report *report, const struct blame *blame)
 {
-	return is_asked_for(report, blame->metric) &&
+	return is_cause_asked_for(report, blame->metric) &&
 	       selection_has(&report->selection, blame->cause, blame->cause_node);
 }
 
@@ -281,12 +298,17 @@ struct error *view_causes(struct report *report)
 	};
 	scoped(ledger_release) struct ledger ledger = { 0 };
 
-	TRY(require_wait(report));
+	if (!is_idleness(report->quantity.metric))
+		TRY(require_wait(report));
 	gather_causes(report, &ledger);
 
 	struct block *table = report_table(
-		report, waiting_heading(report, "Causes of waiting", ledger.sums.total), columns,
-		COUNT_OF(columns));
+		report,
+		is_idleness(report->quantity.metric)
+			? document_format(&report->document, "Causes of idleness: %s",
+					  seconds_text(ledger.sums.total).text)
+			: waiting_heading(report, "Causes of waiting", ledger.sums.total),
+		columns, COUNT_OF(columns));
 	vector_each(entry, &ledger.sums.entries) {
 		const struct details *details = start_row(report, table, &ledger, entry);
 		if (!details)
@@ -318,19 +340,25 @@ static uint64_t site_key(const struct report *report, node_id full_node)
 static void gather_means(const struct report *report, struct tally *means)
 {
 	static const enum derived_quantity parts[] = { QUANTITY_COMPUTING, QUANTITY_COMMUNICATING,
-						       QUANTITY_OFF_CPU };
+						       QUANTITY_OFF_CPU, QUANTITY_MANAGEMENT };
 	const struct result *result = report->result;
 	scoped(selection_release) struct selection working = { 0 };
 
+	struct efficiency all = efficiency_of(result, &working);
 	deselect_dormant_threads(result, &working);
-	size_t threads = selected_location_count(result, &working);
+	size_t threads =
+		all.threads > all.ranks ? all.threads : selected_thread_count(result, &working);
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
 		scoped(free_pointer) double *sums = quantity_by_node(
 			result, quantity_derived(parts[i]),
 			&(struct selection){ working.locations, report->selection.nodes });
 		for (node_id node = 0; node < result->tree.nodes.count; node++)
 			if (sums[node] != 0)
-				tally_add(means, site_key(report, node), sums[node] / threads);
+				tally_add(means, site_key(report, node),
+					  sums[node] / (node_frame(&result->tree, node)->paradigm ==
+									PARADIGM_GPU_WORK
+								? MAX(all.ranks, 1)
+								: threads));
 	}
 }
 

@@ -241,7 +241,7 @@ TEST(ranks_split_their_time)
 
 	sketch_imbalanced(&result);
 	assert_reports(REPORT(&result, "ranks", "csv"),
-		       "\n0,0,10,9.5,0.5,0,0,7,,\n1,0,10,3.5,0.5,6,0,1,,\n");
+		       "\n0,0,10,9.5,0.5,0,0,0,0,7,,\n1,0,10,3.5,0.5,6,0,0,0,1,,\n");
 	assert_reports(REPORT(&result, "ranks"), "  ####......\n");
 }
 

@@ -6,7 +6,14 @@ import { state } from "tarry/state.js";
 
 export const run = await load("run");
 
-export const PARTS_OF_TIME = ["computing", "communicating", "waiting", "off_cpu"];
+export const PARTS_OF_TIME = [
+  "computing",
+  "communicating",
+  "waiting",
+  "off_cpu",
+  "idle",
+  "management",
+];
 /** @type {Detail[]} */
 export const DETAILS = ["functions", "loops", "lines"];
 
