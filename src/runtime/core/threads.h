@@ -28,6 +28,13 @@ void thread_restart_after_fork(struct thread *thread);
 /* Makes every hook on the calling thread pass straight through. */
 void thread_leave_unmeasured(void);
 
+/* From here on, the calling thread and those that it starts only sleep where others would wait. */
+static inline void thread_become_helper(void)
+{
+	if (current_thread)
+		current_thread->is_helper = true;
+}
+
 /* Whether a signal stack of the program's can take our signal on top of one of its own. */
 static inline bool signal_stack_serves_us(const stack_t *stack)
 {

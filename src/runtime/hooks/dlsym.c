@@ -2,8 +2,11 @@
  * Gives our wrappers also to programs that open a library and look its functions up, as `java`
  * does. What dlsym finds depends on who calls it, so every other look-up leaves by a jump.
  */
+#include <string.h>
+
 #include "runtime/core/absent.h"
 #include "runtime/core/scope.h"
+#include "runtime/core/threads.h"
 #include "runtime/signal/arch.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/paths.h"
@@ -50,6 +53,9 @@ static void *find_wrapped(void *handle, const char *name)
 	KEEP_ERRNO;
 	void *function = next_dlsym()(handle, name);
 
+	/* Java's launcher then starts the JVM on another thread, and only waits for that. */
+	if (function && strcmp(name, "JNI_CreateJavaVM") == 0)
+		thread_become_helper();
 	if (!is_own_code((uintptr_t)function))
 		return function && scope_bind(name, 0) == function ? own_function(name) : function;
 	if (is_visible(handle, name, (uintptr_t)__builtin_return_address(0)))

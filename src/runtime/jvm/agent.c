@@ -95,6 +95,9 @@ EXPORTED jint JNICALL JNI_CreateJavaVM(JavaVM **pvm, void **penv, void *args)
 	if (!process_start())
 		return real(pvm, penv, args);
 
+	/* A JVM's locks are its own plumbing, and most of its threads are idle by design. */
+	thread_become_helper();
+
 	bool followed = process.unwind_mixed || follow_frames_of(real);
 	jint status = real(pvm, penv, args);
 	if (status == JNI_OK && !(followed && start_agent(*pvm, *penv))) {
