@@ -33,6 +33,7 @@ BENCHMARKS: list[Benchmark] = [
     rows_binary.symbols,
     rows_binary.structure,
     rows_gpu.cuda_launch,
+    rows_gpu.opencl_launch,
     rows_gpu.pytorch,
     rows_gpu.kernel_times,
 ]

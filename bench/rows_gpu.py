@@ -1,4 +1,4 @@
-"""What measuring CUDA costs, and how its times compare."""
+"""What measuring accelerators costs, and how its times compare."""
 
 import functools
 import pathlib
@@ -8,7 +8,7 @@ import sys
 from typing import Iterator
 
 from bench.table import Row, Skip
-from bench.tools import SOURCES, TARRY, Command, medians, run, under
+from bench.tools import SOURCES, TARRY, Command, compile_program, library, medians, run, under
 
 TRAIN: Command = [sys.executable, SOURCES / "gpu" / "train.py"]
 
@@ -49,6 +49,26 @@ def cuda_launch() -> Iterator[Row]:
     launches = run(*under("tarry"), "./launches")["launches"]
     data = sum(file.stat().st_size for file in pathlib.Path("tarry").glob("*.data"))
     yield Row("data per CUDA launch", "B", data / launches, most=16)
+
+
+def opencl_launch() -> Iterator[Row]:
+    """Most of the cost is the driver's, for the event and its times, which any tool needs."""
+    library("libOpenCL.so")
+    program = compile_program("opencl_launches", "-lOpenCL")
+
+    def launch_us(tool: str, *arguments: str) -> float:
+        return run(*under(tool), program, *arguments)["launch_ns"] / 1000
+
+    us = medians(
+        5,
+        {
+            "plain": lambda: launch_us("plain"),
+            "bare": lambda: launch_us("plain", "events"),
+            "tarry": lambda: launch_us("tarry"),
+        },
+    )
+    own, floor = us["tarry"] - us["plain"], us["bare"] - us["plain"]
+    yield Row("an OpenCL launch with its path", "µs", own, "bare events", floor)
 
 
 def pytorch() -> Iterator[Row]:

@@ -14,6 +14,7 @@ struct shortener {
 	char *text;
 	size_t length;
 	size_t scopes[2]; /* where the last scope and the one before it start in the text */
+	size_t dotted[2]; /* the same for Java's */
 	bool has_parameters;
 };
 
@@ -71,7 +72,7 @@ static bool follows_name(const struct shortener *s)
 {
 	const char *end = s->text + s->length;
 
-	return s->length && (end[-1] != ' ' || (s->length > 1 && end[-2] == '<'));
+	return s->length && end[-1] != '.' && (end[-1] != ' ' || (s->length > 1 && end[-2] == '<'));
 }
 
 /* Returns false where the name ends or turns out not to be C++. */
@@ -121,13 +122,17 @@ char *short_name(const char *name, enum brevity brevity)
 		} else {
 			if (*s.at == ' ' && !s.has_parameters)
 				after_return_type = s.length + 1;
+			if (*s.at == '.') {
+				s.dotted[1] = s.dotted[0];
+				s.dotted[0] = s.length + 1;
+			}
 			copy(&s, 1);
 		}
 	}
 
 	size_t start = s.has_parameters ? after_return_type : 0;
 	if (brevity >= BREVITY_TWO_SCOPES)
-		start = MAX(start, s.scopes[1]);
+		start = MAX(start, s.scopes[0] || !s.has_parameters ? s.scopes[1] : s.dotted[1]);
 	return memmove(s.text, s.text + start, s.length - start + 1);
 }
 

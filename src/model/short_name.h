@@ -1,4 +1,4 @@
-/* C++ names cut down to what tells them apart. Other names pass unchanged. */
+/* C++ and Java names cut down to what tells them apart. Other names pass unchanged. */
 #pragma once
 
 #include "base/macros.h"

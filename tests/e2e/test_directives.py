@@ -27,6 +27,7 @@ def check_kernels(done, call):
         assert result.total("visits", phase, call) == 4
     assert loops.share("cpu_time", f"loop at {place('directives.c', 'loop')}") > 0.4
     assert result.total("gpu_wait") == result.total("gpu_idle") == 0
+    assert not [c for c in result.cells if c.metric == "time" and c.path[-1].startswith("<kernel ")]
     return result
 
 

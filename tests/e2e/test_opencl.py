@@ -83,6 +83,10 @@ def test_an_idle_device_is_blamed_on_the_host(measured):
     assert measured.result.total("gpu_idle", "dawdle") >= 0.055
 
 
+def test_the_drivers_threads_wait_for_nobody(measured):
+    assert measured.result.total("visits", leaf="pthread_cond_wait") == 0
+
+
 def test_queues_are_locations(measured):
     ranks = tarry("report", measured.output, "--view", "ranks", "--format", "tsv").stdout
     assert ranks.count("OpenCL device 0 queue") == 5

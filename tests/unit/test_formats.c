@@ -208,6 +208,8 @@ TEST(cxx_names_keep_what_tells_them_apart)
 		{ "phase (second)", "phase (second)" },
 		{ "in <libm.so.6+0x10>", "in <libm.so.6+0x10>" },
 		{ "broken<(", "broken<(" },
+		{ "java.util.HashMap$Node.<init>(int, Object[])", "HashMap$Node.<init>" },
+		{ "main._omp_fn.0", "main._omp_fn.0" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {

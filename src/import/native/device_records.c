@@ -161,6 +161,11 @@ static void add_work(struct log_reader *log, const uint64_t *field)
 	work.ticket = log->ticket += zigzag_decode(field[3]);
 	work.launch = find_by_ticket(&log->devices->launches, work.ticket);
 	log->latest_ns = MAX(log->latest_ns, work.end_ns);
+	/* Its time is the host thread's already, so it only counts. */
+	if (field[4] % DEVICES_PER_MODEL == DEVICE_HOST) {
+		work.summed_count = 1;
+		work.summed_ns = work.end_ns - work.start_ns;
+	}
 	add_named(log, work, field);
 }
 
