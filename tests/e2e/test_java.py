@@ -166,3 +166,27 @@ def test_a_jvm_in_turmoil_survives_and_no_class_is_mistaken_for_another(planted,
     assert len(guests) > 3
     assert all(caller == ("Odd" if number % 2 else "Even") for number, caller in guests)
     assert broken_share(result) < 0.02
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-Xint",
+        "-XX:TieredStopAtLevel=1 -XX:-Inline",
+        "-XX:-TieredCompilation -XX:-Inline",
+        "-XX:-Inline -XX:CompileCommand=exclude,*.b -XX:CompileCommand=exclude,*.d",
+        "-XX:+PreserveFramePointer -XX:CompileCommand=dontinline,*.d -XX:CompileCommand=exclude,*.a",
+    ],
+)
+def test_no_frame_is_lost_or_invented_between_two_methods(planted, options):
+    command = [JAVA, *options.split(), "-cp", planted.classes, "planted.Chain", 0.7]
+    measure(*command, flags=["--rate", "10000"])
+    right = wrong = 0
+    for cell in Result().cells:
+        chain = re.findall(r"planted\.Chain[$\w]*\.(\w+)\(", ";".join(cell.path))
+        if cell.metric == "cpu_time" and chain:
+            if chain[0] == "main" and "abcdef".startswith("".join(chain[1:])):
+                right += cell.value
+            else:
+                wrong += cell.value
+    assert right > 0 and wrong < 0.005 * right

@@ -246,6 +246,15 @@ static enum frame_state state_of(struct reader *reader, const struct jvm_frame *
 	return state_in_body(reader, frame->pc);
 }
 
+/* On the way to the interpreter, a stub makes room for arguments and moves the return address. */
+static bool has_moved_return_address(struct reader *reader, const struct jvm_frame *frame)
+{
+	uintptr_t sp = frame->interrupted->value[R13];
+
+	return is_shortly_above(sp, frame->sp + WORD) &&
+	       read_stack(reader, sp - WORD) == read_stack(reader, frame->sp);
+}
+
 /* Stubs push a few registers, build a frame of a known size, or keep a frame pointer. */
 static bool leave_stub(struct reader *reader, const struct jvm_frame *frame, struct jvm_step *step)
 {
@@ -253,7 +262,8 @@ static bool leave_stub(struct reader *reader, const struct jvm_frame *frame, str
 
 	by_fp.code.frame_size = 0;
 	if (frame->interrupted &&
-	    (leave_frameless(reader, frame, step) || leave_handover(reader, frame, R13, RAX, step)))
+	    ((!has_moved_return_address(reader, frame) && leave_frameless(reader, frame, step)) ||
+	     leave_handover(reader, frame, R13, RAX, step)))
 		return true;
 	if (frame->code.frame_size) {
 		/* One that stops a thread for a safepoint was not called. */
