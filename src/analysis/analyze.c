@@ -117,14 +117,12 @@ static void spread_times(struct study *study, const struct path_part *path)
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct track *track = &study->tracks[id];
 		scoped(spread_release) struct spread whole, on_path = { 0 };
-		spread_build(&whole, study, &track->usages, &track->samples,
-			     track->sample_period_ns, NULL);
+		spread_build(&whole, study, &track->usages, &track->samples, track, NULL);
 		profile_count(study, track, &whole);
 		stalls_publish(study, id, &whole);
 		if (!path)
 			continue;
-		spread_build(&on_path, study, &path[id].usages, &path[id].samples,
-			     track->sample_period_ns, &whole);
+		spread_build(&on_path, study, &path[id].usages, &path[id].samples, track, &whole);
 		vector_each(usage, &path[id].usages)
 			spread_count(&on_path, track, METRIC_CRITICAL_PATH, usage->activity,
 				     usage->ticks);

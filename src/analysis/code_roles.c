@@ -30,6 +30,14 @@ bool frame_is_own_code(const struct tree *tree, const struct frame *frame)
 	return true;
 }
 
+bool frame_is_construct(const struct tree *tree, const struct frame *frame)
+{
+	const char *name = tree_text(tree, frame->name);
+
+	return frame->paradigm == PARADIGM_USER && (!strncmp(name, "omp ", strlen("omp ")) ||
+						    !strncmp(name, "!$omp ", strlen("!$omp ")));
+}
+
 static node_id place_of(const struct tree *tree, const node_id *places, node_id node,
 			enum detail detail)
 {

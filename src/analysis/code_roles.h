@@ -8,6 +8,9 @@ bool frame_is_kernel(const struct tree *tree, const struct frame *frame);
 /* Not MPI, a marker, the kernel, or part of the C, C++ or Fortran runtime. */
 bool frame_is_own_code(const struct tree *tree, const struct frame *frame);
 
+/* A parallel region, a task, or a construct in them, which is named after its line. */
+bool frame_is_construct(const struct tree *tree, const struct frame *frame);
+
 /* Arrays by node of the full tree. 0 stands for none. */
 struct code_roles {
 	node_id *owner; /* the nearest function of own code, perhaps the node itself */

@@ -19,7 +19,8 @@ struct contrast {
 enum {
 	PROPORTION_COUNT = 4,
 	ANY_PROPORTION = PROPORTION_COUNT,
-	WHOLLY, /* nothing is set against the cause, so its samples count as they are */
+	/* Plus the origin of its waits: nothing is set against the cause, so all samples count. */
+	WHOLLY,
 	/* A segment is the same on both sides if it differs by less than this part of the excess.
 	 */
 	NEGLIGIBLE_PART = 16,
@@ -120,16 +121,17 @@ static void pool_side(struct contrast *pool, const struct pairing *pairing, enum
 }
 
 uint32_t contrasts_add(struct contrasts *contrasts, const struct workload *cause,
-		       const struct workload *waiter, uint64_t excess, uint32_t sharers)
+		       const struct workload *waiter, uint64_t excess, const struct wait *wait)
 {
 	const struct pairing pairing = { contrasts->study, { cause, waiter }, excess };
 	uint64_t ticks = differing_ticks(&pairing, ROLE_CAUSE);
 	bool wholly = waiter->is_span && !waiter->activities.count;
 	struct contrast *pool =
 		pool_of(contrasts, cause->interval.location, chief_segment(&pairing),
-			wholly ? WHOLLY : proportion_of(excess, ticks));
+			wholly ? WHOLLY + wait->origin : proportion_of(excess, ticks));
 
-	pool_side(pool, &pairing, ROLE_CAUSE, ticks, MAX(sharers, 1));
+	pool_side(pool, &pairing, ROLE_CAUSE, ticks,
+		  wait->waiter == NO_LOCATION ? 1 : MAX(wait->sharers, 1));
 	pool_side(pool, &pairing, ROLE_WAITER, differing_ticks(&pairing, ROLE_WAITER), 1);
 	return pool - contrasts->pools.items;
 }
@@ -151,7 +153,7 @@ static size_t wider_pool(struct contrasts *contrasts, size_t index, bool widest)
 	const struct contrast *own = &contrasts->pools.items[index];
 	struct contrast *wider =
 		pool_of(contrasts, NO_LOCATION, own->segment,
-			widest && own->proportion != WHOLLY ? ANY_PROPORTION : own->proportion);
+			widest && own->proportion < WHOLLY ? ANY_PROPORTION : own->proportion);
 
 	return wider - contrasts->pools.items;
 }
@@ -179,7 +181,8 @@ static double off_cpu_fraction(const struct contrast *pool, const struct track *
 
 	if (evidence_sample_count(evidence, ROLE_WAITER) >= TRUSTED_SAMPLE_COUNT)
 		stretch = MAX(wall[ROLE_WAITER] / sampled[ROLE_WAITER], stretch);
-	if (lacks_samples(evidence, wall[ROLE_CAUSE] / stretch, cause->sample_period_ns))
+	if (cause->unaccounted_ns > cause->sample_period_ns &&
+	    lacks_samples(evidence, wall[ROLE_CAUSE] / stretch, cause->sample_period_ns))
 		off_ns = MAX(off_ns, wall[ROLE_CAUSE] - stretch * sampled[ROLE_CAUSE]);
 	return excess_ns > 0 && off_ns > OFF_CPU_MAJORITY * excess_ns ? MIN(off_ns / excess_ns, 1)
 								      : 0;
@@ -200,7 +203,7 @@ static const struct contrast *explained(struct contrasts *contrasts, size_t inde
 {
 	struct contrast *pool = &contrasts->pools.items[index];
 
-	if (pool->sure < 0 && pool->proportion == WHOLLY)
+	if (pool->sure < 0 && pool->proportion >= WHOLLY)
 		pool->sure = take_samples_as_shares(pool);
 	else if (pool->sure < 0)
 		pool->sure = difference_find(&pool->evidence, &contrasts->study->result->tree,
@@ -246,7 +249,7 @@ static void explain(struct contrasts *contrasts, size_t index, const struct outl
 	}
 	/* Such a span ends with its segment, and may be far shorter. */
 	struct segment ends = study_segment_ends(study, own->segment);
-	if (own->proportion == WHOLLY && ends.to)
+	if (own->proportion >= WHOLLY && ends.to)
 		ends.from = ends.to;
 	shares_complete(&own->shares, &study->result->tree, ends,
 			1 - off_cpu_fraction(own, &study->tracks[own->location]));
@@ -261,7 +264,7 @@ void contrasts_explain(struct contrasts *contrasts)
 		return;
 	for (size_t i = 0; i < own_count; i++)
 		for (int widest = 0; widest < 2; widest++) {
-			if (widest && contrasts->pools.items[i].proportion == WHOLLY)
+			if (widest && contrasts->pools.items[i].proportion >= WHOLLY)
 				break;
 			size_t wider = wider_pool(contrasts, i, widest);
 			merge(&contrasts->pools.items[wider].evidence,

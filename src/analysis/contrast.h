@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/difference.h"
+#include "analysis/ledger.h"
 #include "analysis/workload.h"
 
 struct contrast;
@@ -17,7 +18,7 @@ struct contrasts {
 
 /* Pools a pair of intervals whose time between calls differs by `excess`. Returns the pool. */
 uint32_t contrasts_add(struct contrasts *contrasts, const struct workload *cause,
-		       const struct workload *waiter, uint64_t excess, uint32_t sharers);
+		       const struct workload *waiter, uint64_t excess, const struct wait *wait);
 
 /* Works out each pool's shares, after all are added. It may add nodes to the tree. */
 void contrasts_explain(struct contrasts *contrasts);

@@ -19,9 +19,22 @@ void search_release(struct search *search)
 	free(search->culprit_of);
 }
 
+/* Below a construct comes the function that holds it again, unless the program is instrumented. */
+static bool starts_thread_of_work(const struct tree *tree, const struct code_roles *roles,
+				  node_id node)
+{
+	node_id caller = roles->owner[node_parent(tree, node)];
+	node_id outer = roles->owner[node_parent(tree, caller)];
+
+	return !caller || frame_is_construct(tree, node_frame(tree, node)) ||
+	       (frame_is_construct(tree, node_frame(tree, caller)) &&
+		node_frame(tree, node)->name == node_frame(tree, outer)->name);
+}
+
 /*
  * A function passes its blame to its caller if it is not the program's own, if it has other
- * callers that matter, or if the caller does little else. `main` takes no blame of others.
+ * callers that matter, or if the caller does little else. `main` takes no blame of others,
+ * and nor does the body of a parallel region or task.
  */
 static void find_culprit_nodes(struct search *search)
 {
@@ -41,13 +54,14 @@ static void find_culprit_nodes(struct search *search)
 	search->culprit_of = allocate(tree->nodes.count, sizeof(node_id));
 	for (node_id node = 1; node < tree->nodes.count; node++) {
 		node_id caller = roles.owner[node_parent(tree, node)];
-		bool caller_is_main = !roles.owner[node_parent(tree, caller)];
+		bool caller_is_main = starts_thread_of_work(tree, &roles, caller);
 		bool passes_on =
 			roles.owner[node] != node
 				? caller && node_frame(tree, node)->paradigm == PARADIGM_USER
 				: !caller_is_main &&
 					  (time[node] < MOST * by_function[frames[node]] ||
 					   time[node] >= NEARLY_ALL * time[caller]);
+		passes_on &= !frame_is_construct(tree, node_frame(tree, node));
 		search->culprit_of[node] = passes_on ? search->culprit_of[caller] : node;
 	}
 }
@@ -112,6 +126,7 @@ static void gather_work(struct search *search, const struct map *positions)
 static void gather_culprits(struct search *search)
 {
 	struct cell_span path = result_cells(search->inquiry->result, METRIC_CRITICAL_PATH);
+	struct cell_span forks = result_cells(search->inquiry->result, METRIC_FORK);
 	scoped(tally_release) struct tally sums = { 0 };
 
 	vector_each(blame, &search->blames)
@@ -133,6 +148,11 @@ static void gather_culprits(struct search *search)
 		struct culprit *culprit = culprit_at(search, &sums.positions, cell->node);
 		if (culprit)
 			culprit->on_critical_path += cell->value;
+	}
+	vector_each(cell, &forks) {
+		struct culprit *culprit = culprit_at(search, &sums.positions, cell->node);
+		if (culprit && outlined(search, cell->node) == culprit->node)
+			culprit->forking += cell->value;
 	}
 	if (search->inquiry->short_of_cores)
 		gather_work(search, &sums.positions);

@@ -19,6 +19,7 @@ struct culprit {
 	node_id node;	  /* ROOT_NODE for waits that no code explains */
 	size_t grievance; /* the index of its largest culprit */
 	double on_critical_path;
+	double forking;	     /* of a parallel region: the time that its threads took to start */
 	double time;	     /* of all locations, if cores are short */
 	struct tally causes; /* by location */
 	struct tally work;  /* by location: its time less that without a core, if cores are short */

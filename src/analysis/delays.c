@@ -162,9 +162,8 @@ static double find_excesses(struct delays *delays, const struct wait *wait)
 		between_calls -= is_segment(study, *activity) ? delays->waiter.ticks[*activity] : 0;
 	if (between_calls <= 0)
 		return sum;
-	uint32_t contrast =
-		contrasts_add(&delays->contrasts, &delays->cause, &delays->waiter, between_calls,
-			      wait->waiter == NO_LOCATION ? 1 : wait->sharers);
+	uint32_t contrast = contrasts_add(&delays->contrasts, &delays->cause, &delays->waiter,
+					  between_calls, wait);
 	vector_push(&delays->excesses,
 		    (struct excess){ study->first_segment + contrast, between_calls });
 	return (double)sum + between_calls;

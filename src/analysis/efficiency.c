@@ -87,6 +87,25 @@ static int compare_life_events(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->change, b->change);
 }
 
+typedef VECTOR(struct life_event) life_events;
+
+/* The most that live at the same time, for longer than `seconds` in all. */
+static int most_living(life_events *lives, double seconds)
+{
+	scoped(free_pointer) double *spans = allocate(lives->count + 1, sizeof *spans);
+	int living = 0, most = 0;
+
+	vector_sort(lives, compare_life_events);
+	for (size_t i = 1; i < lives->count; i++) {
+		living += lives->items[i - 1].change;
+		most = MAX(most, living);
+		spans[MAX(living, 0)] += lives->items[i].time - lives->items[i - 1].time;
+	}
+	while (most && (seconds -= spans[most]) > 0)
+		most--;
+	return most;
+}
+
 /* The locations of one rank, from its first selected one on. */
 struct rank {
 	const struct result *result;
@@ -107,27 +126,28 @@ static bool shares_work(const struct rank *rank, location_id id)
 /* Threads that never synchronise may have nothing to do with each other. */
 static void add_threads(struct thread_time *all, const struct rank *rank)
 {
-	scoped(vector_release) VECTOR(struct life_event) lives = { 0 };
+	scoped(vector_release) life_events lives = { 0 };
 	double useful = rank->splits[rank->first].useful;
 	struct split sum = { 0 };
-	int living = 0, width = 0;
+	double joining =
+		0; /* while a thread with no work of its own joins the others, all could work */
 
 	for (location_id id = rank->first; id < rank->end; id++) {
 		const struct location *location = &rank->result->locations.items[id];
 		sum.has_threading |= rank->splits[id].has_threading;
-		if (!shares_work(rank, id))
+		sum.has_openmp |= rank->splits[id].has_openmp;
+		if (!shares_work(rank, id)) {
+			joining = MAX(joining, rank->splits[id].imbalance);
 			continue;
+		}
 		vector_push(&lives, (struct life_event){ location->begin, 1 });
 		vector_push(&lives, (struct life_event){ location->end, -1 });
 		sum.own += rank->splits[id].own;
 		sum.synchronising += MAX(rank->splits[id].synchronising, 0);
 		sum.imbalance += rank->splits[id].imbalance;
 	}
-	vector_sort(&lives, compare_life_events);
-	vector_each(life, &lives) {
-		living += life->change;
-		width = MAX(width, living);
-	}
+	int width = most_living(&lives,
+				sum.has_openmp ? 0 : WORKING_SHARE * rank->splits[rank->first].all);
 	if (width < 2 || !sum.has_threading) {
 		width = 1;
 		sum = (struct split){ .own = useful };
@@ -137,7 +157,8 @@ static void add_threads(struct thread_time *all, const struct rank *rank)
 	all->outside_mpi += width * useful;
 	all->own += sum.own;
 	all->synchronised += MIN(sum.own + sum.synchronising, most);
-	all->parallel += MIN(sum.own + sum.synchronising + sum.imbalance, most);
+	all->parallel +=
+		MIN(MAX(sum.own + sum.synchronising + sum.imbalance, width * joining), most);
 }
 
 /* A worker that mostly sleeps is a part of its team all the same. */

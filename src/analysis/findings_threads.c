@@ -1,4 +1,6 @@
 /* Locks that are fought over, threads that finish late, and code that leaves workers idle. */
+#include <math.h>
+
 #include "analysis/grievance.h"
 #include "base/amounts.h"
 
@@ -100,7 +102,10 @@ void find_contention(struct inquiry *inquiry)
 	report_grievances(&search, report_contention);
 }
 
-/* By outlined node: the part of its time on the critical path that is beyond the mean. */
+/*
+ * By outlined node: the part of its time on the critical path that is beyond the mean. Code that
+ * the path has less of would fill some of the gap, and so lessens all parts.
+ */
 static double *uneven_parts(const struct inquiry *inquiry)
 {
 	const struct result *result = inquiry->result;
@@ -112,6 +117,7 @@ static double *uneven_parts(const struct inquiry *inquiry)
 	struct cell_span path = result_cells(result, METRIC_CRITICAL_PATH);
 	struct cell_span times = result_cells(result, METRIC_TIME);
 	double *parts = allocate(count, sizeof *parts);
+	double excess = 0, lack = 0;
 
 	vector_each(cell, &path)
 		on_path[node_of[cell->node]] += cell->value;
@@ -119,10 +125,14 @@ static double *uneven_parts(const struct inquiry *inquiry)
 		time[node_of[cell->node]] += cell->value;
 	vector_each(cell, &work)
 		parts[node_of[cell->node]] += cell->value;
+	for (node_id node = 0; node < count; node++) {
+		double mean = parts[node] / inquiry->threads;
+		parts[node] = time[node] > 0 ? on_path[node] * parts[node] / time[node] - mean : 0;
+		*(parts[node] > 0 ? &excess : &lack) += fabs(parts[node]);
+	}
 	for (node_id node = 0; node < count; node++)
-		parts[node] = on_path[node] > 0 && time[node] > 0
-				      ? parts[node] / time[node] -
-						parts[node] / inquiry->threads / on_path[node]
+		parts[node] = parts[node] > 0
+				      ? parts[node] / on_path[node] * MAX(1 - lack / excess, 0)
 				      : 0;
 	return parts;
 }

@@ -71,10 +71,18 @@ bool grievance_is_selected(const struct search *search, const struct grievance *
 						   involves(selection, &grievance->causes));
 }
 
+static bool is_forking(const struct culprit *culprit)
+{
+	return culprit->forking > culprit->causes.total / 2 &&
+	       culprit->forking > culprit->on_critical_path / 2;
+}
+
 bool is_work(const struct search *search, const struct culprit *culprit)
 {
-	return culprit->node &&
-	       node_frame(search->functions, culprit->node)->paradigm == PARADIGM_USER;
+	enum paradigm paradigm = node_frame(search->functions, culprit->node)->paradigm;
+
+	return culprit->node && !is_forking(culprit) &&
+	       (paradigm == PARADIGM_USER || paradigm == PARADIGM_GPU_WORK);
 }
 
 bool take_turns(const struct grievance *grievance)
@@ -123,7 +131,12 @@ static void describe_code(text_buffer *text, const struct search *search,
 	}
 
 	node_id place = tally_largest(&places).key, function = node_function(tree, place);
-	if (!is_work(search, culprit)) {
+	if (is_forking(culprit)) {
+		buffer_add_text(text, "starting ");
+		add_name(text, search->functions, culprit->node);
+		return;
+	}
+	if (node_frame(search->functions, culprit->node)->paradigm != PARADIGM_USER) {
 		add_call(text, inquiry, tally_largest(&culprit->code).key);
 		return;
 	}

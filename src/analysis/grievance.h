@@ -24,7 +24,7 @@ bool grievance_is_selected(const struct search *search, const struct grievance *
 /* Whether the same ones wait and cause waits. */
 bool take_turns(const struct grievance *grievance);
 
-/* Rather than time in MPI, or waiting that nothing explains. */
+/* Rather than time in a runtime, or waiting that nothing explains. */
 bool is_work(const struct search *search, const struct culprit *culprit);
 
 /* "Ranks 1-3 wait 2 s each for rank 0 in MPI_Barrier, called from step" */

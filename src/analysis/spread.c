@@ -53,14 +53,18 @@ void shares_complete(share_list *shares, struct tree *tree, struct segment segme
 
 /*
  * Samples miss or overshoot each visit by up to a period, and short visits are hit at random. The
- * smaller of those two errors holds.
+ * smaller of those two errors holds. A loop that keeps step with the sampling can miss any number,
+ * but then the thread as a whole has had its CPU time.
  */
-static double on_cpu_fraction(double wall_ns, double cpu_ns, uint64_t visits, double period_ns)
+static double on_cpu_fraction(double wall_ns, double cpu_ns, uint64_t visits,
+			      const struct track *track)
 {
+	double period_ns = track->sample_period_ns;
 	double deviation = sqrt(period_ns * MIN(wall_ns, period_ns * visits));
 	double doubt = OFF_CPU_DEVIATIONS * deviation + OFF_CPU_LEAST_FRACTION * wall_ns;
+	double off_ns = MIN(wall_ns - cpu_ns, track->unaccounted_ns);
 
-	return wall_ns - cpu_ns > doubt ? cpu_ns / wall_ns : 1;
+	return off_ns > doubt ? 1 - off_ns / wall_ns : 1;
 }
 
 /* What a segment's samples found, with nanoseconds in place of fractions. */
@@ -78,7 +82,7 @@ static void note(share_list *shares, double *sum_ns, node_id node, uint64_t ns)
 
 /* Time that was measured off the CPU is exact, so it goes first, and samples share the rest. */
 static share_list share_out(struct study *study, const struct usage *usage, struct sampled *found,
-			    double period_ns)
+			    const struct track *track)
 {
 	double wall_ns = study_ns(study, usage->ticks);
 	double rest_ns = MAX(wall_ns - found->off_cpu_ns, 0);
@@ -86,7 +90,7 @@ static share_list share_out(struct study *study, const struct usage *usage, stru
 
 	found->on_cpu = (share_list){ 0 };
 	shares_complete(&shares, &study->result->tree, study_segment_ends(study, usage->activity),
-			on_cpu_fraction(rest_ns, found->on_cpu_ns, usage->visits, period_ns));
+			on_cpu_fraction(rest_ns, found->on_cpu_ns, usage->visits, track));
 	vector_each(share, &shares)
 		share->fraction *= rest_ns / wall_ns;
 	vector_each(off, &found->off_cpu)
@@ -97,7 +101,8 @@ static share_list share_out(struct study *study, const struct usage *usage, stru
 }
 
 void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
-		  const sample_table *samples, double period_ns, const struct spread *fallback)
+		  const sample_table *samples, const struct track *track,
+		  const struct spread *fallback)
 {
 	scoped(table_release) KEYED(struct sampled) segments = { 0 };
 
@@ -113,7 +118,7 @@ void spread_build(struct spread *spread, struct study *study, const usage_table 
 		struct sampled none = { 0 }, *found = table_find(&segments, usage->activity, 0);
 		if (is_segment(study, usage->activity) && usage->ticks && (found || !fallback))
 			(void)table_index(&spread->segments, usage->activity, 0,
-					  share_out(study, usage, found ?: &none, period_ns));
+					  share_out(study, usage, found ?: &none, track));
 	}
 	vector_each(found, &segments) {
 		vector_release(&found->on_cpu);

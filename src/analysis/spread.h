@@ -22,7 +22,8 @@ struct spread {
  * `fallback`, if that is not NULL. It may add nodes to the tree.
  */
 void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
-		  const sample_table *samples, double period_ns, const struct spread *fallback);
+		  const sample_table *samples, const struct track *track,
+		  const struct spread *fallback);
 void spread_release(struct spread *spread);
 
 /* Adds `ticks` of an activity to the track's amounts, by the spread if it is a segment. */

@@ -111,6 +111,7 @@ struct track {
 	VECTOR(struct device_pause) device_pauses;
 	KEYED(struct amount) amounts;
 	double sample_period_ns; /* the mean */
+	double unaccounted_ns;	 /* of its life: neither CPU time, nor measured off the CPU */
 	double stretch;		 /* how much longer its computing took for lack of a core */
 	uint64_t init_position;	 /* of the timeline, as MPI_Init is entered */
 	uint64_t naps_end;	 /* of the timeline, after the latest nap */

@@ -435,12 +435,14 @@ void tracker_take(struct tracker *tracker, const struct event *events, size_t co
 		take_event(tracker, &events[i]);
 }
 
-static void characterise_sampling(struct track *track)
+static void characterise_sampling(const struct study *study, struct track *track)
 {
 	uint64_t count = 0;
 	double cpu_ns = 0, starved_ns = 0;
 
+	track->unaccounted_ns = study_ns(study, track->end - track->begin);
 	vector_each(sum, &track->samples) {
+		track->unaccounted_ns -= sum->cpu_ns + sum->blocked_ns + sum->starved_ns;
 		count += sum->count;
 		cpu_ns += sum->count ? sum->cpu_ns : 0;
 		starved_ns += sum->starved_ns;
@@ -492,7 +494,7 @@ static void tracker_finish(struct tracker *tracker)
 		close_segment(tracker, segment_usage(tracker, ROOT_NODE), track->end);
 	track->end = tracker->now;
 	teams_finish(tracker);
-	characterise_sampling(track);
+	characterise_sampling(tracker->study, track);
 	vector_release(&tracker->stack);
 	table_release(&tracker->fresh_samples);
 	table_release(&tracker->segment_usages);

@@ -153,8 +153,10 @@ static void add_timed_samples(struct workload *workload, const struct study *stu
 		++*count;
 	for (; *count && timed_sample_at(track, *count - 1)->ticks > from; --*count) {
 		struct timed_sample sample = *timed_sample_at(track, *count - 1);
-		if (sample.role != SAMPLE_TAKEN)
-			sample.ns = MIN(sample.ns, study_ns(study, sample.ticks - from));
+		/* A sample that comes after a long while weighs much, but tells of one moment. */
+		sample.ns = MIN(sample.ns, sample.role == SAMPLE_TAKEN
+						   ? track->sample_period_ns
+						   : study_ns(study, sample.ticks - from));
 		if (sample.ticks <= to)
 			add_sample(workload,
 				   (struct timeline_sample){ segment, sample.node, sample.ns,

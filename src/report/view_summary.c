@@ -17,21 +17,47 @@ enum {
 };
 
 #define LEAST_SHARE 0.005
+#define ONLY_JOINING 0.95 /* of a thread's time */
 
 static bool fills_screen(const struct report *report)
 {
 	return report->for_people && !report->on_page;
 }
 
-static void add_time_split(struct report *report, double time)
+/* A stream's time runs beside its host's, and a thread that only joins others lacks nothing. */
+static void choose_workers(const struct report *report, bool *workers)
 {
+	const struct result *result = report->result;
+	scoped(free_pointer) double *time = quantity_by_location(
+		result, quantity_of_metric(result, METRIC_TIME), &(struct selection){ 0 });
+	scoped(free_pointer) double *joining = quantity_by_location(
+		result, quantity_of_metric(result, METRIC_JOIN_WAIT), &(struct selection){ 0 });
+	size_t count = 0;
+
+	for (location_id id = 0; id < result->locations.count; id++)
+		count += workers[id] = selection_has_location(&report->selection, id) &&
+				       result->locations.items[id].kind != LOCATION_DEVICE_STREAM &&
+				       joining[id] <= ONLY_JOINING * time[id];
+	for (location_id id = 0; !count && id < result->locations.count; id++)
+		workers[id] = selection_has_location(&report->selection, id);
+}
+
+static void add_time_split(struct report *report)
+{
+	const struct result *result = report->result;
+	scoped(free_pointer) bool *workers = allocate(result->locations.count, sizeof *workers);
+	const struct selection selection = { workers, report->selection.nodes };
+
+	choose_workers(report, workers);
+	double time = quantity_total(result, quantity_of_metric(result, time_metric_of(result)),
+				     &selection);
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "time", NULL);
 	scoped(vector_release) text_buffer line = { 0 };
 	bool only_computing = true;
 
 	for (enum derived_quantity which = 0; which < PARTS_OF_TIME; which++) {
 		struct quantity part = quantity_derived(which);
-		double seconds = report_total(report, part);
+		double seconds = quantity_total(result, part, &selection);
 		if (which == QUANTITY_COMMUNICATING && !has_waits(report->result))
 			part.words = "communicating or waiting";
 		if (which == QUANTITY_MANAGEMENT && !has_waits(report->result))
@@ -39,7 +65,7 @@ static void add_time_split(struct report *report, double time)
 		record_number(record, part.id, COLUMN_SECONDS,
 			      which != QUANTITY_WAITING || has_waits(report->result) ? seconds
 										     : NAN);
-		if (seconds < LEAST_SHARE * time)
+		if (seconds < LEAST_SHARE * time || time <= 0)
 			continue;
 		buffer_add_format(&line, "%s%s %s", line.count ? "   " : "", part.words,
 				  percent_text(seconds / time).text);
@@ -174,7 +200,7 @@ struct error *view_summary(struct report *report)
 
 	code_roles_find(&roles, &report->result->tree, report->detail);
 	if (time > 0)
-		add_time_split(report, time);
+		add_time_split(report);
 	else if (report_total(report, report->quantity) == 0)
 		document_say(&report->document, BLOCK_PARAGRAPH, "No time was recorded here.");
 	add_efficiency(report);
