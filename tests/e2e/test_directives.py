@@ -40,6 +40,11 @@ def test_openacc_in_c(build):
     assert "OpenACC on the host" in ranks
 
 
+def test_openacc_in_a_forked_child(build):
+    measure(build("gpu/directives.c", *OPENACC), "fork")
+    assert Result().total("visits", ["in_child", "acc parallel"]) == 2  # the call and its kernel
+
+
 def test_openacc_in_fortran(build):
     done = measure(build("gpu/directives.f90", *OPENACC, cc="gfortran"))
     result, kernel = Result(), f"<kernel at {place('directives.f90', 'acc')}>"

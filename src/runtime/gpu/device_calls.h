@@ -6,7 +6,7 @@
 /* The previous value of a field that is stored as a step. */
 struct stepper {
 	uint64_t value;
-	uint32_t block;
+	uint32_t block, process; /* a forked child numbers its blocks anew */
 };
 
 /* The thread's latest launch, and how often it has allocated: one model may run on another. */
@@ -21,8 +21,10 @@ static ALWAYS_INLINE uint64_t step_to(struct stepper *stepper, struct thread *th
 {
 	writer_room(thread);
 
-	uint64_t previous = stepper->block == thread->writer.sequence ? stepper->value : 0;
-	*stepper = (struct stepper){ value, thread->writer.sequence };
+	bool continues =
+		stepper->block == thread->writer.sequence && stepper->process == process.number;
+	uint64_t previous = continues ? stepper->value : 0;
+	*stepper = (struct stepper){ value, thread->writer.sequence, process.number };
 	return zigzag_encode((int64_t)(value - previous));
 }
 

@@ -14,7 +14,7 @@
 #include "runtime/jvm/signal/layout.h"
 #include "runtime/jvm/signal/walk.h"
 
-static atomic_bool has_collected;
+static _Atomic uintptr_t collections;
 
 /* Linux keeps only 15 bytes of a name. A thread may be renamed, so its end is asked too. */
 static void JNICALL name_thread(jvmtiEnv *tool, JNIEnv *jni, jthread thread)
@@ -34,16 +34,13 @@ static void JNICALL name_thread(jvmtiEnv *tool, JNIEnv *jni, jthread thread)
 /* Classes are unloaded only by a collection, and their memory is reused only by a new class. */
 static void JNICALL on_collection(jvmtiEnv *tool UNUSED)
 {
-	has_collected = true;
+	collections++;
 }
 
 static void JNICALL on_new_class(jvmtiEnv *tool UNUSED, JNIEnv *jni UNUSED, jthread thread UNUSED,
 				 jclass class UNUSED)
 {
-	if (has_collected) {
-		has_collected = false;
-		hotspot.class_generation++;
-	}
+	hotspot.class_generation = collections;
 }
 
 static bool start_agent(JavaVM *vm, JNIEnv *jni)

@@ -1,6 +1,8 @@
 /* Offloads by OpenACC or by OpenMP, and prints how long its two kernels took by its own clock. */
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #define PHASE static __attribute__((noinline)) void
 
@@ -65,11 +67,20 @@ PHASE move(void)
 #endif
 }
 
-int main(void)
+PHASE in_child(void)
+{
+	relax(1);
+	_exit(0);
+}
+
+int main(int argc, char **argv __attribute__((unused)))
 {
 	relax(1);
 	brief();
 	lengthy();
 	move();
+	if (argc > 1 && !fork())
+		in_child();
+	wait(NULL);
 	return values[0] != 2;
 }

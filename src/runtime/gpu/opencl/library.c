@@ -8,7 +8,10 @@ typedef cl_word any_function(cl_word, cl_word, cl_word, cl_word, cl_word, cl_wor
 static any_function *find(struct cl_function *function)
 {
 	KEEP_ERRNO;
-	return function->address = scope_bind(function->name, 0);
+	void *address = scope_bind(function->name, 0);
+
+	function->address = address;
+	return address;
 }
 
 cl_word cl_call(struct cl_function *function, const cl_word *arguments, cl_word absent)

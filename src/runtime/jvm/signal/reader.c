@@ -38,9 +38,10 @@ bool reader_start(struct reader *reader, struct thread *thread, const struct unw
 
 	uintptr_t heaps = member_value(0, hotspot.heaps),
 		  queue = member_value(0, hotspot.interpreter);
-	size_t count = heaps ? member_value(heaps, hotspot.array_length) : 0;
-	for (size_t i = 0; i < MIN(count, CODE_HEAP_LIMIT); i++)
-		add_heap(reader, ((const uintptr_t *)member_value(heaps, hotspot.array_items))[i]);
+	const uintptr_t *items = heaps ? (void *)member_value(heaps, hotspot.array_items) : NULL;
+	for (size_t i = 0;
+	     items && i < MIN(member_value(heaps, hotspot.array_length), CODE_HEAP_LIMIT); i++)
+		add_heap(reader, items[i]);
 	if (hotspot.heap.size)
 		add_heap(reader, member_value(0, hotspot.heap));
 

@@ -46,7 +46,7 @@ static enum unwind_end walk_on(struct thread *thread, const struct unwind_regist
 		part.input_capacity = walk->input_capacity - walk->input_count;
 	}
 	enum unwind_end end = unwind(from, target, &thread->unwind_cache, &part);
-	for (size_t i = 0; i < part.input_count; i++)
+	for (size_t i = 0; walk->inputs && i < part.input_count; i++)
 		if ((uintptr_t)part.inputs[i].address - (uintptr_t)from >= sizeof *from)
 			walk->inputs[walk->input_count++] = part.inputs[i];
 	walk->count += part.count;
