@@ -118,9 +118,13 @@ export function nothing(words) {
  * @param {() => void} action runs once the element has a size, and when that changes
  */
 export function onResize(element, action) {
-  const observer = new ResizeObserver(() =>
-    element.isConnected ? action() : observer.disconnect(),
-  );
+  let shown = false;
+  const observer = new ResizeObserver(() => {
+    if (element.isConnected) action();
+    else if (shown) observer.disconnect();
+    shown ||= element.isConnected;
+  });
+
   observer.observe(element);
 }
 

@@ -19,7 +19,6 @@ export const DETAILS = ["functions", "loops", "lines"];
 
 export const runName = run.command || `${run.source || "imported"} data`;
 export const manyRanks = run.locations.some(({ rank }) => rank !== run.locations[0].rank);
-export const manyThreads = run.locations.some(({ thread, dormant }) => thread && !dormant);
 
 /** @param {string} id */
 export function metricNamed(id) {
@@ -124,7 +123,7 @@ export function locationName(id) {
   const own = device && label ? label : `thread ${thread}${label && ` (${label})`}`;
 
   if (!manyRanks) return own;
-  return thread || manyThreads ? `rank ${rank}, ${own}` : `rank ${rank}`;
+  return thread ? `rank ${rank}, ${own}` : `rank ${rank}`;
 }
 
 /** The ids of the metrics that tables show beside the chosen one. */

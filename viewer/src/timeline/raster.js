@@ -17,6 +17,9 @@ const SMOOTHED_PIXELS = 10;
 /** In a row that is thinner, the parts of a column are blended rather than stacked. */
 export const THIN_ROW = 12;
 
+/** @type {Rgb} Blue and orange alone would blend to mud. */
+const HALF_WAITING = [244, 222, 180];
+
 /** What a column of a row is made of. The colours are those of the program's own code. */
 const [RED, GREEN, BLUE, RUNTIME, WAITING, CRITICAL, PART_COUNT] = [0, 1, 2, 3, 4, 5, 6];
 const [EXACT, MERGED, HATCHED] = [0, 1, 2];
@@ -174,11 +177,11 @@ export class Raster {
     const middle = second - first < 0.5 ? own : runtime;
 
     if (thin) {
-      const blend = pixel(
-        mix(own, runtime, (lower - waiting) / (1 - waiting || 1)),
-        waitingShade,
-        waiting,
-      );
+      const busy = mix(own, runtime, (lower - waiting) / (1 - waiting || 1));
+      const blend =
+        waiting < 0.5
+          ? pixel(busy, HALF_WAITING, 2 * waiting)
+          : pixel(HALF_WAITING, waitingShade, 2 * waiting - 1);
       for (let y = top; y < bottom; y++) pixels[y * width + x] = blend;
       return;
     }

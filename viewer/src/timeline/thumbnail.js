@@ -22,7 +22,7 @@ export function legendOf(scene) {
     run.locations.some(({ device }) => device) && swatch("var(--device)", "device"),
     run.rows.wait_links > 0 && swatch("var(--communicating)", "communicating"),
     run.rows.wait_links > 0 && swatch("var(--waiting)", "waiting"),
-    scene.asleep !== undefined && swatch("var(--off_cpu)", "asleep"),
+    scene.asleep !== undefined && swatch("var(--off_cpu)", "asleep or idle"),
   ];
   return [...own, ...kinds];
 }

@@ -6,6 +6,7 @@ import { load } from "tarry/pack.js";
 import {
   colourOf,
   compares,
+  manyRanks,
   metricNamed,
   metricsNamed,
   PARTS_OF_TIME,
@@ -89,7 +90,11 @@ function evidence({ waiting_callpath: waiting, cause_callpath: cause }) {
     [cause?.node, waits ? "The cause" : "The code", { ...inTime, view: "top-down" }],
     [cause?.node && hasLines, "Its source", { ...inTime, view: "source", file: "", line: "" }],
     [waits, "The waiting call", { ...atPath(waiting), view: "top-down", metric: "" }],
-    [run.locations.length > 1, "Rank by rank", { ...inTime, view: "ranks" }],
+    [
+      run.locations.length > 1,
+      manyRanks ? "Rank by rank" : "Thread by thread",
+      { ...inTime, view: "ranks" },
+    ],
     [waits && run.rows.spans, "On the timeline", waiting ? atLongestWait(waiting) : {}],
     [!code?.node, "Flame graph", { ...inTime, view: "flame" }],
   ];
@@ -117,6 +122,7 @@ function findingText(finding) {
  */
 function findingCard(finding, index) {
   const saving = finding.saving?.number ?? 0;
+  const kind = (finding.kind?.text ?? "").replace(/\b(mpi|gpu)\b/, (word) => word.toUpperCase());
   const gain = `${Math.round((100 * saving) / run.wall)} % of the run`;
 
   return h(
@@ -125,7 +131,7 @@ function findingCard(finding, index) {
     h(
       "div",
       {},
-      h("h2", {}, h("span", "number", String(index + 1)), capitalised(finding.kind?.text ?? "")),
+      h("h2", {}, h("span", "number", String(index + 1)), capitalised(kind)),
       h("p", {}, findingText(finding)),
       h("nav", { "aria-label": "evidence" }, evidence(finding)),
     ),

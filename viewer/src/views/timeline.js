@@ -79,7 +79,7 @@ class Timeline {
   compose(spans) {
     const { scene, period, locations, gutter, marks, chosen, wait } = this;
     const { clientWidth: width, clientHeight, scrollTop: scroll } = this.scroller;
-    const rowHeight = clamp(Math.floor(clientHeight / locations.length), THINNEST_ROW, TALLEST_ROW);
+    const rowHeight = clamp(clientHeight / locations.length, THINNEST_ROW, TALLEST_ROW);
     const path = !state.hide.includes("path") && locations.length > 1;
     const messages = !state.hide.includes("messages");
 
@@ -132,7 +132,7 @@ class Timeline {
     const height = this.scroller.clientHeight;
     const picture = (this.picture = this.compose(this.windows.spansFor(this.sight())));
 
-    this.extent.style.height = `${this.locations.length * picture.shot.rowHeight}px`;
+    this.extent.style.height = `${Math.floor(this.locations.length * picture.shot.rowHeight)}px`;
     this.rows.style.height = `${height}px`;
     picture.drawAxis(this.axis);
     picture.drawRows(this.rows, height);
