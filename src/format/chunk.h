@@ -17,18 +17,19 @@ enum {
 
 struct chunk_header {
 	uint32_t magic;
-	uint32_t checksum; /* of the rest of the header and the payload */
-	uint32_t process;  /* numbered per file from 1, in order of start; 0 is the collector */
-	uint32_t thread;   /* numbered per process from 0, in order of creation */
-	uint32_t block;	   /* numbered per stream from 0 */
-	uint16_t offset;   /* of the payload in its block */
-	uint16_t size;	   /* of the payload, which zeros then pad to CHUNK_ALIGNMENT */
+	uint32_t checksum;  /* of the rest of the header and the payload */
+	uint32_t collector; /* its rank from the launcher; several may share a file */
+	uint32_t process; /* numbered per collector from 1, in order of start; 0 is the collector */
+	uint32_t thread;  /* numbered per process from 0, in order of creation */
+	uint32_t block;	  /* numbered per stream from 0 */
+	uint16_t offset;  /* of the payload in its block */
+	uint16_t size;	  /* of the payload, which zeros then pad to CHUNK_ALIGNMENT */
 };
-_Static_assert(sizeof(struct chunk_header) == 24, "the header is stored as it is");
+_Static_assert(sizeof(struct chunk_header) == 28, "the header is stored as it is");
 
 static inline uint32_t chunk_checksum(const struct chunk_header *header, const void *payload)
 {
-	size_t covered = offsetof(struct chunk_header, process);
+	size_t covered = offsetof(struct chunk_header, collector);
 	uint64_t hash =
 		hash_bytes(CHUNK_MAGIC, (const char *)header + covered, sizeof *header - covered);
 	return (uint32_t)hash_bytes(hash, payload, header->size);

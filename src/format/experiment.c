@@ -1,6 +1,7 @@
 #include "format/experiment.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -115,4 +116,21 @@ char *experiment_binary_name(const struct binary_identity *identity)
 	for (size_t i = 0; i < identity->build_id_size; i++)
 		sprintf(name + 2 * i, "%02x", identity->build_id[i]);
 	return name;
+}
+
+bool experiment_is_data_file(const char *name)
+{
+	const char *suffix = strrchr(name, '.');
+
+	return *name != '.' && suffix && strcmp(suffix, EXPERIMENT_DATA_SUFFIX) == 0;
+}
+
+/* Opening makes an NFS client ask the server. */
+uint64_t experiment_count_marks(const char *directory, const char *name)
+{
+	scoped(free_pointer) char *path = text_format("%s/%s", directory, name);
+	scoped(descriptor_release) int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	return file < 0 || fstat(file, &status) ? 0 : status.st_size;
 }

@@ -8,11 +8,20 @@ enum {
 };
 
 #define EXPERIMENT_MANIFEST "manifest"
-#define EXPERIMENT_DATA_SUFFIX ".data"	 /* one file per collector */
+#define EXPERIMENT_DATA_SUFFIX                                                                     \
+	".data"				 /* one file per collector or, in a large job, per machine \
+					  */
 #define EXPERIMENT_BINARIES "binaries"	 /* the program's own, named by experiment_binary_name() */
 #define EXPERIMENT_DEBUG_SUFFIX ".debug" /* after that name, for its separate debug file */
+#define EXPERIMENT_STARTED "started"	 /* one byte per collector whose program has started */
 #define EXPERIMENT_FINISHED "finished"	 /* one byte per collector that has closed its file */
 #define EXPERIMENT_RESULT "result"	 /* left by analysis */
+
+/* Names that start with a dot are what editors and copying tools leave behind. */
+bool experiment_is_data_file(const char *name);
+
+/* The size of EXPERIMENT_STARTED or EXPERIMENT_FINISHED; 0 if it is not there. */
+uint64_t experiment_count_marks(const char *directory, const char *name);
 
 struct manifest {
 	char *launch;  /* the same in all processes of one launch, and in no other */

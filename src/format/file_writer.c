@@ -27,6 +27,7 @@ void file_writer_add(struct file_writer *file, struct chunk_header header, const
 	memcpy(copy, payload, header.size);
 	memset(copy + header.size, 0, chunk_padding(&header));
 	header.magic = CHUNK_MAGIC;
+	header.collector = file->collector;
 	header.checksum = chunk_checksum(&header, copy);
 	memcpy(at, &header, sizeof header);
 	file->buffered += size;

@@ -10,14 +10,15 @@ enum {
 };
 
 struct file_writer {
-	int descriptor;
+	int descriptor; /* in append mode; each write holds whole chunks */
+	uint32_t collector;
 	int failure; /* the errno of the first write that failed; nothing is written after it */
 	uint64_t size;
 	size_t buffered;
 	uint8_t buffer[FILE_BUFFER_SIZE];
 };
 
-/* Adds a chunk; `header` needs neither magic nor checksum. */
+/* Adds a chunk; `header` needs no magic, checksum or collector. */
 void file_writer_add(struct file_writer *file, struct chunk_header header, const void *payload);
 void file_writer_flush(struct file_writer *file);
 

@@ -83,9 +83,9 @@ static void find_chunks(struct data_file *file)
 			count_hole(file, intact_until, position);
 		position += sizeof header;
 		vector_push(&file->chunks,
-			    (struct data_chunk){ mapping->bytes + position, header.process,
-						 header.thread, header.block, header.offset,
-						 header.size, file->holes });
+			    (struct data_chunk){ mapping->bytes + position, header.collector,
+						 header.process, header.thread, header.block,
+						 header.offset, header.size, file->holes });
 		position = MIN(position + header.size + chunk_padding(&header), mapping->size);
 		intact_until = position;
 		if (position - resident_from >= 16 * PAGING_UNIT)
@@ -99,6 +99,8 @@ static int compare_chunks(const void *left, const void *right)
 {
 	const struct data_chunk *a = left, *b = right;
 
+	if (a->collector != b->collector)
+		return COMPARE(a->collector, b->collector);
 	if (a->process != b->process)
 		return COMPARE(a->process, b->process);
 	if (a->thread != b->thread)
@@ -114,10 +116,11 @@ static void gather_streams(struct data_file *file)
 {
 	vector_sort(&file->chunks, compare_chunks);
 	vector_each(chunk, &file->chunks) {
-		if (chunk == file->chunks.items || chunk->process != chunk[-1].process ||
-		    chunk->thread != chunk[-1].thread)
+		if (chunk == file->chunks.items || chunk->collector != chunk[-1].collector ||
+		    chunk->process != chunk[-1].process || chunk->thread != chunk[-1].thread)
 			vector_push(&file->streams,
-				    (struct data_stream){ chunk->process, chunk->thread, chunk });
+				    (struct data_stream){ chunk->collector, chunk->process,
+							  chunk->thread, chunk });
 		file->streams.items[file->streams.count - 1].chunk_count++;
 	}
 }
@@ -129,6 +132,24 @@ struct error *data_file_open(struct data_file *file, const char *path)
 	find_chunks(file);
 	gather_streams(file);
 	return NULL;
+}
+
+bool data_file_has_collector(const char *path, uint32_t collector)
+{
+	scoped(mapped_file_release) struct mapped_file mapping = { 0 };
+	struct chunk_header header;
+	uint64_t wasted = 0;
+
+	error_free(mapped_file_open(&mapping, path));
+	for (size_t position = 0; position < mapping.size;) {
+		if (!read_header(&mapping, position, &header, &wasted))
+			position = find_magic(&mapping, position + 1);
+		else if (header.collector == collector)
+			return true;
+		else
+			position += sizeof header + header.size + chunk_padding(&header);
+	}
+	return false;
 }
 
 void data_file_release(struct data_file *file)

@@ -7,13 +7,13 @@
 
 struct data_chunk {
 	const uint8_t *payload;
-	uint32_t process, thread, block;
+	uint32_t collector, process, thread, block;
 	uint16_t offset, size;
 	uint32_t holes_before; /* stretches of the file, before this chunk, that hold no chunk */
 };
 
 struct data_stream {
-	uint32_t process, thread;
+	uint32_t collector, process, thread;
 	const struct data_chunk *chunks; /* in the order of their records */
 	size_t chunk_count;
 };
@@ -21,7 +21,7 @@ struct data_stream {
 struct data_file {
 	struct mapped_file mapping;
 	VECTOR(struct data_chunk) chunks;
-	VECTOR(struct data_stream) streams; /* by process, then thread */
+	VECTOR(struct data_stream) streams; /* by collector, process and thread */
 	uint32_t holes;
 	uint64_t damaged_bytes;
 	uint64_t unfinished_bytes; /* zeros, or after the last chunk: a writer may be at them */
@@ -30,6 +30,9 @@ struct data_file {
 /* Fails only if the file cannot be read: damage is skipped and counted. Keeps no descriptor. */
 struct error *data_file_open(struct data_file *file, const char *path);
 void data_file_release(struct data_file *file);
+
+/* Reads only as far as it must. False if the file cannot be read. */
+bool data_file_has_collector(const char *path, uint32_t collector);
 
 struct stream_reader {
 	struct cursor cursor;

@@ -3,16 +3,19 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/memory.h"
+#include "base/system_file.h"
 #include "format/experiment.h"
+#include "format/reader.h"
 
 #define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+-."
 
@@ -20,6 +23,7 @@ enum {
 	NAP_US = 2000,
 	LATE_START_US = 1000 * 1000,
 	LISTED_RANK_LIMIT = 512,
+	OWN_FILE_RANK_LIMIT = 8,
 	NAPS_FOR_MANIFEST = 1000,
 	NAPS_PER_RANK = 2,
 	NAP_LIMIT = 15000,
@@ -95,6 +99,61 @@ static bool belongs_to_launch(const char *directory, const struct place *place)
 	}
 }
 
+/*
+ * Appending is atomic among the processes that see a file through one mount of one kernel, even
+ * on NFS, so those are the ones that get the same name.
+ */
+static char *machine_file_path(const char *directory)
+{
+	scoped(free_pointer) char *boot = system_file_line("/proc/sys/kernel/random/boot_id");
+	struct utsname system = { 0 };
+	struct stat status = { 0 };
+
+	uname(&system);
+	stat(directory, &status);
+	uint64_t mount = hash_bytes(status.st_dev, boot, strlen(boot));
+	mount = hash_bytes(mount, system.nodename, strlen(system.nodename));
+	return text_format("%s/%.*s-%08" PRIx32 EXPERIMENT_DATA_SUFFIX, directory,
+			   (int)strspn(system.nodename, PLAIN_CHARACTERS) *
+				   (*system.nodename != '.'),
+			   system.nodename, (uint32_t)mount);
+}
+
+/* An earlier run of this rank has left chunks, and one that still goes on holds the lock. */
+static bool is_first_run_of_rank(const struct claim *claim, const struct place *place)
+{
+	struct stat status = { 0 };
+
+	fstat(claim->data_file, &status);
+	scoped(free_pointer) char *seat =
+		text_format("rank %" PRIu32 " in file %ju", place->rank, (uintmax_t)status.st_ino);
+	return place_is_first_to(place, seat) &&
+	       !data_file_has_collector(claim->data_path, place->rank);
+}
+
+/* If this rank has data here already, a script of the same launch is on its next run. */
+static struct error *open_data_file(struct claim *claim, const struct place *place)
+{
+	claim->is_shared = place->size > OWN_FILE_RANK_LIMIT ||
+			   (!place->size && place->rank >= OWN_FILE_RANK_LIMIT);
+	claim->data_path = claim->is_shared ? machine_file_path(claim->directory)
+					    : text_format("%s/%" PRIu32 EXPERIMENT_DATA_SUFFIX,
+							  claim->directory, place->rank);
+	claim->data_file = open(
+		claim->data_path,
+		O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | (claim->is_shared ? 0 : O_EXCL), 0666);
+	if (claim->data_file < 0 && errno != EEXIST) {
+		struct error *err = error_errno("cannot create %s", claim->data_path);
+		claim_withdraw(claim);
+		return err;
+	}
+	if (claim->is_shared && !is_first_run_of_rank(claim, place)) {
+		close(claim->data_file);
+		claim->data_file = -1;
+	}
+	return NULL;
+}
+
 /* Leaves `claim->data_file` negative if the directory is somebody else's. */
 static struct error *try_directory(struct claim *claim, const struct place *place, char **command)
 {
@@ -109,17 +168,7 @@ static struct error *try_directory(struct claim *claim, const struct place *plac
 	} else if (!belongs_to_launch(claim->directory, place)) {
 		return NULL;
 	}
-
-	/* If this rank has a file already, a script of the same launch is on its next run. */
-	claim->data_path =
-		text_format("%s/%" PRIu32 EXPERIMENT_DATA_SUFFIX, claim->directory, place->rank);
-	claim->data_file = open(claim->data_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (claim->data_file >= 0 || errno == EEXIST)
-		return NULL;
-
-	struct error *err = error_errno("cannot create %s", claim->data_path);
-	claim_withdraw(claim);
-	return err;
+	return open_data_file(claim, place);
 }
 
 /* The ranks of one launch may run different programs, so only a lone one is named after it. */
@@ -152,43 +201,50 @@ void claim_withdraw(struct claim *claim)
 	scoped(free_pointer) char *manifest =
 		text_format("%s/" EXPERIMENT_MANIFEST, claim->directory);
 
-	unlink(claim->data_path);
+	if (!claim->is_shared)
+		unlink(claim->data_path);
 	if (!count_other_entries(claim->directory, EXPERIMENT_MANIFEST)) {
 		unlink(manifest);
 		rmdir(claim->directory);
 	}
 }
 
-static off_t count_data_files(const char *directory)
+/* Returns the file, or -1. */
+static int add_mark(const struct claim *claim, const char *name, char mark)
 {
-	scoped(listing_release) DIR *listing = opendir(directory);
-	off_t count = 0;
+	scoped(free_pointer) char *path = text_format("%s/%s", claim->directory, name);
+	int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 
-	for (struct dirent *entry; listing && (entry = readdir(listing));)
-		count += fnmatch("*" EXPERIMENT_DATA_SUFFIX, entry->d_name, 0) == 0;
-	return count;
+	if (file < 0 || write(file, &mark, 1) == 1)
+		return file;
+	close(file);
+	return -1;
+}
+
+void claim_start(const struct claim *claim)
+{
+	descriptor_release(&(int){ add_mark(claim, EXPERIMENT_STARTED, '.') });
 }
 
 /* Some ranks may run without tarry, or elsewhere. Others may just not have started yet. */
-static bool is_last(const struct claim *claim, const struct place *place, off_t finished)
+static bool is_last(const struct claim *claim, const struct place *place, uint64_t finished)
 {
 	if (finished == place->size)
 		return true;
-	if (place->size > LISTED_RANK_LIMIT || count_data_files(claim->directory) != finished)
+	if (place->size > LISTED_RANK_LIMIT ||
+	    experiment_count_marks(claim->directory, EXPERIMENT_STARTED) != finished)
 		return false;
 	usleep(LATE_START_US);
-	return count_data_files(claim->directory) == finished;
+	return experiment_count_marks(claim->directory, EXPERIMENT_STARTED) == finished;
 }
 
 bool claim_finish(const struct claim *claim, const struct place *place, bool was_killed,
 		  bool wants_to_speak)
 {
-	scoped(free_pointer) char *path = text_format("%s/" EXPERIMENT_FINISHED, claim->directory);
 	scoped(descriptor_release) int file =
-		open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+		add_mark(claim, EXPERIMENT_FINISHED, was_killed ? '!' : '.');
 
-	if (file < 0 || write(file, was_killed ? "!" : ".", 1) != 1 || !place->size ||
-	    !wants_to_speak)
+	if (file < 0 || !place->size || !wants_to_speak)
 		return wants_to_speak && place->rank == 0;
 	off_t earlier = lseek(file, 0, SEEK_CUR) - 1;
 	if (earlier < 0 || (!was_killed && !is_last(claim, place, earlier + 1)))

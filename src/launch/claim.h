@@ -6,6 +6,7 @@
 struct claim {
 	char *directory, *data_path;
 	int data_file;
+	bool is_shared; /* by the collectors on this machine */
 };
 
 /*
@@ -17,6 +18,9 @@ struct error *claim_take(struct claim *claim, const struct place *place, const c
 
 /* Undoes it after the program did not start. The last to withdraw removes the directory. */
 void claim_withdraw(struct claim *claim);
+
+/* Marks this collector as one whose end the others can count on. */
+void claim_start(const struct claim *claim);
 
 /*
  * Marks this collector as finished. Returns true in the one that should speak for the job: the last

@@ -132,6 +132,7 @@ void collector_begin(struct collector *collector, const struct claim *claim,
 	collector->place = place;
 	collector->trace_budget = trace_budget;
 	collector->file.descriptor = claim->data_file;
+	collector->file.collector = place->rank;
 	collector->own.file = &collector->file;
 	collector->next_round_ns = clock_ns(CLOCK_MONOTONIC) + ROUND_NS;
 	introduce(collector);

@@ -200,6 +200,7 @@ int launch(const struct launch_options *options, char **command)
 		return place_fail(&run.place, err, status_for(failure));
 	}
 
+	claim_start(&run.claim);
 	int wait_status = collect(&run);
 	/* Closing is what makes an NFS client send the data. */
 	close(run.claim.data_file);

@@ -116,20 +116,20 @@ char *place_batch_job(void)
 }
 
 /* An abstract socket's name is a lock that needs no file and ends with its process. */
-static bool is_first_to_say(const struct place *place, const char *message)
+bool place_is_first_to(const struct place *place, const char *deed)
 {
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
 	int lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "tarry-%llx",
-		 (unsigned long long)hash_text(place->launch, message));
+		 (unsigned long long)hash_text(place->launch, deed));
 	return lock < 0 || bind(lock, (struct sockaddr *)&name, sizeof name) == 0 ||
 	       errno != EADDRINUSE;
 }
 
 void place_say_once(const struct place *place, struct error *err)
 {
-	if (place->size == 1 || is_first_to_say(place, error_message(err)))
+	if (place->size == 1 || place_is_first_to(place, error_message(err)))
 		say("%s", error_message(err));
 	error_free(err);
 }

@@ -15,6 +15,9 @@ struct place place_find(void);
 /* The batch system and its job's id, such as "Slurm 1234", or "". The caller frees it. */
 char *place_batch_job(void);
 
+/* False while another process of the launch, on this machine, lives that asked the same. */
+bool place_is_first_to(const struct place *place, const char *deed);
+
 /* Says what all processes of the launch are likely to meet, once per machine. Frees `err`. */
 void place_say_once(const struct place *place, struct error *err);
 

@@ -24,17 +24,11 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 	return hash_bytes(hash, text, strlen(text));
 }
 
-static bool is_data_file(const char *name)
-{
-	const char *suffix = strrchr(name, '.');
-
-	return suffix && strcmp(suffix, EXPERIMENT_DATA_SUFFIX) == 0;
-}
-
 static const char *next_measured_file(DIR *listing)
 {
 	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		if (is_data_file(entry->d_name) || !strcmp(entry->d_name, EXPERIMENT_MANIFEST) ||
+		if (experiment_is_data_file(entry->d_name) ||
+		    !strcmp(entry->d_name, EXPERIMENT_MANIFEST) ||
 		    !strcmp(entry->d_name, EXPERIMENT_FINISHED))
 			return entry->d_name;
 	return NULL;
@@ -45,7 +39,6 @@ struct survey experiment_survey(const char *directory)
 {
 	scoped(listing_release) DIR *listing = opendir(directory);
 	struct survey survey = { 0 };
-	size_t finished = 0;
 	time_t newest = 0;
 
 	for (const char *name; (name = next_measured_file(listing));) {
@@ -56,12 +49,13 @@ struct survey experiment_survey(const char *directory)
 					   timespec_ns(status.st_ctim) };
 		survey.stamp += hash_bytes(hash_text(0, name), marks, sizeof marks);
 		survey.bytes += status.st_size;
-		survey.data_files += is_data_file(name);
-		if (!strcmp(name, EXPERIMENT_FINISHED))
-			finished = status.st_size;
+		survey.data_files += experiment_is_data_file(name);
 		newest = MAX(newest, status.st_mtime);
 	}
-	survey.growing = finished < survey.data_files && time(NULL) - newest < SILENCE_SECONDS;
+	survey.growing = experiment_count_marks(directory, EXPERIMENT_FINISHED) <
+				 MAX(survey.data_files,
+				     experiment_count_marks(directory, EXPERIMENT_STARTED)) &&
+			 time(NULL) - newest < SILENCE_SECONDS;
 	return survey;
 }
 

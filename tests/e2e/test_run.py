@@ -71,6 +71,20 @@ def test_runs_of_one_script_under_a_launcher_are_kept_apart(signals):
     assert first.total("cpu_time", "reset_all") == second.total("cpu_time", "block_all") == 0
 
 
+def test_a_large_job_writes_one_file_per_machine_and_keeps_its_runs_apart(build):
+    job = build("mpi/job.c", cc="mpicc.openmpi")
+    script = f"{TARRY} run -q {job} plain; {TARRY} run -q sh -c 'echo $OMPI_COMM_WORLD_RANK'"
+    run(*mpirun(12), "sh", "-c", script)
+    first, second = experiments()
+    for experiment in first, second:
+        assert len(list(pathlib.Path(experiment).glob("*.data"))) == 1
+        result = Result(experiment, "--check")
+        assert len({(cell.rank, cell.thread) for cell in result.cells}) >= 12
+        assert "damaged" not in result.warnings and "incomplete" not in result.warnings
+    assert Result(first).total("visits", leaf="MPI_Init") == 12
+    assert Result(second).total("visits", leaf="MPI_Init") == 0
+
+
 def test_the_tasks_of_a_slurm_step_join_and_another_step_is_refused():
     def task(step, rank):
         variables = {"JOB_ID": 4711, "STEP_ID": step, "PROCID": rank, "STEP_NUM_TASKS": 2}

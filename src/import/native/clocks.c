@@ -184,7 +184,7 @@ static void set_lifetimes(struct process *process)
 		thread->cut_short = !thread->ended && !exited;
 		/* In a damaged file it is likelier that the end is lost than that nothing happened.
 		 */
-		thread->gaps += thread->cut_short && process->collector->file.damaged_bytes;
+		thread->gaps += thread->cut_short && process->collector->has_damage;
 
 		bool lingered = !thread->ended && !(thread->cut_short && thread->gaps);
 		uint64_t last = MAX(thread->last_ticks, lingered ? process->gone_ticks : 0);

@@ -62,7 +62,7 @@ static void read_host(struct devices *devices, const struct tree *tree, const st
 	struct stream_reader reader;
 	struct record record;
 
-	stream_reader_start(&reader, &collector->file, thread->stream);
+	stream_reader_start(&reader, collector->file, thread->stream);
 	while (stream_reader_next(&reader, &record)) {
 		const uint64_t *field = record.field;
 		uint64_t ns = tick_clock_ns(&collector->clock, record.ticks);
@@ -186,7 +186,7 @@ static void read_log(struct devices *devices, struct tree *tree, const struct th
 	struct stream_reader reader;
 	struct record record;
 
-	stream_reader_start(&reader, &collector->file, thread->stream);
+	stream_reader_start(&reader, collector->file, thread->stream);
 	while (stream_reader_next(&reader, &record)) {
 		if (record.kind == RECORD_DEVICE_WORK) {
 			add_work(&log, record.field);

@@ -185,7 +185,7 @@ static void begin_thread(struct event_stream *stream)
 	stream->older.count = 0;
 	map_release(&stream->older_indices);
 	memset(stream->recent, 0, sizeof stream->recent);
-	stream_reader_start(&stream->reader, &collector->file, thread->stream);
+	stream_reader_start(&stream->reader, collector->file, thread->stream);
 }
 
 /* A call that never returned is left as the thread ends, and has completed nothing. */

@@ -178,11 +178,20 @@ struct process {
 	struct devices *devices; /* NULL if it used none */
 };
 
-/* One `tarry run` and its file. */
-struct collector {
+struct experiment_file {
 	char *path;
-	struct data_file file;
+	struct data_file data;
 	struct error *failure;
+	bool is_stray; /* none of its collectors is used */
+};
+
+/* One `tarry run`. */
+struct collector {
+	struct experiment_file *source;
+	const struct data_file *file;
+	const struct data_stream *streams;
+	size_t stream_count, chunk_count;
+	bool has_damage;   /* of its own, or anywhere in the file */
 	struct thread own; /* its own stream */
 	VECTOR(struct thread) threads;
 	VECTOR(struct process) processes; /* by number */
@@ -211,7 +220,8 @@ struct experiment {
 	struct trace *trace;
 	struct result *result;
 	struct manifest manifest;
-	VECTOR(struct collector) collectors; /* by file name */
+	VECTOR(struct experiment_file) files; /* by name */
+	VECTOR(struct collector) collectors;  /* by file and rank */
 	VECTOR(struct process *) processes;
 	VECTOR(struct thread *) threads; /* by location, once there are locations */
 	VECTOR(struct world) worlds;

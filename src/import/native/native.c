@@ -34,9 +34,6 @@ void experiment_collector_release(struct collector *collector)
 	map_release(&collector->kernel_names);
 	vector_release(&collector->threads);
 	vector_release(&collector->processes);
-	data_file_release(&collector->file);
-	error_free(collector->failure);
-	free(collector->path);
 }
 
 static void experiment_release(void *importer)
@@ -46,6 +43,12 @@ static void experiment_release(void *importer)
 	vector_each(collector, &experiment->collectors)
 		experiment_collector_release(collector);
 	vector_release(&experiment->collectors);
+	vector_each(file, &experiment->files) {
+		data_file_release(&file->data);
+		error_free(file->failure);
+		free(file->path);
+	}
+	vector_release(&experiment->files);
 	vector_release(&experiment->processes);
 	vector_release(&experiment->threads);
 	vector_release(&experiment->worlds);

@@ -26,7 +26,7 @@ static void choose_originals(const struct experiment *experiment, struct map *or
 			continue;
 		uint64_t *slot = map_slot(originals, 0, fingerprint(collector));
 		const struct collector *rival = (const struct collector *)*slot;
-		if (!rival || collector->file.chunks.count > rival->file.chunks.count)
+		if (!rival || collector->chunk_count > rival->chunk_count)
 			*slot = (uintptr_t)collector;
 	}
 }
@@ -49,13 +49,17 @@ void leave_out_strays(struct experiment *experiment)
 					   : is_copy(&originals, collector)  ? &copies
 									     : NULL;
 		if (strays) {
-			name_list_add(strays, basename(collector->path));
+			if (!collector->source->is_stray)
+				name_list_add(strays, basename(collector->source->path));
+			collector->source->is_stray = true;
 			experiment_collector_release(collector);
 		} else {
 			experiment->collectors.items[kept++] = *collector;
 		}
 	}
 	experiment->collectors.count = kept;
+	vector_each(collector, &experiment->collectors)
+		collector->source->is_stray = false;
 	experiment->foreign_files = foreign.count;
 	warn_of_names(experiment->result, &foreign, "Data files of another run are left out");
 	warn_of_names(experiment->result, &copies, "Data files that repeat others are left out");

@@ -4,7 +4,6 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "import/native/experiment.h"
-#include "import/signature.h"
 
 const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
 {
@@ -236,7 +235,7 @@ static void survey_thread(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct thread *thread = ((struct experiment *)context)->threads.items[index];
 
-	survey_stream(thread, &thread->process->collector->file);
+	survey_stream(thread, thread->process->collector->file);
 	progress_advance(thread->stream->chunk_count);
 }
 
@@ -266,17 +265,39 @@ static void list_processes(struct collector *collector)
 
 static void index_file(void *context, size_t index, unsigned worker UNUSED)
 {
+	struct experiment_file *file = &((struct experiment *)context)->files.items[index];
+
+	file->failure = data_file_open(&file->data, file->path);
+	progress_advance(1);
+}
+
+static void list_collectors(struct experiment *experiment, struct experiment_file *file)
+{
+	vector_each(stream, &file->data.streams) {
+		if (stream == file->data.streams.items || stream->collector != stream[-1].collector)
+			vector_push(&experiment->collectors,
+				    (struct collector){ file, &file->data, stream,
+							.has_damage = file->data.damaged_bytes });
+		struct collector *last =
+			&experiment->collectors.items[experiment->collectors.count - 1];
+		last->stream_count++;
+		last->chunk_count += stream->chunk_count;
+	}
+}
+
+static void survey_collector(void *context, size_t index, unsigned worker UNUSED)
+{
 	struct collector *collector = &((struct experiment *)context)->collectors.items[index];
 
-	collector->failure = data_file_open(&collector->file, collector->path);
-	vector_each(stream, &collector->file.streams) {
-		if (!has_records(&collector->file, stream)) {
-			collector->file.damaged_bytes += stream->chunks->size;
+	for (const struct data_stream *stream = collector->streams;
+	     stream < collector->streams + collector->stream_count; stream++) {
+		if (!has_records(collector->file, stream)) {
+			collector->has_damage = true;
 		} else if (stream->process) {
 			vector_push(&collector->threads, (struct thread){ .stream = stream });
 		} else if (!stream->thread) {
 			collector->own.stream = stream;
-			survey_stream(&collector->own, &collector->file);
+			survey_stream(&collector->own, collector->file);
 		}
 	}
 	vector_each(record, &collector->own.kept)
@@ -284,12 +305,11 @@ static void index_file(void *context, size_t index, unsigned worker UNUSED)
 			*map_slot(&collector->kernel_names, 0, record->field[0]) =
 				record - collector->own.kept.items;
 	collector->outcome = thread_find(&collector->own, RECORD_OUTCOME);
-	progress_advance(1);
 }
 
 static int is_data_file(const struct dirent *entry)
 {
-	return entry->d_name[0] != '.' && ends_with(entry->d_name, EXPERIMENT_DATA_SUFFIX);
+	return experiment_is_data_file(entry->d_name);
 }
 
 static struct error *list_files(struct experiment *experiment)
@@ -299,9 +319,9 @@ static struct error *list_files(struct experiment *experiment)
 
 	if (count < 0)
 		return error_errno("cannot read %s", experiment->directory);
-	vector_extend(&experiment->collectors, count);
+	vector_extend(&experiment->files, count);
 	for (int i = 0; i < count; i++) {
-		experiment->collectors.items[i].path =
+		experiment->files.items[i].path =
 			text_format("%s/%s", experiment->directory, entries[i]->d_name);
 		free(entries[i]);
 	}
@@ -316,7 +336,7 @@ static void find_request_starts(struct thread *thread)
 	struct record record;
 	uint64_t latest = 0;
 
-	stream_reader_start(&reader, &process->collector->file, thread->stream);
+	stream_reader_start(&reader, process->collector->file, thread->stream);
 	while (stream_reader_next(&reader, &record)) {
 		if (record.kind == RECORD_RESUME)
 			latest = record.field[1];
@@ -350,26 +370,26 @@ static void link_requests(void *context, size_t index, unsigned worker UNUSED)
 
 static struct error *explain_emptiness(struct experiment *experiment)
 {
-	vector_each(collector, &experiment->collectors)
-		if (collector->failure)
-			return take(&collector->failure);
+	vector_each(file, &experiment->files)
+		if (file->failure)
+			return take(&file->failure);
 	vector_each(collector, &experiment->collectors) {
 		const struct kept_record *note = thread_find(&collector->own, RECORD_NOTE);
 		struct tree *tree = &experiment->result->tree;
 		if (note)
 			return error_new("%s holds no measurements: %s", experiment->directory,
 					 tree_text(tree, kept_text(tree, note)));
-		if (collector->file.damaged_bytes || collector->file.unfinished_bytes)
-			return error_new("%s holds no measurements that can be read: %s is damaged",
-					 experiment->directory, collector->path);
 	}
+	vector_each(file, &experiment->files)
+		if (!file->is_stray && (file->data.damaged_bytes || file->data.unfinished_bytes))
+			return error_new("%s holds no measurements that can be read: %s is damaged",
+					 experiment->directory, file->path);
 	if (experiment->foreign_files)
 		return error_new("%s holds no measurements: its data files are of another run",
 				 experiment->directory);
 	return error_new("%s holds no measurements: %s", experiment->directory,
-			 experiment->collectors.count ? "no process has written any"
-						      : "it has no " EXPERIMENT_DATA_SUFFIX
-							" file");
+			 experiment->files.count ? "no process has written any"
+						 : "it has no " EXPERIMENT_DATA_SUFFIX " file");
 }
 
 struct error *survey_experiment(struct experiment *experiment)
@@ -378,8 +398,11 @@ struct error *survey_experiment(struct experiment *experiment)
 	uint64_t chunks = 0;
 
 	TRY(list_files(experiment));
-	progress_begin("checking files", experiment->collectors.count);
-	parallel_for(experiment->collectors.count, jobs, index_file, experiment);
+	progress_begin("checking files", experiment->files.count);
+	parallel_for(experiment->files.count, jobs, index_file, experiment);
+	vector_each(file, &experiment->files)
+		list_collectors(experiment, file);
+	parallel_for(experiment->collectors.count, jobs, survey_collector, experiment);
 	leave_out_strays(experiment);
 	vector_each(collector, &experiment->collectors) {
 		list_processes(collector);
@@ -387,7 +410,7 @@ struct error *survey_experiment(struct experiment *experiment)
 			vector_push(&experiment->processes, process);
 		vector_each(thread, &collector->threads)
 			vector_push(&experiment->threads, thread);
-		chunks += collector->file.chunks.count;
+		chunks += collector->chunk_count;
 	}
 	if (!experiment->threads.count)
 		return explain_emptiness(experiment);

@@ -72,25 +72,37 @@ static void pass_on_notes(struct result *result, const struct thread *thread)
 			result_warn(result, "%.*s", (int)record->blob_size, record->blob);
 }
 
+struct file_state {
+	bool has_damage, has_writer; /* that may be amid a chunk */
+};
+
 static void warn_of_files(struct experiment *experiment)
 {
 	struct result *result = experiment->result;
 	scoped(name_list_release) struct name_list unreadable = { 0 };
 	scoped(name_list_release) struct name_list damaged = { 0 };
 
+	scoped(free_pointer) struct file_state *states =
+		allocate(experiment->files.count, sizeof *states);
 	vector_each(collector, &experiment->collectors) {
-		if (collector->failure)
-			name_list_add(&unreadable, error_message(collector->failure));
-		else if (collector->file.damaged_bytes ||
-			 (collector->outcome && collector->file.unfinished_bytes))
-			name_list_add(&damaged, basename(collector->path));
+		struct file_state *state = &states[collector->source - experiment->files.items];
+		state->has_damage |= collector->has_damage;
+		state->has_writer |= !collector->outcome;
 		result->facts.incomplete |= !collector->outcome;
 		pass_on_notes(result, &collector->own);
+	}
+	vector_each(file, &experiment->files) {
+		const struct file_state *state = &states[file - experiment->files.items];
+		if (file->failure)
+			name_list_add(&unreadable, error_message(file->failure));
+		else if (!file->is_stray && (state->has_damage || file->data.damaged_bytes ||
+					     (!state->has_writer && file->data.unfinished_bytes)))
+			name_list_add(&damaged, basename(file->path));
 	}
 	warn_of_names(result, &unreadable, "Data files are left out");
 	warn_of_names(result, &damaged, "Data files are damaged; their intact parts are used");
 	if (experiment->collectors.count < experiment->manifest.collector_count)
-		result_warn(result, "Only %zu of the job's %u data files are there.",
+		result_warn(result, "Only %zu of the job's %u ranks have left data.",
 			    experiment->collectors.count, experiment->manifest.collector_count);
 	result->facts.incomplete |=
 		unreadable.count || damaged.count ||
