@@ -29,7 +29,7 @@ define run_tests
 @TARRY="$1/bin/tarry" $(PYTHON) -m pytest -q tests/e2e $2 $(TESTS)
 endef
 
-.PHONY: all setup demo test test-sanitized lint fuzz bench install packages clean help
+.PHONY: all setup demo test test-cluster test-sanitized lint fuzz bench install packages clean help
 
 ifneq ($(shell command -v $(CMAKE)),)
 all: ## build what this machine's libraries allow
@@ -59,7 +59,12 @@ demo: ## find the imbalance in an example MPI program
 test: ## run all tests; TESTS='-k mpi' selects among the end-to-end ones
 	@scripts/install-packages build demo test packages
 	$(call cmake_build,$(BUILD),,all unit_tests)
-	$(call run_tests,$(BUILD))
+	$(call run_tests,$(BUILD),-m "not cluster")
+
+test-cluster: ## run the tests on machines made of namespaces, with Slurm too; needs root
+	@scripts/install-packages build demo test cluster
+	$(call cmake_build,$(BUILD),,all)
+	@TARRY="$(BUILD)/bin/tarry" $(PYTHON) -m pytest -q tests/e2e -m cluster $(TESTS)
 
 # Findings go to files, so that one in a child process or in a run that should fail still counts.
 test-sanitized: FINDINGS = $(abspath $(BUILD)-sanitize)/finding
@@ -69,7 +74,7 @@ test-sanitized: ## run the tests of the analysis half under ASan and UBSan
 	@scripts/install-packages build demo test sanitize
 	$(call cmake_build,$(BUILD)-sanitize,-DCMAKE_C_COMPILER=clang -DTARRY_SANITIZE=ON,all unit_tests)
 	@rm -f "$(FINDINGS)".*
-	$(call run_tests,$(BUILD)-sanitize,-m "not unsanitized")
+	$(call run_tests,$(BUILD)-sanitize,-m "not unsanitized and not cluster")
 	@! cat "$(FINDINGS)".* 2>/dev/null
 
 lint: ## check format, static analysis and the direction of dependencies
