@@ -26,14 +26,14 @@ include_directories(src)
 include(cmake/modules.cmake)
 
 # The measuring half: libc only.
-foreach(module base format unwind filter runtime launch instrument api)
+foreach(module base format host unwind filter runtime launch instrument api)
 	tarry_add_directory(src/${module})
 endforeach()
 
 # The analysis half.
 include(cmake/libraries.cmake)
 if(TARRY_ANALYSIS)
-	foreach(module host binary model import analysis report export view debug)
+	foreach(module binary model import analysis report export view debug)
 		tarry_add_directory(src/${module})
 	endforeach()
 endif()

@@ -26,9 +26,10 @@ USES: dict[str, list[str]] = {
     "api": [],
     # Outside it.
     "instrument": ["filter"],
-    "launch": ["format", "filter", "unwind"],
+    "host": ["format"],
+    "launch": ["host", "filter", "unwind"],
     "binary": ["format"],
-    "model": ["binary"],
+    "model": ["binary", "host"],
     "import": ["model", "filter"],
     "analysis": ["model"],
     "report": ["analysis", "import"],

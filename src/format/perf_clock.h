@@ -27,10 +27,16 @@ static inline struct perf_event_attr perf_clock_attributes(uint32_t rate_hz)
 }
 
 /* Thread 0 is the calling one. */
+static inline int perf_open_in_group(const struct perf_event_attr *attributes, pid_t thread,
+				     int leader)
+{
+	return (int)syscall(SYS_perf_event_open, attributes, (long)thread, -1L, (long)leader,
+			    PERF_FLAG_FD_CLOEXEC);
+}
+
 static inline int perf_open(const struct perf_event_attr *attributes, pid_t thread)
 {
-	return (int)syscall(SYS_perf_event_open, attributes, (long)thread, -1L, -1L,
-			    PERF_FLAG_FD_CLOEXEC);
+	return perf_open_in_group(attributes, thread, -1);
 }
 
 static inline int perf_clock_open(uint32_t rate_hz)

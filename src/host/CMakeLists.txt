@@ -1,0 +1,1 @@
+tarry_module(host tarry_base)
