@@ -61,3 +61,30 @@ struct amount percent_text(double share)
 			 percent);
 	return amount;
 }
+
+struct amount exact_count_text(double count)
+{
+	struct amount digits, amount = { "" };
+	char *out = amount.text;
+
+	if (!(fabs(count) < 1e20))
+		return count_text(count);
+	int left = snprintf(digits.text, sizeof digits.text, "%.0f", count);
+	for (const char *digit = digits.text; left--; digit++) {
+		*out++ = *digit;
+		if (left && left % 3 == 0 && *digit != '-')
+			*out++ = ',';
+	}
+	return amount;
+}
+
+struct amount real_text(double number)
+{
+	struct amount amount = { "" };
+
+	if (fabs(number) >= 99.95)
+		return exact_count_text(number);
+	if (!isnan(number))
+		snprintf(amount.text, sizeof amount.text, number != 0 ? "%#.3g" : "%g", number);
+	return amount;
+}

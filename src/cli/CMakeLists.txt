@@ -5,7 +5,7 @@ set_target_properties(tarry PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TARRY_BIN_DIR}
 install(TARGETS tarry RUNTIME DESTINATION bin)
 if(TARRY_SANITIZE)
 	# It shares limits, signals and preloads with the measured program, which sanitizers disturb.
-	foreach(module launch instrument filter format base)
+	foreach(module launch host instrument filter format base)
 		target_sources(tarry PRIVATE $<TARGET_PROPERTY:tarry_${module},SOURCES>)
 	endforeach()
 	target_link_libraries(tarry PRIVATE tarry_unwind ${CMAKE_DL_LIBS})

@@ -20,6 +20,11 @@ struct error *input_set_option(struct input_options *options, size_t index, cons
 	case INPUT_BINARY:
 		options->import.binary = argument;
 		break;
+	case INPUT_DERIVE:
+		options->formulas.is_strict = true;
+		return definitions_add(&options->formulas, argument, NULL);
+	case INPUT_METRIC_FILE:
+		return definitions_load(&options->formulas, argument);
 	case INPUT_TIME_CORRECT:
 		analysis->time_correction = TIME_CORRECT_ALWAYS;
 		break;

@@ -8,6 +8,8 @@ enum {
 	INPUT_JOBS,
 	INPUT_SEARCH_PATH,
 	INPUT_BINARY,
+	INPUT_DERIVE,
+	INPUT_METRIC_FILE,
 	INPUT_TIME_CORRECT,
 	INPUT_NO_TIME_CORRECT,
 	INPUT_CLASSIC,
@@ -22,6 +24,8 @@ enum {
 	{ "jobs", 'j', "N", "analyse on N threads (default: one per core)" }, \
 	{ "search-path", 0, "DIR", "also look there for binaries and sources" }, \
 	{ "binary", 0, "FILE", "the program that a gmon.out belongs to" }, \
+	{ "derive", 0, "NAME=FORMULA", "add a derived metric" }, \
+	{ "metric-file", 0, "FILE", "add those in a text file or PerfSuite's XML" }, \
 	{ "time-correct", 0, NULL, "always correct timestamps (default: if needed)" }, \
 	{ "no-time-correct", 0, NULL, "never correct timestamps" }, \
 	{ "classic", 0, NULL, "find only the kinds of wait that Scalasca has" }, \

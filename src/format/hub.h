@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "format/counting.h"
 
 enum {
 	BLOCK_SIZE_BYTES = 44 * 1024,
@@ -59,6 +60,8 @@ struct hub {
 	_Atomic uint32_t flush_wanted; /* futex: a writer sets it, and the collector clears it */
 	_Atomic uint32_t segment_count;
 	int32_t segment_ids[SEGMENT_LIMIT];
+	uint32_t term_count;
+	struct perf_event_attr terms[SAMPLED_TERM_LIMIT]; /* that each thread opens */
 };
 
 /* A segment holds its slots, then its blocks. */

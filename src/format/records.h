@@ -99,6 +99,9 @@ enum record_kind {
 
 	RECORD_JAVA_METHOD = 29, /* id; bytes: its name, as in format/java.h */
 
+	/* path, term, count, ns enabled, ns of those without a counter; all since the previous */
+	RECORD_COUNTS = 28,
+
 	/* Timed: ticks, path, microseconds blocked, microseconds runnable but without a core. */
 	RECORD_OFF_CPU = 30,
 	RECORD_COUNT = 31, /* path, enum counted, amount */
@@ -149,6 +152,14 @@ enum record_kind {
 	 * group that lists them. It precedes the first of those, and is absent if there is nobody.
 	 */
 	RECORD_NEIGHBOURS = 46,
+
+	/*
+	 * From the collector. A term of a counter: its number, its factor as the bits of a double,
+	 * whether it joins the one before; bytes, in a counter's first term only: the name.
+	 */
+	RECORD_COUNTER = 52,
+	RECORD_FORMULA = 53,  /* from the collector; bytes: id\0formula\0meaning */
+	RECORD_RESOURCE = 54, /* from the collector: enum resource, ns since the start, amount */
 
 	/*
 	 * From the collector: process, thread, microseconds that the thread has waited for a core
@@ -367,7 +378,8 @@ enum thread_end {
 };
 enum sampler_kind {
 	SAMPLER_CPU_TIMER = 0,
-	SAMPLER_PERF_CLOCK = 1
+	SAMPLER_PERF_CLOCK = 1,
+	SAMPLER_NONE = 2 /* `tarry stat` */
 };
 
 /* The low two bits of a record's first number. */

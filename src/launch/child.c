@@ -15,6 +15,7 @@ static pid_t program, witness;
 static _Atomic uint32_t *bell;
 static volatile sig_atomic_t told_to_end, told_to_stop;
 static sigset_t first_mask;
+static struct rusage usage;
 
 /*
  * Without us the program would lead the group, and making a group of its own would change nothing.
@@ -206,8 +207,13 @@ bool child_has_ended(int *wait_status)
 	}
 	set_all_handlers((struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART });
 	witness_dismiss();
-	waitpid(program, wait_status, 0);
+	wait4(program, wait_status, 0, &usage);
 	return true;
+}
+
+const struct rusage *child_usage(void)
+{
+	return &usage;
 }
 
 bool child_was_told_to_end(void)

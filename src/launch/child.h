@@ -1,6 +1,7 @@
 /* The program as a child process, with `tarry run` standing in for it towards the outside. */
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "format/hub.h"
@@ -15,6 +16,9 @@ pid_t child_pid(void);
 
 /* Returns true, with its wait status, once the program has ended. */
 bool child_has_ended(int *wait_status);
+
+/* Once it has ended: what it used, with the children that it waited for. */
+const struct rusage *child_usage(void);
 
 /* Whether somebody asked the job to end, so that nothing more should be started. */
 bool child_was_told_to_end(void);

@@ -138,6 +138,22 @@ void collector_begin(struct collector *collector, const struct claim *claim,
 	introduce(collector);
 }
 
+void collector_count(struct collector *collector, const struct counter_group *group)
+{
+	struct hub *hub = collector->pool.hub;
+
+	group_record(group, &collector->own);
+	vector_each(counter, &group->counters)
+		vector_each(term, &counter->terms)
+			if (hub->sampler != SAMPLER_NONE && hub->term_count < SAMPLED_TERM_LIMIT)
+				hub->terms[hub->term_count++] = term->attributes;
+}
+
+struct stream_writer *collector_stream(struct collector *collector)
+{
+	return &collector->own;
+}
+
 void collector_follow(struct collector *collector, pid_t program, bool is_bare)
 {
 	collector->outside = outside_new(&collector->settings, &collector->pool,
@@ -336,7 +352,8 @@ struct error *collector_end(struct collector *collector, int wait_status)
 		collector_note(collector, "Some threads stopped recording early, because their "
 					  "data could not be written fast enough.");
 	collector->pool.hub->closed = true;
-	outside_end(take(&collector->outside));
+	if (collector->outside)
+		outside_end(take(&collector->outside));
 	drain(collector, PASS_LAST);
 	kernel_names_record(&collector->kernel_names, &collector->own);
 	introduce(collector);

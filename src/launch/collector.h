@@ -5,6 +5,7 @@
 #include "format/handover.h"
 #include "format/hub.h"
 #include "launch/claim.h"
+#include "launch/counting.h"
 
 struct collector;
 
@@ -16,6 +17,12 @@ void collector_release(struct collector **collector);
 /* Starts the data file. `claim` and `place` must outlive the collector. */
 void collector_begin(struct collector *collector, const struct claim *claim,
 		     const struct place *place, uint64_t trace_budget);
+
+/* Says what is counted. Unless the rate is 0, each thread of the program then samples on that. */
+void collector_count(struct collector *collector, const struct counter_group *group);
+
+/* The collector's own stream. Further streams may be written to its file. */
+struct stream_writer *collector_stream(struct collector *collector);
 
 /* Call it once the program runs. `is_bare` if the runtime cannot be loaded into it. */
 void collector_follow(struct collector *collector, pid_t program, bool is_bare);

@@ -93,6 +93,7 @@ static struct error *prepare(struct run *run, char **command)
 		return err;
 	}
 	collector_begin(run->collector, &run->claim, &run->place, trace_budget(run));
+	collector_count(run->collector, run->options->counters);
 
 	run->obstacle = program_obstacle(run->program);
 	run->unmeasured = run->obstacle && !program_can_be_sampled(run->program);
@@ -175,18 +176,13 @@ static void speak_for_job(const struct run *run, bool job_has_ended)
 		say("saved as %s; see it with 'tarry report'", run->claim.directory);
 }
 
-static int status_for(int failure)
-{
-	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
-
 int launch(const struct launch_options *options, char **command)
 {
 	scoped(run_release) struct run run = { .options = options, .place = place_find() };
 
 	struct error *err = program_find(command[0], &run.program);
 	if (err)
-		return place_fail(&run.place, err, status_for(errno));
+		return place_fail(&run.place, err, program_failure_status(errno));
 	err = prepare(&run, command);
 	if (err)
 		return place_fail(&run.place, err, EXIT_OWN_FAILURE);
@@ -194,10 +190,8 @@ int launch(const struct launch_options *options, char **command)
 	int failure = start_program(&run, command);
 	if (failure) {
 		claim_withdraw(&run.claim);
-		err = error_new("cannot run %s: %s", command[0],
-				failure == ENOENT ? "its interpreter or loader does not exist"
-						  : strerror(failure));
-		return place_fail(&run.place, err, status_for(failure));
+		return place_fail(&run.place, program_failure(command[0], failure),
+				  program_failure_status(failure));
 	}
 
 	claim_start(&run.claim);

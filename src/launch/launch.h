@@ -13,7 +13,10 @@ enum {
 	HIGHEST_RATE_HZ = 10000
 };
 
+struct counter_group;
+
 struct launch_options {
+	const struct counter_group *counters;
 	const char *directory; /* NULL for a new name */
 	uint32_t rate_hz;
 	uint32_t trace_budget_mib; /* for each collector; 0 for the default */

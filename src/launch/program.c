@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "launch/launch.h"
 
 /* 0 if the file can be executed, else an errno. */
 static int executable_problem(const char *path)
@@ -126,4 +127,16 @@ char *program_explain_sampling(const char *name, const char *obstacle)
 {
 	return text_format("%s is only sampled from outside, with no MPI calls or waits: %s", name,
 			   obstacle);
+}
+
+int program_failure_status(int failure)
+{
+	return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+struct error *program_failure(const char *name, int failure)
+{
+	return error_new("cannot run %s: %s", name,
+			 failure == ENOENT ? "its interpreter or loader does not exist"
+					   : strerror(failure));
 }

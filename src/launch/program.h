@@ -6,6 +6,10 @@
 /* Searches as a shell does. On failure errno is ENOENT if there is no such file. */
 struct error *program_find(const char *name, char **path);
 
+/* For the errno of a search or an exec that failed: the status to exit with, and what to say. */
+int program_failure_status(int failure);
+struct error *program_failure(const char *name, int failure);
+
 /* Why the loader will not preload into this program, or NULL if it should. */
 const char *program_obstacle(const char *path);
 

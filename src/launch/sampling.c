@@ -38,9 +38,14 @@ static struct error *explain_refusal(int refusal, uint32_t rate_hz, uint32_t tic
 
 struct error *sampling_choose(struct hub *hub, uint32_t rate_hz)
 {
+	if (!rate_hz) {
+		hub->tick_source = TICKS_MONOTONIC_RAW;
+		hub->sampler = SAMPLER_NONE;
+		return NULL;
+	}
+
 	struct timespec resolution = { 0 };
 	uint64_t period_ns = NS_PER_SECOND / rate_hz;
-
 	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
 	uint64_t tick_ns = MAX(timespec_ns(resolution), 1);
 	hub->tick_source = choose_ticks();

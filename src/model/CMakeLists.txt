@@ -1,1 +1,1 @@
-tarry_module(model tarry_format tarry_base external::xxhash)
+tarry_module(model tarry_host tarry_format tarry_base external::xxhash)

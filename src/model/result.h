@@ -161,6 +161,26 @@ struct region {
 	uint32_t last_line;
 };
 
+/* A thread was asked to count a metric. Its cells are scaled up from the `share` of its time. */
+struct coverage {
+	metric_id metric;
+	location_id location;
+	double share; /* 0 if it was not counted */
+	double seconds;
+};
+
+/* A derived metric of the user's. It has no cells: see model/derived.h. */
+struct stored_formula {
+	string_id id, text, meaning;
+};
+
+/* What all processes below one `tarry stat` had used at some time. */
+struct resource_use {
+	uint32_t rank;
+	uint32_t resource; /* enum resource */
+	double seconds, amount;
+};
+
 /* The run as a whole, and how far its figures can be trusted. */
 struct run_facts {
 	string_id command, job, source; /* source: "tarry", or the tool that made the input */
@@ -196,7 +216,10 @@ struct result {
 	VECTOR(struct instruction) instructions;
 	VECTOR(struct span) spans; /* of bounded number, however long the run */
 	VECTOR(struct region) regions;
-	VECTOR(string_id) warnings; /* sentences, one per cause */
+	VECTOR(struct coverage) coverage;
+	VECTOR(struct stored_formula) formulas;
+	VECTOR(struct resource_use) resources; /* by rank, then time */
+	VECTOR(string_id) warnings;	       /* sentences, one per cause */
 };
 
 /* An empty result that knows the built-in metrics. */

@@ -68,6 +68,14 @@ const struct result_table result_tables[] = {
 	{ TABLE("regions", regions),
 	  { FIELD(FRAME, region, frame), FIELD(STRING, region, mangled_name),
 	    FIELD(STRING, region, paradigm), FIELD(STRING, region, role) } },
+	{ TABLE("coverage", coverage),
+	  { FIELD(METRIC, coverage, metric), FIELD(LOCATION, coverage, location),
+	    FIELD(REAL, coverage, share), FIELD(REAL, coverage, seconds) } },
+	{ TABLE("formulas", formulas),
+	  { FIELD(STRING, stored_formula, id), FIELD(STRING, stored_formula, text),
+	    FIELD(STRING, stored_formula, meaning) } },
+	{ TABLE("resources", resources),
+	  { FIELD(REAL, resource_use, seconds), FIELD(REAL, resource_use, amount) } },
 	{ TABLE("warnings", warnings), { { FIELD_STRING, 0 } } },
 	{ "" }
 };

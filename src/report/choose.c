@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "model/derived.h"
 #include "model/short_name.h"
 
 enum {
@@ -145,6 +146,7 @@ struct error *choose_quantity(const struct result *result, const char *id,
 			      struct quantity *quantity)
 {
 	scoped(vector_release) name_list measured = { 0 };
+	scoped(derived_release) struct derived_metrics derived = { 0 };
 
 	if (find_quantity(result, id, quantity))
 		return NULL;
@@ -153,6 +155,12 @@ struct error *choose_quantity(const struct result *result, const char *id,
 		if (is_measured(result, &known))
 			vector_push(&measured, known.id);
 	}
+	error_free(derived_open(&derived, result));
+	if (derived_find(&derived, id))
+		return error_new(
+			"%s is a derived metric, which has no sum: name one of its operands", id);
+	vector_each(formula, &derived.list)
+		vector_push(&measured, formula->definition.id);
 	return error_unknown("metric", id, &measured, true);
 }
 

@@ -92,6 +92,8 @@ struct amount number_text(enum column_kind kind, double number)
 
 	if (isnan(number))
 		return amount;
+	if (kind == COLUMN_REAL)
+		return real_text(number);
 	if (number == 0 && kind != COLUMN_NUMBER && kind != COLUMN_RATIO)
 		return (struct amount){ "-" };
 	if (kind == COLUMN_SECONDS)

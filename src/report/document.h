@@ -13,6 +13,7 @@ enum column_kind {
 	COLUMN_BYTES,
 	COLUMN_SHARE, /* of 1; people read it in percent */
 	COLUMN_RATIO,
+	COLUMN_REAL,   /* of any size, as derived metrics are */
 	COLUMN_NUMBER, /* a rank, a line, a value of any unit: never rounded */
 	COLUMN_DEPTH,  /* of the row in a tree; people see it as the indentation of the next column
 			*/

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "format/experiment.h"
+#include "model/counters.h"
+#include "model/derived.h"
 #include "model/store.h"
 #include "report/provenance.h"
 #include "report/result_directory.h"
@@ -173,6 +175,15 @@ static struct error *load_experiment(struct result *result, const struct input *
 	return NULL;
 }
 
+static struct error *add_formulas(struct result *result, const struct input_options *options)
+{
+	scoped(derived_release) struct derived_metrics derived = { 0 };
+
+	vector_each(formula, &options->formulas.list)
+		result_define(result, formula->id, formula->text, formula->meaning);
+	return options->formulas.is_strict ? derived_open(&derived, result) : NULL;
+}
+
 struct error *input_load(struct result *result, const char *path,
 			 const struct input_options *options)
 {
@@ -184,6 +195,7 @@ struct error *input_load(struct result *result, const char *path,
 		TRY(load_experiment(result, &input, options));
 	else
 		TRY(run_pipeline(result, path, options));
+	TRY(add_formulas(result, options));
 	return options->check ? result_check(result) : NULL;
 }
 
@@ -228,6 +240,7 @@ static struct error *analyze_in_place(struct result *result, const struct input 
 	if (read_result_of_same_data(input, &stored, &(struct provenance){ 0 }) &&
 	    loses_names(result, &stored))
 		return needs_output(input, "has a result with names from binaries that are gone");
+	TRY(add_formulas(result, options));
 	return keep_in_experiment(input, result, options);
 }
 
@@ -238,6 +251,7 @@ static struct error *analyze_elsewhere(struct result *result, const char *path, 
 
 	TRY(result_directory_claim(&directory, output));
 	TRY(run_pipeline(result, path, options));
+	TRY(add_formulas(result, options));
 	return result_directory_fill(&directory, result, options);
 }
 

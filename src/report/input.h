@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/analyze.h"
+#include "host/formula.h"
 #include "import/import.h"
 
 /* All zero is the default. */
 struct input_options {
 	struct import_options import;
 	struct analysis_options analysis;
+	struct definitions_given formulas;
 	bool check; /* an inconsistent result is an error */
 };
 

@@ -1,5 +1,6 @@
 #include "model/crowd.h"
 #include "report/choose.h"
+#include "report/derive.h"
 #include "report/trust.h"
 
 enum {
@@ -19,6 +20,7 @@ static struct output output_for(const struct view *view, const struct output *gi
 void report_release(struct report *report)
 {
 	document_release(&report->document);
+	derived_release(&report->derived);
 	outline_release(&report->outline);
 	selection_release(&report->selection);
 }
@@ -29,13 +31,21 @@ static struct error *choose(struct report *report)
 	const struct view *view = request->view;
 	const struct result *result = report->result;
 
+	struct error *unbound = derived_open(&report->derived, result);
+	if (unbound)
+		vector_push(&report->document.warnings,
+			    document_format(&report->document, "%s", error_message(unbound)));
+	error_free(unbound);
 	if (request->metric)
-		TRY(choose_quantity(result, request->metric, &report->quantity));
+		TRY(derive_choose(report, request->metric));
 	else
 		report->quantity = default_quantity(result, view->metric ? view->metric : "time");
 	if (request->metric && !unit_adds_up(report->quantity.unit) && view->build != view_cells)
 		return error_new("%s cannot be added up: --view cells lists its values",
 				 report->quantity.id);
+	if (report->formula && !view->derives)
+		return error_new("the %s view has nothing to derive %s from", view->name,
+				 request->metric);
 	TRY(choose_selection(result, request, &report->selection));
 	/* Tables for scripts must add up to the whole result. */
 	if (!request->threads.count && !view->lists_paths &&

@@ -1,6 +1,7 @@
 #include "report/rows.h"
 
 #include "model/crowd.h"
+#include "report/derive.h"
 
 void rows_init(struct rows *rows)
 {
@@ -12,6 +13,7 @@ void rows_release(struct rows *rows)
 {
 	vector_release(&rows->list);
 	map_release(&rows->ids);
+	free(rows->derived);
 }
 
 row_id rows_child(struct rows *rows, row_id parent, struct site site)
@@ -105,6 +107,43 @@ void rows_sum(struct rows *rows, const struct report *report, const row_id *row_
 	rows->rank_count = selected_rank_count(report->result, &report->selection);
 }
 
+struct row_placing {
+	const struct rows *rows;
+	const row_id *row_of;
+	size_t node_count;
+};
+
+static double *sum_selves(const double *by_node, const void *context)
+{
+	const struct row_placing *placing = context;
+	double *sums = allocate(placing->rows->list.count, sizeof *sums);
+
+	for (node_id node = 0; node < placing->node_count; node++)
+		sums[placing->row_of[node]] += by_node[node];
+	return sums;
+}
+
+static double *sum_totals(const double *by_node, const void *context)
+{
+	const struct rows *rows = ((const struct row_placing *)context)->rows;
+	double *sums = sum_selves(by_node, context);
+
+	for (row_id id = rows->list.count - 1; id; id--)
+		sums[rows->list.items[id].parent] += sums[id];
+	return sums;
+}
+
+void rows_derive(struct rows *rows, const struct report *report, const row_id *row_of)
+{
+	const struct row_placing placing = { rows, row_of, report->outline.tree.nodes.count };
+	scoped(free_pointer) double *selves =
+		derive_rows(report, rows->list.count, sum_selves, &placing);
+
+	rows->derived = derive_rows(report, rows->list.count, sum_totals, &placing);
+	for (row_id id = 0; selves && id < rows->list.count; id++)
+		rows->list.items[id].self = selves[id];
+}
+
 static double other_value(const struct rows *rows, row_id id)
 {
 	return rows->also_shown_by ? rows->also_shown_by[id] : 0;
@@ -165,7 +204,7 @@ void spread_columns(struct block *table, const struct report *report)
 void spread_values(struct block *table, const struct report *report, const struct rows *rows,
 		   const struct row *row)
 {
-	bool blank = report->for_people && rows->rank_count < 2;
+	bool blank = rows->derived || (report->for_people && rows->rank_count < 2);
 	bool some_lack_it = row->ranks < rows->rank_count;
 
 	table_number(table, blank ? NAN : some_lack_it ? MIN(row->least, 0) : row->least);

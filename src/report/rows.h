@@ -24,6 +24,7 @@ struct rows {
 	struct map ids;
 	const double *also_shown_by; /* by row: another value that may reach the threshold */
 	size_t rank_count;
+	double *derived; /* by row: the report's formula for the total, or NULL */
 };
 
 void rows_init(struct rows *rows);
@@ -37,6 +38,9 @@ row_id *rows_add_flat(struct rows *rows, const struct tree *tree);
 
 /* Adds up the report's quantity. `row_of` is by node of the outline. */
 void rows_sum(struct rows *rows, const struct report *report, const row_id *row_of);
+
+/* If the report has a formula, sets `derived` and replaces each row's `self`. */
+void rows_derive(struct rows *rows, const struct report *report, const row_id *row_of);
 
 struct listed_row {
 	row_id id;

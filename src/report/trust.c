@@ -169,7 +169,7 @@ static void add_notes(struct report *report)
 		document_say(&report->document, BLOCK_NOTE,
 			     "A profile from %s: sums without events, and with unknown overhead.",
 			     report_text(report, facts->source));
-	else
+	else if (!report->result->resources.count)
 		add_sample_note(report);
 	add_error_note(report);
 	if (report->further_views && !report->on_page)
@@ -196,7 +196,10 @@ static void add_run_record(struct report *report)
 	record_number(run, "sampling_error", COLUMN_SHARE, sampling_error(report));
 	record_number(run, "overhead", COLUMN_SHARE,
 		      facts->overhead_seconds > 0 ? overhead_share(report->result) : NAN);
-	record_text(run, "metric", report->request->view->metric ? report->quantity.id : NULL);
+	record_text(run, "metric",
+		    report->formula		    ? report->formula->definition.id
+		    : report->request->view->metric ? report->quantity.id
+						    : NULL);
 }
 
 void trust_close(struct report *report)

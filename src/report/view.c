@@ -41,6 +41,9 @@ void report_close_table(struct report *report, const struct block *table, const 
 
 const char *report_heading(struct report *report, const char *words)
 {
+	if (report->formula)
+		return document_format(&report->document, "%s: %s, by share of %s", words,
+				       report->formula->definition.id, report->quantity.words);
 	return document_format(&report->document, "%s: %s", words, report->quantity.words);
 }
 

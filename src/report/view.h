@@ -1,7 +1,7 @@
 /* What views are given, and the table of them. A view only fills a document. */
 #pragma once
 
-#include "model/quantity.h"
+#include "model/derived.h"
 #include "report/report.h"
 
 struct report {
@@ -10,6 +10,9 @@ struct report {
 	struct selection selection;
 	size_t dormant_threads; /* that the selection leaves out */
 	struct quantity quantity;
+	const struct formula
+		*formula; /* if not NULL, rows show this and are ranked by the quantity */
+	struct derived_metrics derived;
 	struct outline outline; /* the document's paths are nodes of this */
 	enum detail detail;
 	double threshold;
@@ -25,6 +28,7 @@ struct view {
 	const char *metric; /* the default; NULL if the view takes no --metric */
 	double threshold;   /* the default for people */
 	bool lists_paths;   /* as they are, by name, with every thread */
+	bool derives;	    /* it can show a derived metric */
 	struct error *(*build)(struct report *report);
 };
 
@@ -74,7 +78,10 @@ const char *report_vector_words(struct report *report, const struct frame *frame
 static inline struct column quantity_column(const struct report *report, const char *key,
 					    enum audience audience)
 {
-	return (struct column){ key, NULL, column_kind_of(report->quantity.unit), audience };
+	return (struct column){ key, NULL,
+				report->formula ? COLUMN_REAL
+						: column_kind_of(report->quantity.unit),
+				audience };
 }
 
 static inline node_id report_node(const struct report *report, node_id full_node)

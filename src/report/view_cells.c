@@ -1,4 +1,5 @@
 /* The views that list values by call path, with no further arithmetic. */
+#include "report/derive.h"
 #include "report/view.h"
 
 /* Sums for the few nodes that one metric has on one location. */
@@ -64,6 +65,10 @@ struct error *view_cells(struct report *report)
 								  sizeof(double)) };
 
 	table_columns(table, columns, COUNT_OF(columns));
+	if (report->formula) {
+		derive_cells(report, table, report->formula);
+		return NULL;
+	}
 	if (report->request->metric) {
 		list_cells(report, table, &sums, report->quantity);
 		return NULL;
@@ -72,6 +77,9 @@ struct error *view_cells(struct report *report)
 		if (result_cells(report->result, metric).count)
 			list_cells(report, table, &sums,
 				   quantity_of_metric(report->result, metric));
+	vector_each(formula, &report->derived.list)
+		if (formula->is_own)
+			derive_cells(report, table, formula);
 	return NULL;
 }
 
@@ -79,15 +87,18 @@ struct error *view_paths(struct report *report)
 {
 	struct block *table = document_table(&report->document, BLOCK_TABLE, "paths", NULL);
 	scoped(free_pointer) double *sums = report_sums(report, report->quantity);
+	scoped(free_pointer) double *derived =
+		derive_rows(report, report->outline.tree.nodes.count, NULL, NULL);
 	double least = report->threshold * report_total(report, report->quantity);
 
 	table_column(table, (struct column){ "callpath", .kind = COLUMN_PATH });
 	table_column(table, quantity_column(report, "value", FOR_ALL));
 	for (node_id node = 0; node < report->outline.tree.nodes.count; node++) {
-		if (sums[node] == 0 || fabs(sums[node]) < least)
+		if (sums[node] == 0 || fabs(sums[node]) < least ||
+		    (derived && isnan(derived[node])))
 			continue;
 		table_path(table, node);
-		table_number(table, sums[node]);
+		table_number(table, (derived ? derived : sums)[node]);
 	}
 	return NULL;
 }

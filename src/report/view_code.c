@@ -5,6 +5,7 @@
 #include "base/text_buffer.h"
 #include "model/short_name.h"
 #include "model/tally.h"
+#include "report/derive.h"
 #include "report/view.h"
 
 enum {
@@ -15,7 +16,8 @@ enum {
 /* The lines that have a cost, keyed by file and line. */
 struct line_costs {
 	struct tally own;
-	double *total; /* by position in `own`, plus 1: with callees */
+	double *total;			     /* by position in `own`, plus 1: with callees */
+	double *derived_own, *derived_total; /* likewise, if the report has a formula */
 	struct tally files;
 	struct map texts;
 };
@@ -26,6 +28,30 @@ static void line_costs_release(struct line_costs *costs)
 	tally_release(&costs->files);
 	map_release(&costs->texts);
 	free(costs->total);
+	free(costs->derived_own);
+	free(costs->derived_total);
+}
+
+struct line_keys {
+	const struct tree *tree;
+	const uint32_t *by_node;
+	size_t count;
+};
+
+static double *sum_own(const double *by_node, const void *context)
+{
+	const struct line_keys *keys = context;
+	double *sums = allocate(keys->count, sizeof *sums);
+
+	for (node_id node = 0; node < keys->tree->nodes.count; node++)
+		sums[keys->by_node[node]] += by_node[node];
+	return sums;
+}
+
+static double *sum_total(const double *by_node, const void *context)
+{
+	const struct line_keys *keys = context;
+	return inclusive_by_key(keys->tree, by_node, keys->by_node, keys->count);
 }
 
 static void gather_lines(const struct report *report, struct line_costs *costs)
@@ -43,7 +69,11 @@ static void gather_lines(const struct report *report, struct line_costs *costs)
 					   values[node]);
 		tally_add(&costs->files, frame->file, values[node]);
 	}
-	costs->total = inclusive_by_key(tree, values, keys, costs->own.entries.count + 1);
+
+	const struct line_keys lines = { tree, keys, costs->own.entries.count + 1 };
+	costs->total = sum_total(values, &lines);
+	costs->derived_own = derive_full_rows(report, lines.count, sum_own, &lines);
+	costs->derived_total = derive_full_rows(report, lines.count, sum_total, &lines);
 	tally_sort(&costs->files);
 	vector_each(line, &report->result->source_lines)
 		*map_slot(&costs->texts, line->file, line->line) = line->text;
@@ -99,8 +129,13 @@ static void add_line(struct report *report, struct block *table, const struct li
 
 	table_text(table, report_text(report, file));
 	table_number(table, own != 0 ? share_of(own, whole) : blank);
-	table_number(table, own != 0 ? own : blank);
-	table_number(table, total != 0 ? total : blank);
+	if (report->formula) {
+		table_number(table, position && own != 0 ? costs->derived_own[*position] : NAN);
+		table_number(table, total != 0 ? costs->derived_total[*position] : NAN);
+	} else {
+		table_number(table, own != 0 ? own : blank);
+		table_number(table, total != 0 ? total : blank);
+	}
 	table_number(table, line);
 	table_text(table, text ? without_tabs(report, report_text(report, *text)) : NULL);
 }

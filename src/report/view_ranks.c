@@ -1,4 +1,5 @@
 /* ranks and metrics: totals with no call paths. */
+#include "report/derive.h"
 #include "report/view.h"
 
 enum {
@@ -66,7 +67,7 @@ static void add_locations(struct report *report, struct block *table, const seri
 	double longest = 0;
 
 	for (location_id id = 0; id < result->locations.count; id++) {
-		longest = MAX(longest, list->items->values[id]);
+		longest = fmax(longest, list->items->values[id]);
 		several_hosts |= result->locations.items[id].host != result->locations.items->host;
 	}
 	for (location_id id = 0; id < result->locations.count; id++) {
@@ -112,7 +113,7 @@ static struct spread spread_over_ranks(const struct report *report, const double
 
 static void add_spreads(struct report *report, const series_list *list)
 {
-	if (spread_over_ranks(report, list->items->values).ranks < 2)
+	if (report->formula || spread_over_ranks(report, list->items->values).ranks < 2)
 		return;
 
 	struct block *table = document_table(&report->document, BLOCK_TABLE, "over_ranks", NULL);
@@ -167,18 +168,23 @@ struct error *view_ranks(struct report *report)
 	static const struct column names[] = { { "rank", .kind = COLUMN_NUMBER },
 					       { "thread", .kind = COLUMN_NUMBER } };
 	scoped(series_release) series_list list = { 0 };
-	bool splits_time = report->quantity.metric == time_metric_of(report->result);
+	bool splits_time =
+		!report->formula && report->quantity.metric == time_metric_of(report->result);
 
-	add_series(report, &list, report->quantity, '#');
+	vector_push(&list, (struct series){ report->quantity, report_by_location(report), '#' });
 	struct block *table = report_table(report,
 					   splits_time ? add_parts_of_time(report, &list)
 						       : report_heading(report, "Ranks"),
 					   names, COUNT_OF(names));
-	if (report->quantity.metric == METRIC_TIME &&
+	if (splits_time && report->quantity.metric == METRIC_TIME &&
 	    result_cells(report->result, METRIC_CPU_TIME).count)
 		add_series(report, &list, quantity_of_metric(report->result, METRIC_CPU_TIME), 0);
 	vector_each(series, &list)
-		table_column(table, column_of(series, series == list.items));
+		table_column(
+			table,
+			report->formula
+				? quantity_column(report, report->formula->definition.id, FOR_ALL)
+				: column_of(series, series == list.items));
 	table_column(table, (struct column){ "bar", "", COLUMN_TEXT, FOR_PEOPLE });
 	table_column(table, (struct column){ "label", .kind = COLUMN_TEXT });
 	table_column(table, (struct column){ "host", NULL, COLUMN_TEXT, FOR_WIDE_SCREENS });
@@ -214,6 +220,15 @@ struct error *view_metrics(struct report *report)
 		table_number(table, total);
 		table_text(table, units[kind]);
 		table_text(table, quantity.meaning);
+	}
+	vector_each(formula, &report->derived.list) {
+		const struct definition *definition = &formula->definition;
+		double total = derived_total(report->result, formula, &report->selection);
+		table_text(table, definition->id);
+		table_text(table, document_format(&report->document, "%s", real_text(total).text));
+		table_number(table, total);
+		table_text(table, "derived");
+		table_text(table, *definition->meaning ? definition->meaning : definition->text);
 	}
 	report_close_table(report, table, "Nothing was measured here.");
 	return NULL;

@@ -6,6 +6,7 @@
 #include "analysis/hot_spots.h"
 #include "base/amounts.h"
 #include "model/short_name.h"
+#include "report/derive.h"
 #include "report/text.h"
 #include "report/view.h"
 
@@ -194,6 +195,15 @@ static size_t lines_of_trouble(const struct report *report)
 
 struct error *view_summary(struct report *report)
 {
+	/* `tarry stat` has no call paths to find anything in. */
+	if (report->result->resources.count) {
+		add_counters_table(report, "counters");
+		if (!report->for_people)
+			document_table(&report->document, BLOCK_LIST, "findings", NULL);
+		report->further_views = "resources, ranks --metric ID";
+		return NULL;
+	}
+
 	double time = report_total(
 		report, quantity_of_metric(report->result, time_metric_of(report->result)));
 	scoped(code_roles_release) struct code_roles roles;
@@ -209,6 +219,8 @@ struct error *view_summary(struct report *report)
 	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS);
 	add_hot_spots(report, &roles,
 		      fills_screen(report) ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);
+	if (report->result->coverage.count || report->result->formulas.count)
+		add_counters_table(report, "counters");
 	report->further_views = report->result->wait_links.count
 					? "top-down, waits, causes, ranks"
 					: "top-down, bottom-up, flat, source";
@@ -251,6 +263,36 @@ static void add_thread_factors(struct block *table, const struct efficiency *e, 
 		   "locks, and the threading runtime's own time");
 }
 
+/* What the POP method compares between runs: the counters outside parallel runtimes. */
+static void add_useful_counts(struct report *report)
+{
+	const struct result *result = report->result;
+	const struct formula *ipc = derived_find(&report->derived, "ipc");
+	const struct formula *ghz = derived_find(&report->derived, "ghz");
+	if (!ipc || !ghz || ipc->is_own)
+		return;
+
+	scoped(free_pointer) bool *nodes = allocate(result->tree.nodes.count, sizeof *nodes);
+	const struct selection useful = { report->selection.locations, nodes };
+	for (node_id node = 0; node < result->tree.nodes.count; node++)
+		nodes[node] = selection_has_node(&report->selection, node) &&
+			      node_frame(&result->tree, node)->paradigm == PARADIGM_USER;
+
+	double instructions =
+		quantity_total(result, derived_operand(result, ipc->steps.items->operand), &useful);
+	double per_cycle = derived_total(result, ipc, &useful),
+	       rate = derived_total(result, ghz, &useful);
+	struct block *record = document_table(&report->document, BLOCK_RECORD, "useful", NULL);
+	record_number(record, "instructions", COLUMN_COUNT, instructions);
+	record_number(record, "ipc", COLUMN_REAL, per_cycle);
+	record_number(record, "ghz", COLUMN_REAL, rate);
+	if (!isnan(per_cycle + rate))
+		document_say(&report->document, BLOCK_PARAGRAPH,
+			     "Useful work: %s instructions, %s per cycle, at %s GHz.",
+			     count_text(instructions).text, real_text(per_cycle).text,
+			     real_text(rate).text);
+}
+
 struct error *view_efficiency(struct report *report)
 {
 	static const struct column columns[] = {
@@ -281,6 +323,7 @@ struct error *view_efficiency(struct report *report)
 			seconds_text(e.runtime).text, seconds_text(e.mean_useful).text,
 			seconds_text(e.most_useful).text);
 	}
+	add_useful_counts(report);
 	report_close_table(report, table, "No time was recorded here.");
 	return NULL;
 }

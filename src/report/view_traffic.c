@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/amounts.h"
+#include "model/crowd.h"
 #include "model/tally.h"
 #include "report/grid.h"
 
@@ -180,6 +181,41 @@ static void draw_topologies(struct report *report, const struct tally *by_rank)
 				     : "The program made no Cartesian topology.");
 }
 
+static double *sum_ranks(const struct derived_rows *rows, struct quantity quantity)
+{
+	const struct report *report = rows->context;
+	const struct result *result = report->result;
+	scoped(free_pointer) double *values =
+		quantity_by_location(result, quantity, &report->selection);
+	double *sums = allocate(rows->count, sizeof *sums);
+
+	/* Each rank's sum stands at its first location. */
+	for (location_id id = 0, first = 0; id < rows->count; id++) {
+		first = result->locations.items[id].rank == result->locations.items[first].rank
+				? first
+				: id;
+		sums[first] += values[id];
+	}
+	return sums;
+}
+
+static void sum_by_rank(const struct report *report, struct tally *by_rank)
+{
+	const struct result *result = report->result;
+	const struct location *locations = result->locations.items;
+	const struct derived_rows rows = { result->locations.count, sum_ranks, report,
+					   derived_wall_share(result, &report->selection) *
+						   (double)selected_rank_count(
+							   result, &report->selection) };
+	scoped(free_pointer) double *values =
+		report->formula ? derived_evaluate(result, report->formula, &rows)
+				: sum_ranks(&rows, report->quantity);
+
+	for (location_id id = 0; id < rows.count; id++)
+		if ((!id || locations[id].rank != locations[id - 1].rank) && !isnan(values[id]))
+			tally_add(by_rank, locations[id].rank, values[id]);
+}
+
 struct error *view_topology(struct report *report)
 {
 	static const struct column columns[] = {
@@ -189,12 +225,9 @@ struct error *view_topology(struct report *report)
 		{ "rank", .kind = COLUMN_NUMBER },
 	};
 	const struct result *result = report->result;
-	scoped(free_pointer) double *values =
-		quantity_by_location(result, report->quantity, &report->selection);
 	scoped(tally_release) struct tally by_rank = { 0 };
 
-	for (location_id id = 0; id < result->locations.count; id++)
-		tally_add(&by_rank, result->locations.items[id].rank, values[id]);
+	sum_by_rank(report, &by_rank);
 	if (report->for_people) {
 		draw_topologies(report, &by_rank);
 		return NULL;

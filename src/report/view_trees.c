@@ -1,4 +1,5 @@
 /* top-down, flat and bottom-up. */
+#include "report/derive.h"
 #include "report/rows.h"
 
 enum {
@@ -47,7 +48,7 @@ static void tree_row(struct block *table, const struct report *report, const str
 	const struct row *row = &rows->list.items[listed.id];
 
 	table_number(table, share_of(row->total, rows->list.items[0].total));
-	table_number(table, row->total);
+	table_number(table, rows->derived ? rows->derived[listed.id] : row->total);
 	if (second)
 		table_number(table, *second);
 	spread_values(table, report, rows, row);
@@ -70,6 +71,7 @@ struct error *view_top_down(struct report *report)
 	}
 	row_of[ROOT_NODE] = add_pathless_row(&rows);
 	rows_sum(&rows, report, row_of);
+	rows_derive(&rows, report, row_of);
 
 	scoped(vector_release) row_order order =
 		rows_in_order(&rows, report, depth_limit(report, SIZE_MAX));
@@ -78,6 +80,21 @@ struct error *view_top_down(struct report *report)
 		tree_row(table, report, &rows, *listed, &rows.list.items[listed->id].self);
 	report_close_table(report, table, NOTHING_MEASURED);
 	return NULL;
+}
+
+struct flat_rows {
+	const struct tree *tree;
+	const row_id *row_of;
+	size_t count;
+};
+
+static double *sum_with_callees(const double *by_node, const void *context)
+{
+	const struct flat_rows *flat = context;
+	double *sums = inclusive_by_key(flat->tree, by_node, flat->row_of, flat->count);
+
+	sums[flat->row_of[ROOT_NODE]] = by_node[ROOT_NODE];
+	return sums;
 }
 
 /* A function's own value includes its loops, which are the rows below it. */
@@ -90,11 +107,13 @@ struct error *view_flat(struct report *report)
 	scoped(free_pointer) row_id *row_of = rows_add_flat(&rows, tree);
 	row_of[ROOT_NODE] = add_pathless_row(&rows);
 	rows_sum(&rows, report, row_of);
+	rows_derive(&rows, report, row_of);
 
 	scoped(free_pointer) double *sums = report_sums(report, report->quantity);
-	scoped(free_pointer) double *inclusive =
-		inclusive_by_key(tree, sums, row_of, rows.list.count);
-	inclusive[row_of[ROOT_NODE]] = sums[ROOT_NODE];
+	const struct flat_rows flat = { tree, row_of, rows.list.count };
+	scoped(free_pointer) double *inclusive = sum_with_callees(sums, &flat);
+	scoped(free_pointer) double *derived =
+		derive_rows(report, flat.count, sum_with_callees, &flat);
 	rows.also_shown_by = inclusive;
 
 	scoped(vector_release) row_order order =
@@ -103,7 +122,8 @@ struct error *view_flat(struct report *report)
 	table_column(table, (struct column){ "simd", NULL, COLUMN_TEXT, FOR_WIDE_SCREENS });
 	vector_each(listed, &order) {
 		const struct row *row = &rows.list.items[listed->id];
-		tree_row(table, report, &rows, *listed, &inclusive[listed->id]);
+		tree_row(table, report, &rows, *listed,
+			 &(derived ? derived : inclusive)[listed->id]);
 		table_text(table, row->self != 0
 					  ? report_vector_words(
 						    report, report_frame(report, row->site.frame))
@@ -168,8 +188,9 @@ static struct error *invert_tree(const struct report *report, struct rows *rows,
 	scoped(vector_release) climber_list climbers = { 0 };
 	double whole = report_total(report, report->quantity);
 
+	/* A formula's other operands may have values where its weight has none. */
 	for (node_id node = 0; node < tree->nodes.count; node++)
-		if (values[node] != 0)
+		if (values[node] != 0 || report->formula)
 			vector_push(&climbers, (struct climber){ node, node });
 	for (; climbers.count && levels; levels--) {
 		if (rows->list.count > CALLER_ROW_LIMIT)
@@ -192,6 +213,7 @@ struct error *view_bottom_up(struct report *report)
 	rows_init(&rows);
 	TRY(invert_tree(report, &rows, row_of, levels));
 	rows_sum(&rows, report, row_of);
+	rows_derive(&rows, report, row_of);
 
 	scoped(vector_release) row_order order = rows_in_order(&rows, report, levels);
 	struct block *table = tree_table(report, "Bottom-up", "self", NULL);

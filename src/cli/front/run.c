@@ -1,12 +1,12 @@
-#include "cli/verb.h"
+#include "cli/front/counter_options.h"
 #include "launch/launch.h"
-#include "launch/place.h"
 
 enum {
 	OPTION_OUTPUT,
 	OPTION_QUIET,
 	OPTION_RATE,
-	OPTION_TRACE_BUDGET
+	OPTION_TRACE_BUDGET,
+	FIRST_COUNTER_OPTION
 };
 
 static const struct option_row rows[] = {
@@ -16,14 +16,18 @@ static const struct option_row rows[] = {
 	[OPTION_RATE] = { "rate", 0, "HZ", "samples per CPU second and thread (250; up to 10000)" },
 	[OPTION_TRACE_BUDGET] = { "trace-budget", 0, "MIB",
 				  "data per rank after which calls are only summed" },
+	COUNTER_OPTION_ROWS,
 };
 
+static struct counter_options counting;
 static struct launch_options options = { .rate_hz = DEFAULT_RATE_HZ };
 
 static struct error *set_option(size_t index, const char *argument)
 {
 	long number;
 
+	if (index >= FIRST_COUNTER_OPTION)
+		return counter_set_option(&counting, index - FIRST_COUNTER_OPTION, argument);
 	switch (index) {
 	case OPTION_OUTPUT:
 		options.directory = argument;
@@ -42,16 +46,25 @@ static struct error *set_option(size_t index, const char *argument)
 	}
 }
 
-static int report_once_per_job(struct error *err, int status)
+static int run_group(const struct counter_group *group, const char *directory, void *command)
 {
-	struct place place = place_find();
-	return place_fail(&place, err, status);
+	struct launch_options of_group = options;
+
+	of_group.counters = group;
+	of_group.directory = directory;
+	return launch(&of_group, command);
 }
 
 static int execute(int count, char **command)
 {
-	return count ? launch(&options, command)
-		     : verb_reject(&run_verb, error_new("no program to run"));
+	if (!count)
+		return verb_reject(&run_verb, error_new("no program to run"));
+	if (counting.plan.timer_rate_hz)
+		options.rate_hz = counting.plan.timer_rate_hz;
+
+	struct error *err = counter_options_complete(&counting, options.rate_hz, options.quiet);
+	return err ? report_once_per_job(err, EXIT_OWN_FAILURE)
+		   : groups_run(&counting.groups, options.directory, run_group, command);
 }
 
 const struct verb run_verb = {
@@ -67,10 +80,13 @@ const struct verb run_verb = {
 	.examples = "mpirun -n 4 tarry run ./app input.dat\n"
 		    "srun tarry run -o before ./app\n"
 		    "tarry run mpirun -n 4 ./app\n"
+		    "tarry run -e cycles -e PAPI_L2_TCM@10000 ./app\n"
 		    "tarry run --rate 2000 python3 script.py",
 	.operands_end_options = true,
 	.bad_usage_status = EXIT_OWN_FAILURE,
 	.report_error = report_once_per_job,
 	.set_option = set_option,
 	.execute = execute,
+	.list_title = "Presets",
+	.print_list = counter_print_presets,
 };

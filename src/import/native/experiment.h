@@ -113,6 +113,8 @@ struct thread {
 	uint32_t last_sleep_path; /* of a call that it never woke from, or ROOT_PATH */
 	uint64_t last_sleep_ticks;
 
+	struct thread_counts *counts; /* or NULL */
+
 	uint64_t begin_ns, end_ns;
 	bool cut_short;
 	location_id location;

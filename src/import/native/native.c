@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "import/native/counters.h"
 #include "import/native/devices.h"
 #include "import/native/off_cpu.h"
 
@@ -10,6 +11,7 @@ static void thread_release(struct thread *thread)
 {
 	vector_release(&thread->paths);
 	free(thread->targets);
+	counts_free(thread->counts);
 	map_release(&thread->path_indices);
 	vector_release(&thread->kept);
 }
@@ -84,6 +86,7 @@ struct error *native_import(struct trace *trace, const char *directory,
 	list_locations(experiment);
 	TRY(define_groups(experiment));
 	judge_experiment(experiment);
+	publish_counters(experiment);
 	warn_of_spent_budget(experiment);
 	provide_streams(trace);
 	return NULL;

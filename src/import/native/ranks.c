@@ -1,5 +1,6 @@
 /* Which rank each process belongs to, and which process leads it. */
 #include "import/bounds.h"
+#include "import/native/counters.h"
 #include "import/native/experiment.h"
 
 static const struct kept_record *process_find(const struct process *process, enum record_kind kind)
@@ -128,7 +129,8 @@ static void pass_ranks_up(struct experiment *experiment)
 
 static uint32_t inherited_rank(const struct experiment *experiment, const struct process *process)
 {
-	bool is_mpi_job = experiment->worlds.count || experiment->loaded_mpi;
+	bool is_mpi_job = experiment->worlds.count || experiment->loaded_mpi ||
+			  experiment_only_counts(experiment);
 	const struct process *parent = process->parent;
 
 	if (process->origin != process)

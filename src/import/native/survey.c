@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "import/native/counters.h"
 #include "import/native/experiment.h"
 
 const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
@@ -121,6 +122,12 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_COUNT:
 		use_path(thread, record->field[0]);
 		break;
+	case RECORD_COUNTS:
+		counts_survey(thread,
+			      record->field[0] ? thread_path_index(thread, record->field[0])
+					       : LOST_PATH,
+			      record->field);
+		break;
 	case RECORD_EXEC_FAILED:
 		thread->ended = false;
 		break;
@@ -160,6 +167,9 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_KERNEL_NAME:
 	case RECORD_TRACE_ENDS:
 	case RECORD_PROCESS_GONE:
+	case RECORD_COUNTER:
+	case RECORD_FORMULA:
+	case RECORD_RESOURCE:
 		keep(thread, record);
 		break;
 	default:

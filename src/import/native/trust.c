@@ -1,6 +1,7 @@
 /* What a reader must know to trust the figures: how the run ended, and what is missing. */
 #include "format/launchers.h"
 #include "import/listing.h"
+#include "import/native/counters.h"
 #include "import/native/experiment.h"
 
 /* Typical costs. A sample's is mostly the kernel's, and is what a virtual machine takes. */
@@ -190,7 +191,7 @@ static void warn_of_emptiness(struct experiment *experiment)
 {
 	struct result *result = experiment->result;
 
-	if (!result->facts.samples)
+	if (!result->facts.samples && !experiment_only_counts(experiment))
 		result_warn(result, "No samples were taken: the program used too little CPU time, "
 				    "or kept the sampling signal from arriving.");
 	if (experiment->loaded_mpi && !result->facts.calls)

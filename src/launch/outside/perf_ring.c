@@ -1,8 +1,6 @@
 #include "launch/outside/perf_ring.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 
 #include "base/cursor.h"
@@ -36,7 +34,6 @@ static const uint8_t register_order[] = { FIRST_32, PC, UNWIND_LINK };
 int perf_ring_open(struct perf_ring *ring, pid_t tid, uint32_t rate_hz)
 {
 	struct perf_event_attr attributes = perf_clock_attributes(rate_hz);
-	void *page = MAP_FAILED;
 
 	attributes.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER |
 				 PERF_SAMPLE_STACK_USER;
@@ -49,34 +46,17 @@ int perf_ring_open(struct perf_ring *ring, pid_t tid, uint32_t rate_hz)
 	if (ring->descriptor < 0)
 		return errno;
 
-	for (size_t size = LARGEST_RING; page == MAP_FAILED && size >= SMALLEST_RING; size /= 2) {
-		ring->data_size = size;
-		page = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    ring->descriptor, 0);
-	}
-	if (page == MAP_FAILED) {
-		close(ring->descriptor);
-		return ENOMEM;
-	}
-	ring->page = page;
-	return 0;
+	if (ring_map(&ring->records, ring->descriptor, LARGEST_RING, SMALLEST_RING))
+		return 0;
+	close(ring->descriptor);
+	return ENOMEM;
 }
 
 void perf_ring_release(struct perf_ring *ring)
 {
-	if (!ring->page)
-		return;
-	munmap(take(&ring->page), getpagesize() + ring->data_size);
-	close(ring->descriptor);
-}
-
-static void copy_out(const struct perf_ring *ring, uint64_t position, void *out, size_t size)
-{
-	const uint8_t *data = (const uint8_t *)ring->page + getpagesize();
-	size_t offset = position % ring->data_size, first = MIN(size, ring->data_size - offset);
-
-	memcpy(out, data + offset, first);
-	memcpy((uint8_t *)out + first, data, size - first);
+	if (ring->records.page)
+		close(ring->descriptor);
+	ring_release(&ring->records);
 }
 
 static bool parse_sample(struct cursor record, struct perf_sample *sample)
@@ -105,15 +85,9 @@ static bool parse_sample(struct cursor record, struct perf_sample *sample)
 bool perf_ring_next(struct perf_ring *ring, struct perf_sample *sample)
 {
 	static uint8_t record[UINT16_MAX];
-	struct perf_event_mmap_page *page = ring->page;
 	struct perf_event_header header;
 
-	while (page && page->data_tail < __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
-		copy_out(ring, page->data_tail, &header, sizeof header);
-		size_t size = MAX(header.size, sizeof header) - sizeof header;
-		copy_out(ring, page->data_tail + sizeof header, record, size);
-		__atomic_store_n(&page->data_tail, page->data_tail + sizeof header + size,
-				 __ATOMIC_RELEASE);
+	for (size_t size; ring_next(&ring->records, &header, record, sizeof record, &size);) {
 		ring->saw_exec |= header.type == PERF_RECORD_COMM &&
 				  (header.misc & PERF_RECORD_MISC_COMM_EXEC);
 		if (header.type == PERF_RECORD_SAMPLE && !ring->saw_exec &&

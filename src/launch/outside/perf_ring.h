@@ -2,12 +2,12 @@
 #pragma once
 
 #include "launch/outside/address_space.h"
+#include "launch/ring.h"
 
 struct perf_ring {
 	int descriptor;
-	struct perf_event_mmap_page *page; /* NULL if the ring is not open */
-	size_t data_size;
-	bool saw_exec; /* what follows is another program's */
+	struct ring records; /* mapped while the event is open */
+	bool saw_exec;	     /* what follows is another program's */
 };
 
 struct perf_sample {

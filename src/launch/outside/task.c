@@ -112,8 +112,8 @@ void task_begin(struct task *task)
 
 uint64_t task_cpu_ns(const struct task *task)
 {
-	return task->ring.page ? task->ring_base_ns + perf_ring_cpu_ns(&task->ring)
-			       : task->times.cpu_ns - task->first.cpu_ns;
+	return task->ring.records.page ? task->ring_base_ns + perf_ring_cpu_ns(&task->ring)
+				       : task->times.cpu_ns - task->first.cpu_ns;
 }
 
 int task_sample(struct task *task, uint32_t rate_hz, struct moment now)
@@ -186,7 +186,7 @@ bool task_advance(struct task *task, struct moment now)
 	bool lives = task_times_read(task->space->pid, task->tid, &task->times);
 
 	record_samples(task, now);
-	if (!task->ring.page)
+	if (!task->ring.records.page)
 		task_record_unseen(task, not_sampled, task_cpu_ns(task), now.ticks);
 	record_off_cpu(task, now, asleep);
 	task->latest = now;

@@ -13,6 +13,7 @@
 #include "runtime/core/hook.h"
 #include "runtime/core/threads.h"
 #include "runtime/signal/blocks.h"
+#include "runtime/signal/counters.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/modules.h"
@@ -123,6 +124,7 @@ void process_after_fork(void)
 		return;
 	}
 	take_identity();
+	counters_forget_parent();
 	process.unloading_threads = thread && thread->unloading;
 	/* A fork from inside a recorded call: its second half must not reach the parent's block. */
 	if (thread && !thread->stopped && (thread->busy || thread->call_path))

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "format/perf_clock.h"
+#include "runtime/signal/counters.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/kernel.h"
 #include "runtime/signal/memory.h"
@@ -24,7 +25,7 @@ static bool start_perf_clock(struct thread *thread)
 		if (syscall(SYS_fcntl, descriptor, F_SETOWN_EX, &owner) ||
 		    syscall(SYS_fcntl, descriptor, F_SETSIG, SAMPLE_SIGNAL) ||
 		    syscall(SYS_fcntl, descriptor, F_SETFL, O_ASYNC))
-			sampler_stop(thread);
+			pages_free(take(&thread->sampler.perf_page), getpagesize());
 	}
 	syscall(SYS_close, descriptor);
 	return thread->sampler.perf_page;
@@ -51,6 +52,7 @@ void sampler_start(struct thread *thread)
 	thread->sampler.owed_ns = 0;
 	thread->kernel = (struct kernel_watch){ 0 };
 	sample_signal_mask(SIG_UNBLOCK);
+	counters_start(thread);
 
 	/* The timer runs beside a perf event too, for the time in the kernel. */
 	if (process.hub->sampler == SAMPLER_PERF_CLOCK && !start_perf_clock(thread)) {
@@ -70,4 +72,5 @@ void sampler_stop(struct thread *thread)
 	pages_free(take(&thread->sampler.perf_page), getpagesize());
 	thread->sampler.timer = -1;
 	kernel_stop(thread);
+	counters_stop(thread);
 }

@@ -147,8 +147,10 @@ static void begin_stream(struct thread *thread, uint64_t ticks)
 void thread_begin(struct thread *thread, uint64_t ticks)
 {
 	use_own_signal_stack(thread);
-	begin_stream(thread, ticks);
+	/* A counter may signal as soon as it is open. */
+	thread_reclaim(thread);
 	current_thread = thread;
+	begin_stream(thread, ticks);
 	pthread_setspecific(exit_key, thread);
 }
 

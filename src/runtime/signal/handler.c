@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "runtime/signal/arch.h"
+#include "runtime/signal/counters.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/sample.h"
 #include "runtime/signal/writer.h"
@@ -75,6 +76,7 @@ static void on_signal(int number __attribute__((unused)), siginfo_t *info, void 
 	} else if (info->si_code != SI_TIMER && info->si_code <= 0) {
 		pass_on(info, context);
 	} else if (!thread || thread->stopped ||
+		   (info->si_code != SI_TIMER && counters_overflow(thread, info, context)) ||
 		   !sample_is_wanted(thread, info->si_code == SI_TIMER)) {
 		return;
 	} else if (thread->busy) {

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "runtime/signal/counters.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/paths.h"
 #include "runtime/signal/writer.h"
@@ -49,6 +50,7 @@ static void charge(struct thread *thread, uint32_t path, uint64_t ticks, uint64_
 	thread->accounted_off_cpu_ns += us * 1000;
 	record_with_blob(thread, RECORD_OFF_CPU,
 			 FIELDS(ticks, path, slept ? us : 0, slept ? 0 : us), NULL, 0);
+	counters_at_switch(thread, path);
 }
 
 void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64_t cpu_ns)

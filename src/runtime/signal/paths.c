@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "runtime/signal/counters.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/modules.h"
 #include "runtime/signal/writer.h"
@@ -277,6 +278,9 @@ static struct prefix prefix_of_stack(struct thread *thread,
 	enum unwind_end end = walk_stack(thread, registers, walk);
 	struct prefix path = prefix_of_root(thread, thread->span->root);
 
+	if (unlikely(thread->counters.precise_pc))
+		walk->count =
+			counters_correct_stack(thread, walk->frames, walk->count, walk->capacity);
 	return extend_by_frames(thread, extend_by_outcome(thread, path, end, walk->guessed),
 				walk->frames, drop_own_frames(walk->frames, walk->count));
 }

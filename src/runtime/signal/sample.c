@@ -1,6 +1,7 @@
 #include "runtime/signal/sample.h"
 
 #include "format/perf_clock.h"
+#include "runtime/signal/counters.h"
 #include "runtime/signal/kernel.h"
 #include "runtime/signal/off_cpu.h"
 #include "runtime/signal/paths.h"
@@ -48,6 +49,8 @@ uint64_t sample_settle(struct thread *thread, uint32_t path, uint64_t ticks)
 	thread->accounted_cpu_ns += us * 1000;
 	off_cpu_settle(thread, path, ticks, cpu_ns);
 	io_sums_flush(thread);
+	if (unlikely(thread->counters.count))
+		counters_at_sample(thread, path);
 	return us;
 }
 
@@ -64,11 +67,16 @@ void sample_record(struct thread *thread, uint32_t path, uint64_t ticks)
 void sample_take_deferred(struct thread *thread)
 {
 	thread->sample_due = false;
-	sample_record(thread, thread->latest_path, thread->writer.last_poll_ticks);
+	if (thread->counters.due)
+		counters_take_due(thread, thread->latest_path ? thread->latest_path
+							      : path_of_name(thread, &own_work));
+	else
+		sample_record(thread, thread->latest_path, thread->writer.last_poll_ticks);
 }
 
 /* Returns false while another thread unloads a library, whose tables the walk might read. */
-static bool walk_if_safe(struct thread *thread, const void *context, uint32_t *path)
+static bool walk_if_safe(struct thread *thread, const void *context, bool with_kernel,
+			 uint32_t *path)
 {
 	struct unwind_registers registers;
 
@@ -78,7 +86,8 @@ static bool walk_if_safe(struct thread *thread, const void *context, uint32_t *p
 		if (thread->unloading)
 			process.code_generation++;
 		unwind_registers_from_context(&registers, context);
-		*path = path_of_sample(thread, &registers, kernel_stack_at(thread, registers.pc));
+		*path = path_of_sample(thread, &registers,
+				       with_kernel ? kernel_stack_at(thread, registers.pc) : NULL);
 	}
 	process.sampling_threads--;
 	return safe;
@@ -94,13 +103,19 @@ static uint32_t interrupted_wait(struct thread *thread, const void *context)
 	return thread->span->wait_path;
 }
 
+bool sample_place(struct thread *thread, const void *context, bool with_kernel, uint32_t *path)
+{
+	*path = thread->call_path ?: interrupted_wait(thread, context);
+	return *path || walk_if_safe(thread, context, with_kernel, path);
+}
+
 void sample_take(struct thread *thread, const void *context)
 {
 	uint64_t ticks = ticks_now();
-	uint32_t path = thread->call_path ?: interrupted_wait(thread, context);
+	uint32_t path;
 
 	/* A sample that is left out loses no time: the next one carries it. */
-	if (ticks < thread->next_sample_ticks || (!path && !walk_if_safe(thread, context, &path)))
+	if (ticks < thread->next_sample_ticks || !sample_place(thread, context, true, &path))
 		return;
 	sample_record(thread, path, ticks);
 	/* A wait that spins may yet fall asleep. */

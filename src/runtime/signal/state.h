@@ -40,6 +40,7 @@ enum {
 	FRAME_LIMIT = 1 << 16,
 	POLL_FOLD_COUNT = 8,
 	IO_SUM_COUNT = 128,
+	COUNTER_SUM_COUNT = 128,
 	KERNEL_FRAME_LIMIT = 46,
 	KERNEL_STACK_COUNT = 8,
 	MEMO_BUCKET_COUNT = 256,
@@ -105,6 +106,28 @@ struct kernel_watch {
 	bool window_counts;
 };
 
+struct thread_counter {
+	int descriptor; /* or -1 */
+	uint32_t latest_path;
+	uint64_t id;
+	struct perf_event_mmap_page *ring; /* of a precise event */
+	struct counter_reading charged;
+};
+
+struct thread_counters {
+	uint32_t count;
+	_Atomic uint32_t due; /* a bit for each that has overflowed and is not charged yet */
+	uintptr_t precise_pc; /* during the walk for an overflow, or 0 */
+	uint64_t rest_until;
+	struct thread_counter items[SAMPLED_TERM_LIMIT];
+	bool has_sums;
+	/* What the boundaries of regions have read since the last sample. */
+	struct counter_sum {
+		uint32_t path, term;
+		struct counter_reading gain;
+	} sums[COUNTER_SUM_COUNT];
+};
+
 struct thread {
 	volatile bool busy;	  /* in the runtime: a sample must wait */
 	volatile bool sample_due; /* one has been waiting */
@@ -134,6 +157,7 @@ struct thread {
 		uint64_t owed_ns; /* the most CPU time that the next sample should carry */
 	} sampler;
 	struct kernel_watch kernel;
+	struct thread_counters counters;
 
 	void *(*routine)(void *);
 	void *argument;

@@ -1,0 +1,155 @@
+#include "model/derived.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/counters.h"
+#include "model/crowd.h"
+
+struct error *derived_open(struct derived_metrics *derived, const struct result *result)
+{
+	scoped(vector_release) name_list operands = { 0 };
+	scoped(vector_release) VECTOR(struct definition) own = { 0 };
+	const struct tree *tree = &result->tree;
+
+	*derived = (struct derived_metrics){ 0 };
+	for (size_t i = 0; i < quantity_count(result); i++)
+		vector_push(&operands, quantity_at(result, i).id);
+	vector_push(&operands, "wall_time");
+	vector_each(formula, &result->formulas)
+		vector_push(&own, (struct definition){ tree_text(tree, formula->id),
+						       tree_text(tree, formula->text),
+						       tree_text(tree, formula->meaning) });
+	return formulas_bind(&derived->list, own.items, own.count, &operands);
+}
+
+void derived_release(struct derived_metrics *derived)
+{
+	formulas_release(&derived->list);
+}
+
+const struct formula *derived_find(const struct derived_metrics *derived, const char *id)
+{
+	vector_each(formula, &derived->list)
+		if (strcasecmp(formula->definition.id, id) == 0)
+			return formula;
+	return NULL;
+}
+
+bool derived_is_alias(const struct formula *formula)
+{
+	return formula->steps.count == 1;
+}
+
+struct quantity derived_operand(const struct result *result, uint32_t operand)
+{
+	return quantity_at(result, operand < quantity_count(result) ? operand : METRIC_TIME);
+}
+
+struct quantity derived_weight(const struct result *result, const struct formula *formula)
+{
+	struct quantity weight = { 0 };
+
+	vector_each(step, &formula->steps) {
+		if (step->operation != 'o')
+			continue;
+		struct quantity operand = derived_operand(result, step->operand);
+		if (!weight.id || !unit_is_time(operand.unit))
+			weight = operand;
+	}
+	return weight;
+}
+
+static bool is_unknown(const struct result *result, const struct quantity *quantity)
+{
+	scoped(vector_release) coverage_list counters =
+		counters_covered(result, &(struct selection){ 0 });
+
+	vector_each(counter, &counters)
+		if (counter->metric == quantity->metric)
+			return !counter->counted;
+	return !unit_adds_up(quantity->unit);
+}
+
+double *derived_evaluate(const struct result *result, const struct formula *formula,
+			 const struct derived_rows *rows)
+{
+	size_t wall_time = quantity_count(result);
+	scoped(free_pointer) double **sums = allocate(wall_time + 1, sizeof *sums);
+	scoped(free_pointer) double *operands = allocate(wall_time + 1, sizeof *operands);
+	scoped(vector_release) VECTOR(uint32_t) used = { 0 };
+	double *values = allocate(rows->count, sizeof *values);
+	bool unknown = false;
+
+	vector_each(step, &formula->steps) {
+		if (step->operation != 'o' || sums[step->operand])
+			continue;
+		struct quantity quantity = derived_operand(result, step->operand);
+		sums[vector_push(&used, step->operand)] = rows->sum(rows, quantity);
+		unknown |= is_unknown(result, &quantity);
+	}
+	for (size_t row = 0; row < rows->count; row++) {
+		vector_each(operand, &used)
+			operands[*operand] = sums[*operand][row] *
+					     (*operand == wall_time ? rows->wall_share : 1);
+		values[row] = unknown ? NAN : formula_value(formula, operands);
+	}
+	vector_each(operand, &used)
+		free(sums[*operand]);
+	return values;
+}
+
+double derived_wall_share(const struct result *result, const struct selection *selection)
+{
+	double begin = INFINITY, end = -INFINITY;
+	double time = quantity_total(result, quantity_of_metric(result, METRIC_TIME),
+				     &(struct selection){ selection->locations });
+
+	for (location_id id = 0; id < result->locations.count; id++)
+		if (selection_has_location(selection, id)) {
+			begin = MIN(begin, result->locations.items[id].begin);
+			end = MAX(end, result->locations.items[id].end);
+		}
+	if (end > begin && time > 0)
+		return (end - begin) / time;
+	/* A profile does not say when its threads ran. */
+	return 1.0 / (double)MAX(selected_location_count(result, selection), 1);
+}
+
+struct scope {
+	const struct result *result;
+	const struct selection *selection;
+};
+
+static double *sum_all(const struct derived_rows *rows, struct quantity quantity)
+{
+	const struct scope *scope = rows->context;
+	double *sum = allocate(1, sizeof *sum);
+
+	*sum = quantity_total(scope->result, quantity, scope->selection);
+	return sum;
+}
+
+double derived_total(const struct result *result, const struct formula *formula,
+		     const struct selection *selection)
+{
+	scoped(free_pointer) double *value = derived_evaluate(
+		result, formula,
+		&(struct derived_rows){ 1, sum_all, &(struct scope){ result, selection },
+					derived_wall_share(result, selection) });
+	return *value;
+}
+
+static double *sum_by_location(const struct derived_rows *rows, struct quantity quantity)
+{
+	const struct scope *scope = rows->context;
+	return counted_by_location(scope->result, quantity, scope->selection);
+}
+
+double *derived_by_location(const struct result *result, const struct formula *formula,
+			    const struct selection *selection)
+{
+	return derived_evaluate(result, formula,
+				&(struct derived_rows){ result->locations.count, sum_by_location,
+							&(struct scope){ result, selection }, 1 });
+}
