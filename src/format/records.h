@@ -168,6 +168,11 @@ enum record_kind {
 	RECORD_SCHEDULING = 61,
 	/* From the collector: process, thread, path of the call that it sleeps in, since when */
 	RECORD_ASLEEP = 60,
+	/*
+	 * Timed: a signal that may end the program. Ticks, path, signal, its si_code (0 if it was
+	 * sent), the address at fault or else the sender (0: itself), 1 if it has no handler.
+	 */
+	RECORD_FAULT = 57,
 	RECORD_KERNEL_NAME = 59, /* from the collector: address; bytes: the function there */
 	/* The trace budget is spent: from here on, calls come summed as RECORD_POLLS and _COUNT. */
 	RECORD_TRACE_ENDS = 62,
@@ -188,7 +193,7 @@ enum record_kind {
 #define RECORD_TIMED_KINDS                                                                         \
 	(RECORD_BIT(RECORD_POLLS) | RECORD_BIT(RECORD_OFF_CPU) | RECORD_BIT(RECORD_THREAD_BEGIN) | \
 	 RECORD_BIT(RECORD_THREAD_END) | RECORD_BIT(RECORD_OWN_TIME) | RECORD_BIT(RECORD_CLOCK) |  \
-	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_RESUME) |                                  \
+	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_RESUME) |       \
 	 RECORD_BIT(RECORD_PROCESS_GONE) | RECORD_THREAD_KINDS)
 
 static ALWAYS_INLINE bool is_thread_record(enum record_kind kind)

@@ -9,6 +9,11 @@
 
 struct collector;
 
+/* What a thread does, or a sleep that it begins, is in the file after at most this long. */
+enum {
+	COLLECTOR_LAG_US = 800 * 1000
+};
+
 /* Makes the hub. `rate_problem` is set, for the caller to free, if the rate cannot be had. */
 struct error *collector_create(struct collector **out, uint32_t rate_hz,
 			       struct error **rate_problem);

@@ -201,5 +201,8 @@ int launch(const struct launch_options *options, char **command)
 	run.claim.data_file = -1;
 	if (claim_finish(&run.claim, &run.place, WIFSIGNALED(wait_status), !options->quiet))
 		speak_for_job(&run, !WIFSIGNALED(wait_status) || run.place.size == 1);
+	/* Once we are gone the launcher may kill the other collectors, with their last records. */
+	if (WIFSIGNALED(wait_status) && run.place.size != 1 && !child_was_told_to_end())
+		usleep(COLLECTOR_LAG_US);
 	return child_imitate_ending(wait_status);
 }

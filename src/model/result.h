@@ -181,6 +181,22 @@ struct resource_use {
 	double seconds, amount;
 };
 
+enum last_place_kind {
+	LAST_PLACE_EXACT, /* at a fatal signal, or in a call that never returned */
+	LAST_PLACE_SEEN,  /* at its last sample or call */
+	LAST_PLACE_ENDED, /* nowhere: it had ended in order */
+};
+
+/* Where a thread was as the run broke off. If a rank failed, the first row is about that. */
+struct last_place {
+	location_id location;
+	node_id node;
+	uint32_t kind;	       /* enum last_place_kind */
+	uint32_t signal, code; /* that it met there, or 0; its si_code, or 0 if it was sent */
+	uint32_t reserved;
+	uint64_t detail; /* the address at fault, or the pid of another process that sent it */
+};
+
 /* The run as a whole, and how far its figures can be trusted. */
 struct run_facts {
 	string_id command, job, source; /* source: "tarry", or the tool that made the input */
@@ -219,7 +235,8 @@ struct result {
 	VECTOR(struct coverage) coverage;
 	VECTOR(struct stored_formula) formulas;
 	VECTOR(struct resource_use) resources; /* by rank, then time */
-	VECTOR(string_id) warnings;	       /* sentences, one per cause */
+	VECTOR(struct last_place) last_places;
+	VECTOR(string_id) warnings; /* sentences, one per cause */
 };
 
 /* An empty result that knows the built-in metrics. */

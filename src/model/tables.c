@@ -76,6 +76,8 @@ const struct result_table result_tables[] = {
 	    FIELD(STRING, stored_formula, meaning) } },
 	{ TABLE("resources", resources),
 	  { FIELD(REAL, resource_use, seconds), FIELD(REAL, resource_use, amount) } },
+	{ TABLE("last_places", last_places),
+	  { FIELD(LOCATION, last_place, location), FIELD(NODE, last_place, node) } },
 	{ TABLE("warnings", warnings), { { FIELD_STRING, 0 } } },
 	{ "" }
 };

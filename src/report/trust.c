@@ -4,27 +4,8 @@
 
 #include "base/amounts.h"
 #include "model/crowd.h"
+#include "report/ending.h"
 #include "report/text.h"
-
-static const char *ending_words(struct report *report)
-{
-	const struct run_facts *facts = &report->result->facts;
-	struct document *document = &report->document;
-	const char *who = facts->rank_count > 1
-				  ? document_format(document, "Rank %u", facts->failed_rank)
-				  : "The program";
-
-	if (facts->fatal_signal)
-		return document_format(document,
-				       "%s was killed by signal %u (%s). The run is incomplete.",
-				       who, facts->fatal_signal, strsignal(facts->fatal_signal));
-	if (facts->exit_status)
-		return document_format(document, "%s exited with status %u.%s", who,
-				       facts->exit_status,
-				       facts->incomplete ? " The run is incomplete." : "");
-	return facts->incomplete ? "The run is incomplete: it was killed, still runs, or lost data."
-				 : NULL;
-}
 
 static void add_count(text_buffer *text, size_t count, size_t of, const char *noun)
 {
@@ -88,6 +69,8 @@ void trust_open(struct report *report)
 		document_say(&report->document, BLOCK_ALERT, "%s", ending);
 	else if (ending)
 		vector_push(&report->document.warnings, ending);
+	if (report->for_people && report->request->view->build == view_summary)
+		ending_add_stacks(report);
 	add_title(report);
 }
 

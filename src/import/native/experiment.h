@@ -99,6 +99,8 @@ struct thread {
 	uint64_t first_ticks, last_ticks;
 	uint64_t latest_call, latest_call_ticks; /* its path, and when it was entered */
 	uint64_t records, calls, polls, spans, own_ticks;
+	uint64_t latest_sample, latest_sample_ticks;
+	struct kept_record fault; /* the signal that it did not survive; else all zero */
 	uint32_t gaps;
 	bool ended, in_call, has_unplaced_time, has_free_sample, aborted, finalized;
 	enum thread_role role;
@@ -201,6 +203,7 @@ struct collector {
 	string_id host;
 	uint32_t launcher_rank, core_count;
 	const struct kept_record *outcome;
+	bool has_crash;
 	struct map kernel_names; /* (0, address) -> index into `own.kept` */
 	struct tick_clock clock;
 };
@@ -264,11 +267,14 @@ static inline string_id kept_text(struct tree *tree, const struct kept_record *r
 
 /* The steps of an import, in order. */
 struct error *survey_experiment(struct experiment *experiment);
-void leave_out_strays(struct experiment *experiment); /* during the survey */
+void leave_out_strays(struct experiment *experiment);		       /* during the survey */
+void survey_fault(struct thread *thread, const struct record *record); /* likewise */
+void forget_survived_fault(struct thread *thread); /* at the end of its stream */
 void set_clocks(struct experiment *experiment);
 struct error *build_tree(struct experiment *experiment);
 struct error *assign_ranks(struct experiment *experiment);
 void list_locations(struct experiment *experiment);
 struct error *define_groups(struct experiment *experiment);
 void judge_experiment(struct experiment *experiment);
+void find_first_failure(struct experiment *experiment); /* while judging */
 void provide_streams(struct trace *trace);

@@ -112,7 +112,7 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 		thread->first_ticks = MIN(thread->first_ticks, record->ticks);
 		thread->in_call = record->field[2];
 		if (thread->in_call)
-			use_path(thread, record->field[2]);
+			use_path(thread, thread->latest_call = record->field[2]);
 		break;
 	case RECORD_OFF_CPU:
 		use_path(thread, record->field[1]);
@@ -127,6 +127,9 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 			      record->field[0] ? thread_path_index(thread, record->field[0])
 					       : LOST_PATH,
 			      record->field);
+		break;
+	case RECORD_FAULT:
+		survey_fault(thread, record);
 		break;
 	case RECORD_EXEC_FAILED:
 		thread->ended = false;
@@ -199,6 +202,8 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 		thread->ended = false;
 	} else if (record->kind == RECORD_SAMPLE) {
 		struct path *path = use_path(thread, record->field[0]);
+		thread->latest_sample = record->field[0];
+		thread->latest_sample_ticks = record->ticks;
 		path->samples++;
 		path->cpu_us += record->field[1];
 		thread->has_free_sample |= !thread->in_call && !path->name;
@@ -238,6 +243,7 @@ static void survey_stream(struct thread *shared, const struct data_file *file)
 	}
 	thread.first_ticks = MIN(thread.first_ticks, thread.last_ticks);
 	thread.gaps = reader.gaps;
+	forget_survived_fault(&thread);
 	*shared = thread;
 }
 

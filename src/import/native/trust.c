@@ -29,43 +29,6 @@ static void count_work(struct experiment *experiment)
 	}
 }
 
-static bool has_failed(const struct collector *collector)
-{
-	return collector->outcome && (collector->outcome->field[1] || collector->outcome->field[2]);
-}
-
-/* The lower, the likelier that the thread brought the job down rather than went down with it. */
-static int innocence(const struct thread *thread)
-{
-	if (thread->aborted)
-		return 0;
-	if (!thread->process->origin->leads_rank)
-		return 3;
-	return thread->cut_short || !thread->finalized ? 1 : 2;
-}
-
-static void find_first_failure(struct experiment *experiment)
-{
-	struct run_facts *facts = &experiment->result->facts;
-	const struct thread *culprit = NULL;
-
-	vector_each(run, &experiment->runs) {
-		const struct thread *thread = run->threads[run->count - 1];
-		if (!has_failed(thread->process->collector) ||
-		    (thread->stream->thread && !thread->aborted))
-			continue;
-		if (!culprit || innocence(thread) < innocence(culprit) ||
-		    (innocence(thread) == innocence(culprit) && thread->end_ns < culprit->end_ns))
-			culprit = thread;
-	}
-	if (!culprit)
-		return;
-	facts->failed_rank = culprit->process->rank;
-	facts->exit_status = culprit->process->collector->outcome->field[1];
-	facts->fatal_signal = culprit->process->collector->outcome->field[2];
-	facts->incomplete |= facts->fatal_signal || culprit->aborted;
-}
-
 static void pass_on_notes(struct result *result, const struct thread *thread)
 {
 	vector_each(record, &thread->kept)
