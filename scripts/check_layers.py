@@ -35,7 +35,8 @@ USES: dict[str, list[str]] = {
     "report": ["analysis", "import"],
     "view": ["report"],
     "export": ["report"],
-    "cli": ["view", "export", "launch", "instrument"],
+    "debug": ["report", "launch"],
+    "cli": ["debug", "view", "export", "launch", "instrument"],
 }
 
 

@@ -136,3 +136,16 @@ struct error *option_integer(const char *name, const char *argument, long least,
 				 most, argument);
 	return NULL;
 }
+
+struct error *option_seconds(const char *name, const char *argument, uint64_t *ns)
+{
+	const double least = 0.1, most = 1e8;
+	char *end;
+	double seconds = strtod(argument, &end);
+
+	if (*end || !(seconds >= least && seconds <= most))
+		return error_new("--%s needs a number of seconds from %g up, not '%s'", name, least,
+				 argument);
+	*ns = (uint64_t)(seconds * NS_PER_SECOND);
+	return NULL;
+}

@@ -56,3 +56,6 @@ int verb_reject(const struct verb *verb, struct error *err);
 /* Reads a whole number within bounds; the error names the option. */
 struct error *option_integer(const char *name, const char *argument, long least, long most,
 			     long *value);
+
+/* The same for a time in seconds, which may have a fraction. */
+struct error *option_seconds(const char *name, const char *argument, uint64_t *ns);

@@ -15,6 +15,8 @@ enum {
 #define EXPERIMENT_DEBUG_SUFFIX ".debug" /* after that name, for its separate debug file */
 #define EXPERIMENT_STARTED "started"	 /* one byte per collector whose program has started */
 #define EXPERIMENT_FINISHED "finished"	 /* one byte per collector that has closed its file */
+#define EXPERIMENT_REQUESTS "requests"	 /* to the collectors of a running job */
+#define EXPERIMENT_HANG "hang.txt"	 /* what --hang-after has said */
 #define EXPERIMENT_RESULT "result"	 /* left by analysis */
 
 /* Names that start with a dot are what editors and copying tools leave behind. */

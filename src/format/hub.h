@@ -45,12 +45,14 @@ struct block_slot {
 	 */
 	_Atomic uint32_t blocking_path;
 	_Atomic uint64_t blocking_since;
+	_Atomic uint64_t progress_ticks; /* when an MPI call last began or ended in this block */
 };
 
 struct hub {
 	uint64_t cookie;
 	int32_t collector_pid;
 	uint32_t tick_source, sampler, rate_hz, timer_period_ns;
+	uint32_t watches_progress; /* for --hang-after */
 	_Atomic uint32_t closed, budget_spent;
 	_Atomic uint32_t process_count;
 	_Atomic uint32_t stopped_threads; /* gave up because no block came free */

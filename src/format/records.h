@@ -173,6 +173,9 @@ enum record_kind {
 	 * sent), the address at fault or else the sender (0: itself), 1 if it has no handler.
 	 */
 	RECORD_FAULT = 57,
+	/* From the collector: 1 if the job cannot end well after it; bytes: the verdict on a hang
+	 */
+	RECORD_HANG = 58,
 	RECORD_KERNEL_NAME = 59, /* from the collector: address; bytes: the function there */
 	/* The trace budget is spent: from here on, calls come summed as RECORD_POLLS and _COUNT. */
 	RECORD_TRACE_ENDS = 62,

@@ -171,9 +171,23 @@ struct hub *collector_hub(const struct collector *collector)
 	return collector->pool.hub;
 }
 
+const struct pool *collector_pool(const struct collector *collector)
+{
+	return &collector->pool;
+}
+
 void collector_note(struct collector *collector, const char *sentence)
 {
 	stream_writer_add(&collector->own, RECORD_NOTE, FIELDS(0), sentence, strlen(sentence));
+}
+
+void collector_note_hang(struct collector *collector, bool is_fatal, const char *verdict)
+{
+	stream_writer_add(&collector->own, RECORD_HANG, FIELDS(is_fatal), verdict,
+			  MIN(strlen(verdict), RECORD_BLOB_LIMIT));
+	/* The launcher may kill us as soon as another rank has ended. */
+	stream_writer_flush(&collector->own);
+	file_writer_flush(&collector->file);
 }
 
 /* A block can be decoded only from its start, so records seen before are passed over. */

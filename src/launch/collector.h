@@ -6,6 +6,7 @@
 #include "format/hub.h"
 #include "launch/claim.h"
 #include "launch/counting.h"
+#include "launch/pool.h"
 
 struct collector;
 
@@ -36,6 +37,7 @@ void collector_follow(struct collector *collector, pid_t program, bool is_bare);
 struct handover collector_handover(const struct collector *collector);
 
 struct hub *collector_hub(const struct collector *collector);
+const struct pool *collector_pool(const struct collector *collector);
 
 /*
  * Waits until the doorbell is no longer `seen` or a flush is due, then writes what is ready.
@@ -45,6 +47,9 @@ struct error *collector_serve(struct collector *collector, uint32_t seen);
 
 /* Adds a sentence for the report. */
 void collector_note(struct collector *collector, const char *sentence);
+
+/* Adds a RECORD_HANG. */
+void collector_note_hang(struct collector *collector, bool is_fatal, const char *verdict);
 
 /* Writes all that is left, and how the program ended. Errors are as in collector_serve(). */
 struct error *collector_end(struct collector *collector, int wait_status);

@@ -11,6 +11,7 @@
 #include "launch/child.h"
 #include "launch/claim.h"
 #include "launch/collector.h"
+#include "launch/inspect/lookout.h"
 #include "launch/program.h"
 
 /* More would hold the job's allocation while one core works. */
@@ -92,6 +93,7 @@ static struct error *prepare(struct run *run, char **command)
 		error_free(rate_problem);
 		return err;
 	}
+	collector_hub(run->collector)->watches_progress = run->options->hang_after_ns > 0;
 	collector_begin(run->collector, &run->claim, &run->place, trace_budget(run));
 	collector_count(run->collector, run->options->counters);
 
@@ -122,6 +124,9 @@ static int start_program(struct run *run, char **command)
 
 static int collect(struct run *run)
 {
+	scoped(lookout_release) struct lookout lookout = { run->options, &run->place,
+							   run->claim.directory, run->collector,
+							   child_pid() };
 	int wait_status = 0;
 
 	collector_follow(run->collector, child_pid(), run->obstacle);
@@ -134,6 +139,8 @@ static int collect(struct run *run)
 		run->could_not_write |= err != NULL;
 		if (err)
 			place_say_once(&run->place, err);
+		if (!ended)
+			lookout_serve(&lookout);
 	}
 	return wait_status;
 }

@@ -15,12 +15,20 @@ enum {
 
 struct counter_group;
 
+enum hang_ending {
+	END_NEVER,
+	END_ON_DEADLOCK,
+	END_ON_HANG
+};
+
 struct launch_options {
 	const struct counter_group *counters;
 	const char *directory; /* NULL for a new name */
 	uint32_t rate_hz;
 	uint32_t trace_budget_mib; /* for each collector; 0 for the default */
 	bool quiet;
+	uint64_t hang_after_ns; /* 0 if hangs are not watched for */
+	enum hang_ending hang_ending;
 };
 
 /* Returns the status to exit with. If the program died of a signal, this process dies of it too. */

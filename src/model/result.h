@@ -193,7 +193,7 @@ struct last_place {
 	node_id node;
 	uint32_t kind;	       /* enum last_place_kind */
 	uint32_t signal, code; /* that it met there, or 0; its si_code, or 0 if it was sent */
-	uint32_t reserved;
+	string_id hang;	       /* in the first row: what --hang-after found, if that is the cause */
 	uint64_t detail; /* the address at fault, or the pid of another process that sent it */
 };
 

@@ -77,7 +77,8 @@ const struct result_table result_tables[] = {
 	{ TABLE("resources", resources),
 	  { FIELD(REAL, resource_use, seconds), FIELD(REAL, resource_use, amount) } },
 	{ TABLE("last_places", last_places),
-	  { FIELD(LOCATION, last_place, location), FIELD(NODE, last_place, node) } },
+	  { FIELD(LOCATION, last_place, location), FIELD(NODE, last_place, node),
+	    FIELD(STRING, last_place, hang) } },
 	{ TABLE("warnings", warnings), { { FIELD_STRING, 0 } } },
 	{ "" }
 };

@@ -8,12 +8,19 @@
 #include "model/short_name.h"
 #include "report/stack_tree.h"
 
+static string_id fatal_hang(const struct result *result)
+{
+	return result->last_places.count ? result->last_places.items->hang : 0;
+}
+
 /* NULL if no thread is known to have failed. */
 static const struct last_place *place_of_failure(const struct result *result)
 {
 	bool failed = result->facts.fatal_signal || result->facts.exit_status;
 
-	return failed && result->last_places.count ? result->last_places.items : NULL;
+	return failed && !fatal_hang(result) && result->last_places.count
+		       ? result->last_places.items
+		       : NULL;
 }
 
 /* The innermost line outside the system's libraries, or ROOT_NODE. */
@@ -57,6 +64,9 @@ const char *ending_words(struct report *report)
 	const struct run_facts *facts = &result->facts;
 	scoped(vector_release) text_buffer text = { 0 };
 
+	if (fatal_hang(result))
+		return document_format(&report->document, "%s The run is incomplete.",
+				       report_text(report, fatal_hang(result)));
 	if (!facts->fatal_signal && !facts->exit_status)
 		return facts->incomplete
 			       ? "The run is incomplete: it was killed, still runs, or lost data."

@@ -156,8 +156,8 @@ static void add_notes(struct report *report)
 		add_sample_note(report);
 	add_error_note(report);
 	if (report->further_views && !report->on_page)
-		document_say(&report->document, BLOCK_NOTE, "More: tarry view, or tarry report --view %s",
-			     report->further_views);
+		document_say(&report->document, BLOCK_NOTE,
+			     "More: tarry view, or tarry report --view %s", report->further_views);
 }
 
 static void add_run_record(struct report *report)

@@ -1,18 +1,32 @@
+#include <string.h>
+
 #include "cli/front/counter_options.h"
 #include "launch/launch.h"
 
 enum {
 	OPTION_OUTPUT,
 	OPTION_QUIET,
+	OPTION_HANG_AFTER,
+	OPTION_END_ON,
 	OPTION_RATE,
 	OPTION_TRACE_BUDGET,
 	FIRST_COUNTER_OPTION
 };
 
+static const char *ending_name(size_t index)
+{
+	static const char *const names[] = { "deadlock", "hang", NULL };
+	return names[index];
+}
+
 static const struct option_row rows[] = {
 	[OPTION_OUTPUT] = { "output", 'o', "DIR",
 			    "the experiment directory, which must not exist yet" },
 	[OPTION_QUIET] = { "quiet", 'q', NULL, "say nothing, and leave the analysis for later" },
+	[OPTION_HANG_AFTER] = { "hang-after", 0, "SECONDS",
+				"explain a job that makes no progress that long" },
+	[OPTION_END_ON] = { "end-on", 0, "WHAT",
+			    "then end it, on a proven 'deadlock' or any 'hang'", ending_name },
 	[OPTION_RATE] = { "rate", 0, "HZ", "samples per CPU second and thread (250; up to 10000)" },
 	[OPTION_TRACE_BUDGET] = { "trace-budget", 0, "MIB",
 				  "data per rank after which calls are only summed" },
@@ -35,6 +49,15 @@ static struct error *set_option(size_t index, const char *argument)
 	case OPTION_QUIET:
 		options.quiet = true;
 		return NULL;
+	case OPTION_HANG_AFTER:
+		return option_seconds(rows[index].name, argument, &options.hang_after_ns);
+	case OPTION_END_ON:
+		for (size_t i = 0; ending_name(i); i++)
+			if (strcmp(argument, ending_name(i)) == 0) {
+				options.hang_ending = END_ON_DEADLOCK + i;
+				return NULL;
+			}
+		return error_new("--end-on takes 'deadlock' or 'hang', not '%s'", argument);
 	case OPTION_TRACE_BUDGET:
 		TRY(option_integer(rows[index].name, argument, 1, INT32_MAX, &number));
 		options.trace_budget_mib = number;
@@ -59,6 +82,8 @@ static int execute(int count, char **command)
 {
 	if (!count)
 		return verb_reject(&run_verb, error_new("no program to run"));
+	if (options.hang_ending && !options.hang_after_ns)
+		return verb_reject(&run_verb, error_new("--end-on needs --hang-after"));
 	if (counting.plan.timer_rate_hz)
 		options.rate_hz = counting.plan.timer_rate_hz;
 
@@ -81,6 +106,7 @@ const struct verb run_verb = {
 		    "srun tarry run -o before ./app\n"
 		    "tarry run mpirun -n 4 ./app\n"
 		    "tarry run -e cycles -e PAPI_L2_TCM@10000 ./app\n"
+		    "srun tarry run --hang-after 300 --end-on deadlock ./app\n"
 		    "tarry run --rate 2000 python3 script.py",
 	.operands_end_options = true,
 	.bad_usage_status = EXIT_OWN_FAILURE,

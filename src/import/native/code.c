@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "format/java.h"
 #include "import/code_frames.h"
+#include "import/libc_names.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
 #include "import/native/constructs.h"
@@ -21,8 +22,7 @@ enum {
 
 static enum module_kind classify(const char *file_name)
 {
-	if (starts_with(file_name, "libc.so") || starts_with(file_name, "libc-2.") ||
-	    starts_with(file_name, "libpthread"))
+	if (libc_is_library(file_name))
 		return MODULE_C_LIBRARY;
 	if (starts_with(file_name, "libtarry"))
 		return MODULE_TARRY;

@@ -183,6 +183,23 @@ static bool is_worth_placing(const struct thread *thread, uint32_t rank_count)
 	return !thread->stream->thread || thread->in_call || (rank_count == 1 && thread->cut_short);
 }
 
+/* A hang that the job could not survive is the failure, whoever was killed first. */
+static void tell_of_hangs(struct experiment *experiment)
+{
+	struct result *result = experiment->result;
+
+	vector_each(collector, &experiment->collectors)
+		vector_each(record, &collector->own.kept) {
+			if (record->kind != RECORD_HANG || !record->blob_size)
+				continue;
+			if (record->field[0] && result->last_places.count &&
+			    !result->last_places.items->hang)
+				result->last_places.items->hang = kept_text(&result->tree, record);
+			else
+				result_warn(result, "%.*s", (int)record->blob_size, record->blob);
+		}
+}
+
 void find_first_failure(struct experiment *experiment)
 {
 	struct result *result = experiment->result;
@@ -208,4 +225,5 @@ void find_first_failure(struct experiment *experiment)
 	}
 	if (!was_cut_short && !(culprit && has_crashed(culprit)))
 		result->last_places.count = 0;
+	tell_of_hangs(experiment);
 }

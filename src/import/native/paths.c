@@ -1,5 +1,6 @@
 /* Builds the calling-context tree from the threads' paths, less the frames that tell nothing. */
 #include "import/bounds.h"
+#include "import/libc_names.h"
 #include "import/mpi_names.h"
 #include "import/native/code.h"
 #include "import/native/constructs.h"
@@ -42,33 +43,6 @@ static const char *function_name(const struct builder *builder, const struct pat
 	const struct module *module = module_of(builder, path);
 	return frame_name(builder,
 			  module->frames.items[module->sites.items[path->site].first_frame]);
-}
-
-/* A stripped C library has no names for most of these. */
-static bool is_start_up(const struct module *module, const char *function)
-{
-	static const char *const names[] = {
-		"_start",
-		"__libc_start_main",
-		"__libc_start_main_impl",
-		"__libc_start_call_main",
-		"clone",
-		"__clone",
-		"__GI___clone",
-		"generic_start_main",
-		"clone3",
-		"__clone3",
-		"__GI___clone3",
-		"thread_start",
-		"start_thread",
-	};
-
-	if (module->kind != MODULE_C_LIBRARY)
-		return strcmp(function, "_start") == 0;
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcmp(function, names[i]) == 0)
-			return true;
-	return function[0] == '<';
 }
 
 /* A Java method stands under its caller, not under the JVM's ways of calling it. */
@@ -118,7 +92,8 @@ static void plan_code(struct builder *builder, const struct path *path, struct p
 	}
 	plan->outermost = parent->starting && (path->parent == ROOT_PATH || parent->frame);
 	plan->hidden =
-		module->kind == MODULE_TARRY || (parent->starting && is_start_up(module, function));
+		module->kind == MODULE_TARRY ||
+		(parent->starting && libc_starts_up(function, module->kind == MODULE_C_LIBRARY));
 	plan->starting = parent->starting && plan->hidden;
 }
 

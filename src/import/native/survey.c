@@ -162,6 +162,7 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_GRID:
 	case RECORD_NEIGHBOURS:
 	case RECORD_NOTE:
+	case RECORD_HANG:
 	case RECORD_COLLECTOR:
 	case RECORD_CLOCK:
 	case RECORD_OUTCOME:

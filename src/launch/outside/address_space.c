@@ -11,7 +11,6 @@
 #include "format/experiment.h"
 #include "launch/binaries.h"
 
-#define VDSO "[vdso]"
 #define MAPS_GOOD_FOR_NS (NS_PER_SECOND / 50)
 
 enum {
@@ -28,6 +27,7 @@ static void code_file_release(struct code_file *file)
 	if (!is_vdso(file))
 		mapped_file_release(&file->contents);
 	free(file->path);
+	free(file->alias);
 	free(file->index);
 }
 
@@ -93,8 +93,7 @@ void address_space_refresh(struct address_space *space)
 	}
 }
 
-/* The program headers, or none. */
-static size_t read_headers(const struct mapped_file *contents, const ElfW(Phdr) * *headers)
+size_t elf_read_headers(const struct mapped_file *contents, const ElfW(Phdr) * *headers)
 {
 	const ElfW(Ehdr) *elf = (const void *)contents->bytes;
 
@@ -110,7 +109,7 @@ static size_t read_headers(const struct mapped_file *contents, const ElfW(Phdr) 
 static bool find_bias(const struct code_file *file, uintptr_t *bias)
 {
 	const ElfW(Phdr) *headers = NULL;
-	size_t count = read_headers(&file->contents, &headers);
+	size_t count = elf_read_headers(&file->contents, &headers);
 
 	for (size_t i = 0; i < count; i++) {
 		const ElfW(Phdr) *segment = &headers[i];
@@ -132,8 +131,8 @@ static void read_file(struct address_space *space, struct code_file *file)
 	file->was_read = true;
 	/* The kernel gives every process the same vDSO. */
 	if (!is_vdso(file))
-		error_free(mapped_file_open(contents, file->path));
-	else if ((contents->bytes = (const void *)getauxval(AT_SYSINFO_EHDR)))
+		error_free(mapped_file_open(contents, file->alias ?: file->path));
+	else if (!contents->bytes && (contents->bytes = (const void *)getauxval(AT_SYSINFO_EHDR)))
 		contents->size = file->end - file->start;
 	if (!find_bias(file, &bias))
 		return;
@@ -155,10 +154,10 @@ struct code_file *address_space_find(struct address_space *space, uintptr_t addr
 	return NULL;
 }
 
-static size_t find_build_id(const struct mapped_file *contents, uint8_t *out)
+size_t elf_find_build_id(const struct mapped_file *contents, uint8_t *out)
 {
 	const ElfW(Phdr) *headers = NULL;
-	size_t count = read_headers(contents, &headers), size = 0;
+	size_t count = elf_read_headers(contents, &headers), size = 0;
 
 	for (size_t i = 0; i < count && !size; i++)
 		if (headers[i].p_type == PT_NOTE && headers[i].p_offset < contents->size)
@@ -175,7 +174,7 @@ void code_file_announce(const struct code_file *file, struct stream_writer *stre
 {
 	size_t length = strlen(file->path);
 	scoped(free_pointer) uint8_t *name = allocate(BUILD_ID_LIMIT + length + 1, 1);
-	size_t id_size = find_build_id(&file->contents, name);
+	size_t id_size = elf_find_build_id(&file->contents, name);
 	struct stat status = { 0 };
 
 	if (!is_vdso(file))
@@ -214,6 +213,8 @@ static bool read_memory(void *context, uintptr_t address, void *out, size_t size
 	struct view *view = context;
 	const struct snapshot *snapshot = view->snapshot;
 
+	if (snapshot->read && snapshot->read(snapshot->context, address, out, size))
+		return true;
 	memset(out, 0xff, size); /* what is missing must not look like the null that ends a stack */
 	if (copy_overlap(out, address, size, snapshot->stack,
 			 unwind_registers_sp(&snapshot->registers), snapshot->stack_size))
@@ -238,7 +239,7 @@ enum unwind_end address_space_unwind(struct address_space *space, const struct s
 	struct unwind_target target = { .read = read_memory,
 					.find_module = find_module,
 					.context = &view,
-					.lacks_red_zone = true };
+					.lacks_red_zone = !snapshot->read };
 
 	if (!space->cache)
 		space->cache = allocate(1, sizeof *space->cache);

@@ -6,9 +6,12 @@
 #include "format/file_writer.h"
 #include "unwind/unwind.h"
 
+#define VDSO "[vdso]"
+
 /* A file that is mapped as code. It is read when a stack first needs it. */
 struct code_file {
 	char *path;
+	char *alias; /* where its contents are, if no longer there; or NULL */
 	uintptr_t start, end, offset;
 	bool was_read, is_announced;
 	uint32_t id; /* 0 unless it is a sound ELF file */
@@ -30,6 +33,9 @@ struct snapshot {
 	struct unwind_registers registers;
 	const uint8_t *stack;
 	size_t stack_size;
+	/* Instead of the copy, for a process that stands still. It fails for a bad address. */
+	bool (*read)(void *context, uintptr_t address, void *out, size_t size);
+	void *context;
 };
 
 /* Reads the maps, if the process still has any and they were not read just now. */
@@ -41,6 +47,12 @@ enum unwind_end address_space_unwind(struct address_space *space, const struct s
 
 /* The ELF file at `address`, or NULL. Good until the next refresh. */
 struct code_file *address_space_find(struct address_space *space, uintptr_t address);
+
+/* The program headers of an ELF file, or none. */
+size_t elf_read_headers(const struct mapped_file *contents, const ElfW(Phdr) * *headers);
+
+/* Copies at most BUILD_ID_LIMIT bytes and returns their number. */
+size_t elf_find_build_id(const struct mapped_file *contents, uint8_t *out);
 
 /* Writes the file's RECORD_MODULE, and keeps a copy with the experiment. */
 void code_file_announce(const struct code_file *file, struct stream_writer *stream,

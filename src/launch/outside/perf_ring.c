@@ -67,7 +67,7 @@ static bool parse_sample(struct cursor record, struct perf_sample *sample)
 	sample->cpu_ns = cursor_unsigned(&record, 8);
 	if (cursor_unsigned(&record, 8) != PERF_SAMPLE_REGS_ABI_64)
 		return false;
-	*registers = (struct unwind_registers){ .interrupted = true };
+	sample->snapshot = (struct snapshot){ .registers.interrupted = true };
 	for (size_t i = 0; i < COUNT_OF(register_order); i++) {
 		unsigned number = register_order[i];
 		*(number == PC ? &registers->pc : &registers->value[number]) =

@@ -165,38 +165,24 @@ static enum standing judge_thread(struct outside_process *process, struct surrou
 	return THREAD_SAMPLED;
 }
 
-static void list_children(pid_t pid, pid_t tid, pid_list *children)
-{
-	scoped(vector_release) byte_vector text =
-		system_file_read("/proc/%d/task/%d/children", pid, tid);
-	char *rest = text.items;
-
-	for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10));)
-		vector_push(children, child);
-}
-
 /* Returns how many there are. */
 static size_t look_at_threads(struct outside_process *process, struct surroundings *around,
 			      pid_list *children)
 {
 	pid_t pid = process->space.pid;
-	scoped(free_pointer) char *path = text_format("/proc/%d/task", pid);
-	scoped(listing_release) DIR *listing = opendir(path);
+	scoped(vector_release) pid_list threads = { 0 };
 	scoped(map_release) struct map earlier = process->threads;
-	size_t count = 0;
 
 	process->threads = (struct map){ 0 };
-	for (struct dirent *entry; listing && (entry = readdir(listing));) {
-		pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (!tid)
-			continue;
-		count++;
-		list_children(pid, tid, children);
+	family_list_threads(pid, &threads);
+	for (size_t i = 0; i < threads.count; i++) {
+		pid_t tid = threads.items[i];
+		family_list_children(pid, tid, children);
 		if (process->kind >= PROCESS_PRELOADED)
 			*map_slot(&process->threads, tid, 0) =
 				judge_thread(process, around, tid, *map_slot(&earlier, tid, 0));
 	}
-	return count;
+	return threads.count;
 }
 
 /* Threads can come and go between two looks, but the process's clock has counted them. */

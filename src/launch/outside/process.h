@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/hub.h"
+#include "launch/inspect/family.h"
 #include "launch/outside/task.h"
 
 /* What all processes share. */
@@ -34,8 +35,6 @@ struct outside_process {
 	uint64_t ended_cpu_ns, missed_cpu_ns;
 	struct address_space space;
 };
-
-typedef VECTOR(pid_t) pid_list;
 
 /* Looks for new threads, and adds the children to the list. Returns false if it has ended. */
 bool process_look(struct outside_process *process, struct surroundings *around, pid_list *children);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/system_file.h"
+#include "launch/inspect/family.h"
 
 enum {
 	FRAME_LIMIT = 4096, /* more than fit into a copy of the stack */
@@ -154,11 +155,9 @@ static void record_samples(struct task *task, struct moment now)
 
 static bool is_asleep(const struct task *task)
 {
-	scoped(vector_release) byte_vector status =
-		system_file_read("/proc/%d/task/%d/stat", task->space->pid, task->tid);
-	const char *name_end = strrchr(status.items, ')');
+	char state = family_thread_state(task->space->pid, task->tid);
 
-	return name_end && name_end[1] && (name_end[2] == 'S' || name_end[2] == 'D');
+	return state == 'S' || state == 'D';
 }
 
 /*

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "runtime/mpi/objects.h"
+#include "runtime/mpi/notices.h"
 #include "runtime/mpi/table.h"
 
 enum {
@@ -17,7 +17,10 @@ struct site_binding {
 	struct binding binding;
 };
 
-static __thread const struct call *open_call __attribute__((tls_model("initial-exec")));
+static __thread struct {
+	const struct call_notice *open_call;
+	bool is_listed;
+} own __attribute__((tls_model("initial-exec")));
 
 static struct binding bind_site(const struct function *function, bool profiling, uintptr_t site)
 {
@@ -61,12 +64,34 @@ static struct thread *claim_after_abandoned_call(const struct call *call)
 {
 	struct thread *thread = current_thread;
 
-	if (call < open_call || !on_stack(thread, call) || !on_stack(thread, open_call))
+	if (&call->notice < own.open_call || !on_stack(thread, call) ||
+	    !on_stack(thread, own.open_call))
 		return NULL;
 	thread_reclaim(thread);
 	if (thread->call_path)
 		call_leave(thread, ticks_now());
 	return thread;
+}
+
+static ALWAYS_INLINE void post_notice(struct call *call)
+{
+	struct call_notice *notice = &call->notice;
+
+	if (unlikely(!own.is_listed)) {
+		own.is_listed = true;
+		notices_list_thread(&own.open_call);
+	}
+	notice->name = call->function->name.text;
+	notice->operations[0].kind = notice->operations[1].kind = OPERATION_NONE;
+	notice->handle_count = notice->needs_only_one = 0;
+	notice->polls = call_is(call, POLLS);
+	own.open_call = notice;
+}
+
+/* A poll that finds nothing is no progress. */
+static ALWAYS_INLINE void show_progress(struct thread *thread, uint64_t ticks)
+{
+	atomic_store_explicit(&thread->writer.slot->progress_ticks, ticks, memory_order_relaxed);
 }
 
 int call_intercept(struct call *call, void *_Atomic *next, bool profiling, uintptr_t site)
@@ -93,19 +118,26 @@ int call_intercept(struct call *call, void *_Atomic *next, bool profiling, uintp
 	if (unlikely(!thread) && !(thread = claim_after_abandoned_call(call)))
 		return call_forward(call);
 	call->thread = thread;
-	open_call = call;
+	post_notice(call);
 	call->path = call_path_from(thread, site, &function->name);
-	call->enter_ticks = ticks_now();
-	if (!call_is(call, POLLS))
-		call_enter(thread, call->path, call->enter_ticks);
+	call->notice.enter_ticks = ticks_now();
+	if (!call_is(call, POLLS)) {
+		call_enter(thread, call->path, call->notice.enter_ticks);
+		show_progress(thread, call->notice.enter_ticks);
+	}
 
 	int result = function->shape(call);
 
-	if (thread->call_path)
+	if (thread->call_path) {
 		call_leave(thread, call->leave_ticks);
-	else
-		poll_failed(thread, call->path, call->enter_ticks, call->leave_ticks);
-	open_call = NULL;
+		show_progress(thread, call->leave_ticks);
+	} else {
+		poll_failed(thread, call->path, call->notice.enter_ticks, call->leave_ticks);
+	}
+	own.open_call = NULL;
+	/* It may or may not have begun a message. */
+	if (unlikely(result))
+		board.counts_channels = false;
 	thread_release(thread);
 	return result;
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "format/notices.h"
 #include "runtime/core/calls.h"
 #include "runtime/mpi/library.h"
 
@@ -47,10 +48,11 @@ struct function {
 };
 
 struct call {
+	struct call_notice notice;
 	const struct function *function;
 	void *real;
 	struct thread *thread;
-	uint64_t enter_ticks, leave_ticks;
+	uint64_t leave_ticks;
 	uint32_t path;
 	mpi_word argument[1 + ARGUMENT_LIMIT]; /* the first is 0, for arguments that are absent */
 };
@@ -108,7 +110,7 @@ static ALWAYS_INLINE int call_run(struct call *call)
 static ALWAYS_INLINE void call_show(struct call *call)
 {
 	if (!call->thread->call_path)
-		call_enter(call->thread, call->path, call->enter_ticks);
+		call_enter(call->thread, call->path, call->notice.enter_ticks);
 }
 
 /* Says in the report that some of this process's messages are missing. */

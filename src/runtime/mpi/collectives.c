@@ -211,9 +211,12 @@ int shape_collective(struct call *call)
 		return call_run(call);
 
 	struct volume volume = volume_of(call, group);
-	uint32_t number =
-		unlikely(call_is(call, PERSISTENT)) ? persistent_group(call, group) : group->number;
+	uint32_t number = group->number, root = root_field(call, group);
+	enum collective_kind kind = kinds[call->function->variant];
+	if (unlikely(call_is(call, PERSISTENT)))
+		number = persistent_group(call, group);
+	else
+		notice_collective(call, &group->notice, kind, root);
 	return operation_run(call, RECORD_COLLECTIVE, RECORD_COLLECTIVE_START,
-			     FIELDS(number, kinds[call->function->variant], root_field(call, group),
-				    volume.sent, volume.received));
+			     FIELDS(number, kind, root, volume.sent, volume.received));
 }

@@ -93,6 +93,14 @@ static struct communicator *define(struct call *call, struct communicator *commu
 	communicator->id = hash_mix(origin, communicator->id);
 	communicator->number = members_define(call->thread, &communicator->members,
 					      communicator->id, communicator->remote_size);
+	communicator->notice = (struct group_notice){ communicator->id,
+						      communicator->number,
+						      communicator->size,
+						      communicator->remote_size,
+						      communicator->members.range_count,
+						      communicator->members.ranges };
+	if (communicator->entry.key == predefined(PREDEFINED_WORLD))
+		board.world_group = communicator->number;
 	return communicator_keep(call, communicator);
 }
 
@@ -182,6 +190,7 @@ int shape_create_communicator(struct call *call)
 
 	struct record_fields fields = FIELDS(parent->number, COLLECTIVE_MANAGEMENT);
 	uint64_t origin = next_child(parent);
+	notice_collective(call, &parent->notice, COLLECTIVE_MANAGEMENT, 0);
 	int result = operation_run(call, RECORD_COLLECTIVE, RECORD_COLLECTIVE_START, fields);
 	mpi_word handle = new_handle(call, result);
 	if (!handle)

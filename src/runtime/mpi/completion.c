@@ -84,6 +84,9 @@ int shape_complete(struct call *call)
 			HAS(call, handle) ? &ARGUMENT(call, handle) : POINTER(call, request)))
 		return call_run(call);
 	status_demand(call, batch.statuses);
+	call->notice.handles = batch.handles;
+	call->notice.handle_count = batch.count;
+	call->notice.needs_only_one = HAS(call, index);
 
 	int result = call_run(call);
 	if (unlikely(result)) {

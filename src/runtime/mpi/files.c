@@ -14,11 +14,13 @@ void file_record_access(struct call *call, enum request_kind kind, const int *st
 
 int shape_open_file(struct call *call)
 {
-	const struct communicator *communicator = call_communicator(call);
+	struct communicator *communicator = call_communicator(call);
 
-	if (communicator)
+	if (communicator) {
+		notice_collective(call, &communicator->notice, COLLECTIVE_MANAGEMENT, 0);
 		record(call->thread, RECORD_COLLECTIVE,
 		       FIELDS(communicator->number, COLLECTIVE_MANAGEMENT));
+	}
 	return call_run(call);
 }
 

@@ -3,11 +3,6 @@
 
 #include "runtime/mpi/call.h"
 
-struct rank_range {
-	uint32_t first, count;
-	int64_t stride;
-};
-
 /* All zero is empty. */
 struct members {
 	struct rank_range *ranges;

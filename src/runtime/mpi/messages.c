@@ -8,8 +8,7 @@
 static struct table matched_messages;
 
 /* Returns false if nothing will be sent: to MPI_PROC_NULL, or because MPI will refuse. */
-static ALWAYS_INLINE bool describe_send(const struct call *call,
-					const struct communicator *communicator,
+static ALWAYS_INLINE bool describe_send(struct call *call, const struct communicator *communicator,
 					struct record_fields *fields)
 {
 	int peer = INTEGER(call, peer), tag = INTEGER(call, tag);
@@ -23,10 +22,14 @@ static ALWAYS_INLINE bool describe_send(const struct call *call,
 		count *= INTEGER(call, partitions);
 	*fields = FIELDS(communicator->number, peer + 1u, tag + 1u, type_bytes(type, count),
 			 call->function->variant);
+	notice_message(call,
+		       call->function->variant == SEND_SYNCHRONOUS ? OPERATION_SYNCHRONOUS_SEND
+								   : OPERATION_SEND,
+		       fields);
 	return true;
 }
 
-static ALWAYS_INLINE bool describe_posting(const struct call *call,
+static ALWAYS_INLINE bool describe_posting(struct call *call,
 					   const struct communicator *communicator,
 					   struct record_fields *fields)
 {
@@ -36,6 +39,9 @@ static ALWAYS_INLINE bool describe_posting(const struct call *call,
 		return false;
 	*fields =
 		FIELDS(communicator->number, source < 0 ? 0 : source + 1u, tag < 0 ? 0 : tag + 1u);
+	notice_message(call,
+		       call->function->shape == shape_probe ? OPERATION_PROBE : OPERATION_RECEIVE,
+		       fields);
 	return true;
 }
 
@@ -184,6 +190,7 @@ static __attribute__((noinline)) void record_probed(struct call *call, const int
 	record(call->thread, RECORD_PROBE, fields);
 	if (HAS(call, message)) {
 		fields.value[3] = 0;
+		notice_message(call, OPERATION_RECEIVE, &fields);
 		request_track(call, &matched_messages, POINTER(call, message),
 			      request_start(call->thread, RECORD_RECEIVE_START, fields));
 	}
@@ -193,8 +200,11 @@ int shape_probe(struct call *call)
 {
 	struct status_space space = { 0 };
 	const int *status = status_demand(call, &space), *flag = POINTER(call, flag);
-	int result = call_run(call);
 
+	if (!flag || unlikely(board.counts_channels))
+		describe_posting(call, call_communicator(call), &(struct record_fields){ 0 });
+
+	int result = call_run(call);
 	if (!result && (!flag || *flag))
 		record_probed(call, status);
 	return result;

@@ -11,7 +11,8 @@ struct known_group {
 };
 
 __thread struct object_cache object_cache;
-static struct table communicators, groups;
+struct table communicators;
+static struct table groups;
 
 /* Call it before asking about a handle, so that a free in between voids the answer. */
 static void cache_refresh(void)

@@ -31,7 +31,10 @@ struct communicator {
 	_Atomic uint64_t children;
 	struct members members;
 	struct neighbours *neighbours; /* once they are needed */
+	struct group_notice notice;
 };
+
+extern struct table communicators __attribute__((visibility("hidden")));
 
 enum {
 	CACHED_OBJECT_BITS = 5

@@ -28,7 +28,7 @@ struct entry **request_choose(const struct call *call, struct entry **newest, co
 	     link = chain_find(&(*link)->next, handle)) {
 		const struct request *request = (const struct request *)*link;
 
-		if (request->born_ticks > call->enter_ticks)
+		if (request->born_ticks > call->notice.enter_ticks)
 			continue;
 		if (request->variable == variable)
 			return link;
@@ -42,9 +42,14 @@ int operation_run_unnumbered(struct call *call, enum request_kind kind)
 {
 	int result = call_run(call);
 
-	if (!result && HAS(call, request) && !call_is(call, PERSISTENT))
-		request_track(call, &requests, POINTER(call, request),
-			      (struct request_state){ .kind = kind });
+	if (result || !HAS(call, request) || call_is(call, PERSISTENT))
+		return result;
+
+	struct request *request = request_track(call, &requests, POINTER(call, request),
+						(struct request_state){ .kind = kind });
+	/* A message to or from MPI_PROC_NULL is complete at once. */
+	if (request && HAS(call, comm))
+		request->notice.is_active = false;
 	return result;
 }
 
@@ -58,6 +63,9 @@ static void start_persistent(struct call *call, mpi_word handle)
 	if (unlikely(request->state.kind != REQUEST_SILENT))
 		request_record_end(call, request->state, NULL);
 	request->state = request_start(call->thread, request->start_kind, request->start_fields);
+	request->notice.is_active = true;
+	if (request->start_kind != RECORD_COLLECTIVE_START)
+		notice_begin_message(&request->notice.operation, request->start_fields.value[3]);
 }
 
 /* MPI_Start may replace the handle, if the library still needs the old request. */
@@ -95,6 +103,7 @@ int shape_start(struct call *call)
 int shape_cancel(struct call *call)
 {
 	mpi.has_cancelled = true;
+	board.counts_channels = false;
 	return call_run(call);
 }
 

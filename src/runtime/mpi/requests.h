@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "runtime/mpi/notices.h"
 #include "runtime/mpi/status.h"
 #include "runtime/mpi/table.h"
 
@@ -27,6 +28,7 @@ struct request {
 	struct request_state state;
 	uint64_t born_ticks;
 	const void *variable; /* where the program received the handle */
+	struct request_notice notice;
 
 	/* What each start of a persistent request records; 0 in any other. */
 	enum record_kind start_kind;
@@ -66,6 +68,8 @@ static ALWAYS_INLINE struct request *request_track(struct call *call, struct tab
 		request->born_ticks = call->leave_ticks;
 		request->variable = variable;
 		request->start_kind = 0;
+		request->notice.operation.kind = OPERATION_OPAQUE;
+		request->notice.is_active = !call_is(call, PERSISTENT);
 		if (unlikely(!shard_insert(shard, &request->entry)))
 			free(take(&request));
 	}
@@ -90,6 +94,10 @@ static ALWAYS_INLINE int operation_start(struct call *call, enum record_kind sta
 	if (likely(!call_is(call, PERSISTENT)))
 		state = request_start(call->thread, start_kind, fields);
 	struct request *request = request_track(call, &requests, POINTER(call, request), state);
+	const struct operation *operation =
+		&call->notice.operations[start_kind == RECORD_RECEIVE_START];
+	if (likely(request && operation->kind))
+		request->notice.operation = *operation;
 	if (unlikely(call_is(call, PERSISTENT)) && request) {
 		request->start_kind = start_kind;
 		request->start_fields = fields;
@@ -128,10 +136,11 @@ static ALWAYS_INLINE struct request_state request_end(const struct call *call, s
 		struct request *request = (struct request *)*link;
 
 		if (unlikely(request->variable != variable ||
-			     request->born_ticks > call->enter_ticks))
+			     request->born_ticks > call->notice.enter_ticks))
 			request = (struct request *)*(link = request_choose(call, link, variable));
 		state = request->state;
 		request->state.kind = REQUEST_SILENT;
+		request->notice.is_active = false;
 		if (fate == FATE_FREED || (fate == FATE_COMPLETED && !request->start_kind)) {
 			shard_remove(shard, link)->next = shard->spare;
 			shard->spare = &request->entry;

@@ -24,6 +24,7 @@ int shape_create_window(struct call *call)
 		return call_run(call);
 
 	uint32_t number = communicator_derive_group(call, communicator), size = communicator->size;
+	notice_collective(call, &communicator->notice, COLLECTIVE_WINDOW_CREATE, 0);
 	record(call->thread, RECORD_COLLECTIVE, FIELDS(number, COLLECTIVE_WINDOW_CREATE));
 	int result = call_run(call);
 	if (result)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/mpi/objects.h"
+#include "runtime/mpi/notices.h"
 #include "runtime/mpi/shapes.h"
 
 enum {
@@ -87,6 +87,7 @@ bool world_introduce(struct thread *thread)
 		name_library(library);
 		record_with_text(thread, RECORD_RANK, FIELDS(rank, size, world_identity()),
 				 library);
+		notices_open(rank, size, world_identity());
 	}
 	mpi.Group_free(&group);
 	return true;
@@ -94,10 +95,13 @@ bool world_introduce(struct thread *thread)
 
 static void record_on_world(struct call *call, enum collective_kind kind)
 {
-	const struct communicator *world = communicator_find(call, predefined(PREDEFINED_WORLD));
+	struct communicator *world = communicator_find(call, predefined(PREDEFINED_WORLD));
 
-	if (world)
-		record(call->thread, RECORD_COLLECTIVE, FIELDS(world->number, kind));
+	if (!world)
+		return;
+	record(call->thread, RECORD_COLLECTIVE, FIELDS(world->number, kind));
+	if (kind == COLLECTIVE_FINALIZE)
+		notice_collective(call, &world->notice, kind, 0);
 }
 
 /* A session may have a thread level of its own. */
@@ -110,6 +114,7 @@ int shape_init(struct call *call)
 	if (result)
 		return result;
 	mpi.serial = !has_sessions && !mpi.Query_thread(&level) && level != mpi.abi.thread_multiple;
+	board.is_serial = mpi.serial;
 	record_on_world(call, COLLECTIVE_INIT);
 	return result;
 }
@@ -117,6 +122,7 @@ int shape_init(struct call *call)
 int shape_finalize(struct call *call)
 {
 	record_on_world(call, COLLECTIVE_FINALIZE);
+	board.has_begun_to_finalize = !has_sessions;
 
 	int result = call_run(call);
 	communicator_forget(predefined(PREDEFINED_WORLD));
@@ -141,7 +147,7 @@ static void replace_session(mpi_word old, mpi_word new)
 int shape_session_init(struct call *call)
 {
 	has_sessions = true;
-	mpi.serial = false;
+	board.is_serial = mpi.serial = false;
 
 	int result = call_run(call);
 	if (!result) {

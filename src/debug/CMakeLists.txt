@@ -1,0 +1,1 @@
+tarry_module(debug tarry_report tarry_launch)

@@ -1,0 +1,20 @@
+/* Whether the processes of one collector get anywhere. Looking stops none of them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "launch/pool.h"
+
+/* All zero before the first look. Times are on CLOCK_MONOTONIC. */
+struct progress {
+	uint64_t still_since_ns; /* no MPI call began or ended or, without MPI, no CPU was used */
+	uint64_t stuck_since_ns; /* the latest start of a long standstill or wait for a mutex, or 0
+				  */
+	uint64_t call_ticks, cpu_ns;
+	struct map lock_waits; /* (thread and holder, mutex) -> since when */
+};
+
+/* Long is more than `limit_ns`. */
+void progress_look(struct progress *progress, const struct pool *pool, pid_t program,
+		   uint64_t limit_ns);
