@@ -52,7 +52,6 @@ def cuda_launch() -> Iterator[Row]:
 
 
 def opencl_launch() -> Iterator[Row]:
-    """Most of the cost is the driver's, for the event and its times, which any tool needs."""
     library("libOpenCL.so")
     program = compile_program("opencl_launches", "-lOpenCL")
 

@@ -7,8 +7,8 @@ from typing import Iterator
 from bench.table import Row
 from bench.tools import error_of_mean, interleave, run, under
 
-CLASSES = 150
-ROUNDS = 12
+CLASSES = 60
+ROUNDS = 8
 
 # Generics, lambdas and streams, which keep javac's deepest recursions busy.
 SOURCE = """

@@ -5,6 +5,11 @@
 
 #include "runtime/core/threads.h"
 
+/* About a third of a microsecond. */
+enum {
+	TIGHT_TICKS = 50
+};
+
 /* A path's name must last, and a kernel's goes with the module that is unloaded. */
 struct work_name {
 	struct work_name *next;
@@ -18,7 +23,7 @@ static struct moment moment_now(const struct device_log *log)
 	struct moment best = { 0 };
 	uint64_t least = UINT64_MAX;
 
-	for (int i = 0; i < 3; i++) {
+	for (int i = 0; i < 4 && least > TIGHT_TICKS; i++) {
 		uint64_t before = ticks_now(), ns = clock_ns(log->clock),
 			 taken = ticks_now() - before;
 		if (taken < least) {
