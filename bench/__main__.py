@@ -11,6 +11,7 @@ import time
 from bench import rows_analysis, rows_binary, rows_gpu, rows_lammps, rows_mpi, rows_sampling
 from bench import rows_java
 from bench import rows_viewer
+from bench import rows_threads
 from bench.table import Benchmark, Row, Skip, markdown
 from bench.tools import BUILD, Failure
 
@@ -26,6 +27,10 @@ BENCHMARKS: list[Benchmark] = [
     rows_mpi.mpi_calls,
     rows_mpi.mpi_data,
     rows_mpi.memory,
+    rows_threads.openmp,
+    rows_threads.mutex,
+    rows_threads.tiny_things,
+    rows_threads.gromacs,
     rows_analysis.otf2,
     rows_analysis.native,
     rows_viewer.view_paths,

@@ -103,6 +103,17 @@ node_id task_site(struct tree *tree, node_id site)
 	return site;
 }
 
+node_id sleep_in(struct tree *tree, node_id wait, enum path_role role)
+{
+	struct frame frame = *node_frame(tree, wait);
+
+	if (role != PATH_HANDOVER + HANDOVER_CONDITION &&
+	    role != PATH_HANDOVER + HANDOVER_SEMAPHORE)
+		return ROOT_NODE;
+	frame.paradigm = PARADIGM_USER;
+	return tree_child(tree, node_parent(tree, wait), tree_frame(tree, frame));
+}
+
 node_id enclosing_task(const struct tree *tree, node_id node)
 {
 	for (node_id above = node; above; above = node_parent(tree, above))

@@ -33,5 +33,11 @@ enum call_role call_role_of_wait(enum path_role role);
  */
 node_id task_site(struct tree *tree, node_id site);
 
+/*
+ * A wait for a condition or semaphore that nobody ends is a sleep, as an idle thread's is. Returns
+ * the node for that, beside the wait's; 0 for other roles.
+ */
+node_id sleep_in(struct tree *tree, node_id wait, enum path_role role);
+
 /* The nearest task above a node or, without one, the node's parent. */
 node_id enclosing_task(const struct tree *tree, node_id node);

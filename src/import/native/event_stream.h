@@ -31,7 +31,9 @@ struct event_stream {
 	size_t overflow_delivered;
 
 	VECTOR(struct open_span) spans;
-	bool lacks_spans; /* records were lost, or the trace budget is spent */
+	uint64_t span_count, vain_spans_passed;
+	const struct path_target *sleep; /* the open wait, if it is a mere sleep */
+	bool lacks_spans;		 /* records were lost, or the trace budget is spent */
 
 	uint64_t group_number; /* the latest one that was looked up */
 	const struct membership *membership;
@@ -67,6 +69,13 @@ static ALWAYS_INLINE struct event *emit_on_leaving(struct event_stream *stream,
 
 	*event = (struct event){ .kind = kind };
 	return event;
+}
+
+/* Where a sample or time off the CPU at `place` belongs just now. */
+static inline node_id sampled_node(const struct event_stream *stream,
+				   const struct path_target *place)
+{
+	return place == stream->sleep ? place->sleep_node : place->node;
 }
 
 /* Takes the records from RECORD_SEND to RECORD_FILE_ACCESS, and ignores any other. */

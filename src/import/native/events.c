@@ -68,7 +68,7 @@ static void emit_sample(struct event_stream *stream, node_id node, uint64_t cpu_
 static void take_sample(struct event_stream *stream, const struct path_target *place,
 			uint64_t cpu_us)
 {
-	emit_sample(stream, place->node, cpu_us, place->sample_role);
+	emit_sample(stream, sampled_node(stream, place), cpu_us, place->sample_role);
 	if (!stream->depth && place->is_code)
 		stream->last_sampled = place->node;
 }
@@ -118,8 +118,8 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		break;
 	case RECORD_OFF_CPU:
 		advance_to(stream, ticks);
-		emit_off_cpu(stream, target(stream, field[1])->node, field[2] * 1000,
-			     field[3] * 1000);
+		emit_off_cpu(stream, sampled_node(stream, target(stream, field[1])),
+			     field[2] * 1000, field[3] * 1000);
 		break;
 	case RECORD_COUNT:
 		emit_count(stream, target(stream, field[0])->node, field[1], field[2]);
@@ -181,6 +181,7 @@ static void begin_thread(struct event_stream *stream)
 	stream->last_sampled = thread->unsampled_node;
 	stream->membership = NULL;
 	stream->lacks_spans = false;
+	stream->span_count = stream->vain_spans_passed = 0;
 	stream->latest_request = 0;
 	stream->older.count = 0;
 	map_release(&stream->older_indices);

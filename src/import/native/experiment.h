@@ -72,7 +72,8 @@ struct path_target {
 	uint8_t sample_role; /* enum sample_role */
 	uint8_t path_role;   /* enum path_role, if it is about threads; else 0 */
 	bool is_code;
-	node_id task_node; /* of a wait for a lock: the task that it lies in */
+	node_id sleep_node; /* of a wait that need not be answered: the same call as a mere sleep */
+	node_id task_node;  /* of a wait for a lock: the task that it lies in */
 };
 
 /* A thread's sleeps whose length in microseconds has the same number of bits. */
@@ -100,7 +101,10 @@ struct thread {
 	uint64_t latest_call, latest_call_ticks; /* its path, and when it was entered */
 	uint64_t records, calls, polls, spans, own_ticks;
 	uint64_t latest_sample, latest_sample_ticks;
-	struct kept_record fault; /* the signal that it did not survive; else all zero */
+	struct kept_record fault;    /* the signal that it did not survive; else all zero */
+	uint64_t span_count;	     /* of RECORD_SPAN_BEGIN */
+	VECTOR(uint64_t) vain_spans; /* the numbers, from 1, of waits that nobody ended */
+	bool in_leaf_span;
 	uint32_t gaps;
 	bool ended, in_call, has_unplaced_time, has_free_sample, aborted, finalized;
 	enum thread_role role;

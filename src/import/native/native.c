@@ -14,6 +14,7 @@ static void thread_release(struct thread *thread)
 	counts_free(thread->counts);
 	map_release(&thread->path_indices);
 	vector_release(&thread->kept);
+	vector_release(&thread->vain_spans);
 }
 
 static void process_release(struct process *process)

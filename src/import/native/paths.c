@@ -252,6 +252,7 @@ static void place_path(struct builder *builder, struct thread *thread, size_t in
 		target->node = tree_child(builder->tree, parent, plan->frame);
 		target->path_role = path->module;
 		target->call_role = call_role_of_wait(path->module);
+		target->sleep_node = sleep_in(builder->tree, target->node, path->module);
 		target->task_node = enclosing_task(builder->tree, target->node);
 	} else if (plan->frame) {
 		const char *name = frame_name(builder, plan->frame);

@@ -184,6 +184,10 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 static void survey_thread_record(struct thread *thread, enum record_kind kind,
 				 const uint64_t *field)
 {
+	if (kind == RECORD_SPAN_END && field[1] && thread->in_leaf_span)
+		vector_push(&thread->vain_spans, thread->span_count);
+	thread->in_leaf_span = kind == RECORD_SPAN_BEGIN;
+	thread->span_count += kind == RECORD_SPAN_BEGIN;
 	if (kind == RECORD_SPAN_END || kind == RECORD_JOIN || !field[1])
 		return;
 	use_path(thread, field[1]);
@@ -237,6 +241,9 @@ static void survey_stream(struct thread *shared, const struct data_file *file)
 		thread.last_ticks = MAX(thread.last_ticks, record.ticks);
 		thread.records++;
 	}
+	if (thread.in_leaf_span)
+		vector_push(&thread.vain_spans, thread.span_count);
+
 	const struct kept_record *begin = thread_find(&thread, RECORD_THREAD_BEGIN);
 	if (begin) {
 		thread.first_ticks = begin->ticks;

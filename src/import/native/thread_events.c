@@ -46,11 +46,26 @@ static void begin_span(struct event_stream *stream, const struct path_target *pl
 		is_wait ? place->call_role : kind == SPAN_RESUMED_TASK);
 }
 
+static void take_span(struct event_stream *stream, const uint64_t *field)
+{
+	const struct thread *thread = stream->thread;
+	const struct path_target *place = target(stream, field[1]);
+	uint64_t number = ++stream->span_count;
+	bool is_vain = stream->vain_spans_passed < thread->vain_spans.count &&
+		       thread->vain_spans.items[stream->vain_spans_passed] == number;
+
+	stream->vain_spans_passed += is_vain;
+	if (is_vain && place->sleep_node)
+		stream->sleep = place;
+	else
+		begin_span(stream, place, field[2], field[3]);
+}
+
 static void end_span(struct event_stream *stream, bool in_vain)
 {
 	const struct open_span *span = innermost(stream);
 
-	if (!span || span->is_team)
+	if (take(&stream->sleep) || !span || span->is_team)
 		return;
 	if (!in_vain && is_handover(span->place))
 		emit_with_object(stream, EVENT_AWAIT, span->place->node,
@@ -64,6 +79,7 @@ static void end_span(struct event_stream *stream, bool in_vain)
 
 void end_spans(struct event_stream *stream)
 {
+	stream->sleep = NULL;
 	while (stream->spans.count)
 		if (innermost(stream)->is_team)
 			stream->spans.count--;
@@ -129,7 +145,7 @@ void translate_thread_record(struct event_stream *stream, enum record_kind kind,
 	if (stream->lacks_spans || stream->depth)
 		return;
 	if (kind == RECORD_SPAN_BEGIN) {
-		begin_span(stream, target(stream, field[1]), field[2], field[3]);
+		take_span(stream, field);
 	} else if (kind == RECORD_SPAN_END) {
 		end_span(stream, field[1]);
 	} else if (kind == RECORD_SIGNAL) {
@@ -217,8 +233,12 @@ void begin_last_wait(struct event_stream *stream)
 	uint64_t since_ns = tick_clock_ns(&stream->clock, thread->last_sleep_ticks);
 
 	if (!thread->last_sleep_path || stream->depth || (span && span->waits) ||
-	    !(is_handover(wait) || wait->path_role == PATH_TASKWAIT))
+	    wait->path_role <= PATH_TASK)
 		return;
+	if (wait->sleep_node) {
+		stream->sleep = wait;
+		return;
+	}
 	stream->now = MAX(stream->now, MIN(since_ns, thread->end_ns));
 	begin_span(stream, wait, 0, SPAN_WAIT);
 }

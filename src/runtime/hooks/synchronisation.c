@@ -24,6 +24,15 @@ struct primitive {
 PRIMITIVE(pthread_mutex_lock, MUTEX, "pthread_mutex_trylock")
 PRIMITIVE(pthread_mutex_unlock, MUTEX, NULL)
 
+/* Libraries then wake their idle threads, which have not waited for anything that the program did.
+ */
+static atomic_bool is_exiting;
+
+__attribute__((destructor)) static void note_exit(void)
+{
+	is_exiting = true;
+}
+
 static ALWAYS_INLINE word_function *real_of(struct path_name *function)
 {
 	return hook_next(&function->code, function->text);
@@ -97,7 +106,8 @@ static __attribute__((noinline)) long await(const struct primitive *primitive, w
 		return result;
 	thread_reclaim(thread);
 	meeting_leave(object);
-	wait_end(thread, ticks_now(), UNCONTENDED_TICKS, (int)result && !is_barrier);
+	wait_end(thread, ticks_now(), UNCONTENDED_TICKS,
+		 ((int)result && !is_barrier) || is_exiting);
 	thread_release(thread);
 	return result;
 }

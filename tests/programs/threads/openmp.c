@@ -195,23 +195,27 @@ static void dependence(void)
 /* The master runs one task in the barrier, which is no waiting, and then waits for the other. */
 static void tasks_in_barrier(void)
 {
+	double begin = 0;
+
 #pragma omp parallel num_threads(2)
 	for (int i = 0; i < ROUNDS; i++) {
-		static double begin;
 		if (IS_WORKER) {
-#pragma omp task
+			await_turn(3 * i);
+#pragma omp task shared(begin)
 			{
 				turn++;
 				burn(0.01);
 				begin = wait_begins();
 				turn++;
 			}
-			await_turn(2 * i + 2);
+			await_turn(3 * i + 2);
 			culprit();
 		}
 #pragma omp barrier
-		if (!IS_WORKER)
+		if (!IS_WORKER) {
 			wait_ends(begin);
+			turn++;
+		}
 	}
 }
 
