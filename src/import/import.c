@@ -109,7 +109,7 @@ static struct error *read_input(const struct input_kind *kind, struct trace *tra
 					     : read_profile(kind, result, path, options);
 	uint64_t start = result->facts.start_unix_ns;
 
-	if (!failure)
+	if (!failure && !result->source_lines.count)
 		keep_source_lines(result, start ? start : timespec_ns(status->st_mtim), options);
 	progress_end();
 	return failure;

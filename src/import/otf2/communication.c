@@ -1,4 +1,5 @@
 /* Messages, collectives and file access. */
+#include "import/otf2/exact.h"
 #include "import/otf2/transcoder.h"
 
 static uint32_t own_rank(const struct transcoder *transcoder)
@@ -68,29 +69,29 @@ static OTF2_CallbackCode write_message(struct transcoder *transcoder, enum event
 static OTF2_CallbackCode on_send(EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef communicator,
 				 uint32_t tag, uint64_t bytes)
 {
-	return write_message(transcoder_at(context, time), EVENT_SEND, peer, communicator, tag,
-			     bytes, 0);
+	return write_message(transcoder_with(context, time, attributes), EVENT_SEND, peer,
+			     communicator, tag, bytes, 0);
 }
 
 static OTF2_CallbackCode on_send_start(EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef communicator,
 				       uint32_t tag, uint64_t bytes, uint64_t request)
 {
-	return write_message(transcoder_at(context, time), EVENT_SEND, peer, communicator, tag,
-			     bytes, request_id(request));
+	return write_message(transcoder_with(context, time, attributes), EVENT_SEND, peer,
+			     communicator, tag, bytes, request_id(request));
 }
 
 static OTF2_CallbackCode on_receive(EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef communicator,
 				    uint32_t tag, uint64_t bytes)
 {
-	return write_message(transcoder_at(context, time), EVENT_RECEIVE, peer, communicator, tag,
-			     bytes, 0);
+	return write_message(transcoder_with(context, time, attributes), EVENT_RECEIVE, peer,
+			     communicator, tag, bytes, 0);
 }
 
 static OTF2_CallbackCode on_receive_done(EVENT_PARAMETERS, uint32_t peer, OTF2_CommRef communicator,
 					 uint32_t tag, uint64_t bytes, uint64_t request)
 {
-	return write_message(transcoder_at(context, time), EVENT_RECEIVE, peer, communicator, tag,
-			     bytes, request_id(request));
+	return write_message(transcoder_with(context, time, attributes), EVENT_RECEIVE, peer,
+			     communicator, tag, bytes, request_id(request));
 }
 
 static OTF2_CallbackCode write_request(struct transcoder *transcoder, enum event_kind kind,
@@ -107,21 +108,23 @@ static OTF2_CallbackCode write_request(struct transcoder *transcoder, enum event
 
 static OTF2_CallbackCode on_send_done(EVENT_PARAMETERS, uint64_t request)
 {
-	return write_request(transcoder_at(context, time), EVENT_SEND_DONE, 0, request);
+	return write_request(transcoder_with(context, time, attributes), EVENT_SEND_DONE, 0,
+			     request);
 }
 
 static OTF2_CallbackCode on_receive_post(EVENT_PARAMETERS, uint64_t request)
 {
-	return write_request(transcoder_at(context, time), EVENT_RECEIVE_POST, 0, request);
+	return write_request(transcoder_with(context, time, attributes), EVENT_RECEIVE_POST, 0,
+			     request);
 }
 
 static OTF2_CallbackCode on_cancel(EVENT_PARAMETERS, uint64_t request)
 {
-	return write_request(transcoder_at(context, time), EVENT_REQUEST_DROP, REQUEST_CANCELLED,
-			     request);
+	return write_request(transcoder_with(context, time, attributes), EVENT_REQUEST_DROP,
+			     REQUEST_CANCELLED, request);
 }
 
-static enum collective_kind collective_kind(OTF2_CollectiveOp operation)
+enum collective_kind collective_kind_of(OTF2_CollectiveOp operation)
 {
 	switch (operation) {
 	case OTF2_COLLECTIVE_OP_BARRIER:
@@ -168,7 +171,7 @@ static OTF2_CallbackCode write_collective_end(struct transcoder *transcoder,
 {
 	const struct peers *peers = peers_in(transcoder, communicator);
 	struct event event = { .kind = EVENT_COLLECTIVE_END,
-			       .role = collective_kind(operation),
+			       .role = collective_kind_of(operation),
 			       .group = peers->group };
 
 	event.collective.root =
@@ -185,42 +188,44 @@ static OTF2_CallbackCode write_collective_end(struct transcoder *transcoder,
 
 static OTF2_CallbackCode on_collective_begin(EVENT_PARAMETERS)
 {
-	return write_collective_begin(transcoder_at(context, time), 0);
+	return write_collective_begin(transcoder_with(context, time, attributes), 0);
 }
 
 static OTF2_CallbackCode on_collective_start(EVENT_PARAMETERS, uint64_t request)
 {
-	return write_collective_begin(transcoder_at(context, time), request_id(request));
+	return write_collective_begin(transcoder_with(context, time, attributes),
+				      request_id(request));
 }
 
 static OTF2_CallbackCode on_collective_end(EVENT_PARAMETERS, OTF2_CollectiveOp operation,
 					   OTF2_CommRef communicator, uint32_t root, uint64_t sent,
 					   uint64_t received)
 {
-	return write_collective_end(transcoder_at(context, time), operation, communicator, root,
-				    sent, received, 0);
+	return write_collective_end(transcoder_with(context, time, attributes), operation,
+				    communicator, root, sent, received, 0);
 }
 
 static OTF2_CallbackCode on_collective_done(EVENT_PARAMETERS, OTF2_CollectiveOp operation,
 					    OTF2_CommRef communicator, uint32_t root, uint64_t sent,
 					    uint64_t received, uint64_t request)
 {
-	return write_collective_end(transcoder_at(context, time), operation, communicator, root,
-				    sent, received, request_id(request));
+	return write_collective_end(transcoder_with(context, time, attributes), operation,
+				    communicator, root, sent, received, request_id(request));
 }
 
 static OTF2_CallbackCode on_file_begin(EVENT_PARAMETERS, OTF2_IoHandleRef handle,
 				       OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags UNUSED,
 				       uint64_t wanted UNUSED, uint64_t operation)
 {
-	*map_slot(&transcoder_at(context, time)->file_operations, handle, operation) = mode;
+	*map_slot(&transcoder_with(context, time, attributes)->file_operations, handle, operation) =
+		mode;
 	return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_file_done(EVENT_PARAMETERS, OTF2_IoHandleRef handle, uint64_t bytes,
 				      uint64_t operation)
 {
-	struct transcoder *transcoder = transcoder_at(context, time);
+	struct transcoder *transcoder = transcoder_with(context, time, attributes);
 	const uint64_t *mode = map_find(&transcoder->file_operations, handle, operation);
 	struct event event = { .kind = EVENT_FILE_ACCESS };
 

@@ -14,6 +14,7 @@ struct otf2_trace {
 	VECTOR(struct transcoded_location) locations; /* by rank and thread */
 	VECTOR(struct transcoded_rank) ranks;	      /* those that have locations */
 	VECTOR(const struct taped_stream *) streams;  /* by the result's locations */
+	struct tape_place *exact; /* for all ranks, if tarry exported the trace */
 };
 
 struct work {
@@ -99,10 +100,12 @@ static struct error *publish_places(struct otf2_trace *otf2, struct tree *tree)
 	vector_each(rank, &otf2->ranks) {
 		if (rank->failure)
 			return take(&rank->failure);
-		rank->published = places_publish(&rank->places, tree, &frames);
+		if (!otf2->exact)
+			rank->published = places_publish(&rank->places, tree, &frames);
 		places_release(&rank->places);
 		for (size_t i = 0; i < rank->location_count; i++)
-			rank->locations[i].stream.places = rank->published;
+			rank->locations[i].stream.places =
+				otf2->exact ? otf2->exact : rank->published;
 		if (tree->nodes.count > NODE_LIMIT)
 			return too_many("call paths", NODE_LIMIT);
 	}
@@ -156,6 +159,26 @@ static void add_locations(struct trace *trace, struct otf2_trace *otf2,
 		}
 }
 
+/* Of a trace that tarry exported. Its result knows the locations, but not of damage since. */
+static void match_locations(struct trace *trace, struct otf2_trace *otf2)
+{
+	struct result *result = trace->result;
+
+	vector_extend(&otf2->streams, result->locations.count);
+	vector_each(read, &otf2->locations) {
+		if (read->definition->reference >= result->locations.count)
+			continue;
+		struct location *location = &result->locations.items[read->definition->reference];
+		otf2->streams.items[read->definition->reference] = &read->stream;
+		if (!has_flaw(read, FLAW_NO_DATA) && !has_flaw(read, FLAW_TRUNCATED))
+			continue;
+		location->cut_short = result->facts.incomplete = true;
+		location->end = MAX(location->begin,
+				    seconds(trace, read->last_ticks - MIN(trace->start_ticks,
+									  read->last_ticks)));
+	}
+}
+
 static void add_facts(struct trace *trace, const struct otf2_trace *otf2)
 {
 	struct result *result = trace->result;
@@ -194,7 +217,9 @@ static void add_warnings(struct result *result, const struct otf2_trace *otf2)
 		scoped(vector_release) rank_list ranks = { 0 };
 
 		vector_each(rank, &otf2->ranks)
-			for (size_t i = 0, count = has_data(rank) ? rank->location_count : 0;
+			for (size_t i = 0, count = has_data(rank) || otf2->exact
+							   ? rank->location_count
+							   : 0;
 			     i < count; i++)
 				if (has_flaw(&rank->locations[i], flaw))
 					vector_push(&ranks, rank->locations[i].definition->rank);
@@ -242,6 +267,7 @@ static void otf2_release(void *importer)
 	vector_release(&otf2->locations);
 	vector_release(&otf2->ranks);
 	vector_release(&otf2->streams);
+	free(otf2->exact);
 	tape_release(&otf2->tape);
 	free(otf2);
 }
@@ -260,20 +286,25 @@ struct error *otf2_import(struct trace *trace, const char *path,
 	TRY(tape_open(&otf2->tape));
 	TRY(archive_find(&archive, path));
 	TRY(read_definitions(trace, &archive, &definitions));
+	otf2->exact = exact_prepare(trace, &archive, &definitions);
 	list_ranks(otf2, &definitions);
 
 	struct work work = { { &archive, &definitions, trace, &otf2->tape,
-			       has_local_definitions(&archive, &definitions) },
+			       has_local_definitions(&archive, &definitions), otf2->exact },
 			     otf2 };
 	progress_begin("reading the trace", trace->event_estimate);
 	parallel_for(otf2->ranks.count, options->jobs, transcode, &work);
 	TRY(tape_check(&otf2->tape));
 	TRY(publish_places(otf2, &trace->result->tree));
-	if (!otf2->tape.size)
+	if (!otf2->tape.size && !otf2->exact)
 		return error_new("%s has no events that can be read: look for them in %s/",
 				 archive.anchor, archive.stem);
-	add_locations(trace, otf2, &definitions);
-	add_facts(trace, otf2);
+	if (otf2->exact) {
+		match_locations(trace, otf2);
+	} else {
+		add_locations(trace, otf2, &definitions);
+		add_facts(trace, otf2);
+	}
 	add_warnings(trace->result, otf2);
 	return NULL;
 }

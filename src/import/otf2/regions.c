@@ -159,6 +159,10 @@ void write_in_call(struct transcoder *transcoder, struct event *event)
 {
 	bool homeless = unlikely(!transcoder->entered_count);
 
+	if (transcoder->shared->exact) {
+		exact_write(transcoder, event);
+		return;
+	}
 	event->ticks = transcoder->now;
 	if (homeless)
 		tape_enter(&transcoder->writer, event->ticks,

@@ -27,16 +27,20 @@ static OTF2_CallbackCode on_flush(EVENT_PARAMETERS, OTF2_TimeStamp until)
 	return OTF2_CALLBACK_SUCCESS;
 }
 
-static OTF2_EvtReaderCallbacks *make_callbacks(void)
+static OTF2_EvtReaderCallbacks *make_callbacks(bool exact)
 {
 	OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
 
 	HANDLE(Unknown, on_unknown);
 	HANDLE(MeasurementOnOff, on_pause);
 	HANDLE(BufferFlush, on_flush);
+	handle_communication(callbacks);
+	if (exact) {
+		handle_exactly(callbacks);
+		return callbacks;
+	}
 	handle_regions(callbacks);
 	handle_threads(callbacks);
-	handle_communication(callbacks);
 	handle_one_sided(callbacks);
 	return callbacks;
 }
@@ -62,7 +66,7 @@ static bool read_local_definitions(const struct archive *archive, OTF2_Reader *r
 static uint64_t read_events(struct transcoder *transcoder, OTF2_Reader *reader,
 			    OTF2_EvtReader *file, uint64_t limit)
 {
-	OTF2_EvtReaderCallbacks *callbacks = make_callbacks();
+	OTF2_EvtReaderCallbacks *callbacks = make_callbacks(transcoder->shared->exact);
 	OTF2_ErrorCode code = OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, transcoder);
 	uint64_t total = 0;
 
@@ -109,7 +113,7 @@ static void read_location(struct transcoder *transcoder, OTF2_Reader *reader)
 	/* Asking a whole file for one more shows that it ends where it says. */
 	if (read_events(transcoder, reader, file, count + whole) != count || !whole)
 		note_flaw(transcoder, FLAW_TRUNCATED);
-	else if (transcoder->stack.count)
+	else if (transcoder->stack.count && !transcoder->shared->exact)
 		note_flaw(transcoder, FLAW_LEFT_OPEN);
 	OTF2_Reader_CloseEvtReader(reader, file);
 }

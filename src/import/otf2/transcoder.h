@@ -45,7 +45,12 @@ struct transcoding {
 	const struct trace *trace;
 	struct tape *tape;
 	bool has_local_definitions;
+	const struct tape_place *exact; /* by node, if tarry exported the trace; see exact.h */
 };
+
+/* If tarry exported the trace, gives it the tree, locations and facts, and returns the places. */
+struct tape_place *exact_prepare(struct trace *trace, const struct archive *archive,
+				 struct definitions *all);
 
 void transcode_rank(const struct transcoding *transcoding, struct transcoded_rank *rank);
 
@@ -112,8 +117,9 @@ struct transcoder {
 	place_id base; /* the parent of its outermost regions */
 	VECTOR(struct open_region) stack;
 	uint32_t entered_count;
-	struct peers peers;    /* the latest that were looked up */
-	uint64_t latest_epoch; /* a hash of the latest step of one, and its call */
+	struct peers peers;		      /* the latest that were looked up */
+	uint64_t latest_epoch;		      /* a hash of the latest step of one, and its call */
+	const OTF2_AttributeList *attributes; /* of the event in hand, after transcoder_with() */
 	struct tape_writer writer;
 };
 
@@ -128,6 +134,10 @@ void handle_regions(OTF2_EvtReaderCallbacks *callbacks);
 void handle_threads(OTF2_EvtReaderCallbacks *callbacks);
 void handle_communication(OTF2_EvtReaderCallbacks *callbacks);
 void handle_one_sided(OTF2_EvtReaderCallbacks *callbacks);
+void handle_exactly(OTF2_EvtReaderCallbacks *callbacks);
+
+/* Writes an event of a trace that tarry exported, as its attributes amend it. */
+void exact_write(struct transcoder *transcoder, struct event *event);
 
 /* Leaves all that is open but the outermost `kept`. */
 void close_regions(struct transcoder *transcoder, size_t kept);
@@ -162,6 +172,14 @@ static ALWAYS_INLINE struct transcoder *transcoder_at(void *context, OTF2_TimeSt
 	if (unlikely(!transcoder->location.events++))
 		transcoder->location.first_ticks = transcoder->now;
 	return transcoder;
+}
+
+/* The same, for records whose attributes may matter. */
+static ALWAYS_INLINE struct transcoder *transcoder_with(void *context, OTF2_TimeStamp time,
+							const OTF2_AttributeList *attributes)
+{
+	((struct transcoder *)context)->attributes = attributes;
+	return transcoder_at(context, time);
 }
 
 struct peers look_up_peers(struct transcoder *transcoder, OTF2_CommRef reference);
