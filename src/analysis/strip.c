@@ -25,14 +25,15 @@ void strips_start(struct study *study)
 		observer->start(observer->self, study->location_count);
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct track *track = &study->tracks[id];
-		for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-			track->strips[layer] = (struct strip){
-				.merger.layer = layer,
-				.budget = budget_of(study, id, layer),
-				.lifetime = track->end - MIN(track->begin, track->end),
-				.location = id,
-				.observer = observer,
-			};
+		uint64_t lifetime = track->end - MIN(track->begin, track->end);
+		for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+			size_t budget = budget_of(study, id, layer);
+			track->strips[layer] = (struct strip){ .merger.layer = layer,
+							       .budget = budget,
+							       .first_grain = lifetime / budget + 1,
+							       .location = id,
+							       .observer = observer };
+		}
 	}
 }
 
@@ -40,7 +41,7 @@ void strips_start(struct study *study)
 static void coarsen(struct strip *strip)
 {
 	struct merger *merger = &strip->merger;
-	uint64_t grain = MAX(2 * merger->grain, strip->lifetime / strip->budget + 1);
+	uint64_t grain = MAX(2 * merger->grain, strip->first_grain);
 	struct stretch done;
 	size_t count = 0;
 

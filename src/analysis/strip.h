@@ -11,7 +11,7 @@ struct strip {
 	struct merger merger;
 	VECTOR(struct stretch) kept;
 	size_t budget;
-	uint64_t lifetime;
+	uint64_t first_grain; /* once the budget is spent */
 	location_id location;
 	const struct stretch_observer *observer; /* or NULL */
 };

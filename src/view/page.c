@@ -14,7 +14,7 @@
 #define ASSET(symbol, name, path)                                                               \
 	__asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol ":\n" \
 		".incbin \"" path "\"\n.byte 0\n.popsection");                                  \
-	extern const char symbol[];
+	extern const char(symbol)[];
 #include "view/assets.def"
 #undef ASSET
 

@@ -291,9 +291,11 @@ def test_the_matrix_tells_who_sent_to_whom(user, relay_page):
 
 
 def test_a_chain_of_waits_leads_to_its_cause(user, relay_page):
-    user.open(relay_page, "view=timeline&ranks=2")
+    user.open(relay_page, "view=top-down&search=MPI_Recv")
+    user.press(Keys.UP, Keys.DOWN)
+    node = user.evaluate("""return (await import("tarry/state.js")).state.node""")
+    user.open(relay_page, f"view=timeline&ranks=2&longest={node}")
     assert user.pixels_of(".lanes canvas", "waiting") > 1000
-    user.press("w")
     assert "for rank 1 (late sender)" in user.text(".callout")
     user.press("c")
     assert "holds up rank 2" in user.text(".callout")
@@ -303,6 +305,19 @@ def test_a_chain_of_waits_leads_to_its_cause(user, relay_page):
     assert "holds up rank 1" in user.text(".callout")
     assert "dawdle" in user.texts(".path li")
     assert "on the critical path" in user.texts(".tag")
+
+
+def test_keys_move_through_the_timeline(user, relay_page):
+    def in_sight():
+        return user.text(".status").split(" in sight")[0]
+
+    user.open(relay_page, "view=timeline&from=0.1&to=0.9")
+    user.press("+", "+")
+    assert in_sight() == "200 ms"
+    user.press("0")
+    longest = user.texts(".gauge b")[0]
+    user.press("w")
+    assert f"It waits {longest} for" in user.text(".callout")
 
 
 def zoom_into_calls(user, address):

@@ -69,6 +69,29 @@ TEST(a_late_sender_shows_in_every_layer)
 	}
 }
 
+TEST(a_wait_for_a_device_runs_from_the_start_of_its_call)
+{
+	scoped(script_free) struct script *s = script_new(1, 2);
+	uint64_t ticks = 300 * s->trace.ticks_per_second / 1000000;
+	node_id call = sketch_path(&s->result, "main/sync"),
+		work = sketch_path(&s->result, "kernel");
+
+	s->result.locations.items[1].kind = LOCATION_DEVICE_STREAM;
+	script_work(s, 1, "kernel", 400);
+	script_work(s, 0, "main/solve", 100);
+	script_call(s, 0, "main/sync", 410,
+		    { .kind = EVENT_DEVICE_WAIT,
+		      .role = 1,
+		      .node = call,
+		      .stall = { 1, work, ticks } });
+	script_analyze(s);
+
+	LAYER(waits, &s->result.spans, 0, DEVICE_WAITS);
+	assert_span(&waits, 0, 100, 400);
+	vector_each(wait, &waits)
+		assert_int_equal(wait->partner, 1);
+}
+
 TEST(samples_keep_their_order_between_calls)
 {
 	SCRIPT(1);
@@ -195,6 +218,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_late_sender_shows_in_every_layer),
+		cmocka_unit_test(a_wait_for_a_device_runs_from_the_start_of_its_call),
 		cmocka_unit_test(samples_keep_their_order_between_calls),
 		cmocka_unit_test(a_long_run_is_merged_but_keeps_its_proportions_and_long_waits),
 		cmocka_unit_test(a_narrow_window_has_single_events),
