@@ -6,6 +6,15 @@
 
 #include "runtime/core/waits.h"
 
+static ALWAYS_INLINE void release_if_claimed(struct thread **thread)
+{
+	if (*thread)
+		thread_release(*thread);
+}
+
+/* Declares a thread, or NULL, that is released as its scope ends. */
+#define CLAIMED scoped(release_if_claimed) struct thread *
+
 enum omp_frame {
 	OMP_BARRIER,
 	OMP_IMPLICIT_BARRIER,
@@ -85,3 +94,29 @@ void lock_wait_end(struct thread *thread);
 
 /* `is_done` if the lock is free already, and may have been taken. */
 void lock_release(struct thread *thread, enum omp_frame frame, uint64_t lock, bool is_done);
+
+/* The same three for hooks, which have claimed nothing. The first returns whether it recorded. */
+static ALWAYS_INLINE bool before_acquiring(enum omp_frame frame, uint64_t lock)
+{
+	CLAIMED thread = claim_outside_waits();
+
+	if (thread)
+		lock_wait_begin(thread, frame, lock);
+	return thread;
+}
+
+static ALWAYS_INLINE void after_acquiring(void)
+{
+	CLAIMED thread = thread_claim();
+
+	if (thread)
+		lock_wait_end(thread);
+}
+
+static ALWAYS_INLINE void before_releasing(enum omp_frame frame, uint64_t lock)
+{
+	CLAIMED thread = claim_outside_waits();
+
+	if (thread)
+		lock_release(thread, frame, lock, false);
+}

@@ -1,4 +1,4 @@
-/* Hooks on the entry points that Clang and Intel's compilers call. They only announce. */
+/* Hooks on the entry points that Clang and Intel's compilers call. They fill the gaps in OMPT. */
 #include "runtime/core/hook.h"
 #include "runtime/omp/ompt.h"
 #include "runtime/signal/arch.h"
@@ -77,4 +77,37 @@ EXPORTED void __kmpc_omp_task_begin_if0(const struct location *location, int32_t
 	announced.stack_end = (uintptr_t)__builtin_dwarf_cfa();
 	((__typeof__(&__kmpc_omp_task_begin_if0))runtime->real[REAL___kmpc_omp_task_begin_if0])(
 		location, thread, task);
+}
+
+typedef void iteration_function(const struct location *location, int32_t thread,
+				const void *vector);
+
+/* If OMPT is not ours, no thread is in a team. */
+static bool is_in_team(void)
+{
+	return current_thread && current_thread->span && current_thread->span->root;
+}
+
+/* These two are never tail calls, since `vector` lies in their caller's frame. */
+EXPORTED void __kmpc_doacross_wait(const struct location *location, int32_t thread,
+				   const void *vector)
+{
+	struct omp_runtime *runtime =
+		omp_runtime_at(INTERFACE_LLVM, __builtin_return_address(0), true);
+	bool is_recorded = is_in_team() && before_acquiring(OMP_ORDERED, 0);
+
+	((iteration_function *)runtime->real[REAL___kmpc_doacross_wait])(location, thread, vector);
+	if (is_recorded)
+		after_acquiring();
+}
+
+EXPORTED void __kmpc_doacross_post(const struct location *location, int32_t thread,
+				   const void *vector)
+{
+	struct omp_runtime *runtime =
+		omp_runtime_at(INTERFACE_LLVM, __builtin_return_address(0), true);
+
+	if (is_in_team())
+		before_releasing(OMP_END_ORDERED, 0);
+	((iteration_function *)runtime->real[REAL___kmpc_doacross_post])(location, thread, vector);
 }

@@ -14,14 +14,6 @@ struct code_range {
 static ompt_get_task_info *get_task_info;
 static struct code_range lock_test, nest_lock_test;
 
-static void release(struct thread **thread)
-{
-	if (*thread)
-		thread_release(*thread);
-}
-
-#define CLAIMED scoped(release) struct thread *
-
 static struct construct announced_or(const void *return_address, bool is_region)
 {
 	if (announced.construct.code && announced.is_region == is_region)
@@ -242,12 +234,8 @@ static bool only_tries(enum ompt_mutex kind, uintptr_t caller)
 static void on_mutex_acquire(enum ompt_mutex kind, unsigned hint UNUSED, unsigned variety UNUSED,
 			     uint64_t lock, const void *return_address UNUSED)
 {
-	CLAIMED thread = only_tries(kind, (uintptr_t)__builtin_return_address(0))
-				 ? NULL
-				 : claim_outside_waits();
-
-	if (thread)
-		lock_wait_begin(thread, frame_of_lock(kind), lock);
+	if (!only_tries(kind, (uintptr_t)__builtin_return_address(0)))
+		before_acquiring(frame_of_lock(kind), lock);
 }
 
 static void on_mutex_acquired(int kind UNUSED, uint64_t lock, const void *return_address UNUSED)

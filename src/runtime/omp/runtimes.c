@@ -25,13 +25,8 @@ static const struct {
 };
 
 static const char *const function_names[] = {
-#define OWN(name) #name,
-#define FORK OWN
-#define WAIT(name, ...) OWN(name)
-#define ACQUIRE WAIT
-#define RELEASE WAIT
-#define LOCK_ROUTINES(set, unset, frame) OWN(set) OWN(unset)
-#include "runtime/omp/functions.def"
+#define EACH(name) #name,
+#include "runtime/omp/each_function.h"
 };
 
 struct module_search {

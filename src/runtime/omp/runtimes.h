@@ -7,19 +7,8 @@
 #include "runtime/signal/state.h"
 
 enum omp_function {
-#define OWN(name) REAL_##name,
-#define FORK OWN
-#define WAIT(name, ...) OWN(name)
-#define ACQUIRE WAIT
-#define RELEASE WAIT
-#define LOCK_ROUTINES(set, unset, frame) OWN(set) OWN(unset)
-#include "runtime/omp/functions.def"
-#undef OWN
-#undef FORK
-#undef WAIT
-#undef ACQUIRE
-#undef RELEASE
-#undef LOCK_ROUTINES
+#define EACH(name) REAL_##name,
+#include "runtime/omp/each_function.h"
 	OMP_FUNCTION_COUNT
 };
 

@@ -105,6 +105,46 @@ static void ordered(void)
 	}
 }
 
+static void doacross(void)
+{
+#pragma omp parallel num_threads(2)
+	for (int i = 0; i < ROUNDS; i++) {
+#pragma omp for ordered(1) schedule(static, 1)
+		for (int j = 0; j < 2; j++) {
+			double begin = wait_begins();
+#pragma omp ordered depend(sink : j - 1)
+			if (j)
+				wait_ends(begin);
+			else
+				culprit();
+#pragma omp ordered depend(source)
+		}
+	}
+}
+
+void GOMP_parallel_start(void (*body)(void *), void *data, unsigned threads);
+void GOMP_parallel_end(void);
+
+FRAME static void old_body(void *begin)
+{
+	if (IS_WORKER)
+		culprit();
+	else
+		*(double *)begin = wait_begins();
+}
+
+/* What GCC before 4.9 made of a region. */
+static void old_interface(void)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+		double begin = 0;
+		GOMP_parallel_start(old_body, &begin, 2);
+		old_body(&begin);
+		GOMP_parallel_end();
+		wait_ends(begin);
+	}
+}
+
 static void lock(void)
 {
 	omp_lock_t lock;
@@ -320,7 +360,7 @@ static void forks_inside(void)
 }
 
 PLAY_ONE_OF(SCENE(barrier), SCENE(closing_barrier), SCENE(loop_barrier), SCENE(nested),
-	    SCENE(critical), SCENE(ordered), SCENE(lock), SCENE(nest_lock), SCENE(failed_test),
-	    SCENE(taskwait), SCENE(taskgroup), SCENE(dependence), SCENE(tasks_in_barrier),
-	    SCENE(serial_code), SCENE(changing_teams), SCENE(recursion), SCENE(tiny_things),
-	    SCENE(outlasts_the_budget), SCENE(forks_inside))
+	    SCENE(critical), SCENE(ordered), SCENE(doacross), SCENE(old_interface), SCENE(lock),
+	    SCENE(nest_lock), SCENE(failed_test), SCENE(taskwait), SCENE(taskgroup),
+	    SCENE(dependence), SCENE(tasks_in_barrier), SCENE(serial_code), SCENE(changing_teams),
+	    SCENE(recursion), SCENE(tiny_things), SCENE(outlasts_the_budget), SCENE(forks_inside))
