@@ -6,7 +6,6 @@
 #include "analysis/imbalance.h"
 #include "analysis/logical_clock.h"
 #include "analysis/profile.h"
-#include "analysis/stalls.h"
 #include "analysis/waits.h"
 #include "base/parallel.h"
 #include "base/progress.h"
@@ -119,7 +118,6 @@ static void spread_times(struct study *study, const struct path_part *path)
 		scoped(spread_release) struct spread whole, on_path = { 0 };
 		spread_build(&whole, study, &track->usages, &track->samples, track, NULL);
 		profile_count(study, track, &whole);
-		stalls_publish(study, id, &whole);
 		if (!path)
 			continue;
 		spread_build(&on_path, study, &path[id].usages, &path[id].samples, track, &whole);
@@ -179,10 +177,8 @@ static struct error *run_passes(struct study *study)
 	ledger_publish(&attempt.ledger);
 	holds_place_idle_threads(study);
 	spread_times(study, path);
-	if (path) {
+	if (path)
 		count_imbalance(study);
-		stalls_divert_critical_path(study);
-	}
 	critical_path_release(path, study->location_count);
 	return spill_error(&study->spill);
 }

@@ -109,8 +109,10 @@ static struct error *check_at_most(const char *what, double seconds, const char 
 static struct error *check_totals(const struct result *result)
 {
 	double waiting = quantity_total(result, quantity_derived(QUANTITY_WAITING), &everything);
-	double idling = quantity_total(result, quantity_of_metric(result, METRIC_IDLE_THREADS),
-				       &everything);
+	double idling =
+		quantity_total(result, quantity_of_metric(result, METRIC_IDLE_THREADS),
+			       &everything) +
+		quantity_total(result, quantity_of_metric(result, METRIC_GPU_IDLE), &everything);
 	double linked = 0, blamed = 0;
 
 	vector_each(link, &result->wait_links)

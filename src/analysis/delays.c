@@ -276,7 +276,7 @@ static void charge_hold(struct delays *delays, const struct wait *wait, struct w
 	measure_spans(delays, wait, window);
 	double total = find_excesses(delays, wait) + delays->cause.waited;
 	double ticks = wait->waiter == NO_LOCATION ? total * wait->sharers : wait->ticks;
-	cost_of(delays, wait->origin)->direct = kind->delay == METRIC_NONE ? 0 : ticks;
+	cost_of(delays, wait->origin)->direct = ticks;
 	share_costs(delays, wait, total, 0);
 	if (kind->idleness && total > 0)
 		charge_idleness(delays, wait, ticks / total);
@@ -306,24 +306,46 @@ static void charge_wait(struct delays *delays, const struct wait *wait)
 
 typedef KEYED(struct blame) blame_table;
 
+/* Work in a timeline may be that of a queue which the location waited for. */
+static location_id runner_of(const struct study *study, location_id location, node_id node)
+{
+	const struct usage *own = table_find(&study->tracks[location].usages, node, 0);
+	uint32_t rank = study->result->locations.items[location].rank;
+	uint64_t most = 0;
+
+	if (!own || own->visits)
+		return location;
+	for (location_id id = study->rank_starts[rank]; id < study->rank_starts[rank + 1]; id++) {
+		const struct usage *usage = table_find(&study->tracks[id].usages, node, 0);
+		if (usage && usage->ticks > most &&
+		    study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM) {
+			most = usage->ticks;
+			location = id;
+		}
+	}
+	return location;
+}
+
 static void publish_charge(struct delays *delays, blame_table *blames, const struct charge *row,
 			   struct share share)
 {
+	struct study *study = delays->study;
 	const struct origin *origin = &delays->ledger->origins.items[row->origin];
 	const struct wait_kind_row *kind = &wait_kinds[origin->kind];
-	struct track *track = &delays->study->tracks[row->location];
+	location_id cause =
+		share.node ? runner_of(study, row->location, share.node) : row->location;
 
 	if (share.node != ROOT_NODE) {
-		track_count(track, kind->delay, share.node, row->direct * share.fraction);
-		track_count(track, kind->long_term_delay, share.node,
+		track_count(&study->tracks[cause], kind->delay, share.node,
+			    row->direct * share.fraction);
+		track_count(&study->tracks[cause], kind->long_term_delay, share.node,
 			    row->long_term * share.fraction);
-		track_count(track, kind->idleness, share.node, row->idleness * share.fraction);
+		track_count(&study->tracks[row->location], kind->idleness, share.node,
+			    row->idleness * share.fraction);
 	}
-	table_row(blames, map_pair(row->location, row->origin), share.node,
-		  (struct blame){ kind->idleness ?: kind->metric, origin->node, row->location,
-				  share.node })
-		->seconds +=
-		study_seconds(delays->study, (row->direct + row->long_term) * share.fraction);
+	table_row(blames, map_pair(cause, row->origin), share.node,
+		  (struct blame){ kind->idleness ?: kind->metric, origin->node, cause, share.node })
+		->seconds += study_seconds(study, (row->direct + row->long_term) * share.fraction);
 }
 
 static void publish(struct delays *delays)
@@ -388,7 +410,8 @@ static void follow(struct delays *delays, const struct wait *wait)
 		return;
 	}
 	const struct window *window = spool_read(&delays->ledger->windows, --delays->windows_left);
-	if (explained && (wait->ticks || window->cause_span))
+	if (explained && wait_kinds[kind].delay != METRIC_NONE &&
+	    (wait->ticks || window->cause_span))
 		charge_hold(delays, wait, *window);
 }
 

@@ -63,7 +63,8 @@ static bool reader_refill(struct reader *reader)
 static uint64_t turn_of(const struct event *event)
 {
 	const uint32_t dependent = 1 << EVENT_LEAVE | 1 << EVENT_TEAM_BEGIN | 1 << EVENT_JOIN |
-				   1 << EVENT_TASK_BEGIN | 1 << EVENT_AWAIT;
+				   1 << EVENT_TASK_BEGIN | 1 << EVENT_AWAIT |
+				   1 << EVENT_DEVICE_WAIT | 1 << EVENT_WORK_BEGIN;
 
 	return event->ticks << 1 | (dependent >> event->kind % 32 & 1);
 }
@@ -91,7 +92,7 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 	location_id first = study->rank_starts[rank];
 	size_t count = study->rank_starts[rank + 1] - first;
 	scoped(free_pointer) struct reader **readers = allocate(count, sizeof *readers);
-	struct household *household = household_start(study);
+	struct household *household = household_start(study, rank);
 	scoped(vector_release) time_heap heap = { 0 };
 
 	for (uint32_t i = 0; i < count; i++)

@@ -133,7 +133,7 @@ static void say_if_balanced(struct inquiry *inquiry)
 	if ((inquiry->ranks < 2 && saving <= 0) || !result->facts.calls || result->facts.incomplete)
 		return;
 	bool balanced = saving < JITTER * inquiry->wall;
-	if (balanced && inquiry->findings.count)
+	if (balanced && inquiry->savings.total > 0)
 		return; /* it would contradict the imbalance that was found */
 	buffer_add_text(
 		&text,
@@ -214,6 +214,7 @@ static void say_if_mostly_asleep(struct inquiry *inquiry)
 static void examine_waits(struct inquiry *inquiry)
 {
 	inquiry->short_of_cores = is_short_of_cores(inquiry);
+	find_device_stalls(inquiry);
 	find_contention(inquiry);
 	find_imbalances(inquiry);
 	find_stragglers(inquiry);
@@ -285,10 +286,9 @@ finding_list findings_make(const struct result *result, const struct selection *
 		examine_profile(&inquiry);
 	else
 		examine_waits(&inquiry);
-	if (!has_much_to_gain(&inquiry))
+	if (!has_much_to_gain(&inquiry) && !inquiry.is_bound_by_devices)
 		say_where_time_goes(&inquiry);
 	say_if_mostly_asleep(&inquiry);
-	find_device_stalls(&inquiry);
 	vector_sort(&inquiry.findings, compare_findings);
 	free(inquiry.idle_workers);
 	tally_release(&inquiry.savings);

@@ -66,12 +66,26 @@ static node_id add_largest_part(text_buffer *text, const struct inquiry *inquiry
 	return node;
 }
 
+/* Several devices may be idle at once, but the host's code takes its time only once. */
+static double host_time_in_pauses(const struct inquiry *inquiry, const struct worst_rank *idle)
+{
+	struct cell_span pauses = result_cells(inquiry->result, METRIC_GPU_IDLE);
+	struct cell_span times = result_cells(inquiry->result, METRIC_TIME);
+	double time = 0;
+
+	vector_each(pause, &pauses)
+		if (tally_of(&idle->by_location, pause->location) > 0 &&
+		    tally_of(&idle->by_node, pause->node) > 0)
+			time += cells_advance_to(&times, pause);
+	return MIN(idle->by_node.total, time);
+}
+
 static void find_idle_device(struct inquiry *inquiry)
 {
 	scoped(worst_rank_release) struct worst_rank idle =
 		find_worst_rank(inquiry, METRIC_GPU_IDLE);
 	scoped(vector_release) text_buffer text = { 0 };
-	struct finding finding = { "idle GPU", .saving = idle.by_node.total };
+	struct finding finding = { "idle GPU", .saving = host_time_in_pauses(inquiry, &idle) };
 
 	if (finding.saving <= 0)
 		return;
@@ -79,7 +93,7 @@ static void find_idle_device(struct inquiry *inquiry)
 		buffer_add_format(&text, "The GPU of rank %u", idle.rank);
 	else
 		buffer_add_text(&text, "The GPU");
-	buffer_add_format(&text, " has no work for %s", seconds_text(finding.saving).text);
+	buffer_add_format(&text, " has no work for %s", seconds_text(idle.by_node.total).text);
 	finding.cause_node =
 		add_largest_part(&text, inquiry, &idle.by_node, "while the host is in");
 	add_finding(inquiry, finding, &text, "Launching its work without those pauses");
@@ -114,8 +128,8 @@ static void find_awaited_work(struct inquiry *inquiry)
 	buffer_add_text(&text, ". It waits longest in ");
 	add_call(&text, inquiry, finding.waiting_node);
 	buffer_add_text(&text, ".");
-	finding.text = text_copy(buffer_text(&text));
-	vector_push(&inquiry->findings, finding);
+	keep_finding(inquiry, finding, &text);
+	inquiry->is_bound_by_devices = true;
 }
 
 void find_device_stalls(struct inquiry *inquiry)

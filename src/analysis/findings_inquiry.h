@@ -34,6 +34,7 @@ struct inquiry {
 	struct tally savings;  /* of the findings so far, by their culprits */
 	double wall;
 	bool short_of_cores; /* so that one thread may be late with no more work than another */
+	bool is_bound_by_devices;
 	finding_list findings;
 };
 

@@ -196,7 +196,8 @@ void add_grievance(const struct search *search, const struct grievance *grievanc
 	struct inquiry *inquiry = search->inquiry;
 	const struct culprit *largest = grievance->culprits.items[0];
 
-	if (largest->node && tally_of(&inquiry->savings, largest->node) >= finding.saving / 2)
+	if (finding.saving <= LEAST_SAVING * inquiry->wall ||
+	    (largest->node && tally_of(&inquiry->savings, largest->node) >= finding.saving / 2))
 		return;
 	vector_each(culprit, &grievance->culprits)
 		tally_add(&inquiry->savings, (*culprit)->node,

@@ -66,15 +66,15 @@ void handovers_release(struct household *household)
 	table_release(&household->older_gates);
 }
 
-static void write_hold(struct tracker *tracker, node_id node, struct call call, struct step hold)
+void write_hold(struct tracker *tracker, node_id node, struct call call, struct step hold)
 {
 	steps_append(tracker->track,
 		     (struct step){ STEP_CALL, CALL_HELD, .node = node, .call = call });
 	steps_append(tracker->track, hold);
 }
 
-static struct step hold_step(enum wait_kind kind, struct moment cause, uint64_t cause_span,
-			     uint64_t own_span)
+struct step hold_step(enum wait_kind kind, struct moment cause, uint64_t cause_span,
+		      uint64_t own_span)
 {
 	return (struct step){ STEP_HOLD, kind, .cause = cause.location,
 			      .hold = { cause.position, cause_span, own_span } };
@@ -89,7 +89,7 @@ void note_dependency(struct tracker *tracker, enum wait_kind kind, node_id node,
 }
 
 /* A call of MPI waits only once, for its partner, whatever it does meanwhile. */
-static bool may_be_held(const struct tracker *tracker)
+bool may_be_held(const struct tracker *tracker)
 {
 	const struct tree *tree = &tracker->study->result->tree;
 
@@ -100,11 +100,6 @@ static bool may_be_held(const struct tracker *tracker)
 			return paradigm == PARADIGM_USER && depth < tracker->stack.count;
 	}
 	return is_in_call(tracker);
-}
-
-static bool holds_up(const struct tracker *tracker, struct moment cause)
-{
-	return cause.ticks > tracker->now && cause.location != tracker->id;
 }
 
 static void spend_held(struct tracker *tracker, uint64_t since, uint64_t until, struct step hold)

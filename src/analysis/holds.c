@@ -59,7 +59,7 @@ void holds_see(struct wait_finder *finder, struct matcher *matcher, const struct
 	if (treatment < WAIT_SYNCHRONISES)
 		return;
 	ledger_log(finder->ledger, &wait, (struct window){ hold.cause_span, hold.own_span });
-	if (wait.ticks)
+	if (wait.ticks && !is_by_proxy(kind))
 		points_add(&finder->study->tracks[wait.waiter].points,
 			   (struct point){ wait.mark, wait.ticks, 0, lane->node, NO_LOCATION,
 					   ++matcher->latest_sync, INVOLVES_PARTNER_ALONE });

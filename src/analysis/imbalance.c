@@ -99,16 +99,23 @@ static void comparison_release(struct comparison *comparison)
 	vector_release(&comparison->critical_units);
 }
 
+/* The work of devices is shared by ranks, however many queues it is in. */
 static void sum_over_locations(struct comparison *comparison)
 {
 	const struct study *study = comparison->study;
+	scoped(free_pointer) double *queue_busy =
+		allocate(comparison->tree->nodes.count, sizeof *queue_busy);
 	size_t actors = 0;
 
 	for (location_id id = 0; id < study->location_count; id++) {
 		bool counts = shares_work(comparison, id);
+		bool is_queue = study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM;
 		actors += counts;
 		vector_each(amount, &study->tracks[id].amounts) {
 			node_id unit = unit_of(comparison, amount->node);
+			if (is_queue)
+				queue_busy[unit] +=
+					signed_value(comparison, comparison->busy_sign, amount);
 			if (counts)
 				comparison->mean_busy[unit] +=
 					signed_value(comparison, comparison->busy_sign, amount);
@@ -118,6 +125,7 @@ static void sum_over_locations(struct comparison *comparison)
 	}
 	for (node_id unit = 0; unit < comparison->tree->nodes.count; unit++) {
 		comparison->mean_busy[unit] /= MAX(actors, 1);
+		comparison->mean_busy[unit] += queue_busy[unit] / study->rank_count;
 		comparison->path_length += comparison->critical[unit];
 		if (comparison->critical[unit] > 0)
 			vector_push(&comparison->critical_units, unit);

@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/wait_kinds.h"
+#include "model/device_model.h"
 
 static void count_call(struct track *track, const struct usage *usage)
 {
@@ -90,9 +91,19 @@ static metric_id part_of_time(const struct study *study, node_id node)
 		return METRIC_OPENMP_TIME;
 	case PARADIGM_PTHREAD:
 		return METRIC_PTHREAD_TIME;
+	case PARADIGM_GPU_CALL:
+		return device_metrics_of(&study->result->tree, node).whole;
 	default:
 		return METRIC_COMPUTATION;
 	}
+}
+
+/* The metric that those of a device's model divide at such a frame. */
+static metric_id device_parent_metric(const struct frame *frame)
+{
+	return frame->paradigm == PARADIGM_GPU_CALL   ? METRIC_TIME
+	       : frame->paradigm == PARADIGM_GPU_WORK ? METRIC_GPU_TIME
+						      : METRIC_NONE;
 }
 
 static void count_derived(const struct study *study, struct track *track, struct amount amount)
@@ -101,6 +112,10 @@ static void count_derived(const struct study *study, struct track *track, struct
 
 	if (amount.metric == METRIC_TIME)
 		track_count(track, part_of_time(study, node), node, amount.value);
+	if (amount.metric == device_parent_metric(node_frame(&study->result->tree, node))) {
+		metric_id part = device_metrics_of(&study->result->tree, node).part;
+		track_count(track, part, node, part == METRIC_NONE ? 0 : amount.value);
+	}
 	if (amount.metric == METRIC_TEAM_MANAGEMENT) {
 		track_count(track, part_of_time(study, node), node, -amount.value);
 		track_count(track, METRIC_OPENMP_TIME, node, amount.value);

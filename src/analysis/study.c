@@ -61,8 +61,6 @@ static void track_release(struct track *track)
 	table_release(&track->usages);
 	table_release(&track->samples);
 	table_release(&track->sends);
-	table_release(&track->device_waits);
-	vector_release(&track->device_pauses);
 	table_release(&track->amounts);
 }
 

@@ -67,18 +67,6 @@ struct amount {
 typedef KEYED(struct usage) usage_table;
 typedef KEYED(struct sample_sum) sample_table;
 
-/* One call path's waits for one kind of work in one queue of a device. */
-struct device_wait_sum {
-	node_id call, work;
-	location_id queue;
-	uint64_t count, ticks;
-};
-
-/* A device had no work, and got the next from this location. */
-struct device_pause {
-	uint64_t begin, ticks;
-};
-
 /* A sample between calls, or a measured time off the CPU that ends at `ticks`. */
 struct timed_sample {
 	uint32_t role; /* enum sample_role */
@@ -107,8 +95,6 @@ struct track {
 	usage_table usages;
 	sample_table samples;
 	KEYED(struct send_sum) sends;
-	KEYED(struct device_wait_sum) device_waits;
-	VECTOR(struct device_pause) device_pauses;
 	KEYED(struct amount) amounts;
 	double sample_period_ns; /* the mean */
 	double unaccounted_ns;	 /* of its life: neither CPU time, nor measured off the CPU */

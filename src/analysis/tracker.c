@@ -1,6 +1,5 @@
 #include "analysis/naps.h"
 #include "analysis/spread.h"
-#include "analysis/stalls.h"
 #include "analysis/tracking.h"
 
 enum {
@@ -218,6 +217,18 @@ void tracker_pass(struct tracker *tracker, node_id node, uint64_t ticks)
 	tracker->latest_call = node;
 }
 
+void tracker_spend_as(struct tracker *tracker, activity_id activity, uint64_t ticks)
+{
+	struct track *track = tracker->track;
+
+	usage_of(track, activity); /* shortcuts sum the timeline by usage */
+	struct usage *usage = &track->usages.items[innermost(tracker)->usage];
+	usage->ticks += ticks;
+	tracker->now += ticks;
+	draw_until(tracker, usage->guess, METRIC_TIME, tracker->now);
+	timeline_add_slice(&track->timeline, activity, ticks);
+}
+
 void tracker_run_inside(struct tracker *tracker, node_id node)
 {
 	tracker->latest_call = node | SEGMENT_INSIDE;
@@ -263,6 +274,10 @@ static ALWAYS_INLINE void leave(struct tracker *tracker, uint64_t ticks)
 		teams_end_idling(tracker, ticks);
 	struct open_region *region = &tracker->stack.items[--tracker->stack.count];
 	depart(tracker, region->usage, ticks);
+	if (unlikely(tracker->launch_depth > tracker->stack.count)) {
+		tracker->launch = present_moment(tracker);
+		tracker->launch_depth = 0;
+	}
 	if (unlikely(joins_world(region)))
 		leave_world_call(tracker, region);
 	else if (unlikely(region->role == CALL_PROBE) && !region->call_step &&
@@ -392,19 +407,6 @@ static void take_count(struct tracker *tracker, const struct event *event)
 		track_count(tracker->track, event->count.metric, event->node, event->count.amount);
 }
 
-/* The parts of a call's wait for a device are drawn one after another from its start. */
-static void take_stall(struct tracker *tracker, const struct event *event)
-{
-	struct strip *strip = &tracker->track->strips[LAYER_DEVICE_WAITS];
-	uint64_t begin = MAX(tracker->now, strip_end(strip));
-
-	stalls_take(tracker->study, tracker->track, event);
-	if (event->kind == EVENT_DEVICE_WAIT && !tracker->study->options->classic)
-		strip_add(strip,
-			  (struct stretch){ false, METRIC_GPU_WAIT, event->node, event->stall.cause,
-					    1, begin, begin + event->stall.ticks });
-}
-
 static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event *event)
 {
 	if (event->kind == EVENT_ENTER)
@@ -425,8 +427,8 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 		teams_take(tracker, event);
 	else if (event->kind == EVENT_SIGNAL || event->kind == EVENT_AWAIT)
 		handovers_take(tracker, event);
-	else if (event->kind == EVENT_DEVICE_WAIT || event->kind == EVENT_DEVICE_IDLE)
-		take_stall(tracker, event);
+	else if (event->kind >= EVENT_LAUNCH && event->kind <= EVENT_WORK_END)
+		queues_take(tracker, event);
 }
 
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count)
@@ -476,7 +478,7 @@ struct tracker *tracker_start(struct household *household, location_id id)
 	spool_init(&track->steps, &study->spill, sizeof(struct step));
 	track->steps.file = brief_file(location->rank);
 	vector_push(&tracker->stack, (struct open_region){ usage_of(track, ROOT_NODE) });
-	vector_push(&household->trackers, tracker);
+	household->trackers.items[id - household->first] = tracker;
 	return tracker;
 }
 
@@ -501,11 +503,13 @@ static void tracker_finish(struct tracker *tracker)
 	free(tracker);
 }
 
-struct household *household_start(struct study *study)
+struct household *household_start(struct study *study, uint32_t rank)
 {
 	struct household *household = allocate(1, sizeof *household);
 
 	household->study = study;
+	household->first = study->rank_starts[rank];
+	vector_extend(&household->trackers, study->rank_starts[rank + 1] - household->first);
 	household->writer.trace = study->trace;
 	return household;
 }
@@ -518,5 +522,6 @@ void household_finish(struct household *household)
 	step_writer_release(&household->writer);
 	teams_release(household);
 	handovers_release(household);
+	queues_release(household);
 	free(household);
 }

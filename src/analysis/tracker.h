@@ -7,7 +7,7 @@
 struct household;
 struct tracker;
 
-struct household *household_start(struct study *study);
+struct household *household_start(struct study *study, uint32_t rank);
 
 /* Runs each tracker on to its track's `end`, and frees them all. */
 void household_finish(struct household *household);

@@ -1,4 +1,4 @@
-/* What the files that follow a location's events share: tracker.c, teams.c and handovers.c. */
+/* What the files that follow a location's events share: tracker.c and those named below. */
 #pragma once
 
 #include "analysis/tracker.h"
@@ -43,15 +43,22 @@ struct attendance {
 };
 
 struct seat;
+struct device;
 struct gate;
 typedef KEYED(struct gate) gate_table;
 
 struct household {
 	struct study *study;
 	struct step_writer writer;
-	VECTOR(struct tracker *) trackers;
-	struct map teams; /* (0, object) -> struct team *, from fork to join */
+	location_id first;
+	VECTOR(struct tracker *) trackers; /* by location, less `first`; NULL until it starts */
+	struct map teams;		   /* (0, object) -> struct team *, from fork to join */
 	gate_table gates, older_gates;
+
+	KEYED(struct device) devices;
+	struct tracker *latest_launcher;
+	struct moment last_work_end;
+	usage_table borrowed; /* empty between uses */
 };
 
 struct tracker {
@@ -77,6 +84,9 @@ struct tracker {
 	VECTOR(struct seat) seats;    /* in teams, the innermost last */
 	uint64_t serial_since;	      /* its latest join, or its start */
 	struct attendance attendance; /* at barriers of no team */
+
+	struct moment launch; /* its latest: the end of the call, or as far as that has come */
+	size_t launch_depth;  /* of that call while it is open, else 0 */
 };
 
 static ALWAYS_INLINE struct open_region *innermost(const struct tracker *tracker)
@@ -112,6 +122,9 @@ struct open_region *tracker_open(struct tracker *tracker, node_id node, uint8_t 
 /* Leaves regions and tasks until the stack has at most that depth. */
 void tracker_unwind(struct tracker *tracker, size_t depth, uint64_t ticks);
 
+/* Lets `ticks` pass in the innermost region, which the timeline shows as `activity`. */
+void tracker_spend_as(struct tracker *tracker, activity_id activity, uint64_t ticks);
+
 /* What runs from now on is code below `node`. */
 void tracker_run_inside(struct tracker *tracker, node_id node);
 
@@ -121,6 +134,18 @@ void handovers_take(struct tracker *tracker, const struct event *event);
 void handovers_release(struct household *household);
 void count_brief_waits(struct tracker *tracker, enum handover_kind role, node_id node,
 		       uint64_t ticks);
+
+static inline bool holds_up(const struct tracker *tracker, struct moment cause)
+{
+	return cause.ticks > tracker->now && cause.location != tracker->id;
+}
+
+/* Whether the innermost region is a call that can wait for a sibling. */
+bool may_be_held(const struct tracker *tracker);
+
+struct step hold_step(enum wait_kind kind, struct moment cause, uint64_t cause_span,
+		      uint64_t own_span);
+void write_hold(struct tracker *tracker, node_id node, struct call call, struct step hold);
 
 /* The innermost call has waited for `cause`, if that came later than its time stands. */
 void hold_until(struct tracker *tracker, enum wait_kind kind, struct moment cause);
@@ -135,6 +160,11 @@ void meeting_arrive(struct meeting *meeting, struct attendance *attendance,
 /* The innermost call has waited for the last one to arrive, and is over at `ticks`. */
 void meeting_leave(struct meeting *meeting, struct attendance *attendance, struct tracker *tracker,
 		   enum wait_kind kind, uint64_t ticks);
+
+/* In queues.c. */
+
+void queues_take(struct tracker *tracker, const struct event *event);
+void queues_release(struct household *household);
 
 /* In teams.c. */
 

@@ -45,6 +45,9 @@ enum wait_kind {
 	WAIT_JOIN,
 	WAIT_SERIAL,  /* workers are idle, as their master is in no team */
 	WAIT_LIMITED, /* or in one that lacks them */
+	WAIT_DEVICE,
+	WAIT_DEVICE_IDLE, /* a queue for a launch, while its whole device has no work */
+	WAIT_QUEUED,	  /* any other gap in a queue */
 	WAIT_KIND_COUNT
 };
 
@@ -75,6 +78,12 @@ extern const struct wait_kind_row wait_kinds[WAIT_KIND_COUNT];
 static inline bool is_within_rank(enum wait_kind kind)
 {
 	return kind >= WAIT_START;
+}
+
+/* In their place the timeline has the work that was waited for, so causes count them as work. */
+static inline bool is_by_proxy(enum wait_kind kind)
+{
+	return kind >= WAIT_DEVICE;
 }
 
 static inline enum treatment wait_treatment(enum wait_kind kind, bool classic)

@@ -134,10 +134,9 @@ struct instruction {
 
 /* What a span of the timeline tells. Stored in results, so new values go last. */
 enum layer {
-	LAYER_CODE,	    /* `node` ran, or slept if `metric` is METRIC_BLOCKED_TIME */
-	LAYER_WAITS,	    /* `node` waited for `partner`; `metric` is the kind of wait */
-	LAYER_DEVICE_WAITS, /* the same, for a device */
-	LAYER_MESSAGES,	    /* `partner` sent at `begin` what `node` had received at `end` */
+	LAYER_CODE,	/* `node` ran, or slept if `metric` is METRIC_BLOCKED_TIME */
+	LAYER_WAITS,	/* `node` waited for `partner`; `metric` is the kind of wait */
+	LAYER_MESSAGES, /* `partner` sent at `begin` what `node` had received at `end` */
 	LAYER_CRITICAL_PATH,
 	LAYER_COUNT
 };

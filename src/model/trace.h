@@ -13,6 +13,8 @@ typedef uint32_t group_id;
 #define ANY_TAG UINT32_MAX
 #define NO_ROOT UINT32_MAX
 #define NO_GROUP UINT32_MAX
+#define NO_LAUNCHER UINT32_MAX
+#define ANY_LOCATION (UINT32_MAX - 1) /* of the rank */
 
 enum event_kind {
 	EVENT_ENTER, /* node, role. Calls and regions nest, and every one is left. */
@@ -69,10 +71,11 @@ enum event_kind {
 	 * is. */
 	EVENT_BRIEF_WAITS,
 
-	/* Accelerators. A queue's location enters a node for each kernel or copy, and no other. */
-	/* node, stall: a part of the open call's wait for a device. role: 1 in one part of each. */
-	EVENT_DEVICE_WAIT,
-	EVENT_DEVICE_IDLE, /* stall: in a queue; its whole device had waited for a host thread */
+	/* Accelerators. A queue's location enters a node for each kernel or copy. */
+	EVENT_LAUNCH,	   /* the open call hands work to a device */
+	EVENT_DEVICE_WAIT, /* work.queue: the open call has waited for its work that ended last */
+	EVENT_WORK_BEGIN,  /* node, work.device and .launcher: just before that node is entered */
+	EVENT_WORK_END,	   /* work.device: just after it is left */
 };
 
 enum window_access {
@@ -142,12 +145,14 @@ struct event {
 			uint32_t target;
 			group_id partners;
 		} epoch;
-		struct stall {
-			location_id cause;
-			node_id cause_node; /* the work, or the launch that ended the idleness */
-			uint64_t ticks;
-			uint64_t age; /* of idleness: it began this long before the event */
-		} stall;
+		struct {
+			uint32_t device; /* any number that its queues in the rank share */
+			union {
+				/* Whose latest launch it had to wait for, or NO_LAUNCHER. */
+				location_id launcher;
+				location_id queue;
+			};
+		} work;
 		uint64_t object;
 		struct file_access {
 			uint64_t read, written; /* bytes */

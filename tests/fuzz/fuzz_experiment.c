@@ -99,8 +99,7 @@ static void check_event(const struct trace *trace, const struct event *event, si
 		REQUIRE((*depth)--);
 		break;
 	case EVENT_DEVICE_WAIT:
-	case EVENT_DEVICE_IDLE:
-		REQUIRE(event->stall.cause < trace->result->locations.count);
+		REQUIRE(event->work.queue < trace->result->locations.count);
 		break;
 	case EVENT_SEND:
 	case EVENT_RECEIVE:

@@ -99,6 +99,10 @@ static void print_event(FILE *out, const struct trace *trace, const struct event
 		[EVENT_SIGNAL] = "signal",
 		[EVENT_AWAIT] = "await",
 		[EVENT_BRIEF_WAITS] = "brief waits",
+		[EVENT_LAUNCH] = "launch",
+		[EVENT_DEVICE_WAIT] = "device wait",
+		[EVENT_WORK_BEGIN] = "work",
+		[EVENT_WORK_END] = "work ends",
 	};
 
 	const struct tree *tree = &trace->result->tree;

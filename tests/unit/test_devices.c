@@ -184,7 +184,7 @@ TEST(a_wait_is_followed_back_through_the_work_ahead)
 	assert_int_equal(amount(&in, METRIC_DELAY_GPU, NULL, "consumer"), 100);
 	assert_int_equal(amount(&in, METRIC_DELAY_GPU, NULL, "last"), 190);
 	assert_int_equal(amount(&in, METRIC_DELAY_GPU, NULL, "bystander"), 0);
-	assert_int_equal(amount(&in, METRIC_CRITICAL_PATH, NULL, "producer"), 800);
+	assert_int_equal(amount(&in, METRIC_CRITICAL_PATH, NULL, "producer"), 1000 - 112);
 	assert_int_equal(amount(&in, METRIC_CRITICAL_PATH, NULL, "stream"), 10);
 }
 

@@ -313,7 +313,8 @@ TEST(threads_tasks_and_devices_get_their_call_paths)
 	assert_string_equal(imported_events(&w->in, 2),
 			    "1 await\n2 enter app;THREADS;solve\n2 task app;THREADS;solve;task\n"
 			    "3 enter app;TASKS;task\n4 leave\n4 task ends\n5 leave\n");
-	assert_string_equal(imported_events(&w->in, 3), "5 enter solve\n6 leave\n");
+	assert_string_equal(imported_events(&w->in, 3),
+			    "5 work\n5 enter solve\n6 leave\n6 count\n6 work ends\n");
 	assert_string_equal(imported_locations(&w->in), "0.0 0.1 0.2 0.3:GPU");
 	assert_string_equal(tree_text(&w->in.result.tree, w->in.result.facts.command),
 			    "/bin/app -v");

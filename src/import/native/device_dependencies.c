@@ -1,4 +1,4 @@
-/* Which work each host call waited for, and where a device had nothing to do. */
+/* Which work each host call waited for, and which work waited for its launch. */
 #include "import/native/devices.h"
 
 /* How much later than the call that waited for it work may seem to end, by the clocks' errors. */
@@ -160,21 +160,6 @@ work_ahead(const struct devices *devices, const struct order *order, const struc
 	return count ? others.items[count - 1] : NULL;
 }
 
-/* A pause is the host's doing only if the work that ends it had not been launched long before. */
-static void find_pauses(struct candidates works)
-{
-	struct device_work *next = NULL; /* the first to start, of those that end later */
-
-	for (size_t i = works.count; i--;) {
-		struct device_work *work = works.items[i];
-		if (next && next->start_ns > work->end_ns && next->launch && next->launch->node &&
-		    next->launch->leave_ns + LAUNCH_LATENCY_NS > work->end_ns)
-			next->idle_ns = next->start_ns - work->end_ns;
-		if (!next || work->start_ns < next->start_ns)
-			next = work;
-	}
-}
-
 void devices_find_dependencies(struct devices *devices)
 {
 	struct order order = { 0 };
@@ -186,11 +171,12 @@ void devices_find_dependencies(struct devices *devices)
 			*map_slot(&devices->awaited, 0, wait - devices->waits.items) =
 				work - devices->works.items;
 	}
-	vector_each(work, &devices->works)
-		work->ahead = work_ahead(devices, &order, work);
-	for (size_t i = 0; i < DEVICE_LIMIT; i++)
-		if (i % DEVICES_PER_MODEL != DEVICE_HOST)
-			find_pauses(order.of_device[i]);
+	vector_each(work, &devices->works) {
+		const struct device_work *ahead = work_ahead(devices, &order, work);
+		work->awaited_launch =
+			work->launch && work->launch->node &&
+			(!ahead || work->launch->leave_ns + LAUNCH_LATENCY_NS > ahead->end_ns);
+	}
 	vector_release(&order.by_queue);
 	vector_release(&order.by_device);
 	map_release(&order.queue_by_ticket);

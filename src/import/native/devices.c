@@ -151,26 +151,19 @@ static void emit_wait(struct event_stream *stream, uint64_t ticket)
 	const uint64_t *index =
 		wait ? map_find(&devices->awaited, 0, wait - devices->waits.items) : NULL;
 
-	if (!index || stream->completions.count)
+	if (!index)
 		return;
-	const struct device_work *last = &devices->works.items[*index];
-	uint64_t until = MIN(last->end_ns, wait->call.leave_ns), since = wait->call.enter_ns;
-	for (const struct device_work *work = last; work && until > since; work = work->ahead) {
-		uint64_t from = MIN(MAX(work->ahead ? work->ahead->end_ns : 0, since), until);
-		struct event *event = emit_on_leaving(stream, EVENT_DEVICE_WAIT);
-
-		event->node = stream->call_node;
-		event->role = work == last;
-		event->stall = (struct stall){ devices_queue(devices, work->queue)->location,
-					       work->node, until - from };
-		until = from;
-	}
+	const struct device_work *work = &devices->works.items[*index];
+	stream->now = MAX(stream->now, MIN(work->end_ns, wait->call.leave_ns));
+	emit(stream, EVENT_DEVICE_WAIT)->work.queue = devices_queue(devices, work->queue)->location;
 }
 
 void translate_device_call(struct event_stream *stream, enum record_kind kind,
 			   const uint64_t *field)
 {
-	if (kind == RECORD_DEVICE_WAIT)
+	if (kind == RECORD_DEVICE_LAUNCH)
+		emit(stream, EVENT_LAUNCH);
+	else if (kind == RECORD_DEVICE_WAIT)
 		emit_wait(stream, field[0]);
 	else if (kind == RECORD_DEVICE_ALLOCATION)
 		emit_amount(stream, stream->call_node, METRIC_GPU_BYTES_ALLOCATED, field[0]);
@@ -190,15 +183,19 @@ static metric_id byte_metric(enum path_role role)
 	}
 }
 
-static void emit_idleness(struct event_stream *stream, const struct device_work *work)
+static void emit_work(struct event_stream *stream, const struct device_work *work)
 {
-	const struct host_call *launch = work->launch;
-	uint64_t since = work->start_ns - work->idle_ns;
-	uint64_t until = MIN(work->start_ns, launch->leave_ns + LAUNCH_LATENCY_NS);
+	uint32_t device = stream->thread->process->devices->queues.items->location * DEVICE_LIMIT +
+			  work->queue % DEVICE_LIMIT;
+	struct event *begin = emit(stream, EVENT_WORK_BEGIN);
 
-	emit(stream, EVENT_DEVICE_IDLE)->stall =
-		(struct stall){ launch->thread->location, launch->node, until - since,
-				work->idle_ns };
+	begin->node = work->node;
+	begin->work.device = device;
+	begin->work.launcher = work->awaited_launch ? work->launch->thread->location : NO_LAUNCHER;
+	emit(stream, EVENT_ENTER)->node = work->node;
+	stream->now = MAX(stream->now, work->end_ns);
+	emit(stream, EVENT_LEAVE);
+	emit(stream, EVENT_WORK_END)->work.device = device;
 }
 
 /* A kernel may start before the one ahead of it ends. Its whole length counts all the same. */
@@ -209,8 +206,6 @@ bool emit_device_work(struct event_stream *stream)
 
 	const struct device_work *work = &stream->thread->first_work[stream->works_done++];
 	stream->now = MAX(stream->now, work->start_ns);
-	if (work->idle_ns)
-		emit_idleness(stream, work);
 	if (work->bytes)
 		emit_amount(stream, work->node, byte_metric(work->role), work->bytes);
 	if (work->summed_count) {
@@ -219,8 +214,6 @@ bool emit_device_work(struct event_stream *stream)
 		return true;
 	}
 	emit_amount(stream, work->node, METRIC_GPU_TIME, work->end_ns - work->start_ns);
-	emit(stream, EVENT_ENTER)->node = work->node;
-	stream->now = MAX(stream->now, work->end_ns);
-	emit(stream, EVENT_LEAVE);
+	emit_work(stream, work);
 	return true;
 }

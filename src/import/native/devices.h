@@ -32,8 +32,7 @@ struct device_mark {
 struct device_work {
 	uint64_t start_ns, end_ns, ticket, queue, bytes;
 	const struct host_call *launch;	  /* or NULL */
-	const struct device_work *ahead;  /* what held it up, as far as times tell; or NULL */
-	uint64_t idle_ns;		  /* before it, the whole device had nothing to do */
+	bool awaited_launch;		  /* and no other work, as far as times tell */
 	uint64_t summed_count, summed_ns; /* if it stands for many, whose times are not known */
 	node_id node;
 	uint8_t role; /* enum path_role */
@@ -57,7 +56,7 @@ void devices_free(struct devices *devices);
 /* Reads the process's streams. The works are left in the order of the log. */
 void devices_read(struct devices *devices, struct tree *tree, const struct process *process);
 
-/* Fills `awaited`, and each work's `ahead` and `idle_ns`. */
+/* Fills `awaited`, and each work's `awaited_launch`. */
 void devices_find_dependencies(struct devices *devices);
 
 /* Takes a host thread's records from RECORD_DEVICE_LAUNCH to RECORD_DEVICE_LOSS. */

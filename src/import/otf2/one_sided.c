@@ -1,4 +1,4 @@
-/* MPI's one-sided events. Those of other models, such as copies to a device, are passed over. */
+/* MPI's one-sided events. Those of other models are passed over, but for copies of devices. */
 #include <string.h>
 
 #include "import/otf2/transcoder.h"
@@ -79,6 +79,8 @@ static OTF2_CallbackCode write_access(struct transcoder *transcoder, enum window
 	struct peers peers = window_peers(transcoder, window);
 	struct event event = { .kind = EVENT_WINDOW_ACCESS, .role = access, .group = peers.group };
 
+	if (devices_begin_copy(transcoder, access, bytes))
+		return OTF2_CALLBACK_SUCCESS;
 	event.message.peer = world_rank(&peers, target);
 	event.message.bytes = bytes;
 	if (event.message.peer != ANY_PEER)
@@ -178,6 +180,13 @@ static OTF2_CallbackCode on_remote_completion(EVENT_PARAMETERS, OTF2_RmaWinRef w
 	return write_epoch(transcoder, EPOCH_FLUSH, window, ANY_PEER, NO_GROUP);
 }
 
+static OTF2_CallbackCode on_completion(EVENT_PARAMETERS, OTF2_RmaWinRef window UNUSED,
+				       uint64_t operation UNUSED)
+{
+	devices_end_copy(transcoder_at(context, time));
+	return OTF2_CALLBACK_SUCCESS;
+}
+
 void handle_one_sided(OTF2_EvtReaderCallbacks *callbacks)
 {
 	HANDLE(RmaCollectiveBegin, on_collective_begin);
@@ -189,5 +198,7 @@ void handle_one_sided(OTF2_EvtReaderCallbacks *callbacks)
 	HANDLE(RmaRequestLock, on_lock);
 	HANDLE(RmaAcquireLock, on_lock);
 	HANDLE(RmaReleaseLock, on_unlock);
+	HANDLE(RmaOpCompleteBlocking, on_completion);
+	HANDLE(RmaOpCompleteNonBlocking, on_completion);
 	HANDLE(RmaOpCompleteRemote, on_remote_completion);
 }

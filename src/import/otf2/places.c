@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "import/mpi_names.h"
+#include "model/device_model.h"
 
 void places_init(struct places *places, const struct definitions *definitions)
 {
@@ -110,8 +111,37 @@ static bool is_kernel(const struct region_definition *region)
 	return region->role == OTF2_REGION_ROLE_FUNCTION || region->role == ROLE_KERNEL;
 }
 
-enum paradigm region_paradigm(const struct region_definition *region)
+enum device_model region_device_model(const struct definitions *all,
+				      const struct region_definition *region)
 {
+	switch (region->paradigm) {
+	case OTF2_PARADIGM_CUDA:
+		return MODEL_CUDA;
+	case OTF2_PARADIGM_HIP:
+		return MODEL_HIP;
+	case OTF2_PARADIGM_OPENCL:
+		return MODEL_OPENCL;
+	case OTF2_PARADIGM_OPENACC:
+		return MODEL_OPENACC;
+	default:
+		return strncmp(definitions_text(all, region->name), "!$omp target",
+			       strlen("!$omp target"))
+			       ? NO_DEVICE_MODEL
+			       : MODEL_OPENMP_TARGET;
+	}
+}
+
+bool region_awaits_target(const struct definitions *all, const struct region_definition *region,
+			  const struct region_definition *parent)
+{
+	return region && parent && region->role == OTF2_REGION_ROLE_IMPLICIT_BARRIER &&
+	       region_device_model(all, parent) == MODEL_OPENMP_TARGET;
+}
+
+enum paradigm region_paradigm(const struct definitions *all, const struct region_definition *region)
+{
+	if (region_device_model(all, region) != NO_DEVICE_MODEL)
+		return is_kernel(region) ? PARADIGM_GPU_WORK : PARADIGM_GPU_CALL;
 	switch (region->paradigm) {
 	case OTF2_PARADIGM_MPI:
 		return PARADIGM_MPI;
@@ -119,11 +149,6 @@ enum paradigm region_paradigm(const struct region_definition *region)
 		return is_openmp_body(region->role) ? PARADIGM_USER : PARADIGM_OPENMP;
 	case OTF2_PARADIGM_PTHREAD:
 		return PARADIGM_PTHREAD;
-	case OTF2_PARADIGM_CUDA:
-	case OTF2_PARADIGM_HIP:
-	case OTF2_PARADIGM_OPENCL:
-	case OTF2_PARADIGM_OPENACC:
-		return is_kernel(region) ? PARADIGM_GPU_WORK : PARADIGM_GPU_CALL;
 	default:
 		return PARADIGM_USER;
 	}
@@ -156,11 +181,23 @@ static struct frame region_frame(const struct definitions *all, struct tree *tre
 
 	struct frame frame = { .line = region->line == OTF2_UNDEFINED_UINT32 ? 0 : region->line,
 			       .kind = FRAME_FUNCTION,
-			       .paradigm = region_paradigm(region) };
+			       .paradigm = region_paradigm(all, region) };
 	const char *name = definitions_text(all, region->name);
 	frame.name = tree_string(tree, *name ? name : "<unnamed region>");
 	if (frame.paradigm == PARADIGM_USER || frame.line) /* else the "file" is a word like MPI */
 		frame.file = tree_string(tree, definitions_text(all, region->file));
+	if (region_device_model(all, region) != NO_DEVICE_MODEL)
+		frame.module = device_model_module(tree, region_device_model(all, region));
+	return frame;
+}
+
+static struct frame copy_frame(struct tree *tree, const struct place *place)
+{
+	const char *name = place->kind == PLACE_COPY_IN ? "<copy to device>" : "<copy from device>";
+	struct frame frame = { tree_string(tree, name), .kind = FRAME_FUNCTION,
+			       .paradigm = PARADIGM_GPU_WORK };
+
+	frame.module = device_model_module(tree, place->reference);
 	return frame;
 }
 
@@ -190,6 +227,9 @@ static struct frame make_frame(const struct definitions *all, struct tree *tree,
 	case PLACE_REGION:
 	case PLACE_TASK_STUB:
 		return region_frame(all, tree, place->reference);
+	case PLACE_COPY_IN:
+	case PLACE_COPY_OUT:
+		return copy_frame(tree, place);
 	case PLACE_POSITION:
 		return position_frame(all, tree, place->reference);
 	case PLACE_PROGRAM: {
@@ -224,6 +264,10 @@ struct tape_place *places_publish(const struct places *places, struct tree *tree
 		published[i].node =
 			tree_child(tree, published[place->parent].node, (frame_id)*role_and_frame);
 		published[i].call_role = *role_and_frame >> 32;
+		if (node_frame(tree, published[place->parent].node)->paradigm ==
+			    PARADIGM_GPU_CALL &&
+		    published[i].call_role == CALL_IMPLICIT_BARRIER)
+			published[i].call_role = CALL_OTHER; /* it waits for a device, not a team */
 	}
 	return published;
 }

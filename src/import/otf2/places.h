@@ -17,6 +17,8 @@ enum {
 enum place_kind {
 	PLACE_REGION,
 	PLACE_TASK_STUB, /* a region too */
+	PLACE_COPY_IN,	 /* these two: an enum device_model */
+	PLACE_COPY_OUT,
 	PLACE_POSITION,
 	PLACE_PROGRAM, /* a string */
 	PLACE_MARKER,  /* an enum place_marker */
@@ -63,7 +65,15 @@ place_id places_context(struct places *places, place_id base, OTF2_CallingContex
 /* The same, and below it the context's line if it has one. */
 place_id places_context_line(struct places *places, place_id base, OTF2_CallingContextRef context);
 
-enum paradigm region_paradigm(const struct region_definition *region);
+enum paradigm region_paradigm(const struct definitions *all,
+			      const struct region_definition *region);
+enum device_model region_device_model(const struct definitions *all,
+				      const struct region_definition *region);
+
+/* Whether it is the barrier in which a target construct waits for its device. Either may be NULL.
+ */
+bool region_awaits_target(const struct definitions *all, const struct region_definition *region,
+			  const struct region_definition *parent);
 
 /* What a thread does in a construct of OpenMP; CALL_OTHER for any other region. */
 enum call_role region_call_role(const struct region_definition *region);

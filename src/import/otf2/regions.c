@@ -14,6 +14,8 @@ static ALWAYS_INLINE void push(struct transcoder *transcoder, place_id place, ui
 	bool is_team = unlikely(transcoder->opening.team || transcoder->opening.task.generation) &&
 		       open_team_or_task(transcoder, place, reference);
 
+	if (unlikely(transcoder->has_devices))
+		devices_before_enter(transcoder, place, reference);
 	vector_push(&transcoder->stack, (struct open_region){ place, reference, entered, is_team });
 	if (unlikely(is_team && !entered))
 		return; /* the team's beginning counts the visit */
@@ -23,10 +25,14 @@ static ALWAYS_INLINE void push(struct transcoder *transcoder, place_id place, ui
 	else
 		tape_leave(&transcoder->writer, transcoder->now);
 	transcoder->location.calls++;
+	if (unlikely(transcoder->has_devices))
+		devices_after_enter(transcoder);
 }
 
 static ALWAYS_INLINE void pop(struct transcoder *transcoder)
 {
+	if (unlikely(transcoder->has_devices))
+		devices_before_leave(transcoder);
 	const struct open_region *region = &transcoder->stack.items[--transcoder->stack.count];
 
 	if (likely(region->entered)) {
@@ -35,6 +41,8 @@ static ALWAYS_INLINE void pop(struct transcoder *transcoder)
 	}
 	if (unlikely(region->is_team))
 		close_team(transcoder, region->place);
+	if (unlikely(transcoder->has_devices))
+		devices_after_leave(transcoder, region);
 }
 
 void close_regions(struct transcoder *transcoder, size_t kept)
@@ -74,14 +82,14 @@ static ALWAYS_INLINE OTF2_CallbackCode leave(struct transcoder *transcoder, uint
 /* In a sampled trace, analysis sees only the regions inside which none of the user's code runs. */
 static bool is_entered(const struct transcoder *transcoder, OTF2_RegionRef reference)
 {
-	const struct region_definition *region =
-		definition(&transcoder->shared->definitions->regions, reference);
+	const struct definitions *all = transcoder->shared->definitions;
+	const struct region_definition *region = definition(&all->regions, reference);
 
 	if (transcoder->location.definition->type != OTF2_LOCATION_TYPE_CPU_THREAD)
 		return true;
-	if (!region || region_paradigm(region) == PARADIGM_USER)
+	if (!region || region_paradigm(all, region) == PARADIGM_USER)
 		return false;
-	return region_paradigm(region) != PARADIGM_OPENMP ||
+	return region_paradigm(all, region) != PARADIGM_OPENMP ||
 	       region_call_role(region) != CALL_OTHER || region->role == OTF2_REGION_ROLE_WRAPPER;
 }
 

@@ -122,7 +122,7 @@ static void transcode_location(struct transcoder *transcoder, OTF2_Reader *reade
 			       struct transcoded_location *location)
 {
 	transcoder->location = *location;
-	transcoder->now = transcoder->previous_sample = 0;
+	transcoder->now = transcoder->previous_sample = transcoder->work.end = 0;
 	transcoder->opening = (struct opening){ 0 };
 	transcoder->tasks.count = 0;
 	transcoder->base = location->definition->type == OTF2_LOCATION_TYPE_CPU_THREAD
@@ -134,6 +134,7 @@ static void transcode_location(struct transcoder *transcoder, OTF2_Reader *reade
 			  &transcoder->location.stream);
 	read_location(transcoder, reader);
 	close_regions(transcoder, 0);
+	devices_end_copy(transcoder);
 	tape_writer_flush(&transcoder->writer);
 	transcoder->location.last_ticks = transcoder->now;
 	*location = transcoder->location;
@@ -146,6 +147,7 @@ static void transcoder_release(struct transcoder *transcoder)
 	vector_release(&transcoder->teams);
 	map_release(&transcoder->team_indices);
 	map_release(&transcoder->sides);
+	map_release(&transcoder->device_calls);
 	map_release(&transcoder->file_operations);
 	vector_release(&transcoder->stack);
 	vector_release(&transcoder->tasks);
@@ -165,6 +167,8 @@ void transcode_rank(const struct transcoding *transcoding, struct transcoded_ran
 	OTF2_Reader_OpenDefFiles(reader);
 	OTF2_Reader_OpenEvtFiles(reader);
 
+	transcoder.has_devices = rank->locations[rank->location_count - 1].definition->type ==
+				 OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
 	places_init(&transcoder.places, transcoding->definitions);
 	for (size_t i = 0; i < rank->location_count; i++)
 		transcode_location(&transcoder, reader, &rank->locations[i]);

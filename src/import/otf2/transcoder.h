@@ -105,14 +105,22 @@ struct transcoder {
 	struct transcoded_rank *rank;
 	struct places places;
 	VECTOR(struct team) teams;
-	struct map team_indices;    /* (communicator, 0) -> index, plus 1 */
-	struct map sides;	    /* (intercommunicator, 0) -> the rank's half, plus 1 */
+	struct map team_indices; /* (communicator, 0) -> index, plus 1 */
+	struct map sides;	 /* (intercommunicator, 0) -> the rank's half, plus 1 */
+	struct map device_calls; /* (0, name) -> enum device_call, plus 1 */
+	bool has_devices;
 	struct map file_operations; /* those under way: (handle, id) -> mode */
 
 	/* Of the location in hand. */
 	struct transcoded_location location;
 	uint64_t now, previous_sample;
 	struct opening opening;
+	struct {
+		uint64_t begin, end;	 /* of the latest in a queue */
+		uint64_t entered;	 /* the latest region */
+		place_id copy;		 /* that is under way */
+		enum device_model model; /* of the rank's latest call */
+	} work;
 	VECTOR(struct open_task) tasks;
 	place_id base; /* the parent of its outermost regions */
 	VECTOR(struct open_region) stack;
@@ -145,6 +153,16 @@ void close_regions(struct transcoder *transcoder, size_t kept);
 /* As a region is about to be entered. Returns whether it is a team's, to be closed once left. */
 bool open_team_or_task(struct transcoder *transcoder, place_id place, OTF2_RegionRef region);
 void close_team(struct transcoder *transcoder, place_id region);
+
+/* For each region of a rank that has devices. */
+void devices_before_enter(struct transcoder *transcoder, place_id place, OTF2_RegionRef region);
+void devices_after_enter(struct transcoder *transcoder);
+void devices_before_leave(struct transcoder *transcoder);
+void devices_after_leave(struct transcoder *transcoder, const struct open_region *region);
+
+/* Returns false if the location is no queue, so that the access is no copy. */
+bool devices_begin_copy(struct transcoder *transcoder, enum window_access access, uint64_t bytes);
+void devices_end_copy(struct transcoder *transcoder);
 
 static ALWAYS_INLINE place_id current_place(const struct transcoder *transcoder)
 {

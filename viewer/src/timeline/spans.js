@@ -1,7 +1,7 @@
 // The spans of a timeline, sorted by location, layer and end.
 
-export const Layer = { CODE: 0, WAITS: 1, DEVICE_WAITS: 2, MESSAGES: 3, CRITICAL_PATH: 4 };
-export const WAIT_LAYERS = [Layer.WAITS, Layer.DEVICE_WAITS];
+export const Layer = { CODE: 0, WAITS: 1, MESSAGES: 2, CRITICAL_PATH: 3 };
+export const WAIT_LAYERS = [Layer.WAITS];
 
 /** @typedef {{ from: number, to: number }} Period in seconds since the start of the run */
 
