@@ -142,18 +142,81 @@ void script_work(struct script *script, location_id who, const char *path, uint6
 static bool completes(const struct event *event)
 {
 	return event->kind == EVENT_RECEIVE || event->kind == EVENT_SEND_DONE ||
-	       event->kind == EVENT_PROBE || event->kind == EVENT_COLLECTIVE_END;
+	       event->kind == EVENT_PROBE || event->kind == EVENT_COLLECTIVE_END ||
+	       event->kind == EVENT_AWAIT || event->kind == EVENT_DEVICE_WAIT;
+}
+
+void script_mark(struct script *script, location_id who, const char *path, struct event event)
+{
+	event.node = sketch_path(&script->result, path);
+	script_event(script, who, event);
+}
+
+void script_enter(struct script *script, location_id who, const char *path)
+{
+	const char *name = basename(path);
+	enum call_role role = !strcmp(name, "omp barrier")    ? CALL_TEAM_BARRIER
+			      : !strcmp(name, "omp taskwait") ? CALL_TASKWAIT
+							      : mpi_call_role(name);
+
+	script_mark(script, who, path, (struct event){ .kind = EVENT_ENTER, .role = role });
+}
+
+void script_leave(struct script *script, location_id who, uint64_t at)
+{
+	script_idle(script, who, at);
+	script_event(script, who, (struct event){ .kind = EVENT_LEAVE });
+}
+
+void script_fork(struct script *script, location_id master, const char *path, uint64_t team)
+{
+	script_mark(script, master, path, (struct event){ .kind = EVENT_FORK, .object = team });
+}
+
+void script_begin(struct script *script, location_id who, const char *path, uint64_t team)
+{
+	script_mark(script, who, path, (struct event){ .kind = EVENT_TEAM_BEGIN, .object = team });
+}
+
+void script_end(struct script *script, location_id who, const char *path)
+{
+	scoped(free_pointer) char *barrier = text_format("%s/omp implicit barrier", path);
+
+	script_mark(script, who, barrier,
+		    (struct event){ .kind = EVENT_TEAM_END, .role = CALL_IMPLICIT_BARRIER });
+}
+
+void script_join(struct script *script, location_id master, uint64_t at)
+{
+	script_idle(script, master, at);
+	script_event(script, master, (struct event){ .kind = EVENT_JOIN });
+}
+
+void script_task(struct script *script, location_id who, const char *path, uint64_t until)
+{
+	script_mark(script, who, path, (struct event){ .kind = EVENT_TASK_BEGIN });
+	run_until(script, who, sketch_path(&script->result, path), until);
+	script_event(script, who, (struct event){ .kind = EVENT_TASK_END });
+}
+
+void script_kernel(struct script *script, location_id queue, const char *path, location_id launcher,
+		   uint64_t until)
+{
+	script->result.locations.items[queue].kind = LOCATION_DEVICE_STREAM;
+	script_mark(script, queue, path,
+		    (struct event){ .kind = EVENT_WORK_BEGIN, .work.launcher = launcher });
+	script_enter(script, queue, path);
+	script_leave(script, queue, until);
+	script_event(script, queue, (struct event){ .kind = EVENT_WORK_END });
 }
 
 void script_call_with(struct script *script, location_id who, const char *path, uint64_t until,
 		      const struct event *events, size_t count)
 {
 	node_id node = sketch_path(&script->result, path);
-	enum call_role role = mpi_call_role(node_name(&script->result.tree, node));
 	size_t next = 0;
 
-	script_event(script, who,
-		     (struct event){ .kind = EVENT_ENTER, .role = role, .node = node });
+	script_enter(script, who, path);
 	for (; next < count && !completes(&events[next]); next++)
 		script_event(script, who, events[next]);
 	run_until(script, who, node, until);

@@ -85,6 +85,43 @@ void script_call_with(struct script *script, location_id who, const char *path, 
 #define BARRIER(group) COLLECTIVE(COLLECTIVE_BARRIER, group, NO_ROOT, 0, 0)
 #define ALLREDUCE(group) COLLECTIVE(COLLECTIVE_ALL_TO_ALL, group, NO_ROOT, 8, 8)
 
+#define SIGNAL(what, object_)                                                      \
+	{                                                                          \
+		.kind = EVENT_SIGNAL, .role = HANDOVER_##what, .object = (object_) \
+	}
+#define AWAIT(what, object_)                                                      \
+	{                                                                         \
+		.kind = EVENT_AWAIT, .role = HANDOVER_##what, .object = (object_) \
+	}
+#define LAUNCH                       \
+	{                            \
+		.kind = EVENT_LAUNCH \
+	}
+#define DEVICE_WAIT(queue_)                                       \
+	{                                                         \
+		.kind = EVENT_DEVICE_WAIT, .work.queue = (queue_) \
+	}
+
+/* Adds an event that names a node. */
+void script_mark(struct script *script, location_id who, const char *path, struct event event);
+
+/* A parallel region at `path`. A thread ends its part in the region's closing barrier. */
+void script_fork(struct script *script, location_id master, const char *path, uint64_t team);
+void script_begin(struct script *script, location_id who, const char *path, uint64_t team);
+void script_end(struct script *script, location_id who, const char *path);
+void script_join(struct script *script, location_id master, uint64_t at);
+
+/* Enters a call, for what script_call() cannot put inside; and leaves it. */
+void script_enter(struct script *script, location_id who, const char *path);
+void script_leave(struct script *script, location_id who, uint64_t at);
+
+/* A task that does nothing but the work at `path`. */
+void script_task(struct script *script, location_id who, const char *path, uint64_t until);
+
+/* Work in a queue of device 0. */
+void script_kernel(struct script *script, location_id queue, const char *path, location_id launcher,
+		   uint64_t until);
+
 /* Everyone leaves one microsecond after the last has come. */
 void script_barrier(struct script *script);
 

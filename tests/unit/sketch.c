@@ -15,6 +15,23 @@ void sketch_init(struct result *result, uint32_t ranks, uint32_t threads, double
 			    (struct location){ i / threads, i % threads, .end = wall });
 }
 
+static enum paradigm paradigm_of(const char *name)
+{
+	static const struct {
+		const char *prefix;
+		enum paradigm paradigm;
+	} prefixes[] = {
+		{ "MPI_", PARADIGM_MPI },      { "omp parallel", PARADIGM_USER },
+		{ "omp ", PARADIGM_OPENMP },   { "pthread_", PARADIGM_PTHREAD },
+		{ "cuda", PARADIGM_GPU_CALL }, { "kernel_", PARADIGM_GPU_WORK },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (strncmp(name, prefixes[i].prefix, strlen(prefixes[i].prefix)) == 0)
+			return prefixes[i].paradigm;
+	return PARADIGM_USER;
+}
+
 static frame_id sketch_frame(struct tree *tree, const char *name)
 {
 	struct frame frame = { .kind = *name == '~' ? FRAME_INLINED : FRAME_FUNCTION,
@@ -34,8 +51,7 @@ static frame_id sketch_frame(struct tree *tree, const char *name)
 			string_pool_add_bytes(&tree->strings, file, line + strlen(".c") - file);
 		frame.line = strtoul(line + strlen(".c:"), NULL, 10);
 	}
-	if (strncmp(name, "MPI_", strlen("MPI_")) == 0)
-		frame.paradigm = PARADIGM_MPI;
+	frame.paradigm = paradigm_of(name);
 	if (*name == '<' && !strchr(name, '+'))
 		frame.kind = FRAME_MARKER;
 	return tree_frame(tree, frame);

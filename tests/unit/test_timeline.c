@@ -72,21 +72,14 @@ TEST(a_late_sender_shows_in_every_layer)
 TEST(a_wait_for_a_device_runs_from_the_start_of_its_call)
 {
 	scoped(script_free) struct script *s = script_new(1, 2);
-	uint64_t ticks = 300 * s->trace.ticks_per_second / 1000000;
-	node_id call = sketch_path(&s->result, "main/sync"),
-		work = sketch_path(&s->result, "kernel");
 
 	s->result.locations.items[1].kind = LOCATION_DEVICE_STREAM;
-	script_work(s, 1, "kernel", 400);
+	script_kernel(s, 1, "kernel", NO_LAUNCHER, 400);
 	script_work(s, 0, "main/solve", 100);
-	script_call(s, 0, "main/sync", 410,
-		    { .kind = EVENT_DEVICE_WAIT,
-		      .role = 1,
-		      .node = call,
-		      .stall = { 1, work, ticks } });
+	script_call(s, 0, "main/cudaDeviceSynchronize", 410, DEVICE_WAIT(1));
 	script_analyze(s);
 
-	LAYER(waits, &s->result.spans, 0, DEVICE_WAITS);
+	LAYER(waits, &s->result.spans, 0, WAITS);
 	assert_span(&waits, 0, 100, 400);
 	vector_each(wait, &waits)
 		assert_int_equal(wait->partner, 1);

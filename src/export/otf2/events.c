@@ -23,6 +23,7 @@ static struct event tidy(const struct event *event)
 		break;
 	case EVENT_LEAVE:
 	case EVENT_JOIN:
+	case EVENT_LAUNCH:
 	case EVENT_TASK_END:
 		copy.role = copy.node = 0;
 		break;
@@ -67,8 +68,9 @@ static struct event tidy(const struct event *event)
 		copy.object = event->object;
 		break;
 	case EVENT_DEVICE_WAIT:
-	case EVENT_DEVICE_IDLE:
-		copy.stall = event->stall;
+	case EVENT_WORK_BEGIN:
+	case EVENT_WORK_END:
+		copy.work = event->work;
 		break;
 	}
 	return copy;

@@ -117,16 +117,13 @@ static void apply_attributes(const OTF2_AttributeList *attributes, struct event 
 	}
 }
 
-/* Analysis copes with any peer and group, but trusts nodes and locations. */
+/* Analysis copes with any peer, group and location, but trusts nodes. */
 static bool is_sound(const struct result *result, const struct event *event)
 {
 	size_t nodes = result->tree.nodes.count;
 
 	if (event->kind >= EVENT_SEND && event->kind <= EVENT_FILE_ACCESS)
 		return true;
-	if ((event->kind == EVENT_DEVICE_WAIT || event->kind == EVENT_DEVICE_IDLE) &&
-	    (event->stall.cause >= result->locations.count || event->stall.cause_node >= nodes))
-		return false;
 	return event->kind < TAPE_KIND_LIMIT && event->node < nodes;
 }
 

@@ -20,7 +20,7 @@
 enum {
 	EVENT_WORDS = (sizeof(struct event) - offsetof(struct event, message)) / sizeof(uint64_t),
 	/* Attributes hold tarry's own numbers for kinds and metrics, so those must be the same. */
-	EXACT_VERSION = 1 << 24 | EVENT_DEVICE_IDLE << 16 | BUILTIN_METRIC_COUNT,
+	EXACT_VERSION = 1 << 24 | EVENT_WORK_END << 16 | BUILTIN_METRIC_COUNT,
 };
 
 /* All have the type uint64. */
