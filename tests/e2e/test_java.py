@@ -78,6 +78,17 @@ def test_shares_agree_with_the_programs_own_clock(shares):
         assert part_seconds(shares.result, part) / total == approx(seconds / total, abs=0.03)
 
 
+def test_a_counter_has_the_same_paths(planted):
+    done = measure(*planted.shares, 0.8, flags=["-e", "task-clock@500000"], status=None)
+    if done.returncode == 125:
+        pytest.skip(done.stderr)
+    clock = {name: float(seconds) for name, seconds in map(str.split, done.stdout.splitlines())}
+    result = Result()
+    metric = next(cell.metric for cell in result.cells if cell.metric.startswith("task-clock"))
+    share = result.total(metric, PARTS["recursive"]) / result.total(metric, RUN_PART)
+    assert share == approx(clock["recursive"] / sum(clock.values()), abs=0.03)
+
+
 def test_inlined_code_without_a_safepoint_has_its_own_frame_and_line(shares):
     result = Result(shares.output, "--detail", "lines")
     path = [PARTS["inlining"], "planted.Shares.scramble(long)"]

@@ -228,12 +228,15 @@ bool translate_span_sum(struct event_stream *stream, uint64_t end_ns, const uint
 void begin_last_wait(struct event_stream *stream)
 {
 	const struct thread *thread = stream->thread;
+
+	if (!thread->last_sleep_path)
+		return;
+
 	const struct path_target *wait = &thread->targets[thread->last_sleep_path];
 	const struct open_span *span = innermost(stream);
 	uint64_t since_ns = tick_clock_ns(&stream->clock, thread->last_sleep_ticks);
 
-	if (!thread->last_sleep_path || stream->depth || (span && span->waits) ||
-	    wait->path_role <= PATH_TASK)
+	if (stream->depth || (span && span->waits) || wait->path_role <= PATH_TASK)
 		return;
 	if (wait->sleep_node) {
 		stream->sleep = wait;

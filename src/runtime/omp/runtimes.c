@@ -204,10 +204,13 @@ struct omp_runtime *omp_runtime_find(enum omp_interface interface, uintptr_t add
 
 	if (runtime)
 		return runtime;
-	if (is_sure)
-		return caller->runtimes[interface] = runtime_in_scope(interface, address);
-	if (latest_runtime)
-		return latest_runtime;
-	return latest_runtime = runtimes && !runtimes->next ? runtimes
-							    : runtime_in_scope(interface, address);
+	if (is_sure) {
+		runtime = runtime_in_scope(interface, address);
+		caller->runtimes[interface] = runtime;
+	} else if (!(runtime = latest_runtime)) {
+		runtime = runtimes && !runtimes->next ? runtimes
+						      : runtime_in_scope(interface, address);
+		latest_runtime = runtime;
+	}
+	return runtime;
 }
