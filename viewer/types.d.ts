@@ -6,6 +6,8 @@ type Detail = "functions" | "loops" | "lines";
 interface Thread {
   rank: number;
   thread: number;
+  begin: number;
+  end: number;
   device: boolean;
   /** It slept through the run, and is left out unless it is asked for. */
   dormant: boolean;
@@ -25,6 +27,17 @@ interface Metric {
   total: number;
 }
 
+/** A derived metric. The steps are struct formula_step, and an operand is a metric's index. */
+interface Formula {
+  id: string;
+  text: string;
+  meaning: string;
+  /** The user defined it. */
+  own: boolean;
+  total: number;
+  steps: [operation: string, argument: number][];
+}
+
 interface Run {
   command: string;
   /** The tool that measured, or "tarry diff". */
@@ -34,6 +47,9 @@ interface Run {
   wall: number;
   locations: Thread[];
   metrics: Metric[];
+  formulas: Formula[];
+  /** The operand that stands for wall time. */
+  wallOperand: number;
   /** The report's views that are shown as tables, and what each is for. */
   documents: Record<string, string>;
   /** The length of each of the result's tables. */

@@ -1,5 +1,6 @@
 /* The run's facts, threads and metrics: what every view needs. */
 #include "model/crowd.h"
+#include "model/derived.h"
 #include "model/tables.h"
 #include "report/choose.h"
 #include "report/view.h"
@@ -17,7 +18,8 @@ static json_t *locations_of(const struct result *result, const struct selection 
 	vector_each(location, &result->locations) {
 		json_int_t rank = location->rank, thread = location->thread;
 		json_array_append_new(
-			list, json_pack("{sIsIsbsbsoso}", "rank", rank, "thread", thread, "device",
+			list, json_pack("{sIsIsfsfsbsbsoso}", "rank", rank, "thread", thread,
+					"begin", location->begin, "end", location->end, "device",
 					location->kind == LOCATION_DEVICE_STREAM, "dormant",
 					!selection_has_location(awake, json_array_size(list)),
 					"label", text_of(result, location->label), "host",
@@ -62,6 +64,36 @@ static json_t *metrics_of(const struct result *result, const struct selection *a
 	return list;
 }
 
+static json_t *formula_of(const struct formula *formula, double total)
+{
+	const struct definition *definition = &formula->definition;
+	json_t *steps = json_array();
+
+	vector_each(step, &formula->steps)
+		json_array_append_new(
+			steps, json_pack("[s#f]", &step->operation, 1,
+					 step->operation == 'c' ? step->constant : step->operand));
+	return json_pack("{sosososbsfso}", "id", printable_json(definition->id), "text",
+			 printable_json(definition->text), "meaning",
+			 printable_json(definition->meaning), "own", formula->is_own, "total",
+			 total, "steps", steps);
+}
+
+/* Those that lack an operand or a value are left out. */
+static json_t *formulas_of(const struct result *result, const struct selection *awake)
+{
+	scoped(derived_release) struct derived_metrics derived;
+	json_t *list = json_array();
+
+	error_free(derived_open(&derived, result));
+	vector_each(formula, &derived.list) {
+		double total = derived_total(result, formula, awake);
+		if (isfinite(total) && (formula->is_own || !derived_is_alias(formula)))
+			json_array_append_new(list, formula_of(formula, total));
+	}
+	return list;
+}
+
 static json_t *document_names(void)
 {
 	json_t *names = json_object();
@@ -102,6 +134,8 @@ void pack_run(struct pack *pack, const struct result *result, size_t index UNUSE
 	pack_value(pack, "wall", json_real(result->facts.wall_seconds));
 	pack_value(pack, "locations", locations_of(result, &awake));
 	pack_value(pack, "metrics", metrics_of(result, &awake));
+	pack_value(pack, "formulas", formulas_of(result, &awake));
+	pack_value(pack, "wallOperand", json_integer(quantity_count(result)));
 	pack_value(pack, "documents", document_names());
 	pack_value(pack, "rows", row_counts(result));
 }

@@ -341,6 +341,12 @@ def test_the_server_zooms_to_single_events_and_a_file_says_that_it_cannot(user, 
         assert "This is only the overview" in zoom_into_calls(user, address)
 
 
+def test_a_derived_metric_is_a_column(user):
+    stacks = folded("main;solve 30\nmain;io 10\n")
+    user.open(page_of(stacks, "--derive", "odd=abs(2-weight)/-(weight*4)"), "view=top-down")
+    assert [row[-1] for row in user.rows()] == ["-0.237", "-0.233", "-0.200"]
+
+
 def test_a_comparison_shows_what_changed(user):
     before = folded("main;solve 5000\nmain;io 4000\nmain;gone 1000\n", "before.folded")
     after = folded("main;solve 8000\nmain;io 4000\n", "after.folded")

@@ -26,6 +26,12 @@ export function count(value) {
     : scaled(value, ["", " k", " M", " G", " T", " P"]);
 }
 
+/** @param {number} value of any size, like a ratio */
+export function real(value) {
+  if (!Number.isFinite(value)) return "";
+  return value && Math.abs(value) < 1 ? value.toPrecision(3) : count(value);
+}
+
 /** @param {number} share of 1 */
 export function percent(share) {
   if (!Number.isFinite(share)) return "";

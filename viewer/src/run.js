@@ -129,7 +129,10 @@ export function locationName(id) {
 /** The ids of the metrics that tables show beside the chosen one. */
 export function pinnedIds() {
   if (state.columns) return state.columns.split("|").filter(Boolean);
-  return compares ? ["change", "before", "after"] : ["waiting", "delay"];
+  if (compares) return ["change", "before", "after"];
+
+  const derived = run.formulas.filter(({ own, id }) => own || id === "ipc").slice(0, 2);
+  return ["waiting", "delay", ...derived.map(({ id }) => id)];
 }
 
 /** The chosen metric, then those others. */

@@ -84,6 +84,8 @@ const known = [
     show: showEfficiency,
     controls: [],
   }),
+  view("More", "counters", rows.coverage),
+  view("More", "resources", rows.resources),
   view("More", "metrics", rows.cells, { show: showMetrics }),
 ];
 

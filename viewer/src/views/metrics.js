@@ -1,19 +1,21 @@
 // The metric tree: all that the run has a value of, and what each means.
 
 import { bar, card, h, link } from "tarry/dom.js";
+import { real } from "tarry/format.js";
 import {
   ancestorsOf,
   chosenMetric,
   colourOf,
   metricTree,
   pinnedIds,
+  run,
   valueText,
 } from "tarry/run.js";
 import { remember, state } from "tarry/state.js";
 
-/** @param {Metric} metric */
+/** @param {Metric | Formula} metric */
 function pin(metric) {
-  const box = h("input", { type: "checkbox", "aria-label": `a column for ${metric.words}` });
+  const box = h("input", { type: "checkbox", "aria-label": `a column for ${metric.id}` });
 
   box.checked = pinnedIds().includes(metric.id);
   box.onchange = () => {
@@ -47,19 +49,40 @@ function metricRow({ metric, depth }) {
   );
 }
 
-export async function showMetrics() {
-  const words = state.search.trim().toLowerCase();
-  const rows = metricTree()
-    .filter(({ metric }) =>
-      `${metric.id} ${metric.words} ${metric.meaning}`.toLowerCase().includes(words),
-    )
-    .map(metricRow);
-  const titles = [h("th", {}, "metric"), h("th", "is-value", "total"), h("th", {}, "meaning")];
-  const head = h("thead", {}, h("tr", {}, titles, h("th", "is-value", "column")));
+/** @param {Formula} formula */
+function formulaRow(formula) {
+  return h(
+    "tr",
+    {},
+    h("td", "metric", formula.id, h("div", "code callers", formula.text)),
+    h("td", "is-value", real(formula.total)),
+    h("td", "is-prose", formula.meaning),
+    h("td", "is-value", pin(formula)),
+  );
+}
 
+/**
+ * @param {string} title
+ * @param {HTMLElement[]} rows
+ */
+function metricCard(title, rows) {
+  const words = state.search.trim().toLowerCase();
+  const found = rows.filter((row) => row.textContent?.toLowerCase().includes(words));
+  const titles = ["metric", "total", "meaning", "column"].map((text, i) =>
+    h("th", i % 2 ? "is-value" : "", text),
+  );
+
+  return (
+    found.length > 0 &&
+    card(title, h("table", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, found)))
+  );
+}
+
+export async function showMetrics() {
   return h(
     "div",
     { class: "page", tabindex: 0 },
-    card("Each metric includes those below it", h("table", {}, head, h("tbody", {}, rows))),
+    metricCard("Each metric includes those below it", metricTree().map(metricRow)),
+    metricCard("Derived metrics", run.formulas.map(formulaRow)),
   );
 }

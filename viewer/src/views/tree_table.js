@@ -1,9 +1,10 @@
 // Top-down, bottom-up and flat: one table over three kinds of rows.
 
 import { indicesWhere, largestAt } from "tarry/arrays.js";
+import { pinnedFormulas } from "tarry/derived.js";
 import { bar, button, h, nothing, onKeys } from "tarry/dom.js";
 import { bottomUp, flat, topDown } from "tarry/forests.js";
-import { percent } from "tarry/format.js";
+import { percent, real } from "tarry/format.js";
 import { Panel, wholeOf } from "tarry/inspector.js";
 import { List } from "tarry/list.js";
 import { kindColour } from "tarry/paint.js";
@@ -12,6 +13,7 @@ import { colourOf, columnMetrics, isChange, valueText } from "tarry/run.js";
 import { go, remember, state } from "tarry/state.js";
 
 /**
+ * @import { Bound } from "tarry/derived.js"
  * @import { Forest, Row } from "tarry/forests.js"
  * @import { Profile } from "tarry/profile.js"
  * @typedef {{ row: Row, size: number, depth: number, parent?: Item, open?: boolean, children?: Item[] }} Item
@@ -29,9 +31,16 @@ class TreeTable {
   /**
    * @param {Profile} profile
    * @param {Sums[]} columns the first sorts
-   * @param {Forest} forest
+   * @param {Bound[]} derived further columns
+   * @param {(profile: Profile, columns: Sums[]) => Forest} makeForest
    */
-  constructor(profile, columns, forest) {
+  constructor(profile, columns, derived, makeForest) {
+    const forest = makeForest(profile, [
+      ...columns,
+      ...derived.flatMap(({ operands }) => operands),
+    ]);
+
+    this.derived = derived;
     this.profile = profile;
     this.columns = columns;
     this.forest = forest;
@@ -177,6 +186,9 @@ class TreeTable {
       h("div", "value faint narrow", values[0] !== 0 && percent(Math.abs(share))),
       values.map((value) => valueCell(value, metric)),
       others.map((sums, i) => valueCell(this.measures[i + 1](item.row)[0], sums.metric)),
+      this.derived.map(({ evaluate }) =>
+        h("div", "value", real(evaluate((sums) => this.forest.measure(sums)(item.row)[0]))),
+      ),
     );
 
     // Rows are made anew when one is chosen, so no element would see both clicks of a double one.
@@ -224,6 +236,9 @@ class TreeTable {
       h("div", "value narrow", "share"),
       this.forest.headings.map((words) => h("div", "value", words)),
       others.map(sortBy),
+      this.derived.map(({ formula }) =>
+        h("div", { class: "value formula", title: formula.text }, formula.id),
+      ),
     );
   }
 
@@ -248,7 +263,7 @@ function valueCell(value, metric) {
 async function show(makeForest) {
   const profile = await loadProfile();
   const columns = await Promise.all(columnMetrics().map((metric) => profile.sums(metric)));
-  const table = new TreeTable(profile, columns, makeForest(profile, columns));
+  const table = new TreeTable(profile, columns, await pinnedFormulas(profile), makeForest);
   const node = table.matches
     ? Number(makeForest === topDown) && table.bestMatch()
     : profile.nodeNamed(state.node);
