@@ -17,8 +17,8 @@ struct report {
 	enum detail detail;
 	double threshold;
 	bool for_people;
-	bool on_page;		   /* which, unlike a screen, has room for everything */
-	unsigned width;		   /* of the screen */
+	bool on_page;	/* which, unlike a screen, has room for everything and draws the records */
+	unsigned width; /* of the screen */
 	const char *further_views; /* to suggest at the end, or NULL */
 	struct document document;
 };

@@ -72,7 +72,7 @@ static void add_time_split(struct report *report)
 				  percent_text(seconds / time).text);
 		only_computing &= which == QUANTITY_COMPUTING;
 	}
-	if (!only_computing)
+	if (!only_computing && !report->on_page)
 		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }
 
@@ -99,7 +99,8 @@ static void add_efficiency(struct report *report)
 
 	if (efficiency.threads < 2)
 		return;
-	say_efficiency(report, &efficiency);
+	if (!report->on_page)
+		say_efficiency(report, &efficiency);
 
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "efficiency", NULL);
 	record_number(record, "parallel", COLUMN_RATIO, efficiency.parallel);

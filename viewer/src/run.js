@@ -18,6 +18,9 @@ export const PARTS_OF_TIME = [
 export const DETAILS = ["functions", "loops", "lines"];
 
 export const runName = run.command || `${run.source || "imported"} data`;
+/** `tarry stat` records resources, and no call paths. */
+export const hasCode = run.rows.cells > 0 && !run.rows.resources;
+export const hasTimeline = hasCode && run.rows.spans > 0;
 export const manyRanks = run.locations.some(({ rank }) => rank !== run.locations[0].rank);
 
 /** @param {string} id */

@@ -1,7 +1,7 @@
 // The table of views. One whose data the run lacks is left out.
 
 import { capitalised } from "tarry/format.js";
-import { compares, metricNamed, run } from "tarry/run.js";
+import { compares, hasCode, hasTimeline, metricNamed, run } from "tarry/run.js";
 import { state } from "tarry/state.js";
 import { showDocument } from "tarry/views/document.js";
 import { showEfficiency } from "tarry/views/efficiency.js";
@@ -51,12 +51,12 @@ const known = [
     show: showFindings,
     controls: [],
   }),
-  view("", "timeline", rows.spans, { show: showTimeline, controls: ["threads", "search"] }),
-  view("Code", "top-down", rows.cells, { title: "Top-down", show: showTopDown, controls: ALL }),
-  view("Code", "bottom-up", rows.cells, { title: "Bottom-up", show: showBottomUp, controls: ALL }),
-  view("Code", "flat", rows.cells, { show: showFlat, controls: ALL }),
-  view("Code", "flame", rows.cells, { title: "Flame graph", show: showFlame, controls: ALL }),
-  view("Code", "source", rows.cells && run.hasLines, {
+  view("", "timeline", hasTimeline, { show: showTimeline, controls: ["threads", "search"] }),
+  view("Code", "top-down", hasCode, { title: "Top-down", show: showTopDown, controls: ALL }),
+  view("Code", "bottom-up", hasCode, { title: "Bottom-up", show: showBottomUp, controls: ALL }),
+  view("Code", "flat", hasCode, { show: showFlat, controls: ALL }),
+  view("Code", "flame", hasCode, { title: "Flame graph", show: showFlame, controls: ALL }),
+  view("Code", "source", hasCode && run.hasLines, {
     show: showSource,
     controls: ["metric", "threads", "search"],
   }),

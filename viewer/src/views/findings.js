@@ -6,6 +6,7 @@ import { load } from "tarry/pack.js";
 import {
   colourOf,
   compares,
+  hasTimeline,
   manyRanks,
   metricNamed,
   metricsNamed,
@@ -48,8 +49,18 @@ function timeCard(time) {
 /** @param {Fields | undefined} efficiency */
 function efficiencyCard(efficiency) {
   if (!efficiency) return undefined;
-  const figures = Object.entries(efficiency).map(([key, cell]) =>
-    link({ view: "efficiency" }, "", h("b", {}, cell?.text), h("span", {}, key.replace("_", " "))),
+  const factors = manyRanks
+    ? ["load_balance", "communication", "threads"]
+    : ["serial_code", "thread_balance", "synchronisation"];
+  const figures = ["parallel", ...factors].map(
+    (key) =>
+      efficiency[key] &&
+      link(
+        { view: "efficiency" },
+        "",
+        h("b", {}, efficiency[key].text),
+        h("span", {}, key.replace("_", " ")),
+      ),
   );
   const parallel = efficiency.parallel?.number ?? 0;
 
@@ -95,7 +106,8 @@ function evidence({ waiting_callpath: waiting, cause_callpath: cause }) {
       manyRanks ? "Rank by rank" : "Thread by thread",
       { ...inTime, view: "ranks" },
     ],
-    [waits && run.rows.spans, "On the timeline", waiting ? atLongestWait(waiting) : {}],
+    [waits && hasTimeline, "On the timeline", waiting ? atLongestWait(waiting) : {}],
+    [!code?.node, "By function", { ...inTime, view: "flat" }],
     [!code?.node, "Flame graph", { ...inTime, view: "flame" }],
   ];
 
@@ -154,10 +166,7 @@ export async function showFindings() {
     timeCard(records(block("time"))[0]),
     efficiencyCard(records(block("efficiency"))[0]),
   ];
-  const others = report.blocks.filter(
-    (other) =>
-      other !== findings && other !== hotSpots && !(tiles[0] && other.kind === "paragraph"),
-  );
+  const others = report.blocks.filter((other) => other !== findings && other !== hotSpots);
 
   return h(
     "div",
@@ -166,7 +175,7 @@ export async function showFindings() {
     tiles.some(Boolean) && h("div", "tiles", tiles),
     compares && comparisonCard(),
     records(findings).map(findingCard),
-    run.rows.spans > 0 && card("Timeline", thumbnail()),
+    hasTimeline && card("Timeline", thumbnail()),
     hotSpots?.rows.length ? card("Hot spots", tableElement(hotSpots)) : "",
     others.map((other) => blockElement(other)),
   );
