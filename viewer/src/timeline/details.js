@@ -5,7 +5,7 @@ import { moment, seconds } from "tarry/format.js";
 import { blamePart, callPath, gauge, nodeLink, part } from "tarry/inspector.js";
 import { locationName, run } from "tarry/run.js";
 import { waitWords } from "tarry/timeline/picture.js";
-import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
+import { Layer } from "tarry/timeline/spans.js";
 
 /** @import { Shot, Spot } from "tarry/timeline/picture.js" */
 
@@ -86,12 +86,12 @@ export function longestWaits({ scene, spans, locations, period }, focus) {
 export async function details(shot, chosen, jump) {
   const { scene, spans } = shot;
   const { profile } = scene;
-  const spanAt = (/** @type {number[]} */ layers, spot = chosen) =>
-    spans.at(spot.location, layers, spot.time);
-  const [code, wait, leg] = [[Layer.CODE], WAIT_LAYERS, [Layer.CRITICAL_PATH]].map((layers) =>
-    spanAt(layers),
+  const spanAt = (/** @type {number} */ layer, spot = chosen) =>
+    spans.at(spot.location, layer, spot.time);
+  const [code, wait, leg] = [Layer.CODE, Layer.WAITS, Layer.CRITICAL_PATH].map((layer) =>
+    spanAt(layer),
   );
-  const origin = shot.wait ? spanAt(WAIT_LAYERS, shot.wait) : -1;
+  const origin = shot.wait ? spanAt(Layer.WAITS, shot.wait) : -1;
   const node = Math.max(wait, code) < 0 ? 0 : scene.nodeOf(spans, wait < 0 ? code : wait);
   const { merged } = spans.columns;
   const tags = [

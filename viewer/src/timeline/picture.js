@@ -1,10 +1,10 @@
-// Draws the timeline: the axis, a row for each thread, messages, and one thread's call stack.
+// Draws the timeline: the axis, a row for each thread, messages and the critical path.
 
 import { clamp, moment, seconds } from "tarry/format.js";
-import { begin, box, colour, css, inkOn, label, stackColour } from "tarry/paint.js";
+import { begin, colour, css, inkOn, label } from "tarry/paint.js";
 import { locationName, run } from "tarry/run.js";
 import { Raster, THIN_ROW } from "tarry/timeline/raster.js";
-import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
+import { Layer } from "tarry/timeline/spans.js";
 
 /**
  * @import { Scene } from "tarry/timeline/scene.js"
@@ -32,7 +32,6 @@ const NAMED_PIXELS = 48;
 const TICK_PIXELS = 110;
 /** Lines for more messages than one in so many pixels would hide what is below. */
 const MESSAGE_PIXELS = 7;
-const LEVEL_HEIGHT = 21;
 
 export class Picture {
   /** @param {Shot} shot */
@@ -186,7 +185,7 @@ export class Picture {
       const shade = right - left >= NAMED_PIXELS && frameOf(i) && raster.shade(i);
       first = -1;
       if (!shade) return;
-      const waits = spans.at(location, WAIT_LAYERS, this.timeAt(left + NAMED_PIXELS / 2)) >= 0;
+      const waits = spans.at(location, Layer.WAITS, this.timeAt(left + NAMED_PIXELS / 2)) >= 0;
       pen.fillStyle = inkOn(waits ? colour("waiting") : shade);
       label(
         pen,
@@ -257,13 +256,13 @@ export class Picture {
   drawChoice(pen) {
     const { spans, chosen, wait, rowHeight } = this.shot;
     const spot = [wait, chosen].find(
-      (each) => each && spans.at(each.location, WAIT_LAYERS, each.time) >= 0,
+      (each) => each && spans.at(each.location, Layer.WAITS, each.time) >= 0,
     );
 
     pen.strokeStyle = pen.fillStyle = css("ink");
     pen.lineWidth = 2;
     if (spot) {
-      const i = spans.at(spot.location, WAIT_LAYERS, spot.time);
+      const i = spans.at(spot.location, Layer.WAITS, spot.time);
       const [left, right] = [spans.begin[i], spans.end[i]].map((time) =>
         clamp(this.x(time), -9, 1e4),
       );
@@ -293,69 +292,14 @@ export class Picture {
   }
 
   /**
-   * The call path in the middle of each pixel of a row.
-   * @param {number} location
-   */
-  pathsAlong(location) {
-    const { scene, spans, period, width, gutter } = this.shot;
-    const nodes = new Uint32Array(Math.max(width - gutter, 0));
-    const column = (/** @type {number} */ time) => Math.max(Math.round(this.x(time) - gutter), 0);
-    /** @type {Map<number, number[]>} */
-    const paths = new Map();
-
-    spans.each(location, Layer.CODE, period, (i) =>
-      nodes.fill(scene.nodeOf(spans, i), column(spans.begin[i]), column(spans.end[i])),
-    );
-    for (const node of new Set(nodes)) paths.set(node, scene.profile.path(node));
-    return Array.from(nodes, (node) => paths.get(node) ?? []);
-  }
-
-  /**
-   * Frames that nearly all the paths share are left out as far as room is short.
-   * @param {HTMLCanvasElement} canvas
-   * @param {number} location
-   * @returns {(x: number, y: number) => number | undefined} the node at a point
-   */
-  drawStack(canvas, location) {
-    const pen = begin(canvas);
-    const { scene, gutter } = this.shot;
-    const { frames, tree } = scene.profile;
-    const paths = this.pathsAlong(location);
-    const levels = Math.floor(canvas.clientHeight / LEVEL_HEIGHT);
-    const depths = paths.map((path) => path.length).sort((a, b) => a - b);
-    const first = Math.max((depths[Math.floor(depths.length * 0.75)] ?? 0) - levels, 0);
-
-    pen.fillStyle = css("faint");
-    label(pen, locationName(location), 0, LEVEL_HEIGHT / 2, gutter - 8);
-    for (let level = 0; level < levels; level++)
-      for (let x = 0, end = 1; x < paths.length; x = end++) {
-        const node = paths[x][first + level];
-        while (end < paths.length && paths[end][first + level] === node) end++;
-        if (!node) continue;
-        const frame = tree.frame[node];
-        const shade = scene.leaders.includes(frame)
-          ? colour(scene.colourOf(frame))
-          : stackColour(frames, frame);
-        const place = {
-          x: gutter + x,
-          y: level * LEVEL_HEIGHT,
-          width: end - x,
-          height: LEVEL_HEIGHT,
-        };
-        box(pen, place, shade, frames.brief[frame]);
-      }
-    return (x, y) => paths[Math.floor(x - gutter)]?.[first + Math.floor(y / LEVEL_HEIGHT)];
-  }
-
-  /**
    * @param {Spot | undefined} spot
    * @returns {string[] | undefined}
    */
   describe(spot) {
     if (!spot) return undefined;
     const { scene, spans } = this.shot;
-    const code = spans.at(spot.location, [Layer.CODE], spot.time);
-    const wait = spans.at(spot.location, WAIT_LAYERS, spot.time);
+    const code = spans.at(spot.location, Layer.CODE, spot.time);
+    const wait = spans.at(spot.location, Layer.WAITS, spot.time);
     const node = code < 0 ? 0 : scene.nodeOf(spans, code);
 
     return [

@@ -2,7 +2,7 @@
 
 import { clamp } from "tarry/format.js";
 import { colour, mix } from "tarry/paint.js";
-import { Layer, WAIT_LAYERS } from "tarry/timeline/spans.js";
+import { Layer } from "tarry/timeline/spans.js";
 
 /**
  * @import { Scene } from "tarry/timeline/scene.js"
@@ -139,13 +139,12 @@ export class Raster {
       if (shade) this.tint(i, shade, 1);
       if (merged[i]) this.noteMerged(i);
     });
-    for (const layer of WAIT_LAYERS)
-      spans.each(location, layer, period, (i) => {
-        const shade = this.shade(i);
-        if (!shade) return;
-        this.spread(i, WAITING, share[i] / 255);
-        this.tint(i, shade, -share[i] / 255);
-      });
+    spans.each(location, Layer.WAITS, period, (i) => {
+      const shade = this.shade(i);
+      if (!shade) return;
+      this.spread(i, WAITING, share[i] / 255);
+      this.tint(i, shade, -share[i] / 255);
+    });
     spans.each(location, Layer.CRITICAL_PATH, period, (i) =>
       this.spread(i, CRITICAL, share[i] / 255),
     );

@@ -1,7 +1,6 @@
 // The spans of a timeline, sorted by location, layer and end.
 
 export const Layer = { CODE: 0, WAITS: 1, MESSAGES: 2, CRITICAL_PATH: 3 };
-export const WAIT_LAYERS = [Layer.WAITS];
 
 /** @typedef {{ from: number, to: number }} Period in seconds since the start of the run */
 
@@ -58,15 +57,14 @@ export class Spans {
 
   /**
    * @param {number} location
-   * @param {number[]} layers
+   * @param {number} layer
    * @param {number} time
    * @returns {number} the span there, or -1
    */
-  at(location, layers, time) {
+  at(location, layer, time) {
     let found = -1;
 
-    for (const layer of layers)
-      this.each(location, layer, { from: time, to: time }, (i) => (found = i));
+    this.each(location, layer, { from: time, to: time }, (i) => (found = i));
     return found;
   }
 
@@ -91,11 +89,10 @@ export class Spans {
     const size = (/** @type {number} */ i) => this.filled(i) / (this.columns.merged[i] ? 4 : 1);
 
     for (const location of locations)
-      for (const layer of WAIT_LAYERS)
-        this.each(location, layer, period, (i) => {
-          if (counts(i) && (best.length < limit || size(i) > size(best[limit - 1])))
-            best = [...best, i].sort((a, b) => size(b) - size(a)).slice(0, limit);
-        });
+      this.each(location, Layer.WAITS, period, (i) => {
+        if (counts(i) && (best.length < limit || size(i) > size(best[limit - 1])))
+          best = [...best, i].sort((a, b) => size(b) - size(a)).slice(0, limit);
+      });
     return best;
   }
 }

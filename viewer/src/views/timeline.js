@@ -10,7 +10,8 @@ import { go, remember, state, step } from "tarry/state.js";
 import { details, longestWaits, meanwhile } from "tarry/timeline/details.js";
 import { gutterFor, Picture } from "tarry/timeline/picture.js";
 import { loadScene } from "tarry/timeline/scene.js";
-import { WAIT_LAYERS } from "tarry/timeline/spans.js";
+import { Layer } from "tarry/timeline/spans.js";
+import { drawStack } from "tarry/timeline/stack.js";
 import { legendOf } from "tarry/timeline/thumbnail.js";
 import { Windows } from "tarry/timeline/windows.js";
 
@@ -96,7 +97,7 @@ class Timeline {
     const ids = new Set(layout.locationsInSight(this.scroller.clientHeight));
 
     for (const spot of [this.chosen, this.wait]) {
-      const wait = spot ? spans.at(spot.location, WAIT_LAYERS, spot.time) : -1;
+      const wait = spot ? spans.at(spot.location, Layer.WAITS, spot.time) : -1;
       if (spot) ids.add(spot.location);
       if (wait >= 0) ids.add(spans.columns.partner[wait]);
     }
@@ -136,7 +137,7 @@ class Timeline {
     this.rows.style.height = `${height}px`;
     picture.drawAxis(this.axis);
     picture.drawRows(this.rows, height);
-    this.nodeInStack = picture.drawStack(this.stack, this.chosen?.location ?? this.locations[0]);
+    this.nodeInStack = drawStack(picture, this.stack, this.chosen?.location ?? this.locations[0]);
     fill(
       this.status,
       `${seconds(this.period.to - this.period.from)} in sight. ${this.statusWords()}`,
@@ -224,15 +225,10 @@ class Timeline {
       direction > 0 ? spans.begin[i] - time : time - spans.end[i];
     let best = -1;
 
-    for (const layer of WAIT_LAYERS)
-      spans.each(location, layer, period, (i) => {
-        if (
-          distance(i) > 0 &&
-          spans.filled(i) > least &&
-          (best < 0 || distance(i) < distance(best))
-        )
-          best = i;
-      });
+    spans.each(location, Layer.WAITS, period, (i) => {
+      if (distance(i) > 0 && spans.filled(i) > least && (best < 0 || distance(i) < distance(best)))
+        best = i;
+    });
     if (best < 0 && spans !== this.scene.overview) this.nextWait(direction, this.scene.overview);
     else this.focusWait(best, spans);
   }
@@ -251,7 +247,7 @@ class Timeline {
   jumpToCause() {
     const { shot } = this.picture;
     const index = this.chosen
-      ? shot.spans.at(this.chosen.location, WAIT_LAYERS, this.chosen.time)
+      ? shot.spans.at(this.chosen.location, Layer.WAITS, this.chosen.time)
       : -1;
     if (index < 0) return;
 
