@@ -8,7 +8,15 @@ import sys
 import tempfile
 import time
 
-from bench import rows_analysis, rows_binary, rows_gpu, rows_lammps, rows_mpi, rows_sampling
+from bench import (
+    rows_analysis,
+    rows_binary,
+    rows_exchange,
+    rows_gpu,
+    rows_lammps,
+    rows_mpi,
+    rows_sampling,
+)
 from bench import rows_java
 from bench import rows_viewer
 from bench import rows_threads
@@ -33,6 +41,8 @@ BENCHMARKS: list[Benchmark] = [
     rows_threads.gromacs,
     rows_analysis.otf2,
     rows_analysis.native,
+    rows_exchange.imports,
+    rows_exchange.exports,
     rows_viewer.view_paths,
     rows_viewer.view_events,
     rows_binary.symbols,

@@ -196,14 +196,14 @@ static node_id take_values(struct writer *writer, location_id location)
 	return node == UINT32_MAX ? ROOT_NODE : node;
 }
 
-/* As a string, because pprof drops a numeric label of 0. */
+/* pprof drops a label of 0 that has no unit. */
 static Pprof__Label label_of(struct writer *writer, const char *key, uint32_t number)
 {
-	scoped(free_pointer) char *text = text_format("%u", number);
 	Pprof__Label label = PPROF__LABEL__INIT;
 
 	label.key = string_of(writer, key);
-	label.str = string_of(writer, text);
+	label.num = number;
+	label.num_unit = string_of(writer, "count");
 	return label;
 }
 

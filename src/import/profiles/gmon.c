@@ -126,6 +126,7 @@ static struct error *add_profile(struct result *result, const struct program *pr
 	struct tree *tree = &result->tree;
 	bool estimated = false;
 
+	vector_extend(&result->locations, 1);
 	vector_each(arc, &gmon->arcs) {
 		frame_id caller = arc->from ? function_at(tree, program, arc->from) : 0;
 		call_graph_add(&graph, caller, function_at(tree, program, arc->to), arc->calls);
@@ -154,6 +155,14 @@ static struct error *add_profile(struct result *result, const struct program *pr
 	return NULL;
 }
 
+struct error *gmon_decode_alone(struct result *result, struct mapped_file file)
+{
+	scoped(gmon_release) struct gmon gmon = { 0 };
+
+	TRY(gmon_decode(&gmon, file));
+	return add_profile(result, &(struct program){ 0 }, &gmon);
+}
+
 bool gmon_recognises(const char *path, const struct stat *status)
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
@@ -173,7 +182,6 @@ struct error *gmon_import(struct result *result, const char *path,
 	TRY(mapped_file_open(&file, path));
 	TRY(gmon_decode(&gmon, file));
 	TRY(find_program(&program, path, &gmon, options));
-	vector_extend(&result->locations, 1);
 	result->facts.source = tree_string(&result->tree, "gprof's runtime");
 	result->facts.command = tree_string(&result->tree, program.path);
 	result->facts.missing_binaries = !program.binary;

@@ -16,6 +16,8 @@ struct error *folded_decode(struct result *result, struct mapped_file file);
 bool gmon_recognises(const char *path, const struct stat *status);
 struct error *gmon_import(struct result *result, const char *path,
 			  const struct import_options *options);
+/* With addresses for names. */
+struct error *gmon_decode_alone(struct result *result, struct mapped_file file);
 
 /* A database of version 4, named by any of its files. */
 bool hpctoolkit_recognises(const char *path, const struct stat *status);
