@@ -78,7 +78,8 @@ static double inherit(struct delays *delays, const struct wait *wait)
 	double fed = 0;
 
 	delays->costs.count = 0;
-	if (wait->waiter == NO_LOCATION)
+	if (wait->waiter == NO_LOCATION ||
+	    is_by_proxy(delays->ledger->origins.items[wait->origin].kind))
 		return 0;
 	struct debtor *debtor = &delays->debtors[wait->waiter];
 	vector_each(debt, &debtor->debts) {

@@ -59,14 +59,11 @@ static bool reader_refill(struct reader *reader)
 	return reader->event_count && !reader->study->spill.failure;
 }
 
-/* Of two events at one time, that which may depend on the other goes second. */
-static uint64_t turn_of(const struct event *event)
+static uint64_t next_turn(const struct reader *reader)
 {
-	const uint32_t dependent = 1 << EVENT_LEAVE | 1 << EVENT_TEAM_BEGIN | 1 << EVENT_JOIN |
-				   1 << EVENT_TASK_BEGIN | 1 << EVENT_AWAIT |
-				   1 << EVENT_DEVICE_WAIT | 1 << EVENT_WORK_BEGIN;
+	const struct event *event = &reader->events[reader->next_event];
 
-	return event->ticks << 1 | (dependent >> event->kind % 32 & 1);
+	return event->ticks * TURNS_PER_TICK + tracker_turn(reader->tracker, event);
 }
 
 /* Takes the events whose turn is at most `limit`. Returns false if the stream ends first. */
@@ -74,13 +71,17 @@ static bool reader_advance(struct reader *reader, uint64_t limit)
 {
 	do {
 		size_t end = limit == UINT64_MAX ? reader->event_count : reader->next_event;
-		while (end < reader->event_count && turn_of(&reader->events[end]) <= limit)
+		while (end < reader->event_count &&
+		       reader->events[end].ticks < limit / TURNS_PER_TICK)
 			end++;
 		tracker_take(reader->tracker, reader->events + reader->next_event,
 			     end - reader->next_event);
-		reader->next_event = end;
-		if (end < reader->event_count)
-			return true;
+		for (reader->next_event = end; reader->next_event < reader->event_count;
+		     reader->next_event++) {
+			if (next_turn(reader) > limit)
+				return true;
+			tracker_take(reader->tracker, reader->events + reader->next_event, 1);
+		}
 	} while (reader_refill(reader));
 	return false;
 }
@@ -96,15 +97,15 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 	scoped(vector_release) time_heap heap = { 0 };
 
 	for (uint32_t i = 0; i < count; i++)
-		heap_push(&heap, (struct heap_entry){ study->tracks[first + i].begin << 1, i });
+		heap_push(&heap, (struct heap_entry){
+					 study->tracks[first + i].begin * TURNS_PER_TICK, i });
 	while (heap.count) {
 		uint32_t i = heap.items[0].id;
 		struct reader *reader = readers[i] ?: reader_open(study, household, first + i);
 		readers[i] = reader;
 		heap_pop(&heap);
 		if (reader_advance(reader, heap.count ? heap.items[0].ticks : UINT64_MAX))
-			heap_push(&heap, (struct heap_entry){
-						 turn_of(&reader->events[reader->next_event]), i });
+			heap_push(&heap, (struct heap_entry){ next_turn(reader), i });
 		else
 			reader_close(reader);
 	}

@@ -56,10 +56,13 @@ static struct split *split_time(const struct result *result, const struct select
 						METRIC_THREAD_BARRIER_WAIT, METRIC_JOIN_WAIT };
 	struct split *splits = allocate(result->locations.count, sizeof *splits);
 	struct cell_span cells = result_cells(result, time_metric_of(result));
+	struct cell_span idle = result_cells(result, METRIC_IDLE_THREADS);
 
 	vector_each(cell, &cells)
 		if (selection_has_node(selection, cell->node))
 			split_cell(&splits[cell->location], &result->tree, cell);
+	vector_each(cell, &idle)
+		splits[cell->location].has_openmp = splits[cell->location].has_threading = true;
 	for (size_t i = 0; i < COUNT_OF(imbalances); i++)
 		add_metric(result, selection, splits, imbalances[i],
 			   (struct split){ .imbalance = 1, .synchronising = -1 });

@@ -66,18 +66,24 @@ static node_id add_largest_part(text_buffer *text, const struct inquiry *inquiry
 	return node;
 }
 
-/* Several devices may be idle at once, but the host's code takes its time only once. */
-static double host_time_in_pauses(const struct inquiry *inquiry, const struct worst_rank *idle)
+/* Several devices may be idle at once, and a host that waits in MPI is not what holds the run up.
+ */
+static double pauses_on_path(const struct inquiry *inquiry, const struct worst_rank *idle)
 {
-	struct cell_span pauses = result_cells(inquiry->result, METRIC_GPU_IDLE);
-	struct cell_span times = result_cells(inquiry->result, METRIC_TIME);
-	double time = 0;
+	const struct result *result = inquiry->result;
+	metric_id bound = has_whole_path(inquiry) ? METRIC_CRITICAL_PATH : METRIC_TIME;
+	scoped(free_pointer) double *seconds = quantity_by_node(
+		result, quantity_of_metric(result, bound), &(struct selection){ 0 });
+	scoped(free_pointer) double *path =
+		outline_sums(&inquiry->functions, inquiry->tree, seconds);
+	scoped(tally_release) struct tally pauses = { 0 };
+	double sum = 0;
 
-	vector_each(pause, &pauses)
-		if (tally_of(&idle->by_location, pause->location) > 0 &&
-		    tally_of(&idle->by_node, pause->node) > 0)
-			time += cells_advance_to(&times, pause);
-	return MIN(idle->by_node.total, time);
+	vector_each(pause, &idle->by_node.entries)
+		tally_add(&pauses, inquiry->functions.node_of[pause->key], pause->sum);
+	vector_each(pause, &pauses.entries)
+		sum += MIN(pause->sum, path[pause->key]);
+	return sum;
 }
 
 static void find_idle_device(struct inquiry *inquiry)
@@ -85,7 +91,7 @@ static void find_idle_device(struct inquiry *inquiry)
 	scoped(worst_rank_release) struct worst_rank idle =
 		find_worst_rank(inquiry, METRIC_GPU_IDLE);
 	scoped(vector_release) text_buffer text = { 0 };
-	struct finding finding = { "idle GPU", .saving = host_time_in_pauses(inquiry, &idle) };
+	struct finding finding = { "idle GPU", .saving = pauses_on_path(inquiry, &idle) };
 
 	if (finding.saving <= 0)
 		return;

@@ -210,6 +210,13 @@ static struct team *find_team(const struct tracker *tracker, uint64_t object)
 	return found ? (struct team *)*found : NULL;
 }
 
+bool team_is_calling(const struct tracker *tracker, uint64_t object)
+{
+	const struct team *team = find_team(tracker, object);
+
+	return team && (team_of(tracker) != team || !innermost_seat(tracker)->has_begun);
+}
+
 static void take_seat(struct tracker *tracker, struct team *team, size_t depth)
 {
 	vector_push(&tracker->seats,

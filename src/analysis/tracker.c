@@ -431,6 +431,26 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 		queues_take(tracker, event);
 }
 
+unsigned tracker_turn(const struct tracker *tracker, const struct event *next)
+{
+	switch (next->kind) {
+	case EVENT_LEAVE:
+		return innermost(tracker)->role >= CALL_TEAM_BARRIER;
+	case EVENT_AWAIT:
+	case EVENT_TASK_BEGIN:
+	case EVENT_WORK_BEGIN:
+		return 1;
+	case EVENT_JOIN:
+		return tracker->seats.count > 1 ? 1 : 2;
+	case EVENT_DEVICE_WAIT:
+		return 2;
+	case EVENT_TEAM_BEGIN:
+		return team_is_calling(tracker, next->object) ? 0 : 3;
+	default:
+		return 0;
+	}
+}
+
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

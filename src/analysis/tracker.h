@@ -16,5 +16,12 @@ void household_finish(struct household *household);
 struct tracker *tracker_start(struct household *household, location_id id);
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count);
 
+enum {
+	TURNS_PER_TICK = 4
+};
+
+/* Of events at one time, those that may depend on others have later turns. */
+unsigned tracker_turn(const struct tracker *tracker, const struct event *next);
+
 /* There are no more events, and the track's `end` is final. */
 void tracker_stop(struct tracker *tracker);

@@ -177,6 +177,10 @@ void teams_end_idling(struct tracker *tracker, uint64_t ticks);
 
 /* The object that stands for the thread's team, or 0. */
 uint64_t team_object(const struct tracker *tracker);
+
+/* Whether the team has been forked, and the thread has yet to begin in it. */
+bool team_is_calling(const struct tracker *tracker, uint64_t object);
+
 void team_offer_task(struct tracker *tracker);
 
 /* As the track ends. */

@@ -4,7 +4,7 @@
 
 enum {
 	RANKS = 3,
-	THREADS = 2,
+	THREADS = 3, /* the last is a queue */
 	LOCATIONS = RANKS * THREADS,
 	NODES = 6,
 	GROUPS = 3,
@@ -44,13 +44,13 @@ static uint32_t some(struct cursor *input, uint32_t count)
 static void fill_event(struct cursor *input, struct event *event)
 {
 	event->group = some(input, GROUPS);
-	if (event->kind <= EVENT_POLLS)
+	if (event->kind <= EVENT_POLLS || event->kind >= EVENT_COUNT)
 		event->node = 1 + event->group % NODES;
 	if (event->kind == EVENT_ENTER)
-		event->role %= CALL_FINALIZE + 1;
+		event->role %= CALL_TASKWAIT + 1;
 	if (event->kind == EVENT_SAMPLE) {
 		event->sample.cpu_ns = cursor_u8(input) * 1000;
-	} else if (event->kind == EVENT_POLLS) {
+	} else if (event->kind == EVENT_POLLS || event->kind == EVENT_BRIEF_WAITS) {
 		event->polls.inside_ticks = cursor_u8(input);
 		event->polls.first_ticks = event->ticks - cursor_u8(input);
 	} else if (event->kind == EVENT_COLLECTIVE_BEGIN || event->kind == EVENT_COLLECTIVE_END) {
@@ -59,6 +59,11 @@ static void fill_event(struct cursor *input, struct event *event)
 		event->collective.sent = bits & 1;
 		event->collective.received = bits & 2;
 		event->collective.request = bits >> 6;
+	} else if (event->kind >= EVENT_LAUNCH) {
+		event->work.device = event->role % 2;
+		event->work.queue = some(input, LOCATIONS + 1) - 1;
+	} else if (event->kind >= EVENT_FORK) {
+		event->object = cursor_u8(input) % 3;
 	} else if (event->kind > EVENT_POLLS) {
 		uint8_t bits = cursor_u8(input);
 		event->message.peer = some(input, RANKS);
@@ -76,13 +81,16 @@ static void read_input(struct cursor *input, struct result *result)
 		uint8_t head = cursor_u8(input), what = cursor_u8(input);
 		location_id location = head % LOCATIONS;
 		struct event event = { now[location] += head / LOCATIONS,
-				       what % 16 % (EVENT_WINDOW_EPOCH + 1), what / 16 };
+				       what % (EVENT_WORK_END + 1), cursor_u8(input) % 16 };
 		fill_event(input, &event);
 		vector_push(&streams[location].events, event);
 	}
 	for (uint32_t i = 0; i < LOCATIONS; i++)
 		vector_push(&result->locations,
-			    (struct location){ i / THREADS, i % THREADS, .end = now[i] / 1e6 });
+			    (struct location){ i / THREADS, i % THREADS,
+					       i % THREADS == THREADS - 1 ? LOCATION_DEVICE_STREAM
+									  : LOCATION_THREAD,
+					       .end = now[i] / 1e6 });
 }
 
 static void define(struct trace *trace)
@@ -93,8 +101,7 @@ static void define(struct trace *trace)
 		tree_child(tree, i / 3,
 			   tree_frame(tree, (struct frame){ .line = i + 1,
 							    .kind = FRAME_FUNCTION,
-							    .paradigm = i % 2 ? PARADIGM_MPI
-									      : PARADIGM_USER }));
+							    .paradigm = i % 3 }));
 	for (uint32_t id = 0; id < GROUPS; id++) {
 		struct group group = { .first_half = id == 2 };
 		for (uint32_t rank = id == 1; rank < RANKS; rank++)

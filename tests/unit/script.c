@@ -248,6 +248,21 @@ void script_barrier(struct script *script)
 		script_call(script, who, "main/MPI_Barrier", last + 1, BARRIER(WORLD));
 }
 
+void script_damage(struct script *script, int count)
+{
+	while (count--) {
+		struct scripted_location *victim =
+			&script->locations[script_random(script, script->result.locations.count)];
+		if (!victim->events.count)
+			continue;
+		struct event *events = victim->events.items;
+		struct event *event = &events[script_random(script, victim->events.count)];
+		uint64_t ticks = event->ticks;
+		*event = events[script_random(script, victim->events.count)];
+		event->ticks = ticks;
+	}
+}
+
 void script_analyze(struct script *script)
 {
 	struct result *result = &script->result;
@@ -303,6 +318,29 @@ double script_waiting(struct script *script)
 	return TICKS_PER_SECOND * quantity_total(&script->result,
 						 quantity_derived(QUANTITY_WAITING),
 						 &(struct selection){ 0 });
+}
+
+void script_assert_balance(struct script *script)
+{
+	struct result *result = &script->result;
+	double lost = script_waiting(script) + script_value(script, METRIC_IDLE_THREADS, ALL, "") +
+		      script_value(script, METRIC_GPU_IDLE, ALL, "");
+	double costs =
+		quantity_total(result, quantity_derived(QUANTITY_DELAY), &(struct selection){ 0 });
+
+	assert_near(TICKS_PER_SECOND * costs, lost, 1e-9 * lost);
+	assert_near(script_blame(script, ALL, ""), lost, 1e-9 * lost);
+	for (metric_id metric = 0; metric < BUILTIN_METRIC_COUNT; metric++) {
+		double blamed = 0, linked = 0;
+		if (!metric_is_outermost(result, metric, UNIT_WAIT))
+			continue;
+		vector_each(blame, &result->blames)
+			blamed += blame->metric == metric ? TICKS_PER_SECOND * blame->seconds : 0;
+		vector_each(link, &result->wait_links)
+			linked += link->metric == metric ? TICKS_PER_SECOND * link->seconds : 0;
+		assert_near(blamed, script_value(script, metric, ALL, ""), 1e-9 * lost);
+		assert_near(linked, blamed, 1e-9 * lost);
+	}
 }
 
 bool script_warns(const struct script *script, const char *words)

@@ -125,6 +125,9 @@ void script_kernel(struct script *script, location_id queue, const char *path, l
 /* Everyone leaves one microsecond after the last has come. */
 void script_barrier(struct script *script);
 
+/* Overwrites some events with others of their locations. */
+void script_damage(struct script *script, int count);
+
 /* Fails the test if the analysis does, or if its result is inconsistent. */
 void script_analyze(struct script *script);
 
@@ -133,6 +136,8 @@ double script_value(struct script *script, metric_id metric, location_id who, co
 /* The waiting that is blamed on a subtree, in microseconds. */
 double script_blame(struct script *script, location_id who, const char *path);
 double script_waiting(struct script *script);
+/* Fails unless all waiting and idling has its cost, its blame and its partner. */
+void script_assert_balance(struct script *script);
 bool script_warns(const struct script *script, const char *words);
 
 #define assert_value(script, metric, who, path, expected) \

@@ -1,6 +1,5 @@
 /* Laws that hold for any program, on seeded random ones; and clocks that are wrong. */
 #include "check.h"
-#include "model/quantity.h"
 #include "script.h"
 
 enum {
@@ -114,31 +113,6 @@ static void play(struct script *s, int rounds)
 	script_barrier(s);
 }
 
-static double total_delay(struct script *s)
-{
-	return 1e6 * quantity_total(&s->result, quantity_derived(QUANTITY_DELAY),
-				    &(struct selection){ 0 });
-}
-
-static void assert_books_balance(struct script *s)
-{
-	double waiting = script_waiting(s);
-
-	assert_near(total_delay(s), waiting, 1e-9 * waiting);
-	assert_near(script_blame(s, ALL, ""), waiting, 1e-9 * waiting);
-	for (metric_id metric = 0; metric < BUILTIN_METRIC_COUNT; metric++) {
-		double blamed = 0, linked = 0;
-		if (!metric_is_outermost(&s->result, metric, UNIT_WAIT))
-			continue;
-		vector_each(blame, &s->result.blames)
-			blamed += blame->metric == metric ? 1e6 * blame->seconds : 0;
-		vector_each(link, &s->result.wait_links)
-			linked += link->metric == metric ? 1e6 * link->seconds : 0;
-		assert_near(blamed, script_value(s, metric, ALL, ""), 1e-9 * waiting);
-		assert_near(linked, blamed, 1e-9 * waiting);
-	}
-}
-
 TEST(costs_add_up_to_the_waiting_and_the_critical_path_to_the_run)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
@@ -147,7 +121,7 @@ TEST(costs_add_up_to_the_waiting_and_the_critical_path_to_the_run)
 		script_analyze(s);
 
 		assert_int_equal(s->result.warnings.count, 0);
-		assert_books_balance(s);
+		script_assert_balance(s);
 		assert_true(script_value(s, METRIC_DELAY_UNEXPLAINED, ALL, "") <
 			    0.05 * script_waiting(s));
 		assert_true(s->result.facts.ideal_seconds < s->result.facts.wall_seconds);
@@ -167,7 +141,7 @@ TEST(the_result_is_the_same_on_any_number_of_threads)
 	script_analyze(one);
 	script_analyze(many);
 
-	assert_books_balance(many);
+	script_assert_balance(many);
 	assert_int_equal(one->result.cells.count, many->result.cells.count);
 	assert_memory_equal(one->result.cells.items, many->result.cells.items,
 			    one->result.cells.count * sizeof(struct cell));
@@ -191,18 +165,10 @@ TEST(lost_and_repeated_events_never_stop_the_analysis)
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		scoped(script_free) struct script *s = cast(seed);
 		play(s, 600);
-		for (int damage = 0; damage < 20; damage++) {
-			struct scripted_location *victim =
-				&s->locations[script_random(s, rank_count(s))];
-			struct event *events = victim->events.items;
-			struct event *event = &events[script_random(s, victim->events.count)];
-			uint64_t ticks = event->ticks;
-			*event = events[script_random(s, victim->events.count)];
-			event->ticks = ticks;
-		}
+		script_damage(s, 20);
 		s->options.time_correction = seed % 3;
 		assert_succeeds(analyze(&s->trace, &s->options));
-		assert_books_balance(s);
+		script_assert_balance(s);
 	}
 }
 
