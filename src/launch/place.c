@@ -9,12 +9,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/process_status.h"
 #include "base/system_file.h"
 #include "format/launchers.h"
 
 enum {
-	STAT_PARENT = 4,
-	STAT_START_TIME = 22,
 	LINGER_US = 300 * 1000
 };
 
@@ -31,13 +30,10 @@ static uint32_t variable_number(const char *name)
 
 static uint64_t stat_field(pid_t pid, int number)
 {
-	scoped(vector_release) byte_vector stat = system_file_read("/proc/%d/stat", pid);
-	/* Field 2, the name, may hold spaces. */
-	const char *at = strrchr(stat.items, ')');
+	struct process_status status;
 
-	for (int field = 2; at && field < number; field++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoull(at, NULL, 10) : 0;
+	process_status_read(&status, pid);
+	return status.field[number];
 }
 
 /* In a list of terminated words, the first that starts with `prefix`. */
@@ -56,7 +52,7 @@ static pid_t find_launcher_process(const struct launcher *launcher)
 	scoped(free_pointer) char *prefix = text_format("%s=", launcher->rank);
 	pid_t pid = getppid();
 
-	for (; pid > 1; pid = (pid_t)stat_field(pid, STAT_PARENT)) {
+	for (; pid > 1; pid = (pid_t)stat_field(pid, STATUS_PARENT)) {
 		scoped(vector_release) byte_vector environment =
 			system_file_read("/proc/%d/environ", pid);
 		if (!find_word(&environment, prefix))
@@ -73,7 +69,7 @@ static uint64_t identity_of_process(pid_t pid)
 
 	if (option && option + strlen(option) + 1 < arguments.items + arguments.count)
 		return hash_text(0, option + strlen(option) + 1);
-	return hash_mix(hash_mix(0, pid), stat_field(pid, STAT_START_TIME));
+	return hash_mix(hash_mix(0, pid), stat_field(pid, STATUS_START_TICKS));
 }
 
 static uint64_t identity_of_launch(const struct launcher *launcher)

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/process_status.h"
 #include "base/system_file.h"
 
 /* The points thin out as the run gets longer, and looking takes at most a hundredth of the time. */
@@ -14,18 +15,6 @@ enum {
 	STEPS_PER_AGE = 20,
 	REST_FACTOR = 100,
 	KIB = 1024
-};
-
-/* Fields of /proc/PID/stat, counted from the one after the name. */
-enum {
-	MINOR_FAULTS = 7,
-	MAJOR_FAULTS = 9,
-	USER_TICKS = 11,
-	SYSTEM_TICKS = 12,
-	CHILDREN_USER_TICKS = 13,
-	CHILDREN_SYSTEM_TICKS = 14,
-	RESIDENT_PAGES = 21,
-	FIELD_COUNT
 };
 
 static uint64_t number_after(const byte_vector *text, const char *label)
@@ -79,23 +68,22 @@ static void add_switches(struct usage *usage, uint64_t pid)
 /* With the children that it has waited for. Returns false if it has gone. */
 static bool add_process(struct usage *usage, uint64_t pid, uint64_t *amounts)
 {
-	scoped(vector_release) byte_vector status = system_file_read("/proc/%d/stat", (int)pid);
-	char *rest = strrchr(status.items, ')');
-	uint64_t field[FIELD_COUNT] = { 0 }, tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+	struct process_status status;
+	const uint64_t *field = status.field, tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 
-	if (!rest || !rest[1])
+	if (!process_status_read(&status, (pid_t)pid))
 		return false;
-	rest += strlen(") ");
-	for (size_t i = 0; rest && i < FIELD_COUNT; i++)
-		field[i] = strtoull(strsep(&rest, " "), NULL, 10);
 
 	scoped(vector_release) byte_vector io = system_file_read("/proc/%d/io", (int)pid);
-	amounts[RESOURCE_MEMORY] += field[RESIDENT_PAGES] * getpagesize();
-	amounts[RESOURCE_USER_TIME] += (field[USER_TICKS] + field[CHILDREN_USER_TICKS]) * tick_ns;
+	amounts[RESOURCE_MEMORY] += field[STATUS_RESIDENT_PAGES] * getpagesize();
+	amounts[RESOURCE_USER_TIME] +=
+		(field[STATUS_USER_TICKS] + field[STATUS_CHILDREN_USER_TICKS]) * tick_ns;
 	amounts[RESOURCE_SYSTEM_TIME] +=
-		(field[SYSTEM_TICKS] + field[CHILDREN_SYSTEM_TICKS]) * tick_ns;
-	amounts[RESOURCE_MINOR_FAULTS] += field[MINOR_FAULTS] + field[MINOR_FAULTS + 1];
-	amounts[RESOURCE_MAJOR_FAULTS] += field[MAJOR_FAULTS] + field[MAJOR_FAULTS + 1];
+		(field[STATUS_SYSTEM_TICKS] + field[STATUS_CHILDREN_SYSTEM_TICKS]) * tick_ns;
+	amounts[RESOURCE_MINOR_FAULTS] +=
+		field[STATUS_MINOR_FAULTS] + field[STATUS_MINOR_FAULTS + 1];
+	amounts[RESOURCE_MAJOR_FAULTS] +=
+		field[STATUS_MAJOR_FAULTS] + field[STATUS_MAJOR_FAULTS + 1];
 	amounts[RESOURCE_BYTES_READ] += number_after(&io, "rchar:");
 	amounts[RESOURCE_BYTES_WRITTEN] += number_after(&io, "wchar:");
 	add_switches(usage, pid);

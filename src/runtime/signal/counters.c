@@ -229,7 +229,8 @@ void counters_stop(struct thread *thread)
 		pages_free(take(&counter->ring), 2 * process.page_size);
 	}
 	flush_sums(thread);
-	counters->count = counters->due = 0;
+	counters->count = 0;
+	counters->due = 0;
 }
 
 void counters_forget_parent(void)
@@ -323,7 +324,8 @@ bool counters_overflow(struct thread *thread, const siginfo_t *info, const void 
 		thread->busy = true;
 		call_on_stack(thread, context, take_overflow, thread->work_stack_top);
 		thread->busy = false;
-		counters->precise_pc = counters->due = 0;
+		counters->precise_pc = 0;
+		counters->due = 0;
 	}
 	arm(&counters->items[term], 1);
 	return true;
