@@ -16,7 +16,8 @@ metric_id result_counter(struct result *result, const char *name, const char *me
 			return metric < BUILTIN_METRIC_COUNT
 				       ? result_counter(result, other, meaning)
 				       : metric;
-	string_id words = tree_string(&result->tree, meaning ? meaning : "Events counted.");
+	string_id words =
+		tree_string(&result->tree, meaning && *meaning ? meaning : "Events counted.");
 	vector_push(&result->metrics, (struct metric){ id, id, words, METRIC_NONE, UNIT_COUNT });
 	return result->metrics.count - 1;
 }
@@ -33,6 +34,14 @@ void result_define(struct result *result, const char *id, const char *text, cons
 			return;
 		}
 	vector_push(&result->formulas, formula);
+}
+
+bool result_only_counts(const struct result *result)
+{
+	vector_each(frame, &result->tree.frames)
+		if (frame->kind != FRAME_ROOT && frame->kind != FRAME_MARKER)
+			return false;
+	return result->coverage.count && !result->facts.samples;
 }
 
 coverage_list counters_covered(const struct result *result, const struct selection *selection)

@@ -9,6 +9,9 @@ metric_id result_counter(struct result *result, const char *name, const char *me
 /* Adds a derived metric, in place of any with that id. */
 void result_define(struct result *result, const char *id, const char *text, const char *meaning);
 
+/* Whether it has counts for whole threads and no call paths, as from `tarry stat`. */
+bool result_only_counts(const struct result *result);
+
 struct counter_coverage {
 	metric_id metric;
 	double share;	  /* of the selected threads' time in which it counted */

@@ -1,6 +1,8 @@
 #include "import/otf2/definitions.h"
 
 #include <math.h>
+
+#include <math.h>
 #include <string.h>
 
 /* The first definition of a reference holds. */
@@ -203,6 +205,36 @@ static OTF2_CallbackCode on_coordinate(void *context, OTF2_CartTopologyRef refer
 	return OTF2_CALLBACK_SUCCESS;
 }
 
+static OTF2_CallbackCode on_metric_member(void *context, OTF2_MetricMemberRef self,
+					  OTF2_StringRef name, OTF2_StringRef meaning,
+					  OTF2_MetricType type UNUSED, OTF2_MetricMode mode,
+					  OTF2_Type value_type UNUSED, OTF2_Base base,
+					  int64_t exponent, OTF2_StringRef unit UNUSED)
+{
+	struct definitions *all = context;
+
+	define(&all->metric_members, self,
+	       (struct metric_member){ name, meaning, mode,
+				       pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) });
+	return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_metric_class(void *context, OTF2_MetricRef self, uint8_t count,
+					 const OTF2_MetricMemberRef *members,
+					 OTF2_MetricOccurrence occurrence,
+					 OTF2_RecorderKind recorder UNUSED)
+{
+	struct definitions *all = context;
+	struct metric_class class = { 0 };
+
+	if (occurrence == OTF2_METRIC_ASYNCHRONOUS || definition(&all->metric_classes, self))
+		return OTF2_CALLBACK_SUCCESS;
+	for (uint8_t i = 0; i < count; i++)
+		vector_push(&class.members, members[i]);
+	define(&all->metric_classes, self, class);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
 static OTF2_GlobalDefReaderCallbacks *make_callbacks(void)
 {
 	OTF2_GlobalDefReaderCallbacks *callbacks = OTF2_GlobalDefReaderCallbacks_New();
@@ -225,6 +257,8 @@ static OTF2_GlobalDefReaderCallbacks *make_callbacks(void)
 	HANDLE(CartDimension, on_dimension);
 	HANDLE(CartTopology, on_topology);
 	HANDLE(CartCoordinate, on_coordinate);
+	HANDLE(MetricMember, on_metric_member);
+	HANDLE(MetricClass, on_metric_class);
 #undef HANDLE
 	return callbacks;
 }
@@ -270,6 +304,10 @@ void definitions_release(struct definitions *definitions)
 	release(&definitions->contexts);
 	release(&definitions->positions);
 	release(&definitions->sample_periods);
+	vector_each(class, &definitions->metric_classes)
+		vector_release(&class->members);
+	release(&definitions->metric_classes);
+	release(&definitions->metric_members);
 	release(&definitions->extents);
 	release(&definitions->topologies);
 	vector_release(&definitions->coordinates);

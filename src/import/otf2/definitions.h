@@ -92,6 +92,17 @@ struct coordinate_definition {
 	uint32_t coordinates[GRID_DIMENSION_LIMIT];
 };
 
+struct metric_member {
+	OTF2_StringRef name, meaning;
+	OTF2_MetricMode mode;
+	double scale;
+};
+
+/* Of those that are read as regions begin and end. */
+struct metric_class {
+	VECTOR(OTF2_MetricMemberRef) members;
+};
+
 struct definitions {
 	uint64_t ticks_per_second, first_ticks, start_unix_ns;
 	struct string_pool pool;
@@ -106,6 +117,8 @@ struct definitions {
 	DEFINITIONS(struct context_definition) contexts;
 	DEFINITIONS(struct position_definition) positions;
 	DEFINITIONS(uint64_t) sample_periods; /* in ns; 0 if a counter drives the sampler */
+	DEFINITIONS(struct metric_member) metric_members;
+	DEFINITIONS(struct metric_class) metric_classes;
 	DEFINITIONS(uint32_t) extents;
 	DEFINITIONS(struct topology_definition) topologies;
 	VECTOR(struct coordinate_definition) coordinates;

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "import/bounds.h"
 #include "import/listing.h"
+#include "import/otf2/metrics.h"
 #include "import/otf2/transcoder.h"
 
 /* What outlives the import. */
@@ -141,8 +142,8 @@ static struct location describe(struct trace *trace, const struct definitions *a
 	return location;
 }
 
-static void add_locations(struct trace *trace, struct otf2_trace *otf2,
-			  const struct definitions *all)
+static struct error *add_locations(struct trace *trace, struct otf2_trace *otf2,
+				   const struct definitions *all)
 {
 	trace->start_ticks = UINT64_MAX;
 	vector_each(location, &otf2->locations)
@@ -156,7 +157,9 @@ static void add_locations(struct trace *trace, struct otf2_trace *otf2,
 			location.thread = thread;
 			vector_push(&trace->result->locations, location);
 			vector_push(&otf2->streams, &rank->locations[thread].stream);
+			TRY(publish_metrics(trace->result, all, &rank->locations[thread]));
 		}
+	return NULL;
 }
 
 /* Of a trace that tarry exported. Its result knows the locations, but not of damage since. */
@@ -256,8 +259,11 @@ static void otf2_release(void *importer)
 {
 	struct otf2_trace *otf2 = importer;
 
-	vector_each(location, &otf2->locations)
+	vector_each(location, &otf2->locations) {
 		vector_release(&location->stream.blocks);
+		map_release(&location->readings);
+		tally_release(&location->counts);
+	}
 	vector_each(rank, &otf2->ranks) {
 		places_release(&rank->places);
 		free(rank->published);

@@ -1,6 +1,7 @@
 #include "import/otf2/transcoder.h"
 
 #include "base/progress.h"
+#include "import/otf2/metrics.h"
 
 enum {
 	EVENTS_PER_STEP = 1 << 18
@@ -42,6 +43,7 @@ static OTF2_EvtReaderCallbacks *make_callbacks(bool exact)
 	handle_regions(callbacks);
 	handle_threads(callbacks);
 	handle_one_sided(callbacks);
+	handle_metrics(callbacks);
 	return callbacks;
 }
 

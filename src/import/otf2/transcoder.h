@@ -5,6 +5,7 @@
 #pragma once
 
 #include "import/otf2/places.h"
+#include "model/tally.h"
 
 /* What went wrong in a location. */
 enum flaw {
@@ -26,7 +27,9 @@ struct transcoded_location {
 	uint64_t first_ticks, last_ticks; /* if it has events */
 	uint64_t events, calls, samples, flush_ticks;
 	int64_t exit_status;
-	unsigned flaws; /* a bit for each enum flaw */
+	struct map readings; /* (metric member, 0) -> its latest value */
+	struct tally counts; /* by metric member and place */
+	unsigned flaws;	     /* a bit for each enum flaw */
 };
 
 struct transcoded_rank {

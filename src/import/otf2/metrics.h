@@ -1,0 +1,10 @@
+/* The counters of a trace. Each reading charges its gain to the region that was open. */
+#pragma once
+
+#include "import/otf2/transcoder.h"
+
+void handle_metrics(OTF2_EvtReaderCallbacks *callbacks);
+
+/* Adds the location's counts to the result, as its latest location. */
+struct error *publish_metrics(struct result *result, const struct definitions *definitions,
+			      const struct transcoded_location *location);
