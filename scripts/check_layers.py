@@ -23,6 +23,7 @@ USES: dict[str, list[str]] = {
     "runtime/jvm/signal": ["runtime/signal"],
     "runtime/jvm": ["runtime/core", "runtime/jvm/signal"],
     "runtime/regions": ["runtime/core", "filter"],
+    "api/counters": ["host"],
     "api": [],
     # Outside it.
     "instrument": ["filter"],

@@ -16,11 +16,14 @@ install(TARGETS tarry-api ARCHIVE DESTINATION lib)
 find_program(GFORTRAN gfortran)
 if(GFORTRAN AND NOT CMAKE_CROSSCOMPILING)
 	set(module ${CMAKE_BINARY_DIR}/include/tarry.mod)
-	add_custom_command(OUTPUT ${module} DEPENDS ${public}/tarry/regions.f90 VERBATIM
+	add_custom_command(OUTPUT ${module} VERBATIM
+		DEPENDS ${public}/tarry/regions.f90 ${public}/tarry/counters.f90
 		WORKING_DIRECTORY ${CMAKE_BINARY_DIR}/include
-		COMMAND ${GFORTRAN} -fsyntax-only tarry/regions.f90
+		COMMAND ${GFORTRAN} -fsyntax-only tarry/regions.f90 tarry/counters.f90
 		COMMAND ${CMAKE_COMMAND} -E touch ${module})
 	add_custom_target(fortran_module ALL DEPENDS ${module})
 else()
 	message(NOTICE "tarry: leaving out the compiled Fortran module, which needs gfortran")
 endif()
+
+add_subdirectory(counters)

@@ -25,6 +25,8 @@ if(TARRY_ANALYSIS)
 	add_library(analysis_verbs OBJECT ${sources})
 	target_link_libraries(analysis_verbs PUBLIC ${modules})
 	tarry_sanitize(analysis_verbs)
+	get_property(parts GLOBAL PROPERTY TARRY_OPTIONAL_PARTS)
+	set_source_files_properties(info.c PROPERTIES COMPILE_DEFINITIONS "${parts}")
 
 	add_executable(tarry-analysis analysis_main.c)
 	# Plug-ins call any function of any module.

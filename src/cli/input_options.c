@@ -1,5 +1,7 @@
 #include "cli/input_options.h"
 
+#include "import/perfsuite_inputs.h"
+
 enum {
 	JOB_LIMIT = 4096
 };
@@ -49,13 +51,9 @@ struct error *input_set_option(struct input_options *options, size_t index, cons
 
 int input_operand(const struct verb *verb, int count, char **operands, char **path)
 {
-	if (count > 1)
-		return verb_reject(verb, error_new("one input is enough: '%s' follows '%s'",
-						   operands[1], operands[0]));
-	if (count == 1) {
-		*path = text_copy(operands[0]);
-		return 0;
-	}
-	struct error *err = input_find_newest(path);
+	struct error *err = count ? inputs_gather(path, operands, count) : input_find_newest(path);
+
+	if (err && count > 1)
+		return verb_reject(verb, err);
 	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
 }

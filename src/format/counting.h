@@ -7,6 +7,9 @@
 
 #define COUNTER_READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
+/* The call path of what is counted without samples. */
+#define WHOLE_THREAD "<whole thread>"
+
 enum {
 	SAMPLED_TERM_LIMIT = 32,
 	TERM_LIMIT = 512

@@ -94,7 +94,7 @@ static size_t word_length(const char *words)
 	return length + strcspn(words + length, ",");
 }
 
-static struct counter *find_counter(const counter_list *counters, const char *name)
+struct counter *counters_find(const counter_list *counters, const char *name)
 {
 	vector_each(counter, counters)
 		if (strcasecmp(counter->name, name) == 0)
@@ -114,7 +114,7 @@ struct error *counters_add(counter_list *counters, const char *words, bool optio
 
 		TRY(parse_word(&counter, trim_spaces(word)));
 		counter.optional = optional;
-		struct counter *earlier = find_counter(counters, counter.name);
+		struct counter *earlier = counters_find(counters, counter.name);
 		if (counters->count >= TERM_LIMIT)
 			return error_new("there are over %d events", TERM_LIMIT);
 		if (earlier && !earlier->optional) {

@@ -33,4 +33,7 @@ void counters_resolve(counter_list *counters);
 void counter_release(struct counter *counter);
 void counters_release(counter_list *counters);
 
+/* In any letter case. NULL if there is none. */
+struct counter *counters_find(const counter_list *counters, const char *name);
+
 size_t counters_term_count(const counter_list *counters);

@@ -258,7 +258,7 @@ void formulas_release(formula_list *formulas)
 	vector_release(formulas);
 }
 
-static double combine(char operation, double left, double right)
+double formula_combine(char operation, double left, double right)
 {
 	if (operation == '/')
 		return right != 0 ? left / right : NAN;
@@ -277,7 +277,7 @@ double formula_value(const struct formula *formula, const double *operands)
 		} else if (step->operation == 'n' || step->operation == 'a') {
 			top = step->operation == 'n' ? -top : fabs(top);
 		} else if (depth) {
-			top = combine(step->operation, below[--depth], top);
+			top = formula_combine(step->operation, below[--depth], top);
 		}
 	}
 	return isfinite(top) ? top : NAN;

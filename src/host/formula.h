@@ -46,6 +46,9 @@ struct error *formulas_bind(formula_list *formulas, const struct definition *own
 			    const name_list *operands);
 void formulas_release(formula_list *formulas);
 
+/* Applies one of + - * and /. */
+double formula_combine(char operation, double left, double right);
+
 /* NAN if an operand is NAN, or the result is not finite. */
 double formula_value(const struct formula *formula, const double *operands);
 

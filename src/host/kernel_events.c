@@ -17,6 +17,8 @@ enum {
 	CONFIG_TYPE_SHIFT = 32
 };
 
+static const char *const tracing_roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+
 static PRINTF_LIKE(1, 2) glob_t find_files(const char *format, ...)
 {
 	va_list arguments;
@@ -186,12 +188,11 @@ static struct error *add_breakpoint(struct counter *counter, char *access, doubl
 
 static bool find_tracepoint(char *name, struct perf_event_attr *attributes)
 {
-	static const char *const roots[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 	const char *system = strsep(&name, ":");
 
-	for (size_t i = 0; name && i < COUNT_OF(roots); i++) {
+	for (size_t i = 0; name && i < COUNT_OF(tracing_roots); i++) {
 		scoped(vector_release) byte_vector id =
-			system_file_read("%s/events/%s/%s/id", roots[i], system, name);
+			system_file_read("%s/events/%s/%s/id", tracing_roots[i], system, name);
 		*attributes = (struct perf_event_attr){ PERF_TYPE_TRACEPOINT,
 							.config = strtoull(id.items, NULL, 10) };
 		if (id.count)
@@ -268,4 +269,14 @@ bool kernel_has_core_counters(void)
 	scoped(globfree) glob_t pmus = find_files(PMU_DIRECTORY "/*/cpus");
 
 	return pmus.gl_pathc || access(PMU_DIRECTORY "/cpu", F_OK) == 0;
+}
+
+bool kernel_lists_tracepoints(void)
+{
+	for (size_t i = 0; i < COUNT_OF(tracing_roots); i++) {
+		scoped(free_pointer) char *events = text_format("%s/events", tracing_roots[i]);
+		if (access(events, X_OK) == 0)
+			return true;
+	}
+	return false;
 }

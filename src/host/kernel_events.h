@@ -19,3 +19,4 @@ void text_list_release(text_list *list);
 
 /* Whether the kernel drives any counters of the cores. */
 bool kernel_has_core_counters(void);
+bool kernel_lists_tracepoints(void);

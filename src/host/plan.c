@@ -124,14 +124,13 @@ static struct error *check_preset(const counter_list *counters, const char *name
 	const struct error *cause = NULL;
 
 	TRY(counters_add(&members, find_preset(name)->events, true));
-	vector_each(member, &members)
-		vector_each(counter, counters) {
-			if (strcasecmp(member->name, counter->name) != 0)
-				continue;
-			if (!counter->refusal)
-				return NULL;
-			cause = cause ? cause : counter->refusal;
-		}
+	vector_each(member, &members) {
+		const struct counter *counter = counters_find(counters, member->name);
+		if (counter && !counter->refusal)
+			return NULL;
+		if (counter && !cause)
+			cause = counter->refusal;
+	}
 	return error_new("no event of the preset %s works: %s", name,
 			 cause ? error_message(cause) : "");
 }

@@ -8,11 +8,13 @@
 #include "base/progress.h"
 #include "import/native/native.h"
 #include "import/otf2/otf2.h"
+#include "import/perfsuite_inputs.h"
 #include "import/profile.h"
 #include "import/profiles/profiles.h"
 #include "import/signature.h"
 #include "import/sources.h"
 #include "import/xml/cube.h"
+#include "import/xml/perfsuite.h"
 
 static bool cube_recognises(const char *path, const struct stat *status UNUSED)
 {
@@ -27,6 +29,12 @@ static struct error *cube_import_by_plugin(struct result *result, const char *pa
 					   const struct import_options *options)
 {
 	return PLUGIN_CALL("xml_import", cube_import, result, path, options);
+}
+
+static struct error *perfsuite_import_by_plugin(struct result *result, const char *path,
+						const struct import_options *options)
+{
+	return PLUGIN_CALL("xml_import", perfsuite_import, result, path, options);
 }
 
 /* The first kind that recognises a path reads it, either as a trace or as a profile. */
@@ -44,6 +52,7 @@ static const struct input_kind {
 	{ hpctoolkit_recognises, NULL, hpctoolkit_import, "meta.db" },
 	{ tau_recognises, NULL, tau_import },
 	{ gmon_recognises, NULL, gmon_import, "gmon.out" },
+	{ perfsuite_recognises, NULL, perfsuite_import_by_plugin },
 	{ folded_recognises, NULL, folded_import },
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/amounts.h"
+#include "model/counters.h"
 #include "model/crowd.h"
 #include "report/ending.h"
 #include "report/text.h"
@@ -152,7 +153,7 @@ static void add_notes(struct report *report)
 		document_say(&report->document, BLOCK_NOTE,
 			     "A profile from %s: sums without events, and with unknown overhead.",
 			     report_text(report, facts->source));
-	else if (!report->result->resources.count)
+	else if (!result_only_counts(report->result))
 		add_sample_note(report);
 	add_error_note(report);
 	if (report->further_views && !report->on_page)

@@ -5,6 +5,7 @@
 #include "analysis/findings.h"
 #include "analysis/hot_spots.h"
 #include "base/amounts.h"
+#include "model/counters.h"
 #include "model/short_name.h"
 #include "report/derive.h"
 #include "report/text.h"
@@ -197,11 +198,13 @@ static size_t lines_of_trouble(const struct report *report)
 struct error *view_summary(struct report *report)
 {
 	/* `tarry stat` has no call paths to find anything in. */
-	if (report->result->resources.count) {
+	if (result_only_counts(report->result)) {
 		add_counters_table(report, "counters");
 		if (!report->for_people)
 			document_table(&report->document, BLOCK_LIST, "findings", NULL);
-		report->further_views = "resources, ranks --metric ID";
+		report->further_views = report->result->resources.count
+						? "resources, ranks --metric ID"
+						: "ranks --metric ID";
 		return NULL;
 	}
 

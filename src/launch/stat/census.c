@@ -4,7 +4,6 @@
 
 #include "format/launchers.h"
 
-#define WHOLE_THREAD "<whole thread>"
 #define UNACCOUNTED "<unfinished>"
 
 struct task {

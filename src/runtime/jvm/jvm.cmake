@@ -8,6 +8,7 @@ option(TARRY_JAVA "Measure Java, if a JDK's headers are found" ON)
 if(TARRY_JAVA AND TARRY_X86_64 AND jvmti_INCLUDE_DIR)
 	file(GLOB agent_sources CONFIGURE_DEPENDS jvm/*.c)
 	file(GLOB walker_sources CONFIGURE_DEPENDS jvm/signal/*.c)
+	set_property(GLOBAL APPEND PROPERTY TARRY_OPTIONAL_PARTS TARRY_WITH_JAVA)
 	target_sources(runtime PRIVATE ${agent_sources})
 	target_sources(runtime_signal PRIVATE ${walker_sources})
 	set_source_files_properties(${agent_sources} PROPERTIES

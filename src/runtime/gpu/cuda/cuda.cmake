@@ -8,6 +8,7 @@ endforeach()
 
 option(TARRY_CUDA "Measure CUDA, if its headers are found" ON)
 if(TARRY_CUDA AND cuda_INCLUDE_DIR AND cupti_INCLUDE_DIR)
+	set_property(GLOBAL APPEND PROPERTY TARRY_OPTIONAL_PARTS TARRY_WITH_CUDA)
 	target_sources(runtime PRIVATE ${cuda_sources})
 	set_source_files_properties(${cuda_sources} PROPERTIES
 		COMPILE_OPTIONS "-isystem${cuda_INCLUDE_DIR};-isystem${cupti_INCLUDE_DIR}"
