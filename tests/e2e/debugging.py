@@ -7,9 +7,11 @@ import signal
 import subprocess
 import time
 
-from harness import PROGRAMS, ROOT
+from harness import PROGRAMS, ROOT, tarry
 
 FAULTY = ROOT / "examples" / "faulty.c"
+HANGS = "debug/hangs.c"
+THREADS = "debug/threads.c"
 MPIS = ["openmpi", "mpich"]
 
 
@@ -66,3 +68,21 @@ def job(*command, **options):
             for pid in family(process.pid) if process.poll() is None else []:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def ready_job(*command, **options):
+    """The same for a program that prints a line once it is where the test wants it."""
+    with job(*command, **options) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+
+
+def stacks_with(text, *arguments):
+    """The output of `tarry stacks`, once the job has got as far as `text`."""
+
+    def look():
+        output = tarry("stacks", *arguments).stdout
+        return text in flowing(output) and output
+
+    return await_condition(look)

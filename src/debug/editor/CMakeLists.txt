@@ -1,0 +1,1 @@
+tarry_plugin(editor external::edit)
