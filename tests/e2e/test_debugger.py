@@ -153,6 +153,11 @@ def test_a_crash_stops_at_its_line(build):
     assert "[0] Killed by SIGSEGV" in out
 
 
+def test_a_log_point_that_cannot_print_stops_the_rank(build):
+    out = debug(['log store "%d", nothing', "continue"], build("debug/crash.c"), "store").stdout
+    assert '[0] No symbol "nothing" in current context. Stopped in store at' in out
+
+
 def test_threads_in_a_deadlock_are_not_waited_for(build):
     out = debug(["continue", "interrupt", "bt all"], build(THREADS, "-fopenmp"), "joined").stdout
     assert "[0] Running, but blocked" in out

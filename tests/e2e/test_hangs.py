@@ -8,6 +8,7 @@ from debugging import HANGS, MPIS, THREADS, await_condition, flowing, has_row, j
 from harness import TARRY, measure, mpirun, tarry
 
 WATCH = ["--hang-after", "0.3", "--end-on", "deadlock"]
+WHOLE_STACKS = "-fno-optimize-sibling-calls"
 KEPT = pathlib.Path("experiment/hang.txt")
 RECEIVE = f"MPI_Recv, called from receive at {place(HANGS, 'mark: receive')}"
 
@@ -47,7 +48,7 @@ def on_both(scenes):
 
 @pytest.mark.parametrize("scene, mpi", on_both(DEADLOCKS))
 def test_a_deadlock_is_explained_and_ended(build, scene, mpi):
-    program = build(HANGS, cc=f"mpicc.{mpi}")
+    program = build(HANGS, WHOLE_STACKS, cc=f"mpicc.{mpi}")
     done = measure(program, scene, launcher=mpirun(3, mpi), flags=WATCH, status=None)
     assert done.returncode and done.stderr.count("tarry: Deadlock") == 1
     for words in DEADLOCKS[scene]:
@@ -57,7 +58,7 @@ def test_a_deadlock_is_explained_and_ended(build, scene, mpi):
 
 
 def test_a_job_below_one_collector_is_watched_too(build):
-    program = build(HANGS, cc="mpicc.mpich")
+    program = build(HANGS, WHOLE_STACKS, cc="mpicc.mpich")
     done = measure(*mpirun(3, "mpich"), program, "ring", flags=WATCH, status=None)
     assert DEADLOCKS["ring"][0] in flowing(done.stderr)
 
@@ -65,7 +66,7 @@ def test_a_job_below_one_collector_is_watched_too(build):
 @pytest.mark.parametrize("outside", [False, True], ids=["each rank", "around the launcher"])
 def test_a_rank_that_has_exited(build, outside):
     launcher = [*mpirun(3), "--mca", "orte_allowed_exit_without_sync", "1"]
-    command = [build(HANGS, cc="mpicc.openmpi"), "leaves"]
+    command = [build(HANGS, WHOLE_STACKS, cc="mpicc.openmpi"), "leaves"]
     if outside:
         done = measure(*launcher, *command, flags=WATCH, status=None)
     else:
@@ -82,7 +83,7 @@ def test_what_is_only_slow_is_no_deadlock(build, scene, mpi):
         "-o",
         "experiment",
         *WATCH,
-        build(HANGS, cc=f"mpicc.{mpi}"),
+        build(HANGS, WHOLE_STACKS, cc=f"mpicc.{mpi}"),
         scene,
     ]
     with job(*mpirun(3, mpi), *command) as launcher:
@@ -101,7 +102,7 @@ def test_any_hang_can_end_the_job(build):
 
 
 def test_a_job_that_gets_on_is_left_alone(build):
-    program = build(HANGS, cc="mpicc.openmpi")
+    program = build(HANGS, WHOLE_STACKS, cc="mpicc.openmpi")
     done = measure(program, "healthy", launcher=mpirun(3), flags=["--hang-after", "20"])
     assert done.stderr == "" and not KEPT.exists()
 

@@ -68,7 +68,7 @@ struct error *breakpoints_log_command(const char *arguments, char **command)
 	if (!length || !*close)
 		return error_new(
 			"log needs a place and a format, as in: log heat.c:12 \"t = %%g\", t");
-	*command = text_format("dprintf %.*s,\"\\%03o%.*s\\%03o%s", length, arguments, LOG_BEGIN,
+	*command = text_format("dprintf %.*s,\"%c%.*s%c%s", length, arguments, LOG_BEGIN,
 			       (int)(close - open - 1), open + 1, LOG_END, close);
 	return NULL;
 }

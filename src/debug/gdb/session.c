@@ -17,6 +17,7 @@
 
 enum {
 	NAP_MS = 20,
+	TOKEN_OF_CHECK = 1, /* those of commands follow */
 	PIECE = 1 << 16
 };
 
@@ -32,7 +33,7 @@ void session_init(struct session *session)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 
-	*session = (struct session){ .forwarded = { -1, -1 } };
+	*session = (struct session){ .forwarded = { -1, -1 }, .last_token = TOKEN_OF_CHECK };
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
 		sigaction(signals[i],
 			  &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART },
@@ -142,6 +143,7 @@ static void take_stop(struct session *session, struct inferior *inferior, struct
 		strncmp(mi_text(&record->value, "reason"), "exited", strlen("exited")) == 0;
 
 	inferior_unblock(inferior);
+	inferior->complaint.count = 0;
 	if (is_ours && !inferior->wants_stop && !inferior->is_stepping) {
 		tell(inferior, 0, "-exec-continue");
 		return;
@@ -214,12 +216,42 @@ static void take_text(struct session *session, struct inferior *inferior, const 
 	}
 }
 
+/* An error while a rank runs, as in a log point's value, stops it with no news of that. */
+static void take_complaint(struct inferior *inferior, const char *text)
+{
+	if (inferior->state != INFERIOR_RUNNING || inferior->awaited_token)
+		return;
+	buffer_add(&inferior->complaint, text, strcspn(text, "\n"));
+	tell(inferior, TOKEN_OF_CHECK, "-thread-info");
+}
+
+static void take_check(struct session *session, struct inferior *inferior,
+		       const struct mi_value *reply)
+{
+	scoped(vector_release) text_buffer line = { 0 };
+	bool runs = !inferior->complaint.count || !mi_find(reply, "threads")->items.count;
+
+	vector_each(thread, &mi_find(reply, "threads")->items)
+		runs |= strcmp(mi_text(thread, "state"), "running") == 0;
+	buffer_add_text(&line, "*stopped,reason=\"error\",msg=");
+	mi_quote(&line, buffer_text(&inferior->complaint));
+	inferior->complaint.count = 0;
+
+	scoped(mi_release) struct mi_record stop = mi_parse(buffer_text(&line));
+	if (!runs)
+		take_stop(session, inferior, &stop);
+}
+
 static void take_line(struct session *session, struct inferior *inferior, const char *line)
 {
 	scoped(mi_release) struct mi_record record = mi_parse(line);
 
 	if (record.kind == '~') {
 		take_text(session, inferior, record.value.text);
+	} else if (record.kind == '&') {
+		take_complaint(inferior, record.value.text);
+	} else if (record.kind == '^' && record.token == TOKEN_OF_CHECK) {
+		take_check(session, inferior, &record.value);
 	} else if (record.kind == '*' || record.kind == '=') {
 		take_news(session, inferior, &record);
 	} else if (record.kind == '^' && record.token && record.token == inferior->awaited_token) {
@@ -399,6 +431,7 @@ static void inferior_free(struct inferior *inferior)
 	vector_release(&inferior->libraries);
 	vector_release(&inferior->unread);
 	vector_release(&inferior->log);
+	vector_release(&inferior->complaint);
 	vector_release(&inferior->console);
 	mi_release(&inferior->reply);
 	mi_release(&inferior->new_breakpoint);

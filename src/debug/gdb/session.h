@@ -36,6 +36,7 @@ struct inferior {
 	pid_t pid, own_gdb; /* on its machine; and the gdb, if that is our child */
 	enum inferior_state state;
 	text_buffer unread, log;
+	text_buffer complaint; /* of gdb, while it runs */
 	VECTOR(struct library) libraries;
 
 	/* The latest command. */

@@ -55,6 +55,8 @@ static void add_reason(text_buffer *text, const struct inferior *inferior)
 	else if (*mi_text(stop, "signal-name") == 'S')
 		buffer_add_format(text, "%s (%s)", mi_text(stop, "signal-name"),
 				  mi_text(stop, "signal-meaning"));
+	else if (*mi_text(stop, "msg"))
+		buffer_add_format(text, "%s Stopped", mi_text(stop, "msg"));
 	else if (*mi_text(stop, "return-value"))
 		buffer_add_format(text, "Returned %s,", mi_text(stop, "return-value"));
 	else
