@@ -12,6 +12,7 @@
 #include "import/xml/cube_anchor.h"
 #include "import/xml/tar.h"
 #include "model/quantity.h"
+#include "model/tally.h"
 
 enum {
 	SPARSE_INDEX = 1
@@ -22,6 +23,7 @@ struct cube {
 	struct tar tar;
 	struct cube_anchor anchor;
 	VECTOR(uint32_t) inclusive_order; /* the cnode at each position of an inclusive metric */
+	VECTOR(uint64_t) node_order;	  /* pairs of a node and a cnode, ascending */
 	struct libdeflate_decompressor *inflater;
 	uint64_t budget; /* bytes that may still be made of compressed or missing ones */
 };
@@ -40,6 +42,7 @@ static void cube_release(struct cube *cube)
 	tar_release(&cube->tar);
 	cube_anchor_release(&cube->anchor);
 	vector_release(&cube->inclusive_order);
+	vector_release(&cube->node_order);
 	libdeflate_free_decompressor(cube->inflater);
 }
 
@@ -99,6 +102,19 @@ static void find_inclusive_order(struct cube *cube)
 		     child = cnodes[child].next_sibling)
 			vector_push(&cube->inclusive_order, child);
 	}
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static void find_node_order(struct cube *cube)
+{
+	for (uint32_t cnode = 0; cnode < cube->anchor.cnodes.count; cnode++)
+		vector_push(&cube->node_order,
+			    map_pair(cube->anchor.cnodes.items[cnode].node, cnode));
+	vector_sort(&cube->node_order, compare_pairs);
 }
 
 static ALWAYS_INLINE uint64_t load(const uint8_t *bytes, size_t size, bool swapped)
@@ -264,17 +280,16 @@ static struct error *add_cells(struct cube *cube, const struct table *table)
 	cube->result->cells.count += next[columns];
 
 	struct cell *cells = cube->result->cells.items + first;
-	for (uint32_t cnode = 0; cnode < anchor->cnodes.count; cnode++) {
-		if (!own_values(cube, table, cnode, values))
+	vector_each(pair, &cube->node_order) {
+		if (!own_values(cube, table, key_low(*pair), values))
 			continue;
 		for (size_t column = 0; column < columns; column++) {
 			location_id location = anchor->columns.items[column];
 			if (is_a_value(values[column]))
-				cells[next[location]++] =
-					(struct cell){ table->metric->metric, location,
-						       anchor->cnodes.items[cnode].node,
-						       .value = values[column] *
-								table->metric->scale };
+				cells[next[location]++] = (struct cell){
+					table->metric->metric, location, key_high(*pair),
+					.value = values[column] * table->metric->scale
+				};
 		}
 	}
 	return NULL;
@@ -313,6 +328,7 @@ struct error *cube_decode(struct result *result, const uint8_t *bytes, size_t si
 	if (err)
 		return error_wrap(err, "anchor.xml");
 	find_inclusive_order(&cube);
+	find_node_order(&cube);
 	vector_sort(&cube.anchor.metrics, compare_metrics);
 	vector_each(metric, &cube.anchor.metrics)
 		if ((err = read_metric(&cube, metric)))
