@@ -17,6 +17,7 @@ from bench import (
     rows_mpi,
     rows_sampling,
 )
+from bench import rows_debugging
 from bench import rows_java
 from bench import rows_viewer
 from bench import rows_threads
@@ -45,6 +46,8 @@ BENCHMARKS: list[Benchmark] = [
     rows_exchange.exports,
     rows_viewer.view_paths,
     rows_viewer.view_events,
+    rows_debugging.stacks,
+    rows_debugging.hang_watch,
     rows_binary.symbols,
     rows_binary.structure,
     rows_gpu.cuda_launch,
