@@ -193,7 +193,8 @@ static void report_straggler(const struct search *search, struct grievance *grie
 
 void find_stragglers(struct inquiry *inquiry)
 {
-	scoped(search_release) struct search search = { inquiry, TOPIC_RESULTS };
+	scoped(search_release) struct search search = { inquiry, TOPIC_RESULTS,
+							.is_one_grievance = true };
 
 	if (has_whole_path(inquiry))
 		blame_stragglers(&search);
@@ -239,7 +240,7 @@ static bool is_rank_selected(const struct inquiry *inquiry, location_id location
 
 static void find_idleness(struct inquiry *inquiry, enum topic topic)
 {
-	scoped(search_release) struct search search = { inquiry, topic };
+	scoped(search_release) struct search search = { inquiry, topic, .is_one_grievance = true };
 	struct cell_span idle = result_cells(inquiry->result, METRIC_IDLE_THREADS);
 	struct cell_span limited = result_cells(inquiry->result, METRIC_LIMITED_PARALLELISM);
 
@@ -254,7 +255,6 @@ static void find_idleness(struct inquiry *inquiry, enum topic topic)
 				    (struct blame){ cell->metric, ROOT_NODE, cell->location,
 						    cell->node, seconds });
 	}
-	search.is_one_grievance = true;
 	report_grievances(&search, report_idleness);
 }
 

@@ -30,10 +30,12 @@ static ALWAYS_INLINE void strip_add_code(struct strip *strip, node_id node, metr
 		strip_add(strip, (struct stretch){ false, metric, node, 0, 1, begin, end });
 }
 
-/* Where the latest stretch ends, in a layer other than code. */
-static inline uint64_t strip_end(const struct strip *strip)
+/* Most messages are merged into one that came just before, and so change nothing. */
+static ALWAYS_INLINE bool strip_absorbs_message(const struct strip *strip, uint64_t end)
 {
-	return strip->merger.open.end;
+	const struct merger *merger = &strip->merger;
+
+	return merger->open.merged && end - merger->open.end < merger->grain && !strip->observer;
 }
 
 /* Fills the result's spans. */

@@ -47,9 +47,11 @@ static void see_received(struct wait_finder *finder, struct matcher *matcher,
 
 	if (!message->send.state)
 		return;
-	strip_add(&finder->study->tracks[lane->location].strips[LAYER_MESSAGES],
-		  (struct stretch){ false, METRIC_RECEIVES, lane->node, message->send.location, 1,
-				    message->send.enter, lane->call.leave });
+	struct strip *strip = &finder->study->tracks[lane->location].strips[LAYER_MESSAGES];
+	if (!strip_absorbs_message(strip, lane->call.leave))
+		strip_add(strip, (struct stretch){ false, METRIC_RECEIVES, lane->node,
+						   message->send.location, 1, message->send.enter,
+						   lane->call.leave });
 	wrong_order_check(&finder->waiters[lane->location].late_senders, finder->ledger,
 			  &matcher->groups, message, lane->location);
 	struct claim *claim =

@@ -263,25 +263,54 @@ static bool blame_counts(const struct report *report, const struct blame *blame)
 	       selection_has(&report->selection, blame->cause, blame->cause_node);
 }
 
+/* By waiting node: the share of its waits for signals that threads which only sleep have had. */
+static struct tally dormant_shares(const struct report *report)
+{
+	static const metric_id metrics[] = { METRIC_CONDITION_WAIT, METRIC_SEMAPHORE_WAIT };
+	scoped(selection_release) struct selection awake = { 0 };
+	scoped(tally_release) struct tally all = { 0 };
+	struct tally shares = { 0 };
+
+	if (!report->dormant_threads)
+		return shares;
+	deselect_dormant_threads(report->result, &awake);
+	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+		struct cell_span cells = result_cells(report->result, metrics[i]);
+		vector_each(cell, &cells)
+			tally_add(&all, cell->node, cell->value);
+		vector_each(cell, &cells)
+			if (!selection_has_location(&awake, cell->location))
+				tally_add(&shares, cell->node,
+					  cell->value / tally_of(&all, cell->node));
+	}
+	return shares;
+}
+
+static double seconds_of(const struct blame *blame, const struct tally *dormant)
+{
+	return blame->seconds * MAX(1 - tally_of(dormant, blame->waiting_node), 0);
+}
+
 /* Causes may be millions, so only those that will be shown get their details. */
 static void gather_causes(const struct report *report, struct ledger *ledger)
 {
 	scoped(free_pointer) double *sums =
 		allocate(report->outline.tree.nodes.count, sizeof *sums);
+	scoped(tally_release) struct tally dormant = dormant_shares(report);
 	double total = 0;
 
 	vector_each(blame, &report->result->blames)
 		if (blame_counts(report, blame)) {
-			sums[shown_cause(report, blame->cause_node)] += blame->seconds;
-			total += blame->seconds;
+			sums[shown_cause(report, blame->cause_node)] += seconds_of(blame, &dormant);
+			total += seconds_of(blame, &dormant);
 		}
 	vector_each(blame, &report->result->blames) {
 		node_id node = shown_cause(report, blame->cause_node);
 		if (!blame_counts(report, blame) || !report_shows(report, sums[node], total))
 			continue;
-		struct details *details = ledger_add(ledger, node, blame->cause, blame->seconds);
-		tally_add(&details->partners, report_node(report, blame->waiting_node),
-			  blame->seconds);
+		double seconds = seconds_of(blame, &dormant);
+		struct details *details = ledger_add(ledger, node, blame->cause, seconds);
+		tally_add(&details->partners, report_node(report, blame->waiting_node), seconds);
 	}
 	ledger->sums.total = total;
 	tally_sort(&ledger->sums);
