@@ -1,6 +1,6 @@
 #include "analysis/delays.h"
 
-#include "analysis/contrast.h"
+#include "analysis/charges.h"
 #include "base/progress.h"
 
 enum {
@@ -24,15 +24,6 @@ struct debtor {
 	struct bookmark bookmark;
 };
 
-/* The cost of one origin's waits at one cause. */
-struct charge {
-	location_id location;
-	uint32_t origin;
-	activity_id activity; /* ROOT_NODE: unexplained. From `first_segment` on: a contrast. */
-	double direct, long_term;
-	double idleness;
-};
-
 struct excess {
 	activity_id activity;
 	double ticks;
@@ -53,7 +44,7 @@ struct delays {
 	uint64_t windows_left;
 	struct workload waiter, cause;
 	struct contrasts contrasts;
-	KEYED(struct charge) charges;
+	charge_table charges;
 
 	VECTOR(struct excess) excesses;
 	VECTOR(struct cost) costs;
@@ -305,68 +296,6 @@ static void charge_wait(struct delays *delays, const struct wait *wait)
 			    explained / total * delays->cause.waited);
 }
 
-typedef KEYED(struct blame) blame_table;
-
-/* Work in a timeline may be that of a queue which the location waited for. */
-static location_id runner_of(const struct study *study, location_id location, node_id node)
-{
-	const struct usage *own = table_find(&study->tracks[location].usages, node, 0);
-	uint32_t rank = study->result->locations.items[location].rank;
-	uint64_t most = 0;
-
-	if (!own || own->visits)
-		return location;
-	for (location_id id = study->rank_starts[rank]; id < study->rank_starts[rank + 1]; id++) {
-		const struct usage *usage = table_find(&study->tracks[id].usages, node, 0);
-		if (usage && usage->ticks > most &&
-		    study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM) {
-			most = usage->ticks;
-			location = id;
-		}
-	}
-	return location;
-}
-
-static void publish_charge(struct delays *delays, blame_table *blames, const struct charge *row,
-			   struct share share)
-{
-	struct study *study = delays->study;
-	const struct origin *origin = &delays->ledger->origins.items[row->origin];
-	const struct wait_kind_row *kind = &wait_kinds[origin->kind];
-	location_id cause =
-		share.node ? runner_of(study, row->location, share.node) : row->location;
-
-	if (share.node != ROOT_NODE) {
-		track_count(&study->tracks[cause], kind->delay, share.node,
-			    row->direct * share.fraction);
-		track_count(&study->tracks[cause], kind->long_term_delay, share.node,
-			    row->long_term * share.fraction);
-		track_count(&study->tracks[row->location], kind->idleness, share.node,
-			    row->idleness * share.fraction);
-	}
-	table_row(blames, map_pair(cause, row->origin), share.node,
-		  (struct blame){ kind->idleness ?: kind->metric, origin->node, cause, share.node })
-		->seconds += study_seconds(study, (row->direct + row->long_term) * share.fraction);
-}
-
-static void publish(struct delays *delays)
-{
-	struct study *study = delays->study;
-	scoped(table_release) blame_table blames = { 0 };
-
-	contrasts_explain(&delays->contrasts);
-	vector_each(row, &delays->charges)
-		if (is_segment(study, row->activity))
-			vector_each(share, contrast_shares(&delays->contrasts,
-							   row->activity - study->first_segment))
-				publish_charge(delays, &blames, row, *share);
-		else
-			publish_charge(delays, &blames, row, (struct share){ row->activity, 1 });
-	vector_each(blame, &blames)
-		if (blame->seconds > 0)
-			vector_push(&study->result->blames, *blame);
-}
-
 static void delays_init(struct delays *delays, struct ledger *ledger)
 {
 	struct study *study = ledger->study;
@@ -429,5 +358,5 @@ void find_delays(struct ledger *ledger)
 		if (i % PROGRESS_WAITS == 0)
 			progress_advance(PROGRESS_WAITS);
 	}
-	publish(&delays);
+	charges_publish(&delays.charges, ledger, &delays.contrasts);
 }
