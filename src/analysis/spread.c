@@ -5,16 +5,6 @@
 /* Wall time beyond CPU time counts as off the CPU only if chance and clock errors cannot be it. */
 static const double OFF_CPU_DEVIATIONS = 4, OFF_CPU_LEAST_FRACTION = 0.1;
 
-static node_id common_ancestor(const struct tree *tree, node_id a, node_id b)
-{
-	while (a != b)
-		if (a > b)
-			a = node_parent(tree, a);
-		else
-			b = node_parent(tree, b);
-	return a;
-}
-
 static node_id code_at_end(const struct tree *tree, node_id end)
 {
 	return end & SEGMENT_INSIDE ? end & ~SEGMENT_INSIDE : node_parent(tree, end);
@@ -22,8 +12,10 @@ static node_id code_at_end(const struct tree *tree, node_id end)
 
 node_id segment_scope(const struct tree *tree, struct segment segment)
 {
-	return common_ancestor(tree, code_at_end(tree, segment.from),
-			       code_at_end(tree, segment.to));
+	if (segment.to & SEGMENT_INSIDE) /* it lies wholly in a task or timed region */
+		return code_at_end(tree, segment.to) ?: code_at_end(tree, segment.from);
+	return node_common_ancestor(tree, code_at_end(tree, segment.from),
+				    code_at_end(tree, segment.to));
 }
 
 static node_id marker_below(struct tree *tree, node_id parent, const char *name)

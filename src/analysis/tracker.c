@@ -107,13 +107,45 @@ static ALWAYS_INLINE void close_segment(struct tracker *tracker, uint32_t index,
 		file_fresh_samples(tracker, usage->activity);
 }
 
+/* A timed region's own time after one call is a segment, however often it is entered. */
+static uint32_t region_usage(struct tracker *tracker, node_id region)
+{
+	return segment_usage(tracker, region | SEGMENT_INSIDE);
+}
+
+static void stop_timed_region(struct tracker *tracker, uint64_t ticks)
+{
+	close_segment(tracker, region_usage(tracker, tracker->timed_region), ticks);
+	tracker->timed_region = ROOT_NODE;
+}
+
+static void take_region_time(struct tracker *tracker, const struct event *event)
+{
+	if (is_in_call(tracker) || !tracker->sampled)
+		return;
+	if (event->role == LAP_BEGINS) {
+		if (event->ticks > tracker->now)
+			stop_timed_region(tracker, event->ticks);
+		tracker->timed_region = event->node;
+		return;
+	}
+	uint64_t room = event->ticks - MIN(tracker->now, event->ticks);
+	tracker->timed_region = event->node;
+	stop_timed_region(tracker, event->role == LAP_PART
+					   ? tracker->now + MIN(event->duration, room)
+					   : event->ticks);
+}
+
 /* Charges the time until `node` begins, and returns its usage. */
 static ALWAYS_INLINE uint32_t arrive(struct tracker *tracker, node_id node, uint64_t ticks)
 {
 	struct track *track = tracker->track;
 	bool between_calls = !is_in_call(tracker) && tracker->sampled;
-	struct usage *latest = &track->usages.items[tracker->latest_usage];
 
+	if (unlikely(tracker->timed_region))
+		stop_timed_region(tracker, ticks);
+
+	struct usage *latest = &track->usages.items[tracker->latest_usage];
 	if (unlikely(latest->next_node != node || (between_calls && !latest->next_segment_usage))) {
 		uint32_t next = usage_of(track, node);
 		uint32_t segment = between_calls ? segment_usage(tracker, node) : 0;
@@ -297,6 +329,8 @@ static void leave_task(struct tracker *tracker, uint64_t ticks)
 	struct open_region task = *innermost(tracker);
 	node_id node = region_node(tracker, &task);
 
+	if (tracker->timed_region)
+		stop_timed_region(tracker, ticks);
 	if (tracker->sampled)
 		close_segment(tracker, segment_usage(tracker, node | SEGMENT_INSIDE), ticks);
 	else
@@ -419,6 +453,8 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 		take_sample(tracker, event);
 	else if (event->kind == EVENT_POLLS || event->kind == EVENT_BRIEF_WAITS)
 		take_polls(tracker, event);
+	else if (event->kind == EVENT_REGION_TIME)
+		take_region_time(tracker, event);
 	else if (event->kind == EVENT_FILE_ACCESS)
 		take_file_access(tracker, event);
 	else if (event->kind == EVENT_COUNT)
@@ -512,6 +548,8 @@ static void tracker_finish(struct tracker *tracker)
 	struct track *track = tracker->track;
 
 	tracker_unwind(tracker, 1, track->end);
+	if (tracker->timed_region)
+		stop_timed_region(tracker, track->end);
 	if (tracker->sampled)
 		close_segment(tracker, segment_usage(tracker, ROOT_NODE), track->end);
 	track->end = tracker->now;

@@ -78,6 +78,7 @@ struct tracker {
 	size_t floor;		    /* the depth at which no call is open, or all are suspended */
 	uint32_t latest_usage;	    /* the one entered last */
 	node_id latest_call;	    /* where the segment began, as in struct segment */
+	node_id timed_region;	    /* that runs until the next call, or ROOT_NODE */
 	sample_table fresh_samples; /* since then */
 	KEYED(uint32_t) segment_usages;
 

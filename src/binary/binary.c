@@ -152,3 +152,12 @@ struct scope_chain binary_resolve(struct binary *binary, uint64_t address)
 		  address);
 	return (struct scope_chain){ binary->chain.items, binary->chain.count };
 }
+
+char *binary_symbol(const struct binary *binary, uint64_t address)
+{
+	struct symbol symbol;
+	bool is_found = symbols_floor(&binary->image.symbols, address, &symbol);
+
+	return is_found && address - symbol.address < MAX(symbol.size, 1) ? text_copy(symbol.name)
+									  : NULL;
+}

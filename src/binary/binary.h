@@ -65,3 +65,6 @@ void binary_prepare(struct binary *binary, const uint64_t *addresses, size_t cou
  * outside any known function "<libfoo.so>". The chain and its strings hold until the next call.
  */
 struct scope_chain binary_resolve(struct binary *binary, uint64_t address);
+
+/* The linker's name for the function around an address, or NULL. The caller frees it. */
+char *binary_symbol(const struct binary *binary, uint64_t address);

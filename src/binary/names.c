@@ -85,11 +85,26 @@ static char *demangle_fortran(const char *symbol)
 	return NULL;
 }
 
-char *name_for_display(const char *symbol)
+char *name_without_suffixes(const char *symbol)
 {
-	scoped(free_pointer) char *plain = text_copy(symbol);
+	char *plain = text_copy(symbol);
 
 	cut_suffixes(plain);
+	return plain;
+}
+
+char *name_for_filters(const char *symbol, const char *shown)
+{
+	char *name =
+		starts_with(symbol, "_Z") ? cplus_demangle(symbol, DMGL_PARAMS | DMGL_TYPES) : NULL;
+
+	return name ?: text_copy(shown);
+}
+
+char *name_for_display(const char *symbol)
+{
+	scoped(free_pointer) char *plain = name_without_suffixes(symbol);
+
 	if (starts_with(plain, "_Z") || starts_with(plain, "_R")) {
 		int unlimited = strlen(plain) < LONGEST_DEMANGLED ? DMGL_NO_RECURSE_LIMIT : 0;
 		char *name = cplus_demangle(plain, DMGL_AUTO | DMGL_ANSI | unlimited);

@@ -9,6 +9,13 @@
  */
 char *name_for_display(const char *symbol);
 
+/* The symbol of the function that this one is a clone or a version of. The caller frees it. */
+char *name_without_suffixes(const char *symbol);
+
+/* What a filter's rules see: in C++ the name with its parameters, else `shown`. The caller frees
+ * it. */
+char *name_for_filters(const char *symbol, const char *shown);
+
 /* Whether the symbol is for the rarely run part of a function, which is entered by a jump. */
 bool name_is_cold_part(const char *symbol);
 

@@ -15,21 +15,10 @@ struct walk {
 	node_path entered, descent;
 };
 
-/* The two lie on one path up to there. A parent's id is lower than its children's. */
-static node_id common_ancestor(const struct tree *tree, node_id a, node_id b)
-{
-	while (a != b)
-		if (a > b)
-			a = node_parent(tree, a);
-		else
-			b = node_parent(tree, b);
-	return a;
-}
-
 static void move_to(struct walk *walk, node_id node, uint64_t ticks)
 {
 	const struct tree *tree = &walk->outline->tree;
-	node_id shared = common_ancestor(tree, walk->current, node);
+	node_id shared = node_common_ancestor(tree, walk->current, node);
 
 	for (; walk->current != shared; walk->current = node_parent(tree, walk->current))
 		walk->handler->end(walk->context, ticks);
@@ -49,14 +38,14 @@ static bool is_inside_entered(const struct walk *walk, node_id node)
 {
 	node_id open = innermost_entered(walk);
 
-	return common_ancestor(&walk->outline->tree, open, node) == open;
+	return node_common_ancestor(&walk->outline->tree, open, node) == open;
 }
 
 /* Of the time since the last sample or call, only what both paths share is known. */
 static void enter(struct walk *walk, node_id node, uint64_t ticks)
 {
 	node_id caller = node_parent(&walk->outline->tree, node);
-	node_id shared = common_ancestor(&walk->outline->tree, walk->current, caller);
+	node_id shared = node_common_ancestor(&walk->outline->tree, walk->current, caller);
 
 	if (is_inside_entered(walk, shared))
 		move_to(walk, shared, walk->known_until);
@@ -86,11 +75,13 @@ static void follow(void *context, const struct event *event)
 	case EVENT_ENTER:
 	case EVENT_TEAM_BEGIN:
 	case EVENT_TASK_BEGIN:
+	case EVENT_REGION_ENTER:
 		enter(walk, node_of[event->node], event->ticks);
 		break;
 	case EVENT_LEAVE:
 	case EVENT_TEAM_END:
 	case EVENT_TASK_END:
+	case EVENT_REGION_LEAVE:
 		leave(walk, event->ticks);
 		break;
 	case EVENT_SAMPLE:
@@ -105,6 +96,7 @@ static void follow(void *context, const struct event *event)
 		leave(walk, event->ticks);
 		break;
 	case EVENT_COUNT:
+	case EVENT_REGION_TIME:
 	case EVENT_BRIEF_WAITS:
 		return;
 	default:

@@ -39,6 +39,7 @@ struct block_slot {
 	_Atomic uint32_t names_code; /* binaries or kernel addresses, for the collector to keep */
 	int32_t pid, tid;	     /* 0 if the collector knows the process by another */
 	uint32_t process, thread, sequence;
+	uint32_t holds_sums; /* struct shared_sum instead of records; the collector clears it */
 	uint32_t summed; /* 0, or the number of its stream's blocks since the budget was spent */
 
 	/* The call that the thread may be asleep in, for the collector to record if it never wakes.
@@ -48,11 +49,20 @@ struct block_slot {
 	_Atomic uint64_t progress_ticks; /* when an MPI call last began or ended in this block */
 };
 
+/* The writer goes on adding to it, and the collector records it now and then. */
+struct shared_sum {
+	uint32_t path, type; /* enum sum_type */
+	uint64_t value;
+};
+
 struct hub {
 	uint64_t cookie;
 	int32_t collector_pid;
 	uint32_t tick_source, sampler, rate_hz, timer_period_ns;
 	uint32_t watches_progress; /* for --hang-after */
+	uint32_t traces_regions, never_throttles;
+	int32_t filter_segment; /* holds the rules of filter/filter.h */
+	uint32_t filter_size;
 	_Atomic uint32_t closed, budget_spent;
 	_Atomic uint32_t process_count;
 	_Atomic uint32_t stopped_threads; /* gave up because no block came free */

@@ -101,6 +101,16 @@ enum record_kind {
 
 	/* path, term, count, ns enabled, ns of those without a counter; all since the previous */
 	RECORD_COUNTS = 28,
+	/*
+	 * Instrumented functions and named regions. In a trace, an ENTER of one's path enters it,
+	 * and an ENTER of a PATH_REGION_EXIT leaves it; neither has a LEAVE.
+	 */
+	RECORD_REGION_TIME = 19, /* timed: ticks, path (0: outside all), enum lap_kind, its ticks */
+	/* From the collector: process, thread, path, enum sum_type, the sum so far. */
+	RECORD_SUM = 27,
+	RECORD_THROTTLED = 50, /* path, its visits so far: later ones are only counted */
+	/* A piece of a filter: offset, whole size, a path in its binary (0: any); bytes: rules */
+	RECORD_FILTER = 51,
 
 	/* Timed: ticks, path, microseconds blocked, microseconds runnable but without a core. */
 	RECORD_OFF_CPU = 30,
@@ -197,7 +207,7 @@ enum record_kind {
 	(RECORD_BIT(RECORD_POLLS) | RECORD_BIT(RECORD_OFF_CPU) | RECORD_BIT(RECORD_THREAD_BEGIN) | \
 	 RECORD_BIT(RECORD_THREAD_END) | RECORD_BIT(RECORD_OWN_TIME) | RECORD_BIT(RECORD_CLOCK) |  \
 	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_RESUME) |       \
-	 RECORD_BIT(RECORD_PROCESS_GONE) | RECORD_THREAD_KINDS)
+	 RECORD_BIT(RECORD_PROCESS_GONE) | RECORD_BIT(RECORD_REGION_TIME) | RECORD_THREAD_KINDS)
 
 static ALWAYS_INLINE bool is_thread_record(enum record_kind kind)
 {
@@ -262,6 +272,44 @@ enum path_role {
 	PATH_OPENCL_CALL = 52,
 	PATH_OPENACC_CALL = 53,
 	PATH_OPENMP_TARGET_CALL = 54,
+	/*
+	 * An instrumented function, below the PATH_SITE of its hook. Field 3 is a path that is an
+	 * address in it, and field 4 the function that it was inlined into (or 0).
+	 */
+	PATH_FUNCTION = 40,
+	PATH_HOOKED_FUNCTION = 41, /* the same, but a RECORD_FILTER may yet exclude it */
+	/* Below the stack that begins it. Below it, whole stacks start over. */
+	PATH_REGION = 42,
+	PATH_PAUSE = 43,
+	PATH_REGION_EXIT = 44, /* below what runs next; field 3 is what is left */
+	PATH_REGION_END = 45,  /* below a stack in which the innermost PATH_REGION ended */
+	PATH_SITE = 46,
+	PATH_METRIC = 47, /* named as the program's metric that it adds to */
+};
+
+/* Whether a trace enters paths of this role, as no call. */
+static inline bool is_region_step(uint64_t role)
+{
+	return role >= PATH_FUNCTION && role <= PATH_REGION_EXIT;
+}
+
+/* Of the time since the thread's previous call or RECORD_REGION_TIME, this region itself took... */
+enum lap_kind {
+	LAP_PART = 0,	/* the ticks given */
+	LAP_REST = 1,	/* all, and the samples are its own */
+	LAP_BEGINS = 2, /* none, but it runs from here on */
+};
+
+enum sum_type {
+	SUM_VISITS = 0,
+	SUM_SIGNED = 1,
+	SUM_UNSIGNED = 2,
+	SUM_DOUBLE = 3, /* its bits */
+};
+
+union sum_bits {
+	uint64_t whole;
+	double real;
 };
 
 enum send_mode {

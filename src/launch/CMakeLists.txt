@@ -1,1 +1,1 @@
-tarry_module(launch tarry_host tarry_unwind tarry_format tarry_base)
+tarry_module(launch tarry_host tarry_unwind tarry_format tarry_filter tarry_base)

@@ -13,6 +13,7 @@
 #include "launch/outside/outside.h"
 #include "launch/sampling.h"
 #include "launch/summing.h"
+#include "launch/sums.h"
 #include "launch/watch.h"
 
 /* Each round looks at the threads, unless there are very many. Some rounds also flush. */
@@ -20,6 +21,7 @@
 #define LONG_OVERSLEEP_NS (2 * NS_PER_SECOND)
 enum {
 	ROUNDS_PER_FLUSH = 5,
+	FLUSHES_PER_SUMS = 512,
 	BLOCKS_WATCHED_EVERY_ROUND = 100
 };
 
@@ -57,6 +59,14 @@ struct error *collector_create(struct collector **out, uint32_t rate_hz,
 	*rate_problem = sampling_choose(hub, rate_hz);
 	collector->settings = *hub;
 	return NULL;
+}
+
+struct error *collector_set_regions(struct collector *collector,
+				    const struct region_options *options)
+{
+	collector->pool.hub->traces_regions = options->traces;
+	collector->pool.hub->never_throttles = options->never_throttles;
+	return options->filter.size ? pool_share_filter(&collector->pool, options->filter) : NULL;
 }
 
 void collector_release(struct collector **collector)
@@ -252,12 +262,31 @@ static bool writer_is_gone(struct collector *collector, const struct block_slot 
 	return *verdict == GONE;
 }
 
+/* Sums are written whole each time, so while the program runs that happens ever more rarely. */
+static void drain_sums(struct collector *collector, struct block *block, enum pass pass,
+		       struct map *verdicts)
+{
+	bool finished = block->slot->state == BLOCK_SEALED ||
+			(pass >= PASS_WATCH && writer_is_gone(collector, block->slot, verdicts));
+	bool is_due = powerof2(collector->flushes) || collector->flushes % FLUSHES_PER_SUMS == 0 ||
+		      collector->pool.hub->flush_wanted;
+
+	if (finished || pass == PASS_LAST || (pass == PASS_FLUSH && is_due))
+		sums_record(&collector->own, block);
+	if (finished)
+		pool_free_block(block);
+}
+
 static bool drain_block(struct collector *collector, struct block *block, enum pass pass,
 			struct map *verdicts)
 {
 	uint32_t state = atomic_load_explicit(&block->slot->state, memory_order_acquire);
 	bool finished = state == BLOCK_SEALED;
 
+	if (state >= BLOCK_OPEN && block->slot->holds_sums) {
+		drain_sums(collector, block, pass, verdicts);
+		return true;
+	}
 	if (state == BLOCK_OPEN && pass >= PASS_WATCH) {
 		finished = writer_is_gone(collector, block->slot, verdicts);
 		watch_thread(&collector->own, block, finished || pass == PASS_LAST);

@@ -6,6 +6,7 @@
 #include "format/hub.h"
 #include "launch/claim.h"
 #include "launch/counting.h"
+#include "launch/launch.h"
 #include "launch/pool.h"
 
 struct collector;
@@ -18,6 +19,8 @@ enum {
 /* Makes the hub. `rate_problem` is set, for the caller to free, if the rate cannot be had. */
 struct error *collector_create(struct collector **out, uint32_t rate_hz,
 			       struct error **rate_problem);
+struct error *collector_set_regions(struct collector *collector,
+				    const struct region_options *options);
 void collector_release(struct collector **collector);
 
 /* Starts the data file. `claim` and `place` must outlive the collector. */

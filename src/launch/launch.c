@@ -88,7 +88,9 @@ static struct error *prepare(struct run *run, char **command)
 
 	TRY(find_runtime(run));
 	TRY(collector_create(&run->collector, run->options->rate_hz, &rate_problem));
-	struct error *err = claim_take(&run->claim, &run->place, run->options->directory, command);
+	struct error *err =
+		collector_set_regions(run->collector, &run->options->regions)
+			?: claim_take(&run->claim, &run->place, run->options->directory, command);
 	if (err) {
 		error_free(rate_problem);
 		return err;

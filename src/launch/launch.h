@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/macros.h"
+#include "filter/filter.h"
 
 enum {
 	EXIT_OWN_FAILURE = 125,
@@ -21,11 +22,18 @@ enum hang_ending {
 	END_ON_HANG
 };
 
+/* For instrumented programs. */
+struct region_options {
+	struct filter filter;
+	bool traces, never_throttles;
+};
+
 struct launch_options {
 	const struct counter_group *counters;
 	const char *directory; /* NULL for a new name */
 	uint32_t rate_hz;
 	uint32_t trace_budget_mib; /* for each collector; 0 for the default */
+	struct region_options regions;
 	bool quiet;
 	uint64_t hang_after_ns; /* 0 if hangs are not watched for */
 	enum hang_ending hang_ending;

@@ -43,6 +43,16 @@ struct error *pool_create(struct pool *pool)
 		       : error_errno("cannot get System V shared memory (see 'ipcs -l')");
 }
 
+struct error *pool_share_filter(struct pool *pool, struct filter filter)
+{
+	void *rules = create_shared_memory(filter.size, &pool->hub->filter_segment);
+
+	if (!rules)
+		return error_errno("cannot get System V shared memory (see 'ipcs -l')");
+	memcpy(rules, filter.rules, pool->hub->filter_size = filter.size);
+	return NULL;
+}
+
 void pool_release(struct pool *pool)
 {
 	size_t first = 0;
@@ -56,6 +66,7 @@ void pool_release(struct pool *pool)
 void pool_free_block(struct block *block)
 {
 	memset(&block->progress, 0, sizeof block->progress);
+	block->slot->holds_sums = false;
 	atomic_store_explicit(&block->slot->state, BLOCK_FREE, memory_order_release);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/vector.h"
+#include "filter/filter.h"
 #include "format/hub.h"
 
 /* A block, with what the collector knows of it where the program cannot reach. */
@@ -14,6 +15,7 @@ struct block {
 		bool scheduling_is_known;
 		uint64_t queued_us, asleep_since; /* as last recorded */
 		uint64_t seen_blocking_since;
+		uint64_t sums_hash;
 	} progress;
 };
 
@@ -26,6 +28,9 @@ struct pool {
 
 struct error *pool_create(struct pool *pool);
 void pool_release(struct pool *pool);
+
+/* Lets the program read a filter's rules. */
+struct error *pool_share_filter(struct pool *pool, struct filter filter);
 
 void pool_free_block(struct block *block);
 

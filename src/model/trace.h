@@ -76,6 +76,12 @@ enum event_kind {
 	EVENT_DEVICE_WAIT, /* work.queue: the open call has waited for its work that ended last */
 	EVENT_WORK_BEGIN,  /* node, work.device and .launcher: just before that node is entered */
 	EVENT_WORK_END,	   /* work.device: just after it is left */
+
+	/* Instrumented functions and named regions, outside calls. */
+	EVENT_REGION_TIME, /* node (ROOT_NODE: outside all), duration, role: enum lap_kind */
+	/* Only if they were traced. They nest with each other, and analysis needs neither. */
+	EVENT_REGION_ENTER, /* node */
+	EVENT_REGION_LEAVE, /* node */
 };
 
 enum window_access {
@@ -154,6 +160,7 @@ struct event {
 			};
 		} work;
 		uint64_t object;
+		uint64_t duration; /* ticks */
 		struct file_access {
 			uint64_t read, written; /* bytes */
 		} file;

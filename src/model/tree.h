@@ -22,6 +22,9 @@ enum {
 #define KERNEL_MODULE "[kernel]"
 #define JAVA_MODULE "[java]"
 
+/* The module of regions that a program names. */
+#define REGION_MODULE "[region]"
+
 /* Stored in results, so new values go last. */
 enum frame_kind {
 	FRAME_ROOT,
@@ -117,11 +120,34 @@ static inline node_id node_function(const struct tree *tree, node_id node)
 	return node;
 }
 
+/* The deepest node that is at or above both. */
+static inline node_id node_common_ancestor(const struct tree *tree, node_id a, node_id b)
+{
+	while (a != b)
+		if (a > b)
+			a = node_parent(tree, a);
+		else
+			b = node_parent(tree, b);
+	return a;
+}
+
 /* What to call ROOT_NODE when it has a value of its own. */
 #define NO_CALL_PATH "<no call path>"
 
 /* The marker for a worker between two parallel regions. */
 #define IDLE_MARKER "<idle OpenMP thread>"
+
+/* How the names of OpenMP's constructs start. */
+#define PARALLEL_PREFIX "omp parallel at "
+#define TASK_PREFIX "omp task at "
+
+static inline bool frame_is_construct(const struct tree *tree, const struct frame *frame)
+{
+	const char *name = tree_text(tree, frame->name);
+
+	return __builtin_strncmp(name, PARALLEL_PREFIX, sizeof PARALLEL_PREFIX - 1) == 0 ||
+	       __builtin_strncmp(name, TASK_PREFIX, sizeof TASK_PREFIX - 1) == 0;
+}
 
 /* The marker for time off the processor that has no call path of its own. */
 #define OFF_CPU_MARKER "<off CPU>"

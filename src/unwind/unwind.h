@@ -42,6 +42,7 @@ struct unwind_walk {
 	uintptr_t *frames;
 	size_t capacity, count;
 	bool guessed;			  /* some frame came from a heuristic */
+	bool is_complete;		  /* for the caller to note how the walk ended */
 	struct unwind_registers *foreign; /* takes the frame at which UNWIND_FOREIGN_CODE stopped */
 
 	/*

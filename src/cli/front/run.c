@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/front/counter_options.h"
+#include "filter/load.h"
 #include "launch/launch.h"
 
 enum {
@@ -9,6 +10,9 @@ enum {
 	OPTION_HANG_AFTER,
 	OPTION_END_ON,
 	OPTION_RATE,
+	OPTION_FILTER,
+	OPTION_TRACE,
+	OPTION_NO_THROTTLE,
 	OPTION_TRACE_BUDGET,
 	FIRST_COUNTER_OPTION
 };
@@ -28,6 +32,11 @@ static const struct option_row rows[] = {
 	[OPTION_END_ON] = { "end-on", 0, "WHAT",
 			    "then end it, on a proven 'deadlock' or any 'hang'", ending_name },
 	[OPTION_RATE] = { "rate", 0, "HZ", "samples per CPU second and thread (250; up to 10000)" },
+	[OPTION_FILTER] = { "filter", 0, "FILE",
+			    "leave out the regions that a Score-P filter excludes" },
+	[OPTION_TRACE] = { "trace", 0, NULL, "keep each enter and exit of instrumented code" },
+	[OPTION_NO_THROTTLE] = { "no-throttle", 0, NULL,
+				 "go on timing tiny, hot instrumented functions" },
 	[OPTION_TRACE_BUDGET] = { "trace-budget", 0, "MIB",
 				  "data per rank after which calls are only summed" },
 	COUNTER_OPTION_ROWS,
@@ -58,6 +67,15 @@ static struct error *set_option(size_t index, const char *argument)
 				return NULL;
 			}
 		return error_new("--end-on takes 'deadlock' or 'hang', not '%s'", argument);
+	case OPTION_FILTER:
+		filter_release(&options.regions.filter);
+		return filter_load(&options.regions.filter, argument);
+	case OPTION_TRACE:
+		options.regions.traces = true;
+		return NULL;
+	case OPTION_NO_THROTTLE:
+		options.regions.never_throttles = true;
+		return NULL;
 	case OPTION_TRACE_BUDGET:
 		TRY(option_integer(rows[index].name, argument, 1, INT32_MAX, &number));
 		options.trace_budget_mib = number;

@@ -88,6 +88,8 @@ void code_release(struct code *code)
 {
 	vector_each(module, &code->modules) {
 		free(module->path);
+		vector_each(site, &module->sites)
+			free(site->symbol);
 		vector_release(&module->sites);
 		vector_release(&module->frames);
 		vector_release(&module->instructions);
@@ -172,6 +174,8 @@ static void resolve_site(const struct code *code, struct module *module, struct 
 {
 	site->first_frame = module->frames.count;
 	if (module->binary) {
+		site->symbol =
+			site->wants_symbol ? binary_symbol(module->binary, site->address) : NULL;
 		struct scope_chain chain = binary_resolve(module->binary, site->address);
 		for (size_t i = 0; i < chain.count; i++)
 			add_frame(module, &chain.scopes[i]);

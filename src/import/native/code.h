@@ -20,6 +20,8 @@ struct site {
 	uint64_t address;
 	uint64_t cpu_us; /* sampled at this very address */
 	uint32_t first_frame, frame_count;
+	bool wants_symbol;
+	char *symbol; /* of its function, or NULL */
 };
 
 struct module {

@@ -4,9 +4,6 @@
 
 #include "import/signature.h"
 
-#define REGION_PREFIX "omp parallel at "
-#define TASK_PREFIX "omp task at "
-
 bool is_openmp_runtime(const char *file_name)
 {
 	static const char *const prefixes[] = { "libgomp.", "libgomp-", "libomp.", "libomp-",
@@ -37,7 +34,7 @@ static uint32_t line_in(const char *place)
 struct frame construct_frame(struct tree *tree, enum path_role role, const char *place,
 			     struct frame line)
 {
-	const char *prefix = role == PATH_TASK ? TASK_PREFIX : REGION_PREFIX;
+	const char *prefix = role == PATH_TASK ? TASK_PREFIX : PARALLEL_PREFIX;
 	struct frame frame = { .file = line.file, line.module, line_in(place), FRAME_FUNCTION };
 	scoped(free_pointer) char *name = NULL;
 
@@ -92,7 +89,7 @@ node_id task_site(struct tree *tree, node_id site)
 {
 	string_id function = node_frame(tree, node_function(tree, site))->name;
 
-	for (node_id node = site; node && !starts_with(node_name(tree, node), REGION_PREFIX);
+	for (node_id node = site; node && !starts_with(node_name(tree, node), PARALLEL_PREFIX);
 	     node = node_parent(tree, node)) {
 		if (!starts_with(node_name(tree, node), TASK_PREFIX))
 			continue;

@@ -22,6 +22,7 @@ struct event_stream {
 	const struct thread *thread;
 	struct thread *const *next_thread, *const *threads_end;
 	struct tick_clock clock;
+	const struct tree *tree;
 
 	uint32_t depth;		/* of open calls */
 	node_id call_node;	/* of the innermost one */
@@ -34,6 +35,8 @@ struct event_stream {
 	uint64_t span_count, vain_spans_passed;
 	const struct path_target *sleep; /* the open wait, if it is a mere sleep */
 	bool lacks_spans;		 /* records were lost, or the trace budget is spent */
+	VECTOR(const struct path_target *) regions; /* that are open in a trace */
+	node_id timed_region;			    /* that was last said to run */
 
 	uint64_t group_number; /* the latest one that was looked up */
 	const struct membership *membership;

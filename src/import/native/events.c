@@ -1,6 +1,7 @@
 /* Turns the records of a location's threads into events. */
 #include "import/native/devices.h"
 #include "import/native/off_cpu.h"
+#include "import/native/regions.h"
 #include "import/native/thread_events.h"
 
 static ALWAYS_INLINE uint64_t ns_of(const struct event_stream *stream, uint64_t ticks)
@@ -121,6 +122,10 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		emit_off_cpu(stream, sampled_node(stream, target(stream, field[1])),
 			     field[2] * 1000, field[3] * 1000);
 		break;
+	case RECORD_REGION_TIME:
+		advance_to(stream, ticks);
+		emit_region_time(stream, field);
+		break;
 	case RECORD_COUNT:
 		emit_count(stream, target(stream, field[0])->node, field[1], field[2]);
 		break;
@@ -129,6 +134,7 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		break;
 	case RECORD_TRACE_ENDS:
 		advance_to(stream, ticks);
+		leave_regions(stream);
 		abandon_spans(stream);
 		break;
 	case RECORD_THREAD_BEGIN:
@@ -153,7 +159,11 @@ static ALWAYS_INLINE void translate(struct event_stream *stream, const struct re
 
 	if (record->kind == RECORD_ENTER) {
 		advance_to(stream, record->ticks);
-		enter(stream, target(stream, field[0]));
+		const struct path_target *entered = target(stream, field[0]);
+		if (unlikely(is_region_step(entered->path_role)))
+			emit_region_step(stream, entered);
+		else
+			enter(stream, entered);
 	} else if (record->kind == RECORD_LEAVE) {
 		advance_to(stream, record->ticks);
 		leave(stream);
@@ -197,6 +207,7 @@ static void end_thread(struct event_stream *stream)
 	stream->completions.count = 0;
 	emit_last_sleep(stream);
 	leave_all(stream);
+	leave_regions(stream);
 	if (stream->next_thread < stream->threads_end) {
 		abandon_spans(stream);
 		begin_thread(stream);
@@ -239,6 +250,7 @@ static struct event_stream *open_events(struct trace *trace, location_id locatio
 		&((struct experiment *)trace->importer)->runs.items[location];
 	struct event_stream *stream = allocate(1, sizeof *stream);
 
+	stream->tree = &trace->result->tree;
 	stream->next_thread = run->threads;
 	stream->threads_end = run->threads + run->count;
 	begin_thread(stream);
@@ -251,6 +263,7 @@ static void close_events(struct event_stream *stream)
 	vector_release(&stream->overflow);
 	vector_release(&stream->older);
 	vector_release(&stream->spans);
+	vector_release(&stream->regions);
 	map_release(&stream->older_indices);
 	free(stream);
 }

@@ -54,8 +54,10 @@ struct path {
 	};
 	const uint8_t *name; /* NULL in a path of code */
 	uint64_t samples, cpu_us;
-	bool used;   /* an event names it */
-	bool needed; /* it is used, or above one that is */
+	uint32_t details[2]; /* of a path about regions: indices of the two that it refers to */
+	bool is_event;	     /* it was `used` before that spread to those above it */
+	bool used;	     /* an event names it */
+	bool needed;	     /* it is used, or above one that is */
 };
 
 /* The first two paths of every thread. */
@@ -70,10 +72,17 @@ struct path_target {
 	node_id node;
 	uint8_t call_role;   /* enum call_role */
 	uint8_t sample_role; /* enum sample_role */
-	uint8_t path_role;   /* enum path_role, if it is about threads; else 0 */
+	uint8_t path_role;   /* enum path_role, if it is about threads or regions; else 0 */
 	bool is_code;
 	node_id sleep_node; /* of a wait that need not be answered: the same call as a mere sleep */
 	node_id task_node;  /* of a wait for a lock: the task that it lies in */
+	bool is_used;	    /* by events, and not only above those that are */
+	bool is_dropped;    /* an instrumented function that a filter excludes */
+	union {
+		uint32_t left_path; /* an index */
+		string_id metric_name;
+		node_id timed_function; /* of code: its function, if that was timed throughout */
+	};
 };
 
 /* A thread's sleeps whose length in microseconds has the same number of bits. */
@@ -89,8 +98,9 @@ struct thread {
 	struct process *process;
 	const struct data_stream *stream;
 
-	VECTOR(struct path) paths;	 /* until the tree is built */
-	struct path_target *targets;	 /* from then on */
+	VECTOR(struct path) paths;   /* until the tree is built */
+	struct path_target *targets; /* from then on */
+	size_t target_count;
 	uint32_t consecutive_paths;	 /* ids up to this one need no look-up */
 	struct map path_indices;	 /* (id, 0) -> index, for the others */
 	VECTOR(struct kept_record) kept; /* definitions, and all else that is rare */

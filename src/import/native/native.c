@@ -6,6 +6,7 @@
 #include "import/native/counters.h"
 #include "import/native/devices.h"
 #include "import/native/off_cpu.h"
+#include "import/native/regions.h"
 
 static void thread_release(struct thread *thread)
 {
@@ -88,6 +89,7 @@ struct error *native_import(struct trace *trace, const char *directory,
 	TRY(define_groups(experiment));
 	judge_experiment(experiment);
 	publish_counters(experiment);
+	add_region_sums(experiment);
 	warn_of_spent_budget(experiment);
 	provide_streams(trace);
 	return NULL;

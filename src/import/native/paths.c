@@ -5,6 +5,7 @@
 #include "import/native/code.h"
 #include "import/native/constructs.h"
 #include "import/native/devices.h"
+#include "import/native/regions.h"
 #include "import/native/routines.h"
 
 /* What becomes of one path. */
@@ -21,6 +22,7 @@ struct plan {
 struct builder {
 	struct code code;
 	struct routines routines;
+	struct region_paths regions;
 	struct tree *tree;
 	struct run_facts *facts;
 	const struct path *paths; /* of the thread in hand */
@@ -80,7 +82,9 @@ static void plan_code(struct builder *builder, const struct path *path, struct p
 	    (parent->in_runtime && module->kind == MODULE_C_LIBRARY)) {
 		hide_in_runtime(builder, plan);
 		/* The frame that calls a body may seem to call libc, after a tail call. */
-		plan->in_runtime = !names_construct(&builder->paths[path->parent]);
+		const struct path *above = &builder->paths[path->parent];
+		plan->in_runtime =
+			!names_construct(above) && !(above->name && above->module == PATH_REGION);
 		return;
 	}
 	/* Whatever calls this is _start, though a stripped program does not say so. */
@@ -179,6 +183,10 @@ static void plan_named(const struct builder *builder, const struct path *path, s
 						   tree_text(builder->tree, frame.name),
 						   MODULE_OFFLOADING, is_inside_device_call);
 		break;
+	case PATH_REGION: /* stacks start over below it */
+		plan->starting = true;
+		plan->broken = plan->guessed = false;
+		break;
 	case PATH_BROKEN_STACK:
 		plan->broken = true;
 		break;
@@ -247,7 +255,11 @@ static void place_path(struct builder *builder, struct thread *thread, size_t in
 	struct path_target *target = &thread->targets[index];
 	node_id parent = thread->targets[plan->shown_parent].node;
 
-	if (path->name && is_about_threads(path->module) && !plan->in_runtime) {
+	target->is_used = path->is_event;
+	if (path->name && is_about_regions(path->module)) {
+		region_path_place(&builder->regions, &builder->code, thread, index, parent,
+				  plan->frame);
+	} else if (path->name && is_about_threads(path->module) && !plan->in_runtime) {
 		parent = path->module == PATH_TASK ? task_site(builder->tree, parent) : parent;
 		target->node = tree_child(builder->tree, parent, plan->frame);
 		target->path_role = path->module;
@@ -281,9 +293,11 @@ static void place_paths(struct builder *builder, struct thread *thread)
 	size_t count = thread->paths.count;
 
 	plan_paths(builder, thread);
+	vector_each(path, &thread->paths)
+		path->is_event = path->used;
 	for (size_t i = count; i-- > FIRST_RECORDED_PATH;)
 		paths[builder->plans.items[i].shown_parent].used |= paths[i].used;
-	thread->targets = allocate(count, sizeof *thread->targets);
+	thread->targets = allocate(thread->target_count = count, sizeof *thread->targets);
 	for (size_t i = LOST_PATH; i < count; i++)
 		if (paths[i].used)
 			place_path(builder, thread, i);
@@ -317,6 +331,7 @@ static void builder_release(struct builder *builder)
 {
 	code_release(&builder->code);
 	routines_release(&builder->routines);
+	region_paths_release(&builder->regions);
 	vector_release(&builder->plans);
 }
 
@@ -327,8 +342,11 @@ struct error *build_tree(struct experiment *experiment)
 							   .facts = &result->facts };
 
 	code_init(&builder.code, experiment);
-	vector_each(thread, &experiment->threads)
+	vector_each(thread, &experiment->threads) {
+		region_paths_announce(*thread);
 		announce_sites(&builder.code, *thread);
+		region_paths_prepare(&builder.regions, &builder.code, *thread);
+	}
 	code_resolve(&builder.code);
 	vector_each(thread, &experiment->threads) {
 		place_paths(&builder, *thread);
@@ -337,6 +355,8 @@ struct error *build_tree(struct experiment *experiment)
 	}
 	vector_each(thread, &experiment->threads)
 		(*thread)->unsampled_node = place_unsampled_time(&builder, *thread);
+	if (builder.regions.are_present)
+		fold_regions_into_tree(experiment);
 	if (builder.has_static_openmp)
 		result_warn(result,
 			    "GCC's OpenMP runtime is linked statically, so it was sampled but "

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "import/native/counters.h"
-#include "import/native/experiment.h"
+#include "import/native/regions.h"
 
 const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
 {
@@ -61,6 +61,11 @@ static void define_path(struct thread *thread, const struct record *record)
 	if (record->kind == RECORD_NAMED_PATH) {
 		path.name = record->blob ? record->blob : (const uint8_t *)"";
 		path.name_size = record->blob_size;
+		path.used = is_about_regions(path.module) && path.module != PATH_SITE;
+		for (size_t i = 0; path.used && i < COUNT_OF(path.details); i++)
+			path.details[i] = record->field[3 + i]
+						  ? thread_path_index(thread, record->field[3 + i])
+						  : ROOT_PATH;
 		if (path.module == PATH_SYSTEM)
 			name_kernel_path(thread, &path, record->field[3]);
 	}
@@ -155,6 +160,9 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 		rename_thread(thread, record);
 		break;
 	case RECORD_JAVA_METHOD:
+	case RECORD_SUM:
+	case RECORD_THROTTLED:
+	case RECORD_FILTER:
 	case RECORD_MODULE:
 	case RECORD_PROCESS:
 	case RECORD_RANK:
@@ -200,7 +208,10 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 	if (record->kind == RECORD_LEAVE) {
 		thread->in_call = false;
 	} else if (record->kind == RECORD_ENTER) {
-		use_path(thread, thread->latest_call = record->field[0]);
+		const struct path *path = use_path(thread, record->field[0]);
+		if (unlikely(path->name && is_region_step(path->module)))
+			return;
+		thread->latest_call = record->field[0];
 		thread->latest_call_ticks = record->ticks;
 		thread->calls++;
 		thread->in_call = true;

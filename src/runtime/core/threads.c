@@ -91,6 +91,9 @@ static void reset_stream(struct thread *thread)
 {
 	memset(&thread->writer, 0, sizeof thread->writer);
 	spans_reset(thread);
+	thread->span->root = NULL;
+	thread->regions = NULL;
+	thread->stopwatch = (struct stopwatch){ 0 };
 	paths_forget(thread);
 	thread->paths.last_id = thread->call_path = thread->latest_path = 0;
 	thread->latest_request = thread->accounted_cpu_ns = thread->next_sample_ticks = 0;
@@ -169,6 +172,8 @@ void thread_end(struct thread *thread, enum thread_end how, const char *successo
 	for (size_t i = 0; how != THREAD_RETURNED && i < COUNT_OF(process.before_end); i++)
 		if (process.before_end[i])
 			process.before_end[i]();
+	if (thread->regions)
+		process.finish_regions(thread, how);
 
 	uint32_t routine =
 		thread->routine ? path_of_address(thread, (uintptr_t)thread->routine) : 0;

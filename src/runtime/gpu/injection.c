@@ -5,6 +5,7 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/core/hook.h"
+#include "runtime/core/process.h"
 
 HOOK_PREPARE(getenv)
 
@@ -18,6 +19,8 @@ static char *answer(const char *name, char *value, const void *caller)
 {
 	if (unlikely(strcmp(name, CUDA_INJECTION_VARIABLE) == 0) && cuda_injection_path)
 		return cuda_injection_path(value, caller);
+	if (unlikely(strcmp(name, "NVTX_INJECTION64_PATH") == 0) && !value && process_start())
+		return own_library_path();
 	return unlikely(strcmp(name, "ACC_PROFLIB") == 0) ? openacc_tool_list(value, caller)
 							  : value;
 }

@@ -117,7 +117,8 @@ void team_end(struct thread *thread)
 		return;
 
 	uint64_t ticks = ticks_now();
-	uint32_t barrier = path_of_root(thread, span->root, &omp_frames[OMP_IMPLICIT_BARRIER]);
+	uint32_t barrier =
+		path_of_root(thread, span_construct(span), &omp_frames[OMP_IMPLICIT_BARRIER]);
 	uint32_t wait = span->is_master ? barrier : path_of_name(thread, &omp_frames[OMP_IDLE]);
 
 	wait_prepare(thread, ticks);
@@ -199,7 +200,7 @@ __attribute__((destructor)) static void collect_last_sums(void)
 
 bool team_wait_begin(struct thread *thread, enum omp_frame frame)
 {
-	if (!thread->span->root)
+	if (!span_construct(thread->span))
 		return false;
 	wait_begin(thread, CALL_PATH(thread, &omp_frames[frame]),
 		   frame == OMP_TASKWAIT ? running_task(thread) : 0, frame >= OMP_TASKWAIT);

@@ -1,35 +1,7 @@
 #include "runtime/omp/roots.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "runtime/core/lasting.h"
 #include "runtime/signal/memory.h"
-
-enum {
-	BUCKET_COUNT = 4096
-};
-
-/* By hash, so that all threads agree on one root for a path. */
-static struct path_root *_Atomic buckets[BUCKET_COUNT];
-
-static const struct path_root *intern(const struct path_root *draft)
-{
-	struct path_root *_Atomic *bucket = &buckets[hash_mix(0, draft->hash) % BUCKET_COUNT];
-	size_t frames_size = draft->frame_count * sizeof *draft->frames;
-	struct path_root *root = *bucket;
-
-	for (; root; root = root->next)
-		if (root->hash == draft->hash)
-			return root;
-	root = malloc(sizeof *root + frames_size);
-	if (!root)
-		return NULL;
-	*root = *draft;
-	root->frames = memcpy(root + 1, draft->frames, frames_size);
-	while (!atomic_compare_exchange_weak(bucket, &root->next, root))
-		continue;
-	return root;
-}
 
 static __attribute__((noinline)) const struct path_root *
 root_by_walking(struct thread *thread, struct construct construct, enum path_role role)
@@ -41,14 +13,14 @@ root_by_walking(struct thread *thread, struct construct construct, enum path_rol
 
 	unwind_registers_here(&registers);
 	path_root_capture(thread, &registers, &draft);
-	return intern(&draft);
+	return lasting_root(&draft);
 }
 
 const struct path_root *root_for(struct thread *thread, struct construct construct,
 				 enum path_role role)
 {
 	for (const struct path_root *root = thread->span->root; root; root = root->parent)
-		if (root->construct == construct.code)
+		if (root->construct == construct.code && root->name.role != PATH_REGION)
 			return root;
 
 	/* The memo of a call's path spares the walk. No event names that path. */

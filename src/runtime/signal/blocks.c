@@ -36,7 +36,7 @@ static struct block_slot *segment_slots(unsigned segment)
 }
 
 /* The first free one, so that few pages are ever touched. */
-static bool claim_if_free(struct writer *writer)
+static bool claim_if_free(struct block_slot **slot, uint8_t **block)
 {
 	unsigned segment_count = process.hub->segment_count;
 
@@ -48,8 +48,8 @@ static bool claim_if_free(struct writer *writer)
 			if (state == BLOCK_FREE &&
 			    atomic_compare_exchange_strong(&slots[i].state, &state,
 							   BLOCK_CLAIMED)) {
-				writer->slot = &slots[i];
-				writer->block = segment_block(slots, segment, i);
+				*slot = &slots[i];
+				*block = segment_block(slots, segment, i);
 				return true;
 			}
 		}
@@ -64,14 +64,14 @@ static bool collector_is_gone(void)
 		syscall(SYS_kill, (long)process.hub->collector_pid, 0L) && errno == ESRCH);
 }
 
-bool block_claim(struct writer *writer)
+bool block_claim(struct block_slot **slot, uint8_t **block)
 {
 	struct hub *hub = process.hub;
 	KEEP_ERRNO;
 
 	for (int nap = 0; !hub->closed; nap++) {
 		uint32_t drains = hub->drains;
-		if (claim_if_free(writer))
+		if (claim_if_free(slot, block))
 			return true;
 		/* Once one thread has waited in vain, the others spare the program that wait. */
 		if (nap >= (hub->stopped_threads ? 0 : NAP_LIMIT) || collector_is_gone())

@@ -7,10 +7,10 @@
 void *shared_memory_attach(int id);
 
 /*
- * Sets `writer->slot` and `writer->block` to a claimed block. If none is free it waits for the
+ * Sets `*slot` and `*block` to a claimed block. If none is free it waits for the
  * collector, and returns false if that is gone or stuck.
  */
-bool block_claim(struct writer *writer);
+bool block_claim(struct block_slot **slot, uint8_t **block);
 
 void block_seal(struct block_slot *slot);
 

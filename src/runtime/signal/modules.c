@@ -142,18 +142,26 @@ void module_announce(struct thread *thread, struct module *module)
 	thread->writer.slot->names_code = true;
 }
 
+void *module_map_file(const struct module *module, size_t *size)
+{
+	void *file = pages_of_file(module_path(module), size);
+
+	if (file && fingerprint_at((uintptr_t)file) != module->fingerprint)
+		pages_free(take(&file), *size);
+	return file;
+}
+
 bool module_read_file(struct module *module)
 {
 	size_t size = 0;
 
 	if (atomic_exchange(&module->file_was_read, true))
 		return false;
-	void *file = pages_of_file(module_path(module), &size);
+	void *file = module_map_file(module, &size);
 	if (!file)
 		return false;
 
-	bool same = fingerprint_at((uintptr_t)file) == module->fingerprint;
-	size_t index_size = same ? unwind_file_index_size(file, size) : 0;
+	size_t index_size = unwind_file_index_size(file, size);
 	struct unwind_module *tables =
 		index_size ? pages_allocate(sizeof *tables + index_size) : NULL;
 	if (!tables) {

@@ -36,5 +36,8 @@ struct module *module_at(struct thread *thread, uintptr_t address);
 /* Writes the module's record, unless some thread of this process has. */
 void module_announce(struct thread *thread, struct module *module);
 
+/* Maps the module's file, unless another has replaced it. pages_free() unmaps it. May be NULL. */
+void *module_map_file(const struct module *module, size_t *size);
+
 /* Looks once for unwind tables that are only in the module's file. Returns true if it found any. */
 bool module_read_file(struct module *module);

@@ -77,7 +77,7 @@ void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64
 	}
 	/* A thread loses its core where it runs, but it may have slept anywhere. */
 	if (!path || (slept && !thread->call_path && !thread->span->wait_path))
-		path = path_of_name(thread, &blocked_elsewhere);
+		path = thread->stopwatch.running_path ?: path_of_name(thread, &blocked_elsewhere);
 	charge(thread, path, ticks, ns, slept);
 }
 

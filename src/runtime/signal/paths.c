@@ -17,6 +17,7 @@ struct path_entry {
 	uint32_t id;
 };
 
+const struct path_name paused_name = { "<paused>", PATH_PAUSE };
 static const struct path_name guessed_root = { "<guessed stack>", PATH_GUESSED_STACK };
 
 static struct path_entry *table_probe(const struct path_table *table, uint64_t hash)
@@ -207,7 +208,8 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 	if (sp >= thread->stack_low && sp < thread->stack_high) {
 		target.stack_low = sp - UNWIND_RED_ZONE;
 		target.stack_high = thread->stack_high;
-		target.stack_end = span_stack_end(thread->span, sp);
+		target.stack_end =
+			span_construct(thread->span) ? span_stack_end(thread->span, sp) : 0;
 	}
 	thread->checked_module = NULL;
 	do {
@@ -255,8 +257,9 @@ static struct prefix define_root(struct thread *thread, const struct path_root *
 
 	path = extend_by_outcome(thread, path, root->end, root->guessed);
 	path = extend_by_frames(thread, path, root->frames, root->frame_count);
-	return extend_by_name(thread, extend_by_frames(thread, path, &root->construct, 1),
-			      &root->name);
+	if (root->name.role != PATH_REGION)
+		path = extend_by_frames(thread, path, &root->construct, 1);
+	return extend_by_name(thread, path, &root->name);
 }
 
 static struct prefix prefix_of_root(struct thread *thread, const struct path_root *root)
@@ -275,14 +278,19 @@ static struct prefix prefix_of_stack(struct thread *thread,
 				     const struct unwind_registers *registers,
 				     struct unwind_walk *walk)
 {
+	if (unlikely(process.code_generation & GENERATION_PAUSED))
+		return extend_by_name(thread, empty_prefix, &paused_name);
+
 	enum unwind_end end = walk_stack(thread, registers, walk);
 	struct prefix path = prefix_of_root(thread, thread->span->root);
 
 	if (unlikely(thread->counters.precise_pc))
 		walk->count =
 			counters_correct_stack(thread, walk->frames, walk->count, walk->capacity);
+	walk->count = drop_own_frames(walk->frames, walk->count);
+	walk->is_complete = end == UNWIND_COMPLETE;
 	return extend_by_frames(thread, extend_by_outcome(thread, path, end, walk->guessed),
-				walk->frames, drop_own_frames(walk->frames, walk->count));
+				walk->frames, walk->count);
 }
 
 void path_root_capture(struct thread *thread, const struct unwind_registers *registers,

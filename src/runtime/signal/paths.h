@@ -26,6 +26,20 @@ struct path_root {
 	struct path_root *next;
 };
 
+/* The root of the parallel region or task that a span is in, or NULL. Named regions are roots too.
+ */
+static inline const struct path_root *span_construct(const struct span *span)
+{
+	const struct path_root *root = span->root;
+
+	while (root && root->name.role == PATH_REGION)
+		root = root->parent;
+	return root;
+}
+
+/* Stands for every stack while the program has paused recording. */
+extern const struct path_name paused_name;
+
 /* Completes a root that has its construct and name. Its frames hold until the thread's next walk.
  */
 void path_root_capture(struct thread *thread, const struct unwind_registers *registers,

@@ -81,12 +81,9 @@ void spans_write(struct thread *thread);
 /* Ends a wait that cancellation or longjmp has left, given the thread's stack pointer. */
 void span_end_if_abandoned(struct thread *thread, uintptr_t sp);
 
-/* Where a walk from `sp` stops; 0 if at the thread's root. */
+/* Where a walk from `sp` stops, inside a parallel region or task. */
 static inline uintptr_t span_stack_end(const struct span *span, uintptr_t sp)
 {
-	if (!span->root)
-		return 0;
-
 	uintptr_t end = span->stack_end_slot ? *span->stack_end_slot : span->stack_end;
 	return MAX(end, sp);
 }

@@ -8,6 +8,7 @@
 #include "format/hub.h"
 #include "format/ticks.h"
 #include "runtime/signal/spans.h"
+#include "runtime/signal/stopwatch.h"
 #include "unwind/unwind.h"
 
 struct thread;
@@ -18,6 +19,9 @@ typedef enum unwind_end mixed_unwinder(struct thread *thread,
 				       const struct unwind_target *target,
 				       struct unwind_walk *walk);
 
+/* A bit of the code's generation, so that what tests that also finds the program's pauses. */
+#define GENERATION_PAUSED (UINT32_C(1) << 31)
+
 struct process {
 	struct hub *hub; /* NULL if this process is not measured */
 	enum tick_source tick_source;
@@ -26,6 +30,8 @@ struct process {
 	_Atomic uint32_t thread_count;
 	_Atomic uint32_t code_generation; /* changes when an address may mean other code */
 	_Atomic uint32_t unloading_threads, sampling_threads;
+	bool is_forked;
+	void (*_Atomic finish_regions)(struct thread *thread, enum thread_end how);
 	size_t signal_frame_size, page_size;
 	uint64_t first_ticks, first_ns;	  /* one moment on both clocks */
 	const volatile bool *is_original; /* reads false in a child made without libc's fork */
@@ -138,7 +144,9 @@ struct thread {
 	uint32_t latest_path;	  /* of the latest call */
 	uint32_t code_generation; /* that the caches below are for */
 	uint64_t latest_request;
-	struct span *span; /* the innermost open one, or the first of `spans.stack` */
+	struct span *span;	 /* the innermost open one, or the first of `spans.stack` */
+	struct regions *regions; /* NULL until it runs instrumented code */
+	struct stopwatch stopwatch;
 	struct writer writer;
 	struct spans spans;
 

@@ -76,7 +76,7 @@ static void change_block(struct thread *thread)
 	uint64_t start = ticks_now();
 
 	seal(thread);
-	if (thread->stopped || !block_claim(&thread->writer)) {
+	if (thread->stopped || !block_claim(&thread->writer.slot, &thread->writer.block)) {
 		writer_abandon(thread);
 		return;
 	}
@@ -88,15 +88,45 @@ static void change_block(struct thread *thread)
 		append(&thread->writer, RECORD_OWN_TIME, FIELDS(0, taken), NULL, 0);
 }
 
+static bool lacks_room(const struct writer *writer, size_t blob_size)
+{
+	return !writer->block ||
+	       (size_t)(writer->at - writer->block) + blob_size >= BLOCK_SIZE_BYTES - BLOCK_RESERVE;
+}
+
+/* Past the trace budget, samples alone share the time out. */
+static void write_lap(struct thread *thread, uint32_t path, enum lap_kind kind, uint64_t ticks)
+{
+	if (lacks_room(&thread->writer, 0))
+		change_block(thread);
+	if (!thread->writer.summed_blocks)
+		append(&thread->writer, RECORD_REGION_TIME,
+		       FIELDS(thread->stopwatch.since, path, kind, ticks), NULL, 0);
+}
+
+static void write_laps(struct thread *thread)
+{
+	struct stopwatch *watch = &thread->stopwatch;
+
+	watch->is_unwritten = false;
+	for (struct lap *lap = take(&watch->laps); lap; lap = lap->next) {
+		write_lap(thread, lap->path, LAP_PART, lap->ticks);
+		lap->ticks = 0;
+	}
+	if (watch->running_path)
+		write_lap(thread, watch->running_path, LAP_BEGINS, 0);
+}
+
 void writer_make_room(struct thread *thread, size_t blob_size)
 {
 	struct writer *writer = &thread->writer;
 
+	if (thread->stopwatch.is_unwritten)
+		write_laps(thread);
 	write_folds(writer);
 	if (thread->spans.unwritten || thread->spans.sum_count)
 		spans_write(thread);
-	if (!writer->block ||
-	    (size_t)(writer->at - writer->block) + blob_size >= BLOCK_SIZE_BYTES - BLOCK_RESERVE)
+	if (lacks_room(writer, blob_size))
 		change_block(thread);
 	writer->limit = writer->block + BLOCK_SIZE_BYTES - BLOCK_RESERVE;
 }
