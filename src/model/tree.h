@@ -141,7 +141,7 @@ static inline node_id node_common_ancestor(const struct tree *tree, node_id a, n
 #define PARALLEL_PREFIX "omp parallel at "
 #define TASK_PREFIX "omp task at "
 
-static inline bool frame_is_construct(const struct tree *tree, const struct frame *frame)
+static inline bool frame_is_team_or_task(const struct tree *tree, const struct frame *frame)
 {
 	const char *name = tree_text(tree, frame->name);
 

@@ -20,6 +20,11 @@ static struct event tidy(const struct event *event)
 	case EVENT_ENTER:
 	case EVENT_TEAM_END:
 	case EVENT_TASK_BEGIN:
+	case EVENT_REGION_ENTER:
+	case EVENT_REGION_LEAVE:
+		break;
+	case EVENT_REGION_TIME:
+		copy.duration = event->duration;
 		break;
 	case EVENT_LEAVE:
 	case EVENT_JOIN:

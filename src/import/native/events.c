@@ -69,7 +69,7 @@ static void emit_sample(struct event_stream *stream, node_id node, uint64_t cpu_
 static void take_sample(struct event_stream *stream, const struct path_target *place,
 			uint64_t cpu_us)
 {
-	emit_sample(stream, sampled_node(stream, place), cpu_us, place->sample_role);
+	emit_sample(stream, timed_node(stream, place), cpu_us, place->sample_role);
 	if (!stream->depth && place->is_code)
 		stream->last_sampled = place->node;
 }

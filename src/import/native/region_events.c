@@ -62,14 +62,14 @@ void emit_region_step(struct event_stream *stream, const struct path_target *ste
 	}
 }
 
-node_id sampled_node(const struct event_stream *stream, const struct path_target *place)
+node_id timed_node(const struct event_stream *stream, const struct path_target *place)
 {
 	const struct tree *tree = stream->tree;
 	node_id region = stream->timed_region, callee = place->is_code ? place->timed_function : 0;
 
 	return region && callee && node_function(tree, node_parent(tree, callee)) == region
 		       ? region
-		       : place->node;
+		       : sampled_node(stream, place);
 }
 
 void leave_regions(struct event_stream *stream)

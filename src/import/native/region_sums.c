@@ -1,15 +1,12 @@
 /* The visits of instrumented code and the program's own metrics, as the collector recorded them. */
 #include <math.h>
 
+#include "format/regions.h"
 #include "import/listing.h"
 #include "import/native/regions.h"
 #include "import/profile.h"
 #include "model/tally.h"
 #include "model/validate.h"
-
-/* Typical costs of a visit. */
-#define TIMED_SECONDS 28e-9
-#define COUNTED_SECONDS 2e-9
 
 struct adding {
 	struct result *result;
@@ -27,8 +24,8 @@ static void add_visits(struct adding *adding, location_id location, node_id node
 	uint64_t untimed = timed ? visits - MIN(*timed, visits) : 0;
 
 	result_add(result, METRIC_VISITS, location, node, (double)visits);
-	result->facts.overhead_seconds +=
-		(double)(visits - untimed) * TIMED_SECONDS + (double)untimed * COUNTED_SECONDS;
+	result->facts.overhead_seconds += (double)(visits - untimed) * TIMED_VISIT_SECONDS +
+					  (double)untimed * COUNTED_VISIT_SECONDS;
 	if (!untimed)
 		return;
 	result_add(result, METRIC_UNTIMED_VISITS, location, node, (double)untimed);

@@ -48,7 +48,7 @@ static const struct frame *stack_frame(const struct folding *folding, node_id st
 /* Inside a parallel region or task, stacks start at its body. */
 static node_id stack_base(const struct folding *folding, node_id stack)
 {
-	while (stack && !frame_is_construct(folding->tree, stack_frame(folding, stack)))
+	while (stack && !frame_is_team_or_task(folding->tree, stack_frame(folding, stack)))
 		stack = node_parent(&folding->stacks, stack);
 	return stack;
 }

@@ -49,4 +49,4 @@ void leave_regions(struct event_stream *stream);
 
 /* A function's few instructions outside its hooks are timed as its caller's, so their samples are
  * too. */
-node_id sampled_node(const struct event_stream *stream, const struct path_target *place);
+node_id timed_node(const struct event_stream *stream, const struct path_target *place);

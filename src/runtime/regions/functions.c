@@ -6,19 +6,13 @@
 
 #include <tarry/runtime.h>
 
+#include "format/regions.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/process.h"
 #include "runtime/regions/filters.h"
 #include "runtime/regions/named.h"
 #include "runtime/regions/timing.h"
 #include "runtime/signal/memory.h"
-
-enum {
-	VISITS_PER_JUDGEMENT = 64,
-	TINY_TICKS = 1500, /* about ten microseconds */
-	FREE_TIMED_VISITS =
-		100000, /* these cost a thread 3 ms, so a small run is timed throughout */
-};
 
 static __attribute__((noinline)) void judge(struct thread *thread, struct context *function)
 {
@@ -238,10 +232,10 @@ static ALWAYS_INLINE void leave(struct thread *thread, const void *subject,
 				uintptr_t return_address, bool goes_on)
 {
 	struct context *function = thread->regions->current;
-	bool is_expected = function->return_address == return_address && !goes_on &&
+	bool is_expected = likely(function->return_address == return_address) && likely(!goes_on) &&
 			   (!subject || function->key.subject == subject);
 
-	if (likely(is_expected && !function->duties))
+	if (likely(is_expected) && likely(!function->duties))
 		thread->regions->current = function->key.outer;
 	else if (likely(is_expected && function->duties == DUTY_TIMED && !thread->busy))
 		leave_timed(thread, function);
