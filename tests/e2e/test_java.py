@@ -186,7 +186,7 @@ def test_a_jvm_in_turmoil_survives_and_no_class_is_mistaken_for_another(planted,
         "-XX:TieredStopAtLevel=1 -XX:-Inline",
         "-XX:-TieredCompilation -XX:-Inline",
         "-XX:-Inline -XX:CompileCommand=exclude,*.b -XX:CompileCommand=exclude,*.d",
-        "-XX:+PreserveFramePointer -XX:CompileCommand=dontinline,*.d -XX:CompileCommand=exclude,*.a",
+        "-XX:+PreserveFramePointer -XX:-Inline -XX:CompileCommand=exclude,*.a",
     ],
 )
 def test_no_frame_is_lost_or_invented_between_two_methods(planted, options):
