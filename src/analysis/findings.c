@@ -66,7 +66,7 @@ static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t s
 		return;
 	buffer_add_format(&text, "Apart from waiting, the %s%s spends %s in ",
 			  sharers > 1 ? "average " : "", toll->sharer, seconds_text(total).text);
-	if (calls >= 1)
+	if (calls >= 1 && visits[largest] > 0)
 		buffer_add_format(&text, "%s calls of ", count_text(round(calls)).text);
 	buffer_add_format(&text, "%s, %s of it", toll->runtime,
 			  percent_text(seconds[largest] / sharers / total).text);

@@ -210,6 +210,8 @@ static void report_idleness(const struct search *search, struct grievance *griev
 	scoped(vector_release) text_buffer text = { 0 };
 	double saving = 0;
 
+	if (!is_work(search, grievance->culprits.items[0]))
+		return;
 	vector_each(culprit, &grievance->culprits)
 		saving += has_whole_path(inquiry) ? MIN((*culprit)->causes.total / inquiry->threads,
 							(*culprit)->on_critical_path)

@@ -113,6 +113,25 @@ void describe_waiting(text_buffer *text, const struct search *search,
 	add_whereabouts(text, inquiry, site);
 }
 
+static double total_at(const struct result *result, metric_id metric, node_id node)
+{
+	struct cell_span cells = result_cells(result, metric);
+	double sum = 0;
+
+	vector_each(cell, &cells)
+		sum += cell->node == node ? cell->value : 0;
+	return sum;
+}
+
+/* A call of a library in which threads mostly sleep, like usleep or read. */
+static bool is_blocking_call(const struct inquiry *inquiry, node_id node)
+{
+	return inquiry->roles->owner[node] != node_function(inquiry->tree, node) &&
+	       node_frame(inquiry->tree, node)->kind == FRAME_FUNCTION &&
+	       total_at(inquiry->result, METRIC_BLOCKED_TIME, node) >
+		       total_at(inquiry->result, METRIC_TIME, node) / 2;
+}
+
 /* Names the culprit, then the function and loop below it that have most of its blame. */
 static void describe_code(text_buffer *text, const struct search *search,
 			  const struct culprit *culprit)
@@ -143,6 +162,12 @@ static void describe_code(text_buffer *text, const struct search *search,
 	add_name(text, search->functions, culprit->node);
 	if (frame_is_off_cpu(tree, node_frame(tree, tally_largest(&culprit->code).key))) {
 		buffer_add_text(text, " (mostly off the CPU: asleep, blocked or without a core)");
+		return;
+	}
+	if (is_blocking_call(inquiry, tally_largest(&culprit->code).key)) {
+		buffer_add_text(text, " (mostly blocked in ");
+		add_name(text, tree, tally_largest(&culprit->code).key);
+		buffer_add_text(text, ")");
 		return;
 	}
 	bool below = outlined(search, function) > culprit->node;

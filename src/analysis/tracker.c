@@ -1,6 +1,7 @@
 #include "analysis/naps.h"
 #include "analysis/spread.h"
 #include "analysis/tracking.h"
+#include "model/quantity.h"
 
 enum {
 	USUAL_SAMPLE_PERIOD_NS = 4000000
@@ -405,12 +406,21 @@ static node_id sampled_node(const struct tracker *tracker, const struct event *e
 		       : event->node;
 }
 
+/* Calls that are only summed have their own time, and so does an idle worker. */
+static bool is_untimed(const struct tree *tree, node_id node)
+{
+	const struct frame *frame = node_frame(tree, node);
+
+	return frame->paradigm == PARADIGM_USER ||
+	       (frame->paradigm == PARADIGM_OPENMP && frame->kind == FRAME_MARKER &&
+		!frame_is_idleness(tree, frame));
+}
+
 static void take_sample(struct tracker *tracker, const struct event *event)
 {
 	const struct study *study = tracker->study;
-	bool between_calls =
-		study->trace->sampled && !is_in_call(tracker) &&
-		node_frame(&study->result->tree, event->node)->paradigm == PARADIGM_USER;
+	bool between_calls = study->trace->sampled && !is_in_call(tracker) &&
+			     is_untimed(&study->result->tree, event->node);
 	struct sample_sum sum = { ROOT_NODE, sampled_node(tracker, event),
 				  event->role == SAMPLE_TAKEN };
 

@@ -21,9 +21,10 @@ static enum paradigm paradigm_of(const char *name)
 		const char *prefix;
 		enum paradigm paradigm;
 	} prefixes[] = {
-		{ "MPI_", PARADIGM_MPI },      { "omp parallel", PARADIGM_USER },
-		{ "omp ", PARADIGM_OPENMP },   { "pthread_", PARADIGM_PTHREAD },
-		{ "cuda", PARADIGM_GPU_CALL }, { "kernel_", PARADIGM_GPU_WORK },
+		{ "MPI_", PARADIGM_MPI },	  { "omp parallel", PARADIGM_USER },
+		{ "omp ", PARADIGM_OPENMP },	  { "<OpenMP", PARADIGM_OPENMP },
+		{ "pthread_", PARADIGM_PTHREAD }, { "cuda", PARADIGM_GPU_CALL },
+		{ "kernel_", PARADIGM_GPU_WORK },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)

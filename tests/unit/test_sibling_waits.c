@@ -293,6 +293,24 @@ TEST(waits_that_are_only_summed_are_contention_without_a_cause)
 			"Removing that contention would save up to 40.0 ms");
 }
 
+TEST(samples_in_the_runtime_between_calls_are_management)
+{
+	THREADS(1, 2);
+
+	s->trace.sampled = true;
+	open_team(s, REGION, 0, 2);
+	for (location_id who = 0; who < 2; who++) {
+		script_work(s, who, REGION "/body", 1000000);
+		script_work(s, who, REGION "/<OpenMP runtime>", 4000000);
+	}
+	close_team(s, REGION, 0, 2);
+	script_analyze(s);
+
+	assert_near(script_value(s, METRIC_OPENMP_TIME, ALL, ""), 6000000, 100000);
+	assert_near(efficiency_of(&s->result, &(struct selection){ 0 }).synchronisation, 0.25,
+		    0.02);
+}
+
 TEST(a_thread_that_hurries_to_the_next_round_of_a_barrier_delays_nobody_in_this_one)
 {
 	THREADS(1, 2);
@@ -426,6 +444,7 @@ int main(void)
 		cmocka_unit_test(a_wait_for_a_lock_is_split_among_its_holders),
 		cmocka_unit_test(a_holder_that_waits_passes_on_only_what_lies_in_the_wait),
 		cmocka_unit_test(samples_tell_the_code_that_holds_a_lock_from_that_before),
+		cmocka_unit_test(samples_in_the_runtime_between_calls_are_management),
 		cmocka_unit_test(waits_that_are_only_summed_are_contention_without_a_cause),
 		cmocka_unit_test(
 			a_thread_that_hurries_to_the_next_round_of_a_barrier_delays_nobody_in_this_one),
