@@ -1,2 +1,4 @@
-!For programs that call PerfSuite's PSF_ routines, in either form. integer PS_SUCCESS,
-	PS_FAILURE parameter(PS_SUCCESS = 0, PS_FAILURE = 1)
+!/* clang-format off */
+! For programs that call the PSF_ routines of PerfSuite, in either form.
+      integer PS_SUCCESS, PS_FAILURE
+      parameter (PS_SUCCESS = 0, PS_FAILURE = 1)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/amounts.h"
+#include "model/counters.h"
 #include "model/graft.h"
 
 struct merger {
@@ -78,7 +79,7 @@ static bool measured(const struct merger *merger, size_t index, metric_id metric
 	const struct result *run = &merger->runs[index];
 
 	if (metric >= BUILTIN_METRIC_COUNT)
-		return true;
+		return !counter_is_unknown(run, metric);
 	for (size_t i = 0; i < merger->count; i++)
 		if (result_cells(&merger->runs[i], metric).count &&
 		    strcmp(source_of(&merger->runs[i]), source_of(run)) == 0)
@@ -108,6 +109,7 @@ static void copy_typical_tables(const struct merger *merger)
 		RESULT_TABLE(tree.nodes),	  RESULT_TABLE(metrics),
 		RESULT_TABLE(locations),	  RESULT_TABLE(cells),
 		RESULT_TABLE(wait_links),	  RESULT_TABLE(blames),
+		RESULT_TABLE(coverage),		  RESULT_TABLE(formulas),
 		RESULT_TABLE(warnings),
 	};
 
@@ -176,6 +178,23 @@ static void merge_blames(const struct merger *merger)
 			if (known)
 				known->seconds += blame.seconds;
 		}
+}
+
+static void merge_counters(const struct merger *merger)
+{
+	for (size_t i = 0; i < merger->count; i++) {
+		const struct result *run = &merger->runs[i];
+		vector_each(row, &run->coverage) {
+			struct coverage coverage = *row;
+			graft_row(&merger->grafts[i], RESULT_TABLE(coverage), &coverage);
+			vector_push(&merger->merged->coverage, coverage);
+		}
+		vector_each(formula, &run->formulas)
+			result_define(merger->merged, tree_text(&run->tree, formula->id),
+				      tree_text(&run->tree, formula->text),
+				      tree_text(&run->tree, formula->meaning));
+	}
+	coverage_combine(merger->merged);
 }
 
 static void merge_cells(const struct merger *merger)
@@ -251,6 +270,7 @@ struct error *results_merge(struct result *merged, const struct result *runs, ch
 	weigh_metrics(&merger);
 	copy_typical_tables(&merger);
 	merge_cells(&merger);
+	merge_counters(&merger);
 	merge_wait_links(&merger);
 	merge_blames(&merger);
 	merge_facts(&merger);

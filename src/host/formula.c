@@ -16,7 +16,8 @@ enum {
 struct scope {
 	const struct definition *own;
 	size_t own_count;
-	const name_list *operands; /* NULL if only the syntax is checked */
+	const name_list *operands;    /* NULL if only the syntax is checked */
+	const name_list *usual_names; /* of the operands, as events */
 };
 
 struct parser {
@@ -67,13 +68,21 @@ static bool is_equal(const char *one, const char *other)
 	return strcasecmp(one, other) == 0;
 }
 
-static bool find_operand(const name_list *operands, const char *name,
-			 bool (*matches)(const char *, const char *), uint32_t *index)
+static bool find_operand(const name_list *operands, const char *name, uint32_t *index)
 {
-	for (*index = 0; name && *index < operands->count; ++*index)
-		if (operands->items[*index] && matches(operands->items[*index], name))
+	for (*index = 0; *index < operands->count; ++*index)
+		if (is_equal(operands->items[*index], name))
 			return true;
 	return false;
+}
+
+/* cycles may stand for cycles:u, but cycles:k may not. */
+static bool find_event(const struct scope *scope, const char *name, uint32_t *index)
+{
+	if (!name || name[length_without_modifiers(name)])
+		return false;
+	scoped(free_pointer) char *usual = generic_usual_name(name);
+	return find_operand(scope->usual_names, usual, index);
 }
 
 static const struct definition *find_definition(const struct scope *scope, const char *id)
@@ -92,7 +101,7 @@ static struct error *unknown_name(const struct parser *parser, const char *name)
 	scoped(vector_release) name_list names = { 0 };
 
 	vector_each(operand, parser->scope->operands)
-		if (*operand && parser->formula->is_own)
+		if (parser->formula->is_own)
 			vector_push(&names, *operand);
 	return error_unknown("metric", name, &names, names.count < 12);
 }
@@ -102,17 +111,14 @@ static struct error *bind_name(struct parser *parser, const char *name)
 	const name_list *operands = parser->scope->operands;
 	struct formula_step step = { 'o' };
 
-	if (!operands || find_operand(operands, name, is_equal, &step.operand))
+	if (!operands || find_operand(operands, name, &step.operand))
 		return emit(parser, step);
 
 	const struct definition *definition = find_definition(parser->scope, name);
 	if (definition)
 		return parse_whole(*parser, definition->text);
-	/* cycles may stand for cycles:u, but cycles:k may not. */
-	bool is_plain = !name[length_without_modifiers(name)];
-	if (is_plain && (find_operand(operands, name, generic_same_event, &step.operand) ||
-			 find_operand(operands, generic_for_preset(name, false), generic_same_event,
-				      &step.operand)))
+	if (find_event(parser->scope, name, &step.operand) ||
+	    find_event(parser->scope, generic_for_preset(name, false), &step.operand))
 		return emit(parser, step);
 	return unknown_name(parser, name);
 }
@@ -230,13 +236,19 @@ static struct error *bind_one(formula_list *formulas, const struct scope *scope,
 struct error *formulas_bind(formula_list *formulas, const struct definition *own, size_t own_count,
 			    const name_list *operands)
 {
-	const struct scope scope = { own, own_count, operands };
+	scoped(text_list_release) text_list usual = { 0 };
+
+	vector_each(operand, operands)
+		vector_push(&usual, generic_usual_name(*operand));
+
+	const struct scope scope = { own, own_count, operands,
+				     &(name_list){ (const char **)usual.items, usual.count } };
 	struct error *first = NULL;
 	uint32_t index;
 
 	for (size_t i = 0; i < own_count; i++) {
 		struct error *err =
-			find_operand(operands, own[i].id, is_equal, &index)
+			find_operand(operands, own[i].id, &index)
 				? error_new("there is a metric named %s already", own[i].id)
 				: bind_one(formulas, &scope, (struct formula){ own[i], true });
 		if (first)
@@ -246,7 +258,7 @@ struct error *formulas_bind(formula_list *formulas, const struct definition *own
 	}
 	for (const struct definition *known = known_formulas; known->id; known++)
 		if (find_definition(&scope, known->id) == known &&
-		    !find_operand(operands, known->id, is_equal, &index))
+		    !find_operand(operands, known->id, &index))
 			error_free(bind_one(formulas, &scope, (struct formula){ *known }));
 	return first;
 }
@@ -330,8 +342,6 @@ struct error *definitions_load(struct definitions_given *given, const char *path
 
 void definitions_given_release(struct definitions_given *given)
 {
-	vector_each(text, &given->texts)
-		free(*text);
-	vector_release(&given->texts);
+	text_list_release(&given->texts);
 	vector_release(&given->list);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/suggest.h"
+#include "base/text_list.h"
 
 struct definition {
 	const char *id, *text, *meaning;
@@ -10,7 +11,7 @@ struct definition {
 /* The user's own. All zero is empty. */
 struct definitions_given {
 	VECTOR(struct definition) list;
-	VECTOR(char *) texts;
+	text_list texts;
 	/* Some were given one by one. A file may well hold formulas for events that a run lacks. */
 	bool is_strict;
 };

@@ -124,7 +124,7 @@ size_t length_without_modifiers(const char *name)
 	return length_without_modifiers(rest);
 }
 
-static char *usual_name(const char *name)
+char *generic_usual_name(const char *name)
 {
 	scoped(free_pointer) char *base =
 		text_format("%.*s", (int)length_without_modifiers(name), name);
@@ -136,7 +136,8 @@ static char *usual_name(const char *name)
 
 bool generic_same_event(const char *one, const char *other)
 {
-	scoped(free_pointer) char *first = usual_name(one), *second = usual_name(other);
+	scoped(free_pointer) char *first = generic_usual_name(one),
+				  *second = generic_usual_name(other);
 
 	return is_named(first, second);
 }

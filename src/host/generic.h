@@ -13,6 +13,9 @@ name_list generic_names(void);
 /* The generic event that a preset means, or NULL. Without `exact`, one that is close will do. */
 const char *generic_for_preset(const char *preset, bool exact);
 
+/* One name for all that mean the same event, whatever their modifiers. The caller frees it. */
+char *generic_usual_name(const char *name);
+
 /* Whether two names, which may have modifiers, mean the same event. */
 bool generic_same_event(const char *one, const char *other);
 

@@ -257,13 +257,6 @@ text_list kernel_event_names(void)
 	return names;
 }
 
-void text_list_release(text_list *list)
-{
-	vector_each(text, list)
-		free(*text);
-	vector_release(list);
-}
-
 bool kernel_has_core_counters(void)
 {
 	scoped(globfree) glob_t pmus = find_files(PMU_DIRECTORY "/*/cpus");

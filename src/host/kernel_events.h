@@ -1,6 +1,7 @@
 /* The events that the kernel describes itself, in the forms that perf takes. */
 #pragma once
 
+#include "base/text_list.h"
 #include "host/counter.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
@@ -11,11 +12,8 @@
  */
 struct error *kernel_event_resolve(struct counter *counter, const char *name, double factor);
 
-typedef VECTOR(char *) text_list;
-
 /* PMU/EVENT/ for each event that some PMU lists. */
 text_list kernel_event_names(void);
-void text_list_release(text_list *list);
 
 /* Whether the kernel drives any counters of the cores. */
 bool kernel_has_core_counters(void);

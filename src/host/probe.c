@@ -59,12 +59,12 @@ char *probe_explain(const struct perf_event_attr *attributes, int failure)
 						     "address, length and access");
 	if (failure != ENOENT && failure != EINVAL && failure != EOPNOTSUPP && failure != ENODEV)
 		return text_format("perf_event_open failed: %s", strerror(failure));
+	if (attributes->precise_ip && failure != ENOENT)
+		return text_copy("this processor cannot sample it with that precision");
 	if (attributes->type < PERF_TYPE_MAX && term_is_hardware(attributes) &&
 	    !kernel_has_core_counters())
 		return text_copy("this machine has no hardware counters, as is usual for a virtual "
 				 "one; software events such as task-clock and page-faults work");
-	if (attributes->precise_ip)
-		return text_copy("this processor cannot sample it with that precision");
 	return text_copy(attributes->sample_period ? "this processor cannot sample it"
 						   : "this processor does not have it");
 }

@@ -72,6 +72,45 @@ coverage_list counters_covered(const struct result *result, const struct selecti
 	return list;
 }
 
+bool counter_is_unknown(const struct result *result, metric_id metric)
+{
+	bool was_asked_for = false;
+
+	vector_each(row, &result->coverage) {
+		if (row->metric == metric && row->share > 0)
+			return false;
+		was_asked_for |= row->metric == metric;
+	}
+	return was_asked_for;
+}
+
+static int compare_coverage(const void *left, const void *right)
+{
+	const struct coverage *a = left, *b = right;
+	return COMPARE(map_pair(a->metric, a->location), map_pair(b->metric, b->location));
+}
+
+void coverage_combine(struct result *result)
+{
+	size_t kept = 0;
+
+	vector_sort(&result->coverage, compare_coverage);
+	vector_each(row, &result->coverage) {
+		struct coverage *sum = &result->coverage.items[kept - !!kept];
+		if (!kept || compare_coverage(sum, row)) {
+			result->coverage.items[kept++] = *row;
+			continue;
+		}
+		double seconds = sum->seconds + row->seconds;
+		sum->share =
+			seconds > 0 && sum->share != row->share
+				? (sum->share * sum->seconds + row->share * row->seconds) / seconds
+				: MAX(sum->share, row->share);
+		sum->seconds = seconds;
+	}
+	result->coverage.count = kept;
+}
+
 double *counted_by_location(const struct result *result, struct quantity quantity,
 			    const struct selection *selection)
 {

@@ -24,6 +24,12 @@ typedef VECTOR(struct counter_coverage) coverage_list;
 /* One for each counter that was asked for, in the order of their ids. */
 coverage_list counters_covered(const struct result *result, const struct selection *selection);
 
+/* Whether it was asked for and counted in no thread. */
+bool counter_is_unknown(const struct result *result, metric_id metric);
+
+/* Leaves one row of coverage for each counter and location. */
+void coverage_combine(struct result *result);
+
 /* As quantity_by_location(), with NAN for a thread in which it was not counted. */
 double *counted_by_location(const struct result *result, struct quantity quantity,
 			    const struct selection *selection);

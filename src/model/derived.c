@@ -13,6 +13,8 @@ struct error *derived_open(struct derived_metrics *derived, const struct result 
 	const struct tree *tree = &result->tree;
 
 	*derived = (struct derived_metrics){ 0 };
+	if (result->metrics.count == BUILTIN_METRIC_COUNT && !result->formulas.count)
+		return NULL;
 	for (size_t i = 0; i < quantity_count(result); i++)
 		vector_push(&operands, quantity_at(result, i).id);
 	vector_push(&operands, "wall_time");
@@ -60,17 +62,6 @@ struct quantity derived_weight(const struct result *result, const struct formula
 	return weight;
 }
 
-static bool is_unknown(const struct result *result, const struct quantity *quantity)
-{
-	scoped(vector_release) coverage_list counters =
-		counters_covered(result, &(struct selection){ 0 });
-
-	vector_each(counter, &counters)
-		if (counter->metric == quantity->metric)
-			return !counter->counted;
-	return !unit_adds_up(quantity->unit);
-}
-
 double *derived_evaluate(const struct result *result, const struct formula *formula,
 			 const struct derived_rows *rows)
 {
@@ -86,7 +77,8 @@ double *derived_evaluate(const struct result *result, const struct formula *form
 			continue;
 		struct quantity quantity = derived_operand(result, step->operand);
 		sums[vector_push(&used, step->operand)] = rows->sum(rows, quantity);
-		unknown |= is_unknown(result, &quantity);
+		unknown |=
+			counter_is_unknown(result, quantity.metric) || !unit_adds_up(quantity.unit);
 	}
 	for (size_t row = 0; row < rows->count; row++) {
 		vector_each(operand, &used)

@@ -50,7 +50,10 @@ static void add_title(struct report *report)
 		add_count(&size, streams, 0, "device stream");
 	if (result->facts.wall_seconds > 0 || !result->facts.is_profile)
 		buffer_add_format(&size, "%s%s", seconds_text(result->facts.wall_seconds).text,
-				  time_metric_of(result) == METRIC_TIME ? "" : " of CPU time");
+				  time_metric_of(result) == METRIC_CPU_TIME &&
+						  result_cells(result, METRIC_CPU_TIME).count
+					  ? " of CPU time"
+					  : "");
 	else
 		size.count -= MIN(size.count, strlen(", "));
 

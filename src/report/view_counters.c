@@ -49,6 +49,8 @@ struct block *add_counters_table(struct report *report, const char *key)
 	vector_each(formula, &report->derived.list) {
 		const struct definition *definition = &formula->definition;
 		double value = derived_total(result, formula, &selection);
+		if (isnan(value) && !formula->is_own)
+			continue;
 		add_row(report, table, definition->id, value,
 			isnan(value) ? (struct amount){ "no value" } : real_text(value), NAN,
 			*definition->meaning ? definition->meaning : definition->text);

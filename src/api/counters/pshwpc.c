@@ -22,7 +22,6 @@ struct times {
 
 struct counting_thread {
 	struct tarry_counters *set;
-	pid_t process; /* a forked child needs a set of its own */
 	uint32_t number;
 	bool is_running;
 	struct times sum; /* while it runs, less the times at its start */
@@ -53,6 +52,20 @@ static void thread_free(void *state)
 	free(thread);
 }
 
+static void forget_thread(void)
+{
+	thread_free(pthread_getspecific(thread_key));
+	pthread_setspecific(thread_key, NULL);
+}
+
+/* The set that a child inherits counts its parent. */
+static void start_anew_in_child(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	thread_count = 0;
+	forget_thread();
+}
+
 static struct error *make_plan(void)
 {
 	const char *list = getenv("PS_HWPC_CONFIG"), *domain = getenv("PS_HWPC_DOMAIN");
@@ -78,7 +91,8 @@ static struct error *make_plan(void)
 int ps_hwpc_init(void)
 {
 	pthread_mutex_lock(&lock);
-	has_key = has_key || pthread_key_create(&thread_key, thread_free) == 0;
+	has_key = has_key || (pthread_key_create(&thread_key, thread_free) == 0 &&
+			      pthread_atfork(NULL, NULL, start_anew_in_child) == 0);
 	struct error *err = is_ready  ? NULL
 			    : has_key ? make_plan()
 				      : error_new("no thread key is left");
@@ -92,10 +106,8 @@ int ps_hwpc_init(void)
 int ps_hwpc_shutdown(void)
 {
 	pthread_mutex_lock(&lock);
-	if (has_key) {
-		thread_free(pthread_getspecific(thread_key));
-		pthread_setspecific(thread_key, NULL);
-	}
+	if (has_key)
+		forget_thread();
 	plan_release(&plan);
 	vector_release(&names);
 	is_ready = false;
@@ -112,15 +124,13 @@ static struct error *find_thread(struct counting_thread **out)
 {
 	TRY(require_init());
 	*out = pthread_getspecific(thread_key);
-	if (*out && (*out)->process == getpid())
+	if (*out)
 		return NULL;
-	thread_free(*out);
 
 	struct counting_thread *thread = allocate(1, sizeof *thread);
 	pthread_mutex_lock(&lock);
 	struct error *err = counter_set_open(&thread->set, &plan.counters);
-	thread->process = getpid();
-	thread->number = syscall(SYS_gettid) == thread->process ? 0 : ++thread_count;
+	thread->number = syscall(SYS_gettid) == getpid() ? 0 : ++thread_count;
 	pthread_mutex_unlock(&lock);
 	if (err)
 		free(take(&thread));

@@ -132,6 +132,8 @@ void publish_counters(struct experiment *experiment)
 {
 	vector_each(collector, &experiment->collectors)
 		publish_collector(experiment->result, collector);
+	/* The programs that ran under one pid are one location. */
+	coverage_combine(experiment->result);
 	result_warn_of_coverage(experiment->result);
 }
 

@@ -366,6 +366,7 @@ struct error *perfsuite_import(struct result *result, const char *path,
 		cell->location = ids[cell->location];
 	vector_each(row, &result->coverage)
 		row->location = ids[row->location];
+	coverage_combine(result);
 	result_warn_of_coverage(result);
 	return NULL;
 }

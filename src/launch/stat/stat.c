@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "format/experiment.h"
 #include "format/launchers.h"
-#include "host/kernel_events.h"
 #include "launch/child.h"
 #include "launch/collector.h"
 #include "launch/launch.h"

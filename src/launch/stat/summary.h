@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host/formula.h"
-#include "host/kernel_events.h"
 
 enum breakdown {
 	PER_WHATEVER_FITS,

@@ -4,9 +4,8 @@
 
 #include "format/reader.h"
 
-struct file_pass {
+struct collector_pass {
 	struct totals *totals;
-	struct data_file file;
 	struct recorded_counters counters;
 	uint32_t collector_rank;
 	struct part process;
@@ -14,9 +13,8 @@ struct file_pass {
 	struct map processes_of_rank; /* (rank, 0) -> count */
 };
 
-static void file_pass_release(struct file_pass *pass)
+static void collector_pass_release(struct collector_pass *pass)
 {
-	data_file_release(&pass->file);
 	recorded_counters_release(&pass->counters);
 	map_release(&pass->processes_of_rank);
 }
@@ -37,7 +35,7 @@ static char *blob_text(const struct record *record)
 			   record->blob ? (const char *)record->blob : "");
 }
 
-static void read_own_stream(struct file_pass *pass, struct stream_reader *reader)
+static void read_own_stream(struct collector_pass *pass, struct stream_reader *reader)
 {
 	struct totals *totals = pass->totals;
 	double resources[RESOURCE_COUNT] = { 0 };
@@ -79,7 +77,7 @@ static struct part *part_for(struct part_list *parts, uint64_t key, struct part 
 	return &parts->list.items[*slot - 1];
 }
 
-static void add_thread(struct file_pass *pass, struct part *part, const struct part *thread,
+static void add_thread(struct collector_pass *pass, struct part *part, const struct part *thread,
 		       const struct counter_reading *readings)
 {
 	vector_each(counter, &pass->counters.list) {
@@ -106,7 +104,7 @@ static void identify(struct part *part, uint64_t id, const struct record *record
 	snprintf(part->name, sizeof part->name, "%s", name);
 }
 
-static void read_thread(struct file_pass *pass, struct stream_reader *reader, uint32_t number)
+static void read_thread(struct collector_pass *pass, struct stream_reader *reader, uint32_t number)
 {
 	scoped(free_pointer) struct counter_reading *readings =
 		allocate(pass->counters.terms.count, sizeof *readings);
@@ -144,18 +142,24 @@ static void read_thread(struct file_pass *pass, struct stream_reader *reader, ui
 
 struct error *totals_add_file(struct totals *totals, const char *path)
 {
-	scoped(file_pass_release) struct file_pass pass = { totals };
+	scoped(data_file_release) struct data_file file = { 0 };
+	scoped(collector_pass_release) struct collector_pass pass = { totals };
 	struct stream_reader reader;
 
-	TRY(data_file_open(&pass.file, path));
-	vector_each(stream, &pass.file.streams) {
-		stream_reader_start(&reader, &pass.file, stream);
+	TRY(data_file_open(&file, path));
+	vector_each(stream, &file.streams) {
+		/* The ranks of a large job share files. */
+		if (stream > file.streams.items && stream->collector != stream[-1].collector) {
+			collector_pass_release(&pass);
+			pass = (struct collector_pass){ totals };
+		}
+		stream_reader_start(&reader, &file, stream);
 		if (stream->process)
 			read_thread(&pass, &reader, stream->thread);
 		else
 			read_own_stream(&pass, &reader);
 	}
-	return pass.file.streams.count ? NULL : error_new("%s has no counts yet", path);
+	return file.streams.count ? NULL : error_new("%s has no counts yet", path);
 }
 
 void totals_release(struct totals *totals)
