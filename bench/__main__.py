@@ -11,6 +11,7 @@ import time
 from bench import (
     rows_analysis,
     rows_binary,
+    rows_counters,
     rows_exchange,
     rows_gpu,
     rows_lammps,
@@ -29,6 +30,8 @@ BENCHMARKS: list[Benchmark] = [
     rows_sampling.walk,
     rows_sampling.sample_data,
     rows_sampling.start,
+    rows_counters.stat_start,
+    rows_counters.counter_reads,
     rows_lammps.lammps_overhead,
     rows_lammps.lammps_start,
     rows_lammps.first_report,

@@ -253,6 +253,45 @@ TEST(file_access_counts_the_bytes_that_were_moved)
 					     "5 file read 0 written 100\n6 leave\n");
 }
 
+static void read_counters(struct writing *w, uint64_t time, uint64_t cycles, double degrees)
+{
+	EVENT(Metric, time, 0, 2, (OTF2_Type[]){ OTF2_TYPE_UINT64, OTF2_TYPE_DOUBLE },
+	      (OTF2_MetricValue[]){ { .unsigned_int = cycles }, { .floating_point = degrees } });
+}
+
+TEST(counters_go_to_the_region_that_was_open_and_gauges_nowhere)
+{
+	scoped(writing_free) struct writing *w = writing_new(1);
+	const uint64_t start = UINT64_C(1) << 60;
+
+	DEFINE(MetricMember, 0, string(w, "PAPI_TOT_CYC"), string(w, ""), OTF2_METRIC_TYPE_PAPI,
+	       OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0,
+	       string(w, "#"));
+	DEFINE(MetricMember, 1, string(w, "heat"), string(w, ""), OTF2_METRIC_TYPE_OTHER,
+	       OTF2_METRIC_ABSOLUTE_POINT, OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, string(w, "K"));
+	DEFINE(MetricClass, 0, 2, (OTF2_MetricMemberRef[]){ 0, 1 }, OTF2_METRIC_SYNCHRONOUS_STRICT,
+	       OTF2_RECORDER_KIND_CPU);
+	open_location(w, 0);
+	read_counters(w, 1, start, 300);
+	EVENT(Enter, 1, MAIN);
+	read_counters(w, 2, start + 10, 301);
+	EVENT(Enter, 2, SOLVE);
+	read_counters(w, 3, start + 510, 302);
+	EVENT(Leave, 3, SOLVE);
+	read_counters(w, 4, start + 513, 303);
+	EVENT(Leave, 4, MAIN);
+	events_of(w, 0);
+
+	struct result *result = &w->in.result;
+	result_seal(result);
+	assert_int_equal(result->metrics.count, BUILTIN_METRIC_COUNT + 1);
+	struct cell_span cells = result_cells(result, BUILTIN_METRIC_COUNT);
+	assert_int_equal(cells.count, 2);
+	vector_each(cell, &cells)
+		assert_int_equal(cell->value,
+				 strcmp(node_name(&result->tree, cell->node), "main") ? 500 : 13);
+}
+
 TEST(clock_offsets_and_mappings_apply_and_no_location_is_read_without_them)
 {
 	scoped(writing_free) struct writing *w = writing_new(2);
@@ -512,6 +551,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(peers_and_roots_become_ranks_in_the_world),
 		cmocka_unit_test(windows_and_grids_follow_their_communicator),
+		cmocka_unit_test(counters_go_to_the_region_that_was_open_and_gauges_nowhere),
 		cmocka_unit_test(file_access_counts_the_bytes_that_were_moved),
 		cmocka_unit_test(
 			clock_offsets_and_mappings_apply_and_no_location_is_read_without_them),

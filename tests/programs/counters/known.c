@@ -3,6 +3,7 @@
  * A store is one hit of a breakpoint, and a touched page is one fault.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,15 @@ static void crowd(void)
 		sem_wait(&stored);
 }
 
+static void move_to(const char *core)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(strtol(core, NULL, 10), &set);
+	sched_setaffinity(0, sizeof set, &set);
+}
+
 /* Returns nonzero if something read from or closed the pipes that took the freed numbers. */
 static int reuse_descriptors(void)
 {
@@ -150,6 +160,11 @@ int main(int argc, char **argv)
 		} else if (strcmp(argv[i], "exec") == 0) {
 			argv[i] = argv[0];
 			execv(argv[0], argv + i);
+		} else if (strcmp(argv[i], "on") == 0 && argv[i + 1]) {
+			move_to(argv[++i]);
+		} else if (strcmp(argv[i], "fork") == 0) {
+			if (fork() > 0)
+				return wait(&status) < 0 || status;
 		} else if (strcmp(argv[i], "abort") == 0) {
 			abort();
 		}
