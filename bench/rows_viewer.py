@@ -18,6 +18,8 @@ READING_S = 2  # how long a user looks at the first picture
 
 SEARCH = """const field = document.querySelector("[type=search]");
 field.value = "%s"; field.dispatchEvent(new Event("input"))"""
+CHOOSE = """const field = document.querySelectorAll("select")[%d];
+field.value = "%s"; field.dispatchEvent(new Event("change"))"""
 KEY = """document.activeElement.dispatchEvent(
   new KeyboardEvent("keydown", { key: "%s", bubbles: true, cancelable: true }))"""
 
@@ -26,11 +28,15 @@ def keys(names: str) -> list[str]:
     return [KEY % name for name in names.split()]
 
 
-# Top-down, bottom-up, flat and the flame graph, each with some moves; then a search.
+# Top-down, bottom-up, flat and the flame graph, each with some moves; then a search,
+# another metric and detail, and two further views.
 TREE_ACTIONS = [
     *keys("3 h ArrowDown ArrowRight End 4 h ArrowUp 5 ArrowDown 6 ArrowDown Enter 0 3"),
     SEARCH % "refine",
     SEARCH % "",
+    CHOOSE % (0, "visits"),
+    CHOOSE % (1, "lines"),
+    *keys("7 9"),
 ]
 TIMELINE_ACTIONS = keys("+ + + + ArrowRight ArrowLeft + + + + + + + + + + w c n - 0")
 

@@ -4,7 +4,7 @@ import { fill, h, hideTip } from "tarry/dom.js";
 import { load } from "tarry/pack.js";
 import { forgetColours } from "tarry/paint.js";
 import { loadProfile } from "tarry/profile.js";
-import { columnMetrics, run } from "tarry/run.js";
+import { columnMetrics, DETAILS, run } from "tarry/run.js";
 import { isDark, Shell } from "tarry/shell.js";
 import { watchState } from "tarry/state.js";
 import { chosenView, views } from "tarry/views.js";
@@ -47,6 +47,8 @@ async function readAhead() {
   for (const metric of columnMetrics()) await profile.sums(metric);
   await load("blames");
   for (const { name } of views) if (name in run.documents) await load(`report/${name}`);
+  for (const detail of DETAILS) await loadProfile(detail);
+  if (run.hasLines) await load("source");
 }
 
 watchState(render);

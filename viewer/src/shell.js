@@ -116,7 +116,11 @@ export class Shell {
       DETAILS.map((detail) => h("option", {}, detail)),
     );
 
-    select.onchange = async () => go(await atDetail(DETAILS[select.selectedIndex]));
+    select.onchange = async () => {
+      this.stage.ariaBusy = "true";
+      const detail = DETAILS[select.selectedIndex];
+      go(await atDetail(detail).catch(() => ({ detail })));
+    };
     return select;
   }
 
