@@ -9,7 +9,7 @@ import { Spans } from "tarry/timeline/spans.js";
  */
 
 /** Over all rows. Thin rows make do with fewer. */
-const PIXEL_BUDGET = 120_000;
+const PIXEL_BUDGET = 72_000;
 /** Of the period, on each side, so that small moves need no request. */
 const MARGIN = 0.15;
 const OVERSAMPLING = 4;
