@@ -4,7 +4,7 @@ import { fill, h, hideTip } from "tarry/dom.js";
 import { load } from "tarry/pack.js";
 import { forgetColours } from "tarry/paint.js";
 import { loadProfile } from "tarry/profile.js";
-import { columnMetrics, DETAILS, run } from "tarry/run.js";
+import { chosenMetric, columnMetrics, DETAILS, run } from "tarry/run.js";
 import { isDark, Shell } from "tarry/shell.js";
 import { watchState } from "tarry/state.js";
 import { chosenView, views } from "tarry/views.js";
@@ -47,7 +47,7 @@ async function readAhead() {
   for (const metric of columnMetrics()) await profile.sums(metric);
   await load("blames");
   for (const { name } of views) if (name in run.documents) await load(`report/${name}`);
-  for (const detail of DETAILS) await loadProfile(detail);
+  for (const detail of DETAILS) await (await loadProfile(detail)).sums(chosenMetric());
   if (run.hasLines) await load("source");
 }
 

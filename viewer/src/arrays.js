@@ -37,6 +37,22 @@ export function sumAt(values, indices) {
 }
 
 /**
+ * Adds up those of the values from `first` to `end` whose node is marked.
+ * @param {Uint8Array} marks
+ * @param {Uint32Array} nodeOf takes a node to its index in `marks`
+ * @param {Uint32Array} nodes
+ * @param {Float32Array} values
+ * @param {number} first
+ * @param {number} end
+ */
+export function sumMarked(marks, nodeOf, nodes, values, first, end) {
+  let sum = 0;
+
+  for (let i = first; i < end; i++) if (marks[nodeOf[nodes[i]]]) sum += values[i];
+  return sum;
+}
+
+/**
  * The index among these whose value is furthest from 0, or 0 if there is none.
  * @param {Float64Array} values
  * @param {Uint32Array} indices

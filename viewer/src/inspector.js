@@ -4,7 +4,7 @@ import { bar, breakable, fill, h, link, onResize, withTips } from "tarry/dom.js"
 import { baseName, percent, seconds } from "tarry/format.js";
 import { load } from "tarry/pack.js";
 import { begin, css, kindColour } from "tarry/paint.js";
-import { indicesWhere } from "tarry/arrays.js";
+import { sumMarked } from "tarry/arrays.js";
 import { Kind } from "tarry/profile.js";
 import { chosenLocations, colourOf, compares, locationName, run, valueText } from "tarry/run.js";
 import { state } from "tarry/state.js";
@@ -14,6 +14,9 @@ import { state } from "tarry/state.js";
 const BLAMES_SHOWN = 4;
 const PATH_SHOWN = 40;
 const LISTED_THREADS = 8;
+
+/** Sums by node. Fresh memory for each use would cost more than filling it. */
+let scratch = new Float32Array();
 
 /**
  * @param {string} title
@@ -145,16 +148,18 @@ export async function blamePart(profile, marks, here, title) {
   const blames = await load("blames");
   const [near, far] = [blames[here], blames[here === "waitingNode" ? "causeNode" : "waitingNode"]];
   const { nodeOf } = profile.tree;
-  const sums = new Float64Array(profile.size);
   const view = state.view === "flame" ? "flame" : "top-down";
-  let whole = 0;
+  const whole = sumMarked(marks, nodeOf, near, blames.seconds, 0, near.length);
+  /** @type {Set<number>} */
+  const large = new Set();
 
+  if (!whole) return false;
+  if (scratch.length < profile.size) scratch = new Float32Array(nodeOf.length);
+  const sums = scratch.fill(0, 0, profile.size);
   for (let i = 0; i < near.length; i++)
-    if (marks[nodeOf[near[i]]]) {
-      sums[nodeOf[far[i]]] += blames.seconds[i];
-      whole += blames.seconds[i];
-    }
-  const lines = [...indicesWhere(sums.length, (node) => sums[node] > whole / 100)]
+    if (marks[nodeOf[near[i]]] && (sums[nodeOf[far[i]]] += blames.seconds[i]) > whole / 100)
+      large.add(nodeOf[far[i]]);
+  const lines = [...large]
     .sort((a, b) => sums[b] - sums[a])
     .slice(0, BLAMES_SHOWN)
     .map((node) => {

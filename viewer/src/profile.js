@@ -1,6 +1,6 @@
 // Adding values up over the chosen threads, and over the call tree.
 
-import { gather, listByKey } from "tarry/arrays.js";
+import { gather, listByKey, sumMarked } from "tarry/arrays.js";
 import { load } from "tarry/pack.js";
 import { chosenDetail, chosenLocations } from "tarry/run.js";
 import { state } from "tarry/state.js";
@@ -18,9 +18,15 @@ const recentSums = new Map();
  * @param {Float64Array} self
  */
 export function withCallees(parent, self) {
-  const total = self.slice();
+  const total = new Float64Array(self.length);
 
-  for (let node = parent.length - 1; node > 0; node--) total[parent[node]] += total[node];
+  // Most metrics are 0 nearly everywhere, and memory that is not written costs nothing.
+  for (let node = parent.length - 1; node > 0; node--) {
+    const sum = total[node] + self[node];
+    if (sum) total[parent[node]] += total[node] = sum;
+    else if (self[node]) total[node] = 0;
+  }
+  total[0] += self[0];
   return total;
 }
 
@@ -184,12 +190,9 @@ export class Profile {
     const { start, node, value } = await load(`cells/${metric.index}`);
     const { nodeOf } = this.tree;
 
-    return chosenLocations().map((id) => {
-      let sum = 0;
-      for (let i = start[id], end = start[id + 1]; i < end; i++)
-        if (marks[nodeOf[node[i]]]) sum += value[i];
-      return sum;
-    });
+    return chosenLocations().map((id) =>
+      sumMarked(marks, nodeOf, node, value, start[id], start[id + 1]),
+    );
   }
 }
 
