@@ -18,7 +18,7 @@ static bool describes(const struct result *stored, const struct definitions *all
 			definition(&all->locations, location - stored->locations.items);
 		if (!defined || defined->rank != location->rank || location->begin < 0 ||
 		    location->end < location->begin ||
-		    location->end * all->ticks_per_second > TAPE_TICKS_LIMIT)
+		    location->end * all->ticks_per_second > (double)TAPE_TICKS_LIMIT)
 			return false;
 	}
 	vector_each(communicator, &all->communicators)

@@ -147,7 +147,8 @@ static void replace_session(mpi_word old, mpi_word new)
 int shape_session_init(struct call *call)
 {
 	has_sessions = true;
-	board.is_serial = mpi.serial = false;
+	board.is_serial = false;
+	mpi.serial = false;
 
 	int result = call_run(call);
 	if (!result) {
