@@ -123,13 +123,19 @@ static double total_at(const struct result *result, metric_id metric, node_id no
 	return sum;
 }
 
-/* A call of a library in which threads mostly sleep, like usleep or read. */
-static bool is_blocking_call(const struct inquiry *inquiry, node_id node)
+/* The library call that holds the node, if threads mostly sleep there; else ROOT_NODE. */
+static node_id blocking_call(const struct inquiry *inquiry, node_id node)
 {
-	return inquiry->roles->owner[node] != node_function(inquiry->tree, node) &&
-	       node_frame(inquiry->tree, node)->kind == FRAME_FUNCTION &&
-	       total_at(inquiry->result, METRIC_BLOCKED_TIME, node) >
-		       total_at(inquiry->result, METRIC_TIME, node) / 2;
+	const struct tree *tree = inquiry->tree;
+	node_id call = ROOT_NODE;
+
+	if (total_at(inquiry->result, METRIC_BLOCKED_TIME, node) <=
+	    total_at(inquiry->result, METRIC_TIME, node) / 2)
+		return ROOT_NODE;
+	for (node_id at = node_function(tree, node); at != inquiry->roles->owner[node];
+	     at = node_function(tree, node_parent(tree, at)))
+		call = at;
+	return node_frame(tree, call)->kind == FRAME_FUNCTION ? call : ROOT_NODE;
 }
 
 /* Names the culprit, then the function and loop below it that have most of its blame. */
@@ -164,9 +170,10 @@ static void describe_code(text_buffer *text, const struct search *search,
 		buffer_add_text(text, " (mostly off the CPU: asleep, blocked or without a core)");
 		return;
 	}
-	if (is_blocking_call(inquiry, tally_largest(&culprit->code).key)) {
+	node_id sleep = blocking_call(inquiry, tally_largest(&culprit->code).key);
+	if (sleep) {
 		buffer_add_text(text, " (mostly blocked in ");
-		add_name(text, tree, tally_largest(&culprit->code).key);
+		add_name(text, tree, sleep);
 		buffer_add_text(text, ")");
 		return;
 	}
