@@ -1,40 +1,6 @@
 #include "analysis/naps.h"
 #include "analysis/spread.h"
 #include "analysis/tracking.h"
-#include "model/quantity.h"
-
-enum {
-	USUAL_SAMPLE_PERIOD_NS = 4000000
-};
-
-static uint32_t usage_of(struct track *track, activity_id activity)
-{
-	return table_index(&track->usages, activity, 0,
-			   (struct usage){ activity, .guess = activity });
-}
-
-static ALWAYS_INLINE void draw_until(struct tracker *tracker, node_id node, metric_id metric,
-				     uint64_t ticks)
-{
-	if (ticks <= tracker->drawn)
-		return;
-	strip_add_code(&tracker->track->strips[LAYER_CODE], node, metric, tracker->drawn, ticks);
-	tracker->drawn = ticks;
-}
-
-/* A sample stands for the time since the previous one, and a sleep for its own length. */
-static void draw_sample(struct tracker *tracker, const struct event *event)
-{
-	if (event->role == SAMPLE_BLOCKED) {
-		uint64_t slept = study_ticks_of_ns(tracker->study, event->sample.cpu_ns);
-		draw_until(tracker, tracker->running ?: event->node, METRIC_TIME,
-			   event->ticks - MIN(slept, event->ticks));
-		draw_until(tracker, event->node, METRIC_BLOCKED_TIME, event->ticks);
-	} else if (event->role == SAMPLE_TAKEN) {
-		tracker->running = event->node;
-		draw_until(tracker, event->node, METRIC_TIME, event->ticks);
-	}
-}
 
 static ALWAYS_INLINE void spend_until(struct tracker *tracker, uint32_t index, uint64_t ticks)
 {
@@ -388,55 +354,6 @@ static ALWAYS_INLINE void take_operation(struct tracker *tracker, const struct e
 		    &tracker->track->usages.items[region->usage], event);
 }
 
-/* Siblings that wait for this location will ask what it did just then. */
-static void keep_timed_sample(struct tracker *tracker, const struct event *event)
-{
-	*(struct timed_sample *)spool_append(&tracker->track->timed_samples) =
-		(struct timed_sample){ event->role, event->node, event->ticks,
-				       event->sample.cpu_ns };
-}
-
-/* How a thread spins or sleeps in its team's runtime is of no interest. */
-static node_id sampled_node(const struct tracker *tracker, const struct event *event)
-{
-	const struct open_region *region = innermost(tracker);
-
-	return region->role >= CALL_TEAM_BARRIER && region->role != REGION_TASK
-		       ? region_node(tracker, region)
-		       : event->node;
-}
-
-/* Calls that are only summed have their own time, and so does an idle worker. */
-static bool is_untimed(const struct tree *tree, node_id node)
-{
-	const struct frame *frame = node_frame(tree, node);
-
-	return frame->paradigm == PARADIGM_USER ||
-	       (frame->paradigm == PARADIGM_OPENMP && frame->kind == FRAME_MARKER &&
-		!frame_is_idleness(tree, frame));
-}
-
-static void take_sample(struct tracker *tracker, const struct event *event)
-{
-	const struct study *study = tracker->study;
-	bool between_calls = study->trace->sampled && !is_in_call(tracker) &&
-			     is_untimed(&study->result->tree, event->node);
-	struct sample_sum sum = { ROOT_NODE, sampled_node(tracker, event),
-				  event->role == SAMPLE_TAKEN };
-
-	if (event->role == SAMPLE_BLOCKED)
-		sum.blocked_ns = event->sample.cpu_ns;
-	else if (event->role == SAMPLE_RUNNABLE)
-		sum.starved_ns = event->sample.cpu_ns;
-	else
-		sum.cpu_ns = event->sample.cpu_ns;
-	if (between_calls)
-		draw_sample(tracker, event);
-	if (between_calls && tracker->has_siblings)
-		keep_timed_sample(tracker, event);
-	samples_add(between_calls ? &tracker->fresh_samples : &tracker->track->samples, sum);
-}
-
 static void take_file_access(struct tracker *tracker, const struct event *event)
 {
 	node_id node = region_node(tracker, innermost(tracker));
@@ -460,7 +377,7 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 	else if (event->kind >= EVENT_SEND && event->kind <= EVENT_WINDOW_EPOCH)
 		take_operation(tracker, event);
 	else if (event->kind == EVENT_SAMPLE)
-		take_sample(tracker, event);
+		samples_take(tracker, event);
 	else if (event->kind == EVENT_POLLS || event->kind == EVENT_BRIEF_WAITS)
 		take_polls(tracker, event);
 	else if (event->kind == EVENT_REGION_TIME)
@@ -477,83 +394,13 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 		queues_take(tracker, event);
 }
 
-unsigned tracker_turn(const struct tracker *tracker, const struct event *next)
-{
-	switch (next->kind) {
-	case EVENT_LEAVE:
-		return innermost(tracker)->role >= CALL_TEAM_BARRIER;
-	case EVENT_AWAIT:
-	case EVENT_TASK_BEGIN:
-	case EVENT_WORK_BEGIN:
-		return 1;
-	case EVENT_JOIN:
-		return tracker->seats.count > 1 ? 1 : 2;
-	case EVENT_DEVICE_WAIT:
-		return 2;
-	case EVENT_TEAM_BEGIN:
-		return team_is_calling(tracker, next->object) ? 0 : 3;
-	default:
-		return 0;
-	}
-}
-
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		take_event(tracker, &events[i]);
 }
 
-static void characterise_sampling(const struct study *study, struct track *track)
-{
-	uint64_t count = 0;
-	double cpu_ns = 0, starved_ns = 0;
-
-	track->unaccounted_ns = study_ns(study, track->end - track->begin);
-	vector_each(sum, &track->samples) {
-		track->unaccounted_ns -= sum->cpu_ns + sum->blocked_ns + sum->starved_ns;
-		count += sum->count;
-		cpu_ns += sum->count ? sum->cpu_ns : 0;
-		starved_ns += sum->starved_ns;
-	}
-	track->sample_period_ns = count ? MAX(cpu_ns / count, 1) : USUAL_SAMPLE_PERIOD_NS;
-	track->stretch = cpu_ns > 0 ? 1 + starved_ns / cpu_ns : 1;
-}
-
-struct tracker *tracker_start(struct household *household, location_id id)
-{
-	struct study *study = household->study;
-	struct tracker *tracker = allocate(1, sizeof *tracker);
-	struct track *track = &study->tracks[id];
-	const struct location *location = &study->result->locations.items[id];
-	const location_id *rank_start = &study->rank_starts[location->rank];
-
-	*tracker = (struct tracker){
-		study,
-		track,
-		household,
-		id,
-		.sampled = study->trace->sampled && location->kind != LOCATION_DEVICE_STREAM,
-		.has_siblings = rank_start[1] - rank_start[0] > 1,
-		.now = track->begin,
-		.drawn = track->begin,
-		.floor = 1,
-		.serial_since = track->begin,
-	};
-	spool_init(&track->timeline, &study->spill, sizeof(struct timeline_entry));
-	spool_init(&track->timed_samples, &study->spill, sizeof(struct timed_sample));
-	spool_init(&track->steps, &study->spill, sizeof(struct step));
-	track->steps.file = brief_file(location->rank);
-	vector_push(&tracker->stack, (struct open_region){ usage_of(track, ROOT_NODE) });
-	household->trackers.items[id - household->first] = tracker;
-	return tracker;
-}
-
-void tracker_stop(struct tracker *tracker)
-{
-	tracker->stopped = true;
-}
-
-static void tracker_finish(struct tracker *tracker)
+void tracker_run_out(struct tracker *tracker)
 {
 	struct track *track = tracker->track;
 
@@ -563,33 +410,4 @@ static void tracker_finish(struct tracker *tracker)
 	if (tracker->sampled)
 		close_segment(tracker, segment_usage(tracker, ROOT_NODE), track->end);
 	track->end = tracker->now;
-	teams_finish(tracker);
-	characterise_sampling(tracker->study, track);
-	vector_release(&tracker->stack);
-	table_release(&tracker->fresh_samples);
-	table_release(&tracker->segment_usages);
-	free(tracker);
-}
-
-struct household *household_start(struct study *study, uint32_t rank)
-{
-	struct household *household = allocate(1, sizeof *household);
-
-	household->study = study;
-	household->first = study->rank_starts[rank];
-	vector_extend(&household->trackers, study->rank_starts[rank + 1] - household->first);
-	household->writer.trace = study->trace;
-	return household;
-}
-
-void household_finish(struct household *household)
-{
-	vector_each(tracker, &household->trackers)
-		tracker_finish(*tracker);
-	vector_release(&household->trackers);
-	step_writer_release(&household->writer);
-	teams_release(household);
-	handovers_release(household);
-	queues_release(household);
-	free(household);
 }

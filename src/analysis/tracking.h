@@ -111,6 +111,21 @@ static inline struct moment present_moment(const struct tracker *tracker)
 				.location = tracker->id };
 }
 
+static inline uint32_t usage_of(struct track *track, activity_id activity)
+{
+	return table_index(&track->usages, activity, 0,
+			   (struct usage){ activity, .guess = activity });
+}
+
+static ALWAYS_INLINE void draw_until(struct tracker *tracker, node_id node, metric_id metric,
+				     uint64_t ticks)
+{
+	if (ticks <= tracker->drawn)
+		return;
+	strip_add_code(&tracker->track->strips[LAYER_CODE], node, metric, tracker->drawn, ticks);
+	tracker->drawn = ticks;
+}
+
 /* In tracker.c. Each of these first charges the time until `ticks` to what was running. */
 
 /* Stays where it is, but so that what follows has a timeline position of its own. */
@@ -128,6 +143,16 @@ void tracker_spend_as(struct tracker *tracker, activity_id activity, uint64_t ti
 
 /* What runs from now on is code below `node`. */
 void tracker_run_inside(struct tracker *tracker, node_id node);
+
+/* Runs on to the track's `end`. */
+void tracker_run_out(struct tracker *tracker);
+
+/* In samples.c. */
+
+void samples_take(struct tracker *tracker, const struct event *event);
+
+/* Sets what the track says of its sampling as a whole. */
+void samples_characterise(const struct study *study, struct track *track);
 
 /* In handovers.c. */
 
