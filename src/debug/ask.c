@@ -12,8 +12,6 @@
 
 #define PATIENCE_NS (5 * NS_PER_SECOND)
 
-typedef VECTOR(uint32_t) number_list;
-
 static volatile sig_atomic_t interruption;
 
 static void note_interruption(int number)
@@ -28,11 +26,6 @@ static void set_handlers(void (*handler)(int))
 	signal(SIGHUP, handler);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* The names in a directory that are numbers, in order. */
 static void list_numbered(number_list *numbers, const char *directory)
 {
@@ -45,7 +38,7 @@ static void list_numbered(number_list *numbers, const char *directory)
 		if (rest > entry->d_name && !*rest)
 			vector_push(numbers, number);
 	}
-	vector_sort(numbers, compare_numbers);
+	numbers_sort(numbers);
 }
 
 struct inquiry {

@@ -201,7 +201,7 @@ static const struct operation *find_stray(const struct portrait *sender,
 }
 
 static const char *message_mismatch(const struct speaker *speaker, const struct portrait *own,
-				    const struct operation *wanted, const rank_vector *partners)
+				    const struct operation *wanted, const number_list *partners)
 {
 	vector_each(rank, partners) {
 		const struct portrait *sender = job_find_rank(speaker->waits->job, own, *rank);
@@ -236,11 +236,11 @@ static const char *collective_of(const struct speaker *speaker, const struct por
 }
 
 static const char *collective_mismatch(const struct speaker *speaker, const struct portrait *own,
-				       const struct operation *wanted, const rank_vector *partners)
+				       const struct operation *wanted, const number_list *partners)
 {
 	const struct portrait_group *group = group_by_number(own, wanted->group);
 	const char *ours = collective_of(speaker, own, group->id, wanted->number), *theirs = NULL;
-	scoped(vector_release) rank_vector others = { 0 };
+	scoped(vector_release) number_list others = { 0 };
 
 	vector_each(rank, partners) {
 		const char *call =
@@ -292,7 +292,7 @@ void explain_deadlock(struct document *document, const struct waits *waits)
 {
 	const struct speaker speaker = { document, waits };
 	scoped(vector_release) thread_list stuck = { 0 };
-	scoped(vector_release) rank_vector ranks = { 0 };
+	scoped(vector_release) number_list ranks = { 0 };
 	scoped(vector_release) text_buffer text = { 0 };
 
 	vector_each(thread, &waits->job->threads) {

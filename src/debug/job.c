@@ -10,6 +10,16 @@ enum {
 
 #define AMBIGUOUS UINT64_MAX
 
+static int compare_numbers(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+void numbers_sort(number_list *numbers)
+{
+	vector_sort(numbers, compare_numbers);
+}
+
 void job_release(struct job *job)
 {
 	portraits_release(&job->portraits);

@@ -6,6 +6,10 @@
 #include "model/ranges.h"
 #include "report/stack_tree.h"
 
+typedef VECTOR(uint32_t) number_list;
+
+void numbers_sort(number_list *numbers);
+
 struct named_frame {
 	const char *function;
 	const char *line;   /* "FILE:LINE", or NULL */

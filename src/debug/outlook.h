@@ -10,12 +10,10 @@ enum prospect {
 	PROSPECT_BLOCKS,    /* it cannot complete without its partners */
 };
 
-typedef VECTOR(uint32_t) rank_vector;
-
 struct outlook {
 	enum prospect prospect;
 	bool needs_all;	      /* of the partners, and not just one */
-	rank_vector partners; /* ranks in the world */
+	number_list partners; /* ranks in the world */
 };
 
 /* `quiet_ns` is how long the operation is known to have waited. The caller releases `partners`. */

@@ -101,7 +101,7 @@ static void warn_of_ranks(struct document *document, const range_list *ranks, co
 
 static void add_warnings(struct document *document, const struct job *job)
 {
-	scoped(vector_release) rank_vector refused = { 0 };
+	scoped(vector_release) number_list refused = { 0 };
 	const char *reason = NULL;
 
 	vector_each(portrait, &job->portraits)

@@ -68,13 +68,20 @@ static bool is_in_openmp_runtime(const struct job_thread *thread)
 	return strncmp(binary, "libgomp", strlen("libgomp")) == 0 || mentions(thread, "__kmp");
 }
 
+static bool only_starts(const char *call)
+{
+	return strncmp(call, "MPI_I", strlen("MPI_I")) == 0 || strstr(call, "_init");
+}
+
 /* Other sleeps on futexes, as in sem_wait, may be ended by a signal handler. */
 static enum wait_kind wait_of(const struct job_thread *thread)
 {
 	const struct portrait_thread *row = thread->row;
 
-	if (row->call && !row->polls)
-		return WAIT_IN_MPI;
+	if (row->call)
+		return row->polls || only_starts(portrait_text(thread->portrait, row->call))
+			       ? WAIT_NONE
+			       : WAIT_IN_MPI;
 	if (!row->futex.address)
 		return WAIT_NONE;
 	if (row->futex.holder &&
@@ -171,6 +178,18 @@ static uint64_t operation_key(const struct job_thread *thread, const struct oper
 	       1;
 }
 
+/* One that has joined may hold the data that is still missing, and pass it on only in a later call.
+ */
+static void await_members(struct builder *builder, uint32_t index, const struct portrait *portrait,
+			  uint32_t number)
+{
+	const struct portrait_group *group = group_by_number(portrait, number);
+
+	for (uint64_t i = 0; i < (uint64_t)group->size + group->remote_size; i++)
+		await(&builder->waits, index,
+		      rank_party(builder, portrait, group_rank_at(portrait, group, i)));
+}
+
 static uint32_t operation_party(struct builder *builder, const struct job_thread *thread,
 				const struct portrait_operation *row)
 {
@@ -187,8 +206,19 @@ static uint32_t operation_party(struct builder *builder, const struct job_thread
 		party_at(waits, index)->needs_all = outlook.needs_all;
 		vector_each(rank, &outlook.partners)
 			await(waits, index, rank_party(builder, portrait, *rank));
+		if (row->operation.kind == OPERATION_COLLECTIVE &&
+		    outlook.prospect == PROSPECT_MAY_BLOCK)
+			await_members(builder, index, portrait, row->operation.group);
 	}
 	return *map_slot(&waits->indices, (uintptr_t)row, OF_ROW) = index;
+}
+
+static void await_those(struct waits *waits, uint32_t waiter, const number_list *operations,
+			enum prospect prospect)
+{
+	vector_each(operation, operations)
+		if (party_at(waits, *operation)->outlook.prospect == prospect)
+			await(waits, waiter, *operation);
 }
 
 /* A call that is still blocked has at least one operation that is not complete. */
@@ -196,7 +226,7 @@ static void await_operations(struct builder *builder, uint32_t index, bool has_s
 {
 	struct waits *waits = &builder->waits;
 	const struct job_thread *thread = &waits->job->threads.items[index];
-	scoped(vector_release) VECTOR(uint32_t) own = { 0 };
+	scoped(vector_release) number_list own = { 0 };
 	size_t counts[PROSPECT_BLOCKS + 1] = { 0 };
 
 	vector_each(row, &thread->portrait->operations)
@@ -205,17 +235,17 @@ static void await_operations(struct builder *builder, uint32_t index, bool has_s
 				vector_push(&own, operation_party(builder, thread, row));
 			counts[party_at(waits, operation)->outlook.prospect]++;
 		}
-	bool needs_only_one = thread->row->needs_only_one;
-	bool is_certain = counts[PROSPECT_BLOCKS] && !needs_only_one;
-	if (!has_stayed ||
-	    (!is_certain && (counts[PROSPECT_OPEN] || (needs_only_one && counts[PROSPECT_MET]))))
+	if (!has_stayed)
 		return;
-	vector_each(operation, &own)
-		if (party_at(waits, *operation)->outlook.prospect >=
-		    (is_certain ? PROSPECT_BLOCKS : PROSPECT_MAY_BLOCK)) {
-			party_at(waits, index)->needs_all = is_certain;
-			await(waits, index, *operation);
-		}
+	if (counts[PROSPECT_BLOCKS] && !thread->row->needs_only_one) {
+		await_those(waits, index, &own, PROSPECT_BLOCKS);
+	} else if (counts[PROSPECT_BLOCKS] + counts[PROSPECT_MAY_BLOCK] && !counts[PROSPECT_OPEN]) {
+		party_at(waits, index)->needs_all = false;
+		await_those(waits, index, &own, PROSPECT_BLOCKS);
+		await_those(waits, index, &own, PROSPECT_MAY_BLOCK);
+		/* A matched message may need its partner to call MPI once more. */
+		await_those(waits, index, &own, PROSPECT_MET);
+	}
 }
 
 const struct job_thread *waits_awaited_thread(const struct waits *waits,
@@ -255,9 +285,9 @@ static void describe_thread(struct builder *builder, uint32_t index)
 static void find_stuck(struct waits *waits)
 {
 	size_t count = waits->parties.count;
-	scoped(free_pointer) rank_vector *waiters = allocate(count + 1, sizeof *waiters);
+	scoped(free_pointer) number_list *waiters = allocate(count + 1, sizeof *waiters);
 	scoped(free_pointer) size_t *lacking = allocate(count + 1, sizeof *lacking);
-	scoped(vector_release) rank_vector freed = { 0 };
+	scoped(vector_release) number_list freed = { 0 };
 
 	for (uint32_t i = 0; i < count; i++) {
 		const struct party *party = party_at(waits, i);
@@ -268,7 +298,7 @@ static void find_stuck(struct waits *waits)
 			vector_push(&freed, i);
 	}
 	while (freed.count) {
-		const rank_vector *helped = &waiters[freed.items[--freed.count]];
+		const number_list *helped = &waiters[freed.items[--freed.count]];
 		vector_each(waiter, helped)
 			if (lacking[*waiter] && !--lacking[*waiter])
 				vector_push(&freed, *waiter);

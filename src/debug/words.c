@@ -12,16 +12,11 @@ enum {
 	SHOWN_OPERATIONS = 4
 };
 
-static int compare_numbers(const void *left, const void *right)
-{
-	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-const char *words_for_numbers(struct document *document, const char *noun, rank_vector *numbers)
+const char *words_for_numbers(struct document *document, const char *noun, number_list *numbers)
 {
 	scoped(vector_release) range_list ranges = { 0 };
 
-	vector_sort(numbers, compare_numbers);
+	numbers_sort(numbers);
 	vector_each(number, numbers)
 		ranges_add(&ranges, *number);
 	scoped(free_pointer) char *list = ranges_format(&ranges, SHOWN_RANGES);
@@ -33,7 +28,7 @@ const char *words_for_numbers(struct document *document, const char *noun, rank_
 const char *words_for_threads(const struct speaker *speaker, const thread_list *threads)
 {
 	struct document *document = speaker->document;
-	scoped(vector_release) rank_vector owners = { 0 }, numbers = { 0 };
+	scoped(vector_release) number_list owners = { 0 }, numbers = { 0 };
 	bool has_ranks = false, are_main = true;
 
 	vector_each(thread, threads) {
@@ -73,7 +68,7 @@ const char *words_for_place(const struct speaker *speaker, const struct job_thre
 const char *words_for_group(const struct speaker *speaker, const struct portrait *portrait,
 			    const struct portrait_group *group)
 {
-	scoped(vector_release) rank_vector members = { 0 };
+	scoped(vector_release) number_list members = { 0 };
 
 	if (group->number == portrait->facts.world_group)
 		return "MPI_COMM_WORLD";
@@ -102,7 +97,7 @@ static const char *words_for_collective(const struct speaker *speaker,
 					const struct portrait_group *group,
 					const struct portrait_operation *row)
 {
-	rank_vector absent = waits_outlook(speaker->waits, row)->partners;
+	number_list absent = waits_outlook(speaker->waits, row)->partners;
 
 	return document_format(speaker->document, "%s collective %" PRIu64 " on %s",
 			       absent.count ? document_format(speaker->document, "for %s to join",

@@ -9,7 +9,7 @@ struct speaker {
 };
 
 /* "rank 3" or "ranks 0-2,5". `numbers` may be in any order, and is sorted. */
-const char *words_for_numbers(struct document *document, const char *noun, rank_vector *numbers);
+const char *words_for_numbers(struct document *document, const char *noun, number_list *numbers);
 
 /* "rank 3", "thread 1 of rank 3", "thread 1" or "process 1234", as little as tells it apart. */
 const char *words_for_thread(const struct speaker *speaker, const struct job_thread *thread);

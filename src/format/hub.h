@@ -46,7 +46,7 @@ struct block_slot {
 	 */
 	_Atomic uint32_t blocking_path;
 	_Atomic uint64_t blocking_since;
-	_Atomic uint64_t progress_ticks; /* when an MPI call last began or ended in this block */
+	_Atomic uint64_t progress_ticks; /* when its thread last began or ended an MPI call */
 };
 
 /* The writer goes on adding to it, and the collector records it now and then. */

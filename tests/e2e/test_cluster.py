@@ -5,6 +5,7 @@ import pathlib
 import pytest
 
 from cluster import HOSTS, Cluster
+from debugging import FAULTY, await_condition, flowing, has_row, job
 from harness import TARRY, Result, run
 
 pytestmark = pytest.mark.cluster
@@ -69,6 +70,30 @@ def test_a_larger_job_writes_a_file_for_each_machine(cluster, build):
     files = sorted(file.name.split("-")[0] for file in pathlib.Path("job").glob("*.data"))
     assert files == sorted(HOSTS)
     assert Result("job", "--check").total("visits", leaf="MPI_Finalize") == 4 * len(HOSTS)
+
+
+def test_stacks_come_from_all_machines(cluster, build):
+    command = [TARRY, "run", "-q", "-o", "job", build(FAULTY, cc="mpicc.openmpi"), "spin"]
+    with job(*cluster.prefix(), *open_mpi(cluster, 1), "timeout", 60, *command):
+
+        def has_settled():
+            text = run(TARRY, "stacks", "job", status=None).stdout
+            return has_row(text, "1", "relax") and has_row(text, "0,2", "MPI_Allreduce")
+
+        await_condition(has_settled)
+
+
+def test_a_deadlock_over_several_machines_is_ended(cluster, build):
+    command = ["--hang-after", 1, "--end-on", "deadlock", build(FAULTY, cc="mpicc.mpich"), "tag"]
+    done = run(*cluster.prefix(), *mpich(cluster, 1), TARRY, "run", *command, status=None)
+    assert flowing(done.stderr).count("The tags do not match: rank 1 sends to rank 2") == 1
+
+
+def test_the_debugger_reaches_all_machines(cluster, build):
+    commands = ["-c", "break relax", "-c", "continue", "-c", "print rank"]
+    command = [*open_mpi(cluster, 1), build(FAULTY, cc="mpicc.openmpi")]
+    done = run(*cluster.prefix(), TARRY, "debug", *commands, *command)
+    assert "[0-2] Breakpoint 1 in relax" in done.stdout and "[0] 0\n[1] 1\n[2] 2\n" in done.stdout
 
 
 def test_each_step_of_a_slurm_job_is_an_experiment(slurm, build):

@@ -33,6 +33,7 @@ DEADLOCKS = {
 SLOW = {
     "slow_rank": "Rank 1 is still computing, in compute at hangs.c:",
     "slow_neighbour": "Rank 2 is still computing",
+    "slow_transfer": "Rank 2 is still computing",
     "slow_wildcard": "Rank 2 is still computing",
     "slow_thread": "of rank 0 is still computing",
     "slow_polls": "No progress for",
@@ -59,8 +60,8 @@ def test_a_deadlock_is_explained_and_ended(build, scene, mpi):
 
 def test_a_job_below_one_collector_is_watched_too(build):
     program = build(HANGS, WHOLE_STACKS, cc="mpicc.mpich")
-    done = measure(*mpirun(3, "mpich"), program, "ring", flags=WATCH, status=None)
-    assert DEADLOCKS["ring"][0] in flowing(done.stderr)
+    done = measure(*mpirun(3, "mpich"), program, "subgroup", flags=WATCH, status=None)
+    assert DEADLOCKS["subgroup"][0] in flowing(done.stderr)
 
 
 @pytest.mark.parametrize("outside", [False, True], ids=["each rank", "around the launcher"])

@@ -82,6 +82,12 @@ def test_a_program_that_was_rebuilt_meanwhile_has_its_own_names(threads, build):
         assert place(THREADS, "mark: usual") in stacks_with("usual", process.pid)
 
 
+def test_threads_whose_main_thread_has_ended(threads):
+    with job(threads, "orphans") as process:
+        await_condition(lambda: state(process.pid) == "Z")
+        assert has_row(stacks_with("Deadlock", process.pid), "cross", place(THREADS, "mark: cross"))
+
+
 def test_a_mutex_cycle_needs_no_tarry_run(threads):
     with ready_job(threads, "cycle") as process:
         text = flowing(stacks_with("Deadlock: threads 1-3 can never go on.", process.pid))

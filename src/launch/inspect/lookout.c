@@ -192,5 +192,5 @@ void lookout_release(struct lookout *lookout)
 		waitpid(lookout->judge, NULL, 0);
 		requests_remove(lookout->experiment, MARK_JUDGING);
 	}
-	map_release(&lookout->progress.lock_waits);
+	map_release(&lookout->progress.waits);
 }

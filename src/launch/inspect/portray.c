@@ -169,7 +169,7 @@ static void sketch_threads(struct portrait *portrait, pid_t pid)
 		task_times_read(pid, *tid, &times);
 		thread.cpu_ns = times.cpu_ns;
 		if (thread.state == 'S')
-			thread.futex = family_futex_wait(pid, *tid);
+			thread.futex = family_futex_wait(*tid, *tid);
 		vector_push(&portrait->threads, thread);
 	}
 }
@@ -178,6 +178,12 @@ static void sketch_threads(struct portrait *portrait, pid_t pid)
 static struct portrait sketch(struct address_space *space, bool has_launcher)
 {
 	struct portrait portrait = { .facts.pid = space->pid };
+
+	sketch_threads(&portrait, space->pid);
+	/* A main thread that has ended no longer leads to the process's memory. */
+	if (portrait.threads.count)
+		space->pid = (pid_t)portrait.threads.items->tid;
+
 	scoped(vector_release) byte_vector environment =
 		system_file_read("/proc/%d/environ", space->pid);
 	scoped(free_pointer) char *program = family_program(space->pid);
@@ -192,7 +198,6 @@ static struct portrait sketch(struct address_space *space, bool has_launcher)
 	portrait.facts.rank = family_rank(&environment, &is_all_here);
 	portrait.facts.is_among_all = has_launcher && is_all_here;
 	portrait.facts.has_mpi = portray_has_mpi(space);
-	sketch_threads(&portrait, space->pid);
 	board_read(&portrait, space);
 	return portrait;
 }

@@ -1,5 +1,7 @@
 #include "runtime/mpi/notices.h"
 
+#include <string.h>
+
 #include "runtime/mpi/requests.h"
 #include "runtime/signal/memory.h"
 
@@ -13,6 +15,7 @@ struct channel_entry {
 	struct channel channel;
 };
 
+struct channel *_Atomic recent_channels[RECENT_CHANNEL_COUNT];
 static struct table channels;
 static struct thread_notice threads[LISTED_THREAD_LIMIT];
 
@@ -58,23 +61,17 @@ void notices_list_thread(const struct call_notice *const *open_call)
 	}
 }
 
-void channel_count(struct operation *operation, uint64_t bytes)
+struct channel *channel_find_slowly(struct operation key)
 {
 	static _Atomic uint32_t count;
-	uint32_t kind = operation->kind == OPERATION_RECEIVE ? OPERATION_RECEIVE : OPERATION_SEND;
-	mpi_word key = hash_mix(hash_mix(0, (uint64_t)operation->group << 32 | kind),
-				(uint64_t)operation->peer << 32 | operation->tag);
-	struct channel_entry *known = table_intern(&channels, key, sizeof *known);
+	mpi_word hash = hash_bytes(0, &key, sizeof key);
+	struct channel_entry *known = table_intern(&channels, hash, sizeof *known);
 
-	if (known && !known->channel.latest.kind && ++count < CHANNEL_LIMIT)
-		known->channel.latest = (struct operation){ kind, operation->group, operation->peer,
-							    operation->tag };
-	if (!known || !known->channel.latest.kind) {
+	if (!known || (!known->channel.latest.kind && ++count >= CHANNEL_LIMIT)) {
 		board.counts_channels = false;
-		return;
+		return NULL;
 	}
-	uint64_t *number = &known->channel.latest.number;
-	operation->number =
-		mpi.serial ? ++*number : __atomic_add_fetch(number, 1, __ATOMIC_RELAXED);
-	known->channel.most_bytes = MAX(known->channel.most_bytes, bytes);
+	/* Another thread may be counting in it already. */
+	memcpy(&known->channel.latest, &key, offsetof(struct operation, number));
+	return &known->channel;
 }

@@ -49,7 +49,7 @@ void writer_abandon(struct thread *thread)
 	thread->writer.block = thread->writer.at = waste_block;
 }
 
-static void open_block(struct thread *thread)
+static void open_block(struct thread *thread, uint64_t progress_ticks)
 {
 	struct writer *writer = &thread->writer;
 	struct block_slot *slot = writer->slot;
@@ -61,6 +61,7 @@ static void open_block(struct thread *thread)
 	slot->process = process.number;
 	slot->thread = thread->number;
 	slot->sequence = writer->sequence++;
+	slot->progress_ticks = progress_ticks;
 	slot->committed = slot->names_code = slot->blocking_path = 0;
 	atomic_store_explicit(&slot->state, BLOCK_OPEN, memory_order_release);
 
@@ -74,13 +75,14 @@ static void open_block(struct thread *thread)
 static void change_block(struct thread *thread)
 {
 	uint64_t start = ticks_now();
+	uint64_t progress_ticks = thread->writer.slot ? thread->writer.slot->progress_ticks : 0;
 
 	seal(thread);
 	if (thread->stopped || !block_claim(&thread->writer.slot, &thread->writer.block)) {
 		writer_abandon(thread);
 		return;
 	}
-	open_block(thread);
+	open_block(thread, progress_ticks);
 
 	/* The caller may hold an earlier time yet to be written, so the clock must not move. */
 	uint64_t taken = ticks_now() - start;

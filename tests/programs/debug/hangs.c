@@ -80,16 +80,16 @@ static void wildcards(void)
 		receive(MPI_ANY_SOURCE, 3, WORLD);
 }
 
-/* Ranks are the other way round in it. */
+/* Ranks are the other way round in it. Rank 0 goes on by itself. */
 static void subgroup(void)
 {
 	MPI_Comm pair;
 
 	MPI_Comm_split(WORLD, rank > 0, -rank, &pair);
-	if (rank == 0)
-		compute();
-	else
+	if (rank > 0)
 		receive(rank - 1, 4, pair);
+	while (!usleep(1000))
+		MPI_Barrier(pair);
 }
 
 static void persistent(void)
@@ -134,6 +134,30 @@ static void slow_neighbour(void)
 	MPI_Send(out, 1, MPI_CHAR, 0, 1, WORLD);
 	if (rank == 1)
 		receive(0, 2, WORLD);
+}
+
+/* Rank 0's send is complete though nobody has asked for it. Its receive needs rank 2 to call MPI.
+ */
+static void slow_transfer(void)
+{
+	MPI_Request requests[2];
+	MPI_Datatype scattered;
+
+	MPI_Type_vector(LARGE / 16, 1, 2, MPI_CHAR, &scattered);
+	MPI_Type_commit(&scattered);
+	if (rank == 0) {
+		MPI_Irecv(in, 1, scattered, 2, 1, WORLD, &requests[0]);
+		MPI_Isend(out, 1, MPI_CHAR, 1, 1, WORLD, &requests[1]);
+		MPI_Waitall(2, requests, statuses);
+		MPI_Send(out, 1, MPI_CHAR, 1, 2, WORLD);
+	} else if (rank == 1) {
+		receive(0, 2, WORLD);
+		receive(0, 1, WORLD);
+	} else {
+		MPI_Isend(out, 1, scattered, 0, 1, WORLD, requests);
+		compute();
+		MPI_Wait(requests, statuses);
+	}
 }
 
 static void slow_wildcard(void)
@@ -198,7 +222,7 @@ int main(int argc, char **argv)
 		       SCENE(wildcards),     SCENE(subgroup),	 SCENE(persistent),
 		       SCENE(leaves),	     SCENE(slow_rank),	 SCENE(slow_neighbour),
 		       SCENE(slow_wildcard), SCENE(slow_thread), SCENE(slow_polls),
-		       SCENE(healthy) };
+		       SCENE(slow_transfer), SCENE(healthy) };
 	const char *scene = argv[argc - 1];
 	int size, provided;
 

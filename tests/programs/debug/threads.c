@@ -149,6 +149,10 @@ int main(int argc, char **argv)
 		pthread_barrier_wait(&all_there);
 		pthread_join(last, NULL);
 	}
+	if (strcmp(scene, "orphans") == 0) {
+		pthread_barrier_wait(&all_there);
+		pthread_exit(NULL);
+	}
 	await_input();
 	printf("%d signals\n", signals_taken);
 	return 0;
