@@ -26,7 +26,7 @@ include_directories(src)
 include(cmake/modules.cmake)
 
 # The measuring half: libc only.
-foreach(module base format host unwind filter runtime launch instrument api)
+foreach(module base format host unwind filter runtime launch instrument api switch)
 	tarry_add_directory(src/${module})
 endforeach()
 

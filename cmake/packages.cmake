@@ -26,3 +26,13 @@ include(CPack)
 
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/tarry)
 install(DIRECTORY docs examples DESTINATION share/doc/tarry)
+
+# For programs that use the API. Both files find the tree from where they are, so it can move.
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(tarry-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES packaging/tarry-config.cmake ${CMAKE_BINARY_DIR}/tarry-config-version.cmake
+	DESTINATION lib/cmake/tarry)
+foreach(name tarry tarry-counters)
+	configure_file(packaging/${name}.pc.in ${name}.pc @ONLY)
+	install(FILES ${CMAKE_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)
+endforeach()

@@ -29,6 +29,7 @@ USES: dict[str, list[str]] = {
     "instrument": ["filter"],
     "host": ["format"],
     "launch": ["host", "filter", "unwind"],
+    "switch": ["launch"],
     "binary": ["format"],
     "model": ["binary", "host"],
     "import": ["model", "filter"],

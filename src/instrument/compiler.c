@@ -51,7 +51,7 @@ static struct error *offer_rules(struct filter filter, char **path)
  * Splitting or merging functions would spoil their counts. With link-time optimisation the plug-in
  * would have to be named as the program is linked, which a compiler launcher has no part in.
  */
-static void add_plugin(command_line *line, const char *plugin, char **arguments, const char *rules)
+static void add_plugin(text_list *line, const char *plugin, char **arguments, const char *rules)
 {
 	ADD(line, "-fplugin=%s", plugin);
 	ADD(line, "-fno-partial-inlining");
@@ -62,7 +62,7 @@ static void add_plugin(command_line *line, const char *plugin, char **arguments,
 		ADD(line, "-fplugin-arg-tarry-rules=%s", rules);
 }
 
-static void add_hooks(command_line *line, enum compiler_family family)
+static void add_hooks(text_list *line, enum compiler_family family)
 {
 	if (family == COMPILER_CLANG) {
 		ADD(line, "-finstrument-functions-after-inlining");
@@ -75,7 +75,7 @@ static void add_hooks(command_line *line, enum compiler_family family)
 }
 
 /* Hooks cannot be left out by name, so the binary carries the filter for tarry to apply. */
-static void add_built_in_filter(command_line *line, struct filter filter, const char *rules,
+static void add_built_in_filter(text_list *line, struct filter filter, const char *rules,
 				const char *headers)
 {
 	ADD(line, "-DTARRY_RULES_FILE=\"%s\"", rules);
@@ -87,7 +87,7 @@ static void add_built_in_filter(command_line *line, struct filter filter, const 
 }
 
 /* As a system directory, it keeps the headers from the program's warnings. */
-static void add_headers(command_line *line, const char *headers, enum compiler_family family)
+static void add_headers(text_list *line, const char *headers, enum compiler_family family)
 {
 	ADD(line, "-DSCOREP_USER_ENABLE");
 	ADD(line, "-I%s", headers);
@@ -108,7 +108,8 @@ static char *plugin_for(const struct compiler_identity *compiler)
 	return compiler->family == COMPILER_GCC ? installed(name) : NULL;
 }
 
-struct error *compiler_instrument(command_line *line, char **command, struct filter filter)
+struct error *compiler_instrument(text_list *line, char **command, struct filter filter,
+				  bool functions)
 {
 	size_t count = 1 + (command[1] && matches(basename(command[0]), launchers));
 	char **arguments = command + count;
@@ -118,16 +119,16 @@ struct error *compiler_instrument(command_line *line, char **command, struct fil
 	scoped(free_pointer) char *plugin = plugin_for(&compiler), *rules = NULL;
 	scoped(free_pointer) char *headers = installed("../../include");
 	scoped(free_pointer) char *library = installed("../libtarry-api.a");
-	if (filter.size)
+	if (filter.size && functions)
 		TRY(offer_rules(filter, &rules));
 
 	for (char **word = command; *word; word++)
 		ADD(line, "%s", *word);
 	/* Without an input, the compiler is only being asked about itself. */
 	if (any_matches(arguments, is_operand)) {
-		if (plugin)
+		if (functions && plugin)
 			add_plugin(line, plugin, arguments, rules);
-		else
+		else if (functions)
 			add_hooks(line, compiler.family);
 		if (!plugin && rules && (!headers || any_matches(arguments, is_fortran)))
 			return error_new(
@@ -144,11 +145,4 @@ struct error *compiler_instrument(command_line *line, char **command, struct fil
 	}
 	vector_push(line, NULL);
 	return NULL;
-}
-
-void command_line_release(command_line *line)
-{
-	vector_each(word, line)
-		free(*word);
-	vector_release(line);
 }

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, TARRY, Result, mpirun, run, tarry
+from harness import PROGRAMS, ROOT, TARRY, Result, measure, mpirun, run, tarry
 
 BUILD = TARRY.parents[1]
 VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
@@ -141,3 +141,32 @@ def test_the_source_tarball_has_the_sources_and_nothing_built():
     sources = {str(path.relative_to(ROOT)) for path in (ROOT / "src").rglob("*.[ch]")}
     assert sources | {"Makefile", "scripts/build-without-cmake"} <= names
     assert [name for name in names if re.match(r"build|\.git/|.*\.(o|so|pyc)$", name)] == []
+
+
+@pytest.fixture(scope="module")
+def moved_plainly(tmp_path_factory):
+    """Search paths are split at colons, so this one has none."""
+    root = tmp_path_factory.mktemp("trees")
+    run("cmake", "--install", BUILD, "--prefix", root / "first")
+    return (root / "first").rename(root / "second")
+
+
+def assert_uses_the_api(program):
+    assert run(program).stdout == "refused\n"
+    measure(program)
+    assert Result().total("visits", leaf="phase") == 1
+
+
+@pytest.mark.unsanitized
+def test_pkg_config_finds_the_api_in_a_moved_tree(moved_plainly):
+    env = {"PKG_CONFIG_PATH": f"{moved_plainly}/lib/pkgconfig"}
+    flags = run("pkg-config", "--cflags", "--libs", "tarry", "tarry-counters", env=env).stdout
+    run("gcc", PROGRAMS / "installation/user/user.c", "-o", "user", *flags.split())
+    assert_uses_the_api("./user")
+
+
+@pytest.mark.unsanitized
+def test_cmake_finds_the_api_in_a_moved_tree(moved_plainly):
+    run("cmake", "-S", PROGRAMS / "installation/user", "-B", "b", f"-Dtarry_ROOT={moved_plainly}")
+    run("cmake", "--build", "b")
+    assert_uses_the_api("b/user")

@@ -8,21 +8,26 @@
 
 enum {
 	OPTION_FILTER,
+	OPTION_NO_FUNCTIONS,
 	OPTION_SHOW
 };
 
 static const struct option_row rows[] = {
 	[OPTION_FILTER] = { "filter", 0, "FILE", "leave out what this Score-P filter excludes" },
+	[OPTION_NO_FUNCTIONS] = { "no-functions", 0, NULL,
+				  "only provide the API for named regions" },
 	[OPTION_SHOW] = { "show", 0, NULL, "print the compiler's command line, and stop" },
 };
 
 static const char *filter_path;
-static bool only_shows;
+static bool only_shows, functions = true;
 
 static struct error *set_option(size_t index, const char *argument)
 {
 	if (index == OPTION_FILTER)
 		filter_path = argument;
+	else if (index == OPTION_NO_FUNCTIONS)
+		functions = false;
 	else
 		only_shows = true;
 	return NULL;
@@ -31,7 +36,7 @@ static struct error *set_option(size_t index, const char *argument)
 static int execute(int count, char **command)
 {
 	scoped(filter_release) struct filter filter = { 0 };
-	scoped(command_line_release) command_line line = { 0 };
+	scoped(text_list_release) text_list line = { 0 };
 
 	if (!count)
 		return verb_reject(&cc_verb, error_new("no compiler to run"));
@@ -39,7 +44,7 @@ static int execute(int count, char **command)
 	if (err)
 		return error_report(err, EXIT_BAD_INPUT);
 	errno = 0;
-	err = compiler_instrument(&line, command, filter);
+	err = compiler_instrument(&line, command, filter, functions);
 	if (err)
 		return error_report(err, errno == ENOENT ? EXIT_NOT_FOUND : EXIT_BAD_INPUT);
 

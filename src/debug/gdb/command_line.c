@@ -1,81 +1,11 @@
 #include "debug/gdb/command_line.h"
 
-#include <sys/stat.h>
-
 #include "format/launchers.h"
-#include "launch/program.h"
-
-static bool is_program(const char *word)
-{
-	scoped(free_pointer) char *path = NULL;
-	struct error *err = program_find(word, &path);
-	struct stat status;
-
-	error_free(err);
-	return !err && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-	       access(path, X_OK) == 0;
-}
-
-static bool is_among(const char *option, const char *const *names)
-{
-	for (option += strspn(option, "-"); *names; names++)
-		if (strcmp(option, *names) == 0)
-			return true;
-	return false;
-}
-
-/* How many words follow an option for certain, among those whose values may be names of programs.
- */
-static size_t value_count(const char *option)
-{
-	static const char *const pairs[] = { "mca",  "gmca", "prtemca", "pmixmca",
-					     "genv", "env",  NULL };
-	static const char *const singles[] = { "launcher",    "launcher-exec",
-					       "bootstrap",   "bootstrap-exec",
-					       "rmk",	      "map-by",
-					       "bind-to",     "rank-by",
-					       "host",	      "hosts",
-					       "H",	      "x",
-					       "w",	      "J",
-					       "p",	      "A",
-					       "job-name",    "partition",
-					       "account",     "prolog",
-					       "task-prolog", "epilog",
-					       "hostfile",    "machinefile",
-					       "f",	      NULL };
-
-	return is_among(option, pairs) ? 2 : is_among(option, singles);
-}
-
-static size_t find_end(char *const *command, size_t start)
-{
-	while (command[start] && strcmp(command[start], ":") != 0)
-		start++;
-	return start;
-}
-
-/* Returns `end` if there is none. */
-static size_t find_program(char *const *command, size_t start, size_t end)
-{
-	for (size_t i = start; i < end; i++) {
-		if (command[i][0] != '-' && is_program(command[i]))
-			return i;
-		if (command[i][0] == '-')
-			i += value_count(command[i]);
-	}
-	return end;
-}
 
 static bool is_mark(char *const *words)
 {
 	return words[0] && words[1] && strcmp(basename(words[0]), "tarry") == 0 &&
 	       strcmp(words[1], "debug") == 0;
-}
-
-static void append(word_list *words, const char *const *more, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		vector_push(words, more[i]);
 }
 
 static bool replace_marks(word_list *words, char *const *command, const word_list *agent)
@@ -87,28 +17,11 @@ static bool replace_marks(word_list *words, char *const *command, const word_lis
 			vector_push(words, *command);
 			continue;
 		}
-		append(words, agent->items, agent->count);
+		words_append(words, agent->items, agent->count);
 		has_mark = true;
 		command++;
 	}
 	return has_mark;
-}
-
-/* Parts that are joined by ':' each have a program. */
-static struct error *insert_after_launcher(word_list *words, char *const *command,
-					   const word_list *agent)
-{
-	for (size_t start = 0, end; command[start]; start = end) {
-		end = find_end(command, start + 1);
-		size_t program = find_program(command, start + 1, end);
-		if (program == end)
-			return error_new("cannot find a program to run among the arguments of %s",
-					 *command);
-		append(words, (const char *const *)command + start, program - start);
-		append(words, agent->items, agent->count);
-		append(words, (const char *const *)command + program, end - program);
-	}
-	return NULL;
 }
 
 struct error *command_line_insert(word_list *words, char *const *command, const word_list *agent,
@@ -119,9 +32,9 @@ struct error *command_line_insert(word_list *words, char *const *command, const 
 		words->count = 0;
 		*has_launcher = launcher_is_program(basename(*command));
 		if (*has_launcher) {
-			TRY(insert_after_launcher(words, command, agent));
+			TRY(insert_after_launcher(words, command, agent, NULL));
 		} else {
-			append(words, agent->items, agent->count);
+			words_append(words, agent->items, agent->count);
 			replace_marks(words, command, agent);
 		}
 	}

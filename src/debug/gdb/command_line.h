@@ -1,10 +1,7 @@
-/* Putting tarry before the program in a launcher's command line. */
+/* The command line that puts gdb before each rank's program. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vector.h"
-
-typedef VECTOR(const char *) word_list;
+#include "launch/launcher_line.h"
 
 /*
  * Fills `words`, up to a final NULL, with `command` and the words of `agent` before each program in

@@ -1,0 +1,62 @@
+#include "switch/rules.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define TOOL(name, verb, ...) { ACTION_TOOL, name, verb, TAKES_NONE, __VA_ARGS__ },
+#define BECOMES(spellings, form, words) { ACTION_BECOMES, spellings, words, TAKES_##form },
+#define NEEDLESS(spellings, form) { ACTION_NEEDLESS, spellings, "not needed", TAKES_##form },
+#define REFUSED(spellings, form, advice) { ACTION_REFUSED, spellings, advice, TAKES_##form },
+#define ONLY_SHOWS(spellings) { ACTION_ONLY_SHOWS, spellings, "prints the command, and stops" },
+#define NAMES_OUTPUT(spellings) \
+	{ ACTION_NAMES_OUTPUT, spellings, "--output %.NUMBER.xml", TAKES_VALUE },
+#define REDIRECTS(spellings) { ACTION_REDIRECTS, spellings, "> %", TAKES_VALUE },
+#define ADDS_OPERAND(spellings) { ACTION_ADDS_OPERAND, spellings, "%", TAKES_VALUE },
+
+static const struct rule rules[] = {
+#include "switch/rules.def"
+	{ ACTION_END }
+};
+
+const struct rule *tool_find(const char *name)
+{
+	for (const struct rule *rule = rules; rule->action; rule++)
+		if (rule->action == ACTION_TOOL && strcmp(rule->spellings, name) == 0)
+			return rule;
+	return NULL;
+}
+
+static bool rule_fits(const struct rule *rule, const char *spelling, const char *value)
+{
+	size_t wanted = strlen(spelling);
+
+	for (const char *at = rule->spellings; *at; at += strcspn(at, "|"), at += !!*at) {
+		if (strcspn(at, " |") != wanted || strncmp(at, spelling, wanted) != 0)
+			continue;
+		const char *start = at + wanted + (at[wanted] == ' ');
+		if (!value || strncmp(value, start, strcspn(start, "|")) == 0)
+			return true;
+	}
+	return false;
+}
+
+const struct rule *rule_find(const struct rule *tool, const char *spelling, const char *value)
+{
+	rules_each(rule, tool)
+		if (rule_fits(rule, spelling, value))
+			return rule;
+	return NULL;
+}
+
+void tool_print_help(const struct rule *tool)
+{
+	printf("This %s runs 'tarry %s'. Its flags and variables become these; %% is the "
+	       "value.\n\n",
+	       tool->spellings, tool->words);
+	rules_each(rule, tool) {
+		for (const char *at = rule->spellings; *at; at++)
+			printf(*at == '|' ? ", " : "%c", *at);
+		printf("\n    %s%s\n", rule->action == ACTION_REFUSED ? "refused: " : "",
+		       rule->words);
+	}
+}

@@ -1,0 +1,103 @@
+"""Other tools' commands, in lib/tarry/switch."""
+
+import os
+import pathlib
+import re
+import shutil
+
+import pytest
+
+from harness import PROGRAMS, ROOT, TARRY, Result, mpirun, run, run_documented_commands
+
+SWITCH = TARRY.parents[1] / "lib/tarry/switch"
+
+
+@pytest.fixture(autouse=True)
+def old_commands_first(monkeypatch):
+    monkeypatch.setenv("PATH", f"{SWITCH}:{os.environ['PATH']}")
+
+
+def plan(command, **env):
+    """What `scan` would run."""
+    return re.sub(r"\S*bin/tarry", "tarry", run("scan", "-n", *command.split(), env=env).stdout)
+
+
+@pytest.mark.parametrize(
+    "command, env, expected",
+    [
+        ("true -t", {}, "tarry run -- true -t"),
+        ("-qt -edir true", {}, "tarry run --trace --output dir -- true"),
+        ("mpirun -n 2 true x", {}, "mpirun -n 2 tarry run -- true x"),
+        ("mpirun --map-by sh --oversubscribe true", {}, "sh --oversubscribe tarry run -- true"),
+        ("mpirun --mca agent /bin/sh true", {}, "agent /bin/sh tarry run -- true"),
+        ("srun env -- true", {"SCAN_TARGET": "true"}, "srun env tarry run -- true"),
+        ("srun -n2 -- ./later", {}, "srun -n2 tarry run -- ./later"),
+        ("go 4 true", {"SCAN_MPI_LAUNCHER": "go"}, "go 4 tarry run -- true"),
+        ("mpirun true : -n 3 sh", {}, "mpirun tarry run -- true : -n 3 tarry run -- sh"),
+        ("true", {"SCOREP_ENABLE_TRACING": "Yes"}, "tarry run --trace -- true"),
+        ("true", {"SCOREP_ENABLE_TRACING": "false"}, "tarry run -- true"),
+        ("true", {"SCOREP_METRIC_PAPI": "A;B"}, "run --event A --event B -- true"),
+        ("-e b true", {"SCOREP_EXPERIMENT_DIRECTORY": "a"}, "--output a --output b -- true"),
+    ],
+)
+def test_scan_puts_tarry_before_the_program(command, env, expected):
+    assert plan(command, **env).endswith(expected + "\n")
+
+
+@pytest.mark.parametrize(
+    "command, advice",
+    [
+        ("hpcrun -e MEMLEAK true", "tarry stat"),
+        ("hpcrun -ds true", "tarry_pause()"),
+        ("hpcrun --frobnicate true", "tarry run --help"),
+        ("hpcrun -o", "needs a value"),
+        ("env HPCRUN_PROCESS_FRACTION=0.1 hpcrun true", "tarry report --rank"),
+        ("scorep --memory gcc a.c", "tarry stat"),
+        ("scan -a -e dir", "tarry analyze"),
+        ("scan mpirun -n 2", "put -- before it"),
+        ("psrun -d kernel true", ":k"),
+        ("psprocess --extract a.xml", "--rank"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused_with_the_equivalent(command, advice):
+    assert advice in run(*command.split(), status=2).stderr
+    assert os.listdir() == []
+
+
+def test_every_option_that_a_rule_gives_is_one_of_its_verb():
+    table = (ROOT / "src/switch/rules.def").read_text()
+    for tool, verb, rules in re.findall(r'^TOOL\("(.*?)", "(.*?)".*\n((?:.+\n)*)', table, re.M):
+        assert f"tarry {verb}" in run(tool, "--help").stdout
+        assert f"| `{tool}` |" in (ROOT / "docs/switching.md").read_text()
+        words = " ".join(re.findall(r'^BECOMES.*, "(.*)"\)', rules, re.M)).split()
+        verbs = [verb, *(word for word in words if re.fullmatch("run|score|export|info", word))]
+        known = "".join(run(TARRY, name, "--help").stdout for name in verbs).split()
+        assert [word for word in words if word.startswith("--") and word not in known] == []
+
+
+def test_hpcrun_samples_and_keeps_the_exit_status(build):
+    flags = "-t -e CPUTIME@2000 -e gpu=nvidia -o experiment".split()
+    run(*mpirun(1), "hpcrun", *flags, build("installation/busy.c"))
+    assert Result().share("cpu_time", under="keep_busy") > 0.8
+    run("hpcrun", "sh", "-c", "exit 7", status=7)
+
+
+@pytest.mark.unsanitized
+def test_the_workflows_of_the_manual_work():
+    shutil.copy(PROGRAMS / "report/uneven.c", "app.c")
+    run_documented_commands("switching.md")
+    assert Result("trace").total("visits", leaf="balanced") == 40
+    assert "balanced" in run("scorep-score", "-rs", "visits", "trace").stdout
+    run("scorep-score", "-g", "visits=1,timepervisit=1000000,bufferpercent=0", "trace")
+    assert "balanced" in pathlib.Path("initial_scorep.filter").read_text()
+    run("psprocess", "-x", "-o", "all.xml", "--glob", "counts.*.xml")
+    with open("all.xml") as report:
+        assert "page-faults" in run("psprocess", stdin=report).stdout
+    assert "cache" in run("psinv").stdout.lower()
+
+
+@pytest.mark.unsanitized
+def test_scorep_without_the_compiler_leaves_functions_alone():
+    run("scorep", "--nocompiler", "--thread=none", "gcc", PROGRAMS / "installation/busy.c")
+    run("scan", "-e", "experiment", "./a.out")
+    assert Result().total("visits") == 0
