@@ -92,11 +92,51 @@ static share_list share_out(struct study *study, const struct usage *usage, stru
 	return shares;
 }
 
+typedef KEYED(struct sampled) sampled_table;
+
+/* The part of a sum's CPU time for which its own segment or call has no wall time. */
+static double surplus_ns(const struct study *study, const usage_table *usages,
+			 const sampled_table *segments, const struct sample_sum *sum)
+{
+	const struct usage *usage = table_find(usages, sum->segment ?: sum->node, 0);
+	double cpu_ns =
+		sum->segment ? table_find(segments, sum->segment, 0)->on_cpu_ns : sum->cpu_ns;
+	double wall_ns = usage ? study_ns(study, usage->ticks) : 0;
+
+	return cpu_ns > wall_ns ? sum->cpu_ns * (1 - wall_ns / cpu_ns) : 0;
+}
+
+/*
+ * Brief tasks come summed, as one stretch without calls. But the few that a sample hits come
+ * singly, in segments and calls that then have more samples than time. That surplus belongs to the
+ * sums.
+ */
+static struct sampled with_surplus(const struct study *study, const usage_table *usages,
+				   const sample_table *samples, const sampled_table *segments,
+				   node_id task, struct sampled found)
+{
+	vector_each(sum, samples)
+		if (node_common_ancestor(&study->result->tree, sum->node, task) == task)
+			note(&found.on_cpu, &found.on_cpu_ns, sum->node,
+			     (uint64_t)surplus_ns(study, usages, segments, sum));
+	return found;
+}
+
+static bool lacks_samples(const struct study *study, const struct usage *usage,
+			  const struct sampled *found, const struct track *track)
+{
+	struct segment ends = study_segment_ends(study, usage->activity);
+	double rest_ns = study_ns(study, usage->ticks) - found->off_cpu_ns;
+
+	return ends.from == ends.to && ends.from & SEGMENT_INSIDE &&
+	       rest_ns > 2 * (found->on_cpu_ns + track->sample_period_ns);
+}
+
 void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
 		  const sample_table *samples, const struct track *track,
 		  const struct spread *fallback)
 {
-	scoped(table_release) KEYED(struct sampled) segments = { 0 };
+	scoped(table_release) sampled_table segments = { 0 };
 
 	*spread = (struct spread){ .fallback = fallback };
 	vector_each(sum, samples) {
@@ -108,9 +148,17 @@ void spread_build(struct spread *spread, struct study *study, const usage_table 
 	}
 	vector_each(usage, usages) {
 		struct sampled none = { 0 }, *found = table_find(&segments, usage->activity, 0);
-		if (is_segment(study, usage->activity) && usage->ticks && (found || !fallback))
-			(void)table_index(&spread->segments, usage->activity, 0,
-					  share_out(study, usage, found ?: &none, track));
+		if (!is_segment(study, usage->activity) || !usage->ticks || (!found && fallback))
+			continue;
+		found = found ?: &none;
+		if (lacks_samples(study, usage, found, track))
+			*found = with_surplus(
+				study, usages, samples, &segments,
+				segment_scope(&study->result->tree,
+					      study_segment_ends(study, usage->activity)),
+				*found);
+		(void)table_index(&spread->segments, usage->activity, 0,
+				  share_out(study, usage, found, track));
 	}
 	vector_each(found, &segments) {
 		vector_release(&found->on_cpu);

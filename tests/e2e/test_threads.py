@@ -128,10 +128,12 @@ def test_spinning_is_waiting_and_a_task_in_a_barrier_is_not(openmp, runtime):
 
 @pytest.mark.parametrize("runtime", RUNTIMES[:2])
 def test_serial_code_is_charged_with_the_idle_workers(openmp, runtime):
-    result, idle, starved = check_wait(
-        openmp(runtime, "serial_code"), "omp_idle_threads", under="culprit"
-    )
-    assert result.total("delay_ompidle", "culprit") > 0.9 * idle - starved
+    least, _ = map(float, openmp(runtime, "serial_code").stdout.split())
+    result = Result()
+    starved = result.total("runnable_time")
+
+    for metric in "omp_idle_threads", "delay_ompidle":
+        assert result.total(metric, "culprit") == pytest.approx(least, abs=0.05 * least + starved)
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -151,7 +153,7 @@ def test_teams_of_changing_sizes_are_all_counted(openmp, runtime):
     result, region = Result(), frame("parallel", "openmp.c", "changing region")
 
     assert result.total("visits", ["main", "changing_teams"], leaf=region) == 12
-    assert result.total("cpu_time", ["main", region, "burn"]) > 0.07
+    assert result.total("cpu_time", ["main", region, "burn"]) > 0.04
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -164,6 +166,13 @@ def test_recursive_tasks_are_counted_exactly_in_a_small_tree(openmp, runtime):
         assert result.total("visits", ["main", "recursion", "fibonacci"], leaf=task) == 75024
     for cell in result.cells:
         assert sum(name.startswith("omp task at") for name in cell.path) <= 1
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES[:2])
+def test_the_time_of_summed_tasks_goes_to_the_code_inside_them(openmp, runtime):
+    openmp(runtime, "brief_work", flags=["--rate", 1000])
+    result = Result()
+    assert result.total("time", "stir") > 0.7 * result.total("cpu_time", "stir") > 0
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES[:2])

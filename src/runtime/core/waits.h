@@ -67,17 +67,19 @@ static ALWAYS_INLINE void span_defer(struct thread *thread)
 /* Pops an unwritten span and adds it to the sums, with `ticks` of its own. */
 void span_sum_up(struct thread *thread, uint64_t ticks);
 
-/* Pops the innermost wait or task. If it is brief and lasted under `least_ticks`, it took none. */
+/* Pops the innermost wait or task. If it is brief and its own time is under `least_ticks`, it took
+ * none. */
 static ALWAYS_INLINE void span_end(struct thread *thread, uint64_t ticks, uint64_t least_ticks,
 				   bool in_vain)
 {
 	struct spans *spans = &thread->spans;
 	const struct span *span = thread->span;
-	uint64_t length = ticks - span->begin_ticks;
+	uint64_t length = ticks - span->begin_ticks, own = length - span->inner_ticks;
 
-	if (spans->unwritten && length < BRIEF_TICKS && spans->sum_count < SPAN_SUM_COUNT) {
+	if (spans->unwritten && own < BRIEF_TICKS && length < BRIEF_NEST_TICKS &&
+	    spans->sum_count < SPAN_SUM_COUNT) {
 		spans->last_ticks = ticks;
-		span_sum_up(thread, length < least_ticks ? 0 : length - span->inner_ticks);
+		span_sum_up(thread, own < least_ticks ? 0 : own);
 		return;
 	}
 	record(thread, RECORD_SPAN_END, FIELDS(ticks, in_vain, span[-1].wait_path));

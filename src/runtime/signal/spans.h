@@ -11,9 +11,10 @@
 struct thread;
 
 enum {
-	BRIEF_TICKS = 512, /* about three microseconds */
+	BRIEF_TICKS = 512,		     /* about three microseconds */
+	BRIEF_NEST_TICKS = 64 * BRIEF_TICKS, /* with the brief spans inside, as in recursion */
 	FIRST_SPAN_COUNT = 4,
-	SPAN_SUM_COUNT = 24
+	SPAN_SUM_COUNT = 128
 };
 
 /* Beside those that records have. */

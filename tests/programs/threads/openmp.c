@@ -303,6 +303,29 @@ static void recursion(void)
 	EXPECT(fibonacci(24) == 46368);
 }
 
+FRAME static void stir(void)
+{
+	for (volatile int i = 0; i < 500; i++)
+		;
+}
+
+FRAME static void divide(int depth)
+{
+	stir();
+	for (int half = 0; depth && half < 2; half++) {
+#pragma omp task
+		divide(depth - 1);
+	}
+#pragma omp taskwait
+	stir();
+}
+
+static void brief_work(void)
+{
+#pragma omp parallel num_threads(1)
+	divide(17);
+}
+
 static void tiny_things(void)
 {
 	enum {
@@ -363,4 +386,5 @@ PLAY_ONE_OF(SCENE(barrier), SCENE(closing_barrier), SCENE(loop_barrier), SCENE(n
 	    SCENE(critical), SCENE(ordered), SCENE(doacross), SCENE(old_interface), SCENE(lock),
 	    SCENE(nest_lock), SCENE(failed_test), SCENE(taskwait), SCENE(taskgroup),
 	    SCENE(dependence), SCENE(tasks_in_barrier), SCENE(serial_code), SCENE(changing_teams),
-	    SCENE(recursion), SCENE(tiny_things), SCENE(outlasts_the_budget), SCENE(forks_inside))
+	    SCENE(recursion), SCENE(brief_work), SCENE(tiny_things), SCENE(outlasts_the_budget),
+	    SCENE(forks_inside))
