@@ -48,8 +48,9 @@ static char *list_words(const char *noun, number_list *numbers)
 
 /* Those that stand out. */
 struct crowd {
-	number_list ranks, threads;
-	bool main_threads_only, streams_only, one_rank;
+	number_list ranks, threads; /* the latter without streams */
+	size_t streams;
+	bool main_threads_only, one_rank;
 };
 
 static void crowd_release(struct crowd *crowd)
@@ -60,7 +61,7 @@ static void crowd_release(struct crowd *crowd)
 
 static struct crowd crowd_of(const struct result *result, const struct tally *by_location)
 {
-	struct crowd crowd = { .main_threads_only = true, .streams_only = true, .one_rank = true };
+	struct crowd crowd = { .main_threads_only = true, .one_rank = true };
 	double largest = tally_largest(by_location).sum;
 
 	vector_each(entry, &by_location->entries) {
@@ -68,9 +69,11 @@ static struct crowd crowd_of(const struct result *result, const struct tally *by
 			continue;
 		const struct location *location = &result->locations.items[entry->key];
 		vector_push(&crowd.ranks, location->rank);
-		vector_push(&crowd.threads, location->thread);
+		if (location->kind == LOCATION_DEVICE_STREAM)
+			crowd.streams++;
+		else
+			vector_push(&crowd.threads, location->thread);
 		crowd.main_threads_only &= !location->thread;
-		crowd.streams_only &= location->kind == LOCATION_DEVICE_STREAM;
 		crowd.one_rank &= location->rank == crowd.ranks.items[0];
 	}
 	return crowd;
@@ -81,7 +84,7 @@ static char *stream_words(const struct result *result, const struct tally *by_lo
 {
 	const struct location *chief = &result->locations.items[tally_largest(by_location).key];
 
-	if (crowd->threads.count == 1 && chief->label)
+	if (crowd->ranks.count == 1 && chief->label)
 		return text_copy(tree_text(&result->tree, chief->label));
 	return text_copy(crowd->one_rank ? "the GPU" : "the GPUs");
 }
@@ -92,9 +95,11 @@ char *crowd_words(const struct result *result, const struct tally *by_location)
 
 	if (!crowd.ranks.count)
 		return text_copy("");
-	scoped(free_pointer) char *words = crowd.streams_only
-						   ? stream_words(result, by_location, &crowd)
-						   : list_words("thread", &crowd.threads);
+	scoped(free_pointer) char *threads = list_words("thread", &crowd.threads);
+	scoped(free_pointer) char *streams = stream_words(result, by_location, &crowd);
+	scoped(free_pointer) char *words = crowd.streams && crowd.threads.count
+						   ? text_format("%s and %s", threads, streams)
+						   : text_copy(crowd.streams ? streams : threads);
 	if (result->locations.items[result->locations.count - 1].rank == 0)
 		return take(&words);
 
@@ -107,7 +112,7 @@ bool crowd_is_plural(const struct result *result, const struct tally *by_locatio
 {
 	scoped(crowd_release) struct crowd crowd = crowd_of(result, by_location);
 
-	return crowd.streams_only ? !crowd.one_rank : crowd.threads.count > 1;
+	return crowd.threads.count ? crowd.ranks.count > 1 : !crowd.one_rank;
 }
 
 size_t selected_rank_count(const struct result *result, const struct selection *selection)
