@@ -92,10 +92,21 @@ static void check_event(const struct trace *trace, const struct event *event, si
 	case EVENT_SAMPLE:
 	case EVENT_POLLS:
 	case EVENT_COUNT:
-		*depth += event->kind == EVENT_ENTER;
+	case EVENT_FORK:
+	case EVENT_TEAM_END:
+	case EVENT_TASK_BEGIN:
+	case EVENT_BRIEF_WAITS:
+		*depth += event->kind == EVENT_ENTER || event->kind == EVENT_TASK_BEGIN;
 		REQUIRE(event->node != ROOT_NODE && event->node < trace->result->tree.nodes.count);
 		break;
+	case EVENT_TEAM_BEGIN:
+	case EVENT_JOIN:
+	case EVENT_SIGNAL:
+	case EVENT_AWAIT:
+		REQUIRE(event->node < trace->result->tree.nodes.count);
+		break;
 	case EVENT_LEAVE:
+	case EVENT_TASK_END:
 		REQUIRE((*depth)--);
 		break;
 	case EVENT_DEVICE_WAIT:

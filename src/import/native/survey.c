@@ -196,7 +196,8 @@ static void survey_thread_record(struct thread *thread, enum record_kind kind,
 		vector_push(&thread->vain_spans, thread->span_count);
 	thread->in_leaf_span = kind == RECORD_SPAN_BEGIN;
 	thread->span_count += kind == RECORD_SPAN_BEGIN;
-	if (kind == RECORD_SPAN_END || kind == RECORD_JOIN || !field[1])
+	if (kind == RECORD_SPAN_END || kind == RECORD_JOIN ||
+	    (kind == RECORD_SIGNAL && !field[1]) || (kind == RECORD_TEAM_BEGIN && !field[2]))
 		return;
 	use_path(thread, field[1]);
 	thread->spans++;
