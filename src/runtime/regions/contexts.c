@@ -114,7 +114,9 @@ static bool open_sums(struct thread *thread, struct slab *slab)
 	slab->slot->pid = process.pid_for_collector;
 	slab->slot->process = process.number;
 	slab->slot->thread = thread->number;
-	slab->slot->tid = slab->slot->committed = slab->slot->blocking_path = 0;
+	slab->slot->tid = 0;
+	slab->slot->committed = 0;
+	slab->slot->blocking_path = 0;
 	slab->slot->holds_sums = true;
 	atomic_store_explicit(&slab->slot->state, BLOCK_OPEN, memory_order_release);
 	return true;
