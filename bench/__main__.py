@@ -20,6 +20,7 @@ from bench import (
 )
 from bench import rows_debugging
 from bench import rows_java
+from bench import rows_regions
 from bench import rows_viewer
 from bench import rows_threads
 from bench.table import Benchmark, Row, Skip, markdown
@@ -43,6 +44,8 @@ BENCHMARKS: list[Benchmark] = [
     rows_threads.mutex,
     rows_threads.tiny_things,
     rows_threads.gromacs,
+    rows_regions.function_calls,
+    rows_regions.mini_applications,
     rows_analysis.otf2,
     rows_analysis.native,
     rows_exchange.imports,

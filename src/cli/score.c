@@ -120,8 +120,10 @@ static struct error *score_input(const char *path)
 	if (result.facts.incomplete)
 		vector_push(&document.warnings,
 			    "The run is incomplete, and a whole one would take more.");
-	return format_write(request.format, &document,
-			    &(struct output){ stdout, screen_of(stdout) });
+	/* In a file or pipe each region keeps to its line, so that its name can be searched for. */
+	struct output output = { stdout, screen_of(stdout) };
+	output.screen.width = output.screen.unknown ? UINT16_MAX : output.screen.width;
+	return format_write(request.format, &document, &output);
 }
 
 static int execute(int operand_count, char **operands)

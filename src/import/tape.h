@@ -12,7 +12,7 @@
 enum {
 	TAPE_BLOCK_SIZE = 16 << 10,
 	TAPE_EVENT_LIMIT = 128, /* bytes that one event can take */
-	TAPE_KIND_LIMIT = 32,
+	TAPE_KIND_LIMIT = 40,
 	TAPE_WORDS = (sizeof(struct event) - offsetof(struct event, message)) / sizeof(uint64_t),
 };
 

@@ -55,7 +55,7 @@ static void add_row(struct block *table, const struct score *score, const char *
 	table_number(table, sums->largest_bytes);
 	table_number(table, sums->visits);
 	table_number(table, sums->seconds);
-	table_number(table, all_seconds > 0 ? 100 * sums->seconds / all_seconds : NAN);
+	table_number(table, all_seconds > 0 ? round(1000 * sums->seconds / all_seconds) / 10 : NAN);
 	table_number(table, sums->visits > 0 ? 1e6 * sums->seconds / sums->visits : NAN);
 	table_text(table, name);
 }
@@ -114,12 +114,12 @@ void score_describe(struct document *document, const struct score *score,
 	static const struct column columns[] = {
 		{ "flt", .kind = COLUMN_TEXT },
 		{ "type", .kind = COLUMN_TEXT },
-		{ "max_buf", "max_buf[B]", COLUMN_REAL },
-		{ "visits", .kind = COLUMN_REAL },
+		{ "max_buf", "max_buf[B]", COLUMN_NUMBER },
+		{ "visits", .kind = COLUMN_NUMBER },
 		{ "time", "time[s]", COLUMN_REAL },
-		{ "time_percent", "time[%]", COLUMN_REAL },
+		{ "time_percent", "time[%]", COLUMN_NUMBER },
 		{ "us_per_visit", "time/visit[us]", COLUMN_REAL },
-		{ "region", .kind = COLUMN_TEXT },
+		{ "region", .kind = COLUMN_PROSE },
 	};
 	const char *kept = layout.has_filter ? "-" : NULL;
 

@@ -1,0 +1,74 @@
+"""What instrumented functions cost."""
+
+import functools
+import pathlib
+from typing import Iterator
+
+from bench.table import Row
+from bench.tools import SOURCES, TARRY, Word, fresh, least, run, size_of
+
+FLAGS = ["-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCES.parent}/src"]
+
+
+def tarry_run(*flags: Word) -> list[Word]:
+    return [TARRY, "run", "--quiet", "-o", fresh("tarry"), *flags, "--"]
+
+
+def function_calls() -> Iterator[Row]:
+    source = SOURCES / "calls.c"
+    run("gcc", *FLAGS, source, "-o", "plain")
+    run("gcc", *FLAGS, source, "-o", "hooked", "-finstrument-functions")
+    run("gcc", *FLAGS, source, "-o", "counted", "-pg")
+    run(TARRY, "cc", "gcc", *FLAGS, source, "-o", "instrumented")
+    pathlib.Path("all.filter").write_text("SCOREP_REGION_NAMES_BEGIN EXCLUDE *")
+    few, many = 200_000, 4_000_000
+
+    def under_tarry(program: str, rounds: int, *flags: Word) -> float:
+        return run(*tarry_run(*flags), program, rounds)["ns"]
+
+    def under_uftrace() -> float:
+        record = ["uftrace", "record", "--no-libcall", "--no-event", "-d", fresh("uftrace")]
+        return run(*record, "./hooked", few)["ns"]
+
+    ns = least(
+        3,
+        {
+            "plain": lambda: run("./plain", many)["ns"],
+            "alone": lambda: run("./instrumented", many)["ns"],
+            "gprof": lambda: run("./counted", many)["ns"],
+            "uftrace": under_uftrace,
+            "timed": lambda: under_tarry("./instrumented", few, "--no-throttle"),
+            "counted": lambda: under_tarry("./instrumented", many),
+            "hooked": lambda: under_tarry("./hooked", many),
+            "filtered": lambda: under_tarry("./instrumented", many, "--filter", "all.filter"),
+            "traced": lambda: under_tarry("./instrumented", few, "--no-throttle", "--trace"),
+        },
+    )
+    cost = {name: value - ns["plain"] for name, value in ns.items()}
+    calls = run("./plain", few)["calls"]
+
+    for name in "timed", "traced":
+        title = f"a function call, {name}"
+        yield Row(title, "ns", cost[name], "uftrace", cost["uftrace"], most_ratio=0.4)
+    own, peer = size_of("tarry") - size_of("tarry/binaries"), size_of("uftrace")
+    yield Row("data for a traced function call", "B", own / calls, "uftrace", peer / calls, most=5)
+    yield Row("a function call, only counted", "ns", cost["counted"], "gprof", cost["gprof"], 2)
+    yield Row("the same, with -finstrument-functions", "ns", cost["hooked"], "gprof", cost["gprof"])
+    yield Row("a function call, filtered at run time", "ns", cost["filtered"], most=0.5)
+    yield Row("an instrumented function call without tarry", "ns", cost["alone"], most=0.5)
+
+
+def mini_applications() -> Iterator[Row]:
+    def seconds(program: str) -> float:
+        return run(*([] if program == "./plain" else tarry_run()), program)["seconds"]
+
+    for title, command in (
+        ("C++", ["g++", SOURCES / "particles.cpp"]),
+        ("Fortran", ["gfortran", SOURCES / "blocks.f90", "-fno-inline"]),
+    ):
+        run(*command, "-O2", "-g", "-o", "plain")
+        run(TARRY, "cc", *command, "-O2", "-g", "-o", "instrumented")
+        jobs = {name: functools.partial(seconds, name) for name in ("./plain", "./instrumented")}
+        best = least(7, jobs)
+        percent = 100 * (best["./instrumented"] / best["./plain"] - 1)
+        yield Row(f"a fully instrumented {title} mini-application", "%", percent, most=3)
