@@ -36,7 +36,30 @@ struct tarry_function {
 	unsigned char is_on;
 	unsigned char calls_nothing;
 	unsigned char is_part; /* of another function, as the body of an OpenMP construct is */
-	unsigned char reserved[5];
+	unsigned char reserved;
+	/* If not 0: from the thread pointer to a pointer to its struct tarry_thread, or to NULL. */
+	int thread_offset;
+};
+
+enum {
+	TARRY_LEAF_COUNT = 512
+};
+
+/*
+ * A throttled function that calls nothing counts itself, without a hook, if all of this holds for
+ * the leaf at (return address + caller / 32) % TARRY_LEAF_COUNT.
+ */
+struct tarry_leaf {
+	const void *caller; /* is the thread's */
+	const void *return_address;
+	const void *function_plus_root; /* the sum of its address and the thread's root */
+	__UINT64_TYPE__ *visits;
+};
+
+struct tarry_thread {
+	const void *caller, *root;
+	const void *reserved[6];
+	struct tarry_leaf leaves[TARRY_LEAF_COUNT];
 };
 
 enum tarry_manner {

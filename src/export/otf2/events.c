@@ -188,9 +188,9 @@ static void record(void *context, const struct event *event)
 	struct recorder *recorder = context;
 
 	recorder->archive->last_ticks = MAX(recorder->archive->last_ticks, event->ticks);
-	if (event->kind == EVENT_ENTER)
+	if (event->kind == EVENT_ENTER || event->kind == EVENT_REGION_ENTER)
 		record_enter(recorder, event);
-	else if (event->kind == EVENT_LEAVE)
+	else if (event->kind == EVENT_LEAVE || event->kind == EVENT_REGION_LEAVE)
 		record_leave(recorder, event);
 	else if (event->kind >= EVENT_SEND && event->kind <= EVENT_WINDOW_EPOCH)
 		record_communication(recorder, event);

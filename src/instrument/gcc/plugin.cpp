@@ -3,7 +3,7 @@
  * and puts this around its body:
  *
  *	leave = NULL;
- *	if (self.is_on) {
+ *	if (self.is_on && !counted_without_a_hook()) {
  *		if (!self.enter) {
  *			tarry_ask(&self, TARRY_WANTS_HOOK);
  *			self.is_on = self.enter != NULL;
@@ -18,6 +18,7 @@
  * After a catch or a setjmp, leave(return_address, &self) tells that the function's callees are
  *gone.
  */
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -43,6 +44,7 @@
 #include <stor-layout.h>
 #include <diagnostic-core.h>
 #include <target.h>
+#include <cfghooks.h>
 /* clang-format on */
 
 #include <tarry/runtime.h>
@@ -179,6 +181,30 @@ struct writer {
 		return value;
 	}
 
+	/* These three work on unsigned words, which addresses are too. */
+	tree compute(tree_code operation, tree first, tree second = NULL_TREE)
+	{
+		tree result = make_ssa_name(sizetype);
+		add(second ? gimple_build_assign(result, operation, first, second)
+			   : gimple_build_assign(result, operation, first));
+		return result;
+	}
+
+	tree memory(tree base, size_t offset)
+	{
+		tree pointer = make_ssa_name(ptr_type_node);
+		add(gimple_build_assign(pointer, NOP_EXPR, base));
+		return build2(MEM_REF, sizetype, pointer,
+			      build_int_cst(build_pointer_type(char_type_node), offset));
+	}
+
+	tree word(tree base, size_t offset)
+	{
+		tree value = make_ssa_name(sizetype);
+		add(gimple_build_assign(value, memory(base, offset)));
+		return value;
+	}
+
 	tree return_address()
 	{
 		gcall *call = gimple_build_call(builtin_decl_explicit(BUILT_IN_RETURN_ADDRESS), 1,
@@ -257,11 +283,105 @@ void write_hook_call(writer &out)
 		  [&] { out.call(hook, out.address(), out.return_address(), out.leave); });
 }
 
-void write_entry(writer &out)
+bool can_find_thread()
 {
+#if defined TARGET_X32 && GCCPLUGIN_VERSION >= 11000 /* only x86 has that macro */
+	return TARGET_LP64;
+#else
+	return false;
+#endif
+}
+
+/* The compiler's own, whatever the language is. */
+tree thread_pointer(writer &out)
+{
+	tree builtin = build_fn_decl("__builtin_thread_pointer",
+				     build_function_type_list(ptr_type_node, NULL_TREE));
+	set_decl_built_in_function(builtin, BUILT_IN_NORMAL, BUILT_IN_THREAD_POINTER);
+
+	gcall *call = gimple_build_call(builtin, 0);
+	gimple_call_set_lhs(call, make_ssa_name(ptr_type_node));
+	out.add(call);
+	return gimple_call_lhs(call);
+}
+
+/* As struct tarry_leaf says. Returns the block in which the visit has been counted. */
+basic_block write_leaf_count(writer &out, tree thread)
+{
+	const size_t leaves = offsetof(tarry_thread, leaves);
+	tree caller = out.word(thread, offsetof(tarry_thread, caller));
+	tree from = out.compute(NOP_EXPR, out.return_address());
+	tree mixed = out.compute(
+		PLUS_EXPR, out.compute(MULT_EXPR, from, size_int(sizeof(tarry_leaf))), caller);
+	tree leaf = out.compute(PLUS_EXPR, thread,
+				out.compute(BIT_AND_EXPR, mixed,
+					    size_int((TARRY_LEAF_COUNT - 1) * sizeof(tarry_leaf))));
+	tree key = out.compute(PLUS_EXPR, out.compute(NOP_EXPR, out.address()),
+			       out.word(thread, offsetof(tarry_thread, root)));
+	tree difference = out.compute(BIT_XOR_EXPR, caller,
+				      out.word(leaf, leaves + offsetof(tarry_leaf, caller)));
+	basic_block counted;
+
+	static_assert(sizeof(tarry_leaf) == 32, "the index divides by this");
+	for (auto [value, offset] : { std::pair(from, offsetof(tarry_leaf, return_address)),
+				      std::pair(key, offsetof(tarry_leaf, function_plus_root)) })
+		difference = out.compute(
+			BIT_IOR_EXPR, difference,
+			out.compute(BIT_XOR_EXPR, value, out.word(leaf, leaves + offset)));
+	out.guard(difference, EQ_EXPR, hook_chance().invert(), [&] {
+		tree visits = out.word(leaf, leaves + offsetof(tarry_leaf, visits));
+		tree sum = out.compute(PLUS_EXPR, out.word(visits, 0), size_int(1));
+		out.add(gimple_build_assign(out.memory(visits, 0), sum));
+		counted = out.block;
+	});
+	return counted;
+}
+
+basic_block write_own_count(writer &out)
+{
+	tree offset = out.load(offsetof(tarry_function, thread_offset), integer_type_node);
+	basic_block counted;
+
+	out.guard(offset, NE_EXPR, hook_chance().invert(), [&] {
+		tree slot = out.compute(PLUS_EXPR, out.compute(NOP_EXPR, thread_pointer(out)),
+					out.compute(NOP_EXPR, offset));
+		tree thread = out.word(slot, 0);
+		out.guard(thread, NE_EXPR, hook_chance().invert(),
+			  [&] { counted = write_leaf_count(out, thread); });
+	});
+	return counted;
+}
+
+/* Scales down how often the blocks from `first` to just before `end` are thought to run. */
+void make_rare(basic_block first, basic_block end)
+{
+	std::vector<basic_block> found = { first };
+
+	for (size_t i = 0; i < found.size(); i++) {
+		found[i]->count = found[i]->count.apply_probability(hook_chance());
+		for (edge next : found[i]->succs)
+			if (next->dest != end &&
+			    std::find(found.begin(), found.end(), next->dest) == found.end())
+				found.push_back(next->dest);
+	}
+}
+
+void write_entry(writer &out, bool calls_nothing)
+{
+	bool counts_itself = calls_nothing && can_find_thread();
+	basic_block counted = nullptr, slow = nullptr;
+
 	out.add(gimple_build_assign(out.leave, build_zero_cst(TREE_TYPE(out.leave))));
-	out.guard(out.load(IS_ON, boolean_type_node), NE_EXPR, hook_chance(),
-		  [&] { write_hook_call(out); });
+	out.guard(out.load(IS_ON, boolean_type_node), NE_EXPR,
+		  counts_itself ? profile_probability::unlikely() : hook_chance(), [&] {
+			  counted = counts_itself ? write_own_count(out) : nullptr;
+			  slow = out.block;
+			  write_hook_call(out);
+		  });
+	if (!counted)
+		return;
+	redirect_edge_and_branch(single_succ_edge(counted), out.block);
+	make_rare(slow, out.block);
 }
 
 void write_exit(writer &out, gimple *at_return)
@@ -310,7 +430,7 @@ unsigned instrument(function *code)
 	free_dominance_info(CDI_DOMINATORS);
 	free_dominance_info(CDI_POST_DOMINATORS);
 	out.start_on(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(code)));
-	write_entry(out);
+	write_entry(out, head.calls_nothing);
 	for (gcall *call : parts.calls) {
 		gimple_call_set_tail(call, false);
 		if (lands_after_jump(call))

@@ -126,6 +126,7 @@ void process_after_fork(void)
 	take_identity();
 	counters_forget_parent();
 	process.is_forked = true;
+	current_regions = NULL;
 	process.unloading_threads = thread && thread->unloading;
 	/* A fork from inside a recorded call: its second half must not reach the parent's block. */
 	if (thread && !thread->stopped && (thread->busy || thread->call_path))

@@ -25,7 +25,7 @@ static void finish(struct thread *thread, enum thread_end how)
 	if (how != THREAD_RETURNED)
 		return;
 	writer_room(thread);
-	thread->regions = NULL;
+	current_regions = thread->regions = NULL;
 	atomic_signal_fence(memory_order_seq_cst);
 	for (struct slab *slab = regions->slab, *older; slab; slab = older) {
 		older = slab->older;
@@ -50,7 +50,7 @@ bool regions_start(struct thread *thread)
 	regions->throttles = !process.hub->never_throttles;
 	process.finish_regions = finish;
 	atomic_signal_fence(memory_order_seq_cst);
-	thread->regions = regions;
+	current_regions = thread->regions = regions;
 	return true;
 }
 
@@ -58,9 +58,12 @@ bool regions_catch_up(struct regions *regions)
 {
 	uint32_t generation = process.code_generation;
 
-	if (generation & GENERATION_PAUSED)
+	if (generation & GENERATION_PAUSED) {
+		regions->shared.root = &regions->pause;
 		return false;
+	}
 	if (unlikely(generation != regions->generation)) {
+		memset(regions->shared.leaves, 0, sizeof regions->shared.leaves);
 		memset(regions->shortcuts, 0, sizeof regions->shortcuts);
 		memset(regions->buckets, 0, sizeof regions->buckets);
 	}

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <tarry/runtime.h>
+
 #include "runtime/core/calls.h"
 
 enum {
@@ -75,9 +77,12 @@ struct open_region {
 };
 
 struct regions {
-	struct context *current; /* the innermost open function, or `outside` */
-	struct context *timed;	 /* likewise, of those that are being timed */
-	uint32_t generation;	 /* of the code, that the buckets are for */
+	union {
+		struct tarry_thread shared; /* with instrumented code */
+		struct context *current;    /* the innermost open function, or `outside` */
+	};
+	struct context *timed; /* the innermost of those that are being timed */
+	uint32_t generation;   /* of the code, that the buckets are for */
 	bool traces, throttles;
 	const uint8_t *traced_end; /* the writer's place after the latest traced step */
 	uint64_t timed_visits;

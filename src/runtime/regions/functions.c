@@ -4,7 +4,7 @@
  */
 #include "runtime/regions/functions.h"
 
-#include <tarry/runtime.h>
+#include <pthread.h>
 
 #include "format/regions.h"
 #include "runtime/core/hook.h"
@@ -162,6 +162,24 @@ static __attribute__((noinline)) bool enter_slowly(const struct arrival *arrival
 	return function;
 }
 
+static void let_count_itself(struct thread *thread, const struct context *function,
+			     uintptr_t return_address)
+{
+	struct tarry_thread *shared = &thread->regions->shared;
+	uintptr_t caller = (uintptr_t)function->key.outer;
+	struct tarry_leaf *leaf =
+		&shared->leaves[(return_address + caller / 32) % TARRY_LEAF_COUNT];
+
+	shared->root = thread->span->root;
+	leaf->caller = NULL;
+	atomic_signal_fence(memory_order_seq_cst);
+	leaf->return_address = (const void *)return_address;
+	leaf->function_plus_root = (const char *)function->key.subject + (uintptr_t)shared->root;
+	leaf->visits = function->sum;
+	atomic_signal_fence(memory_order_seq_cst);
+	leaf->caller = function->key.outer;
+}
+
 /* Returns false if the function was given no context. */
 static ALWAYS_INLINE bool enter(const void *subject, uintptr_t return_address, uintptr_t sp,
 				uintptr_t site, bool is_described)
@@ -179,7 +197,11 @@ static ALWAYS_INLINE bool enter(const void *subject, uintptr_t return_address, u
 		return true;
 	}
 	visit(thread, function, return_address, sp, false);
-	if (function->manner == MANNER_COUNTED)
+	if (function->manner != MANNER_COUNTED)
+		return true;
+	if (is_described && ((const struct tarry_function *)subject)->thread_offset)
+		let_count_itself(thread, function, return_address);
+	else
 		*shortcut(thread->regions, return_address, sp) = function;
 	return true;
 }
@@ -273,6 +295,16 @@ static tarry_leave_hook *enter_described(const struct tarry_function *described,
 	return leave_described;
 }
 
+static void give_hook(struct tarry_function *function)
+{
+#ifdef __x86_64__ /* where a thread's id is its thread pointer */
+	if (function->calls_nothing)
+		function->thread_offset =
+			(int)((intptr_t)&current_regions - (intptr_t)pthread_self());
+#endif
+	function->enter = enter_described;
+}
+
 /* See <tarry/runtime.h>. */
 static __attribute__((noinline)) void answer(void *subject, enum tarry_request request)
 {
@@ -283,7 +315,7 @@ static __attribute__((noinline)) void answer(void *subject, enum tarry_request r
 	if (request == TARRY_WANTS_API)
 		*(const struct tarry_api **)subject = &named_api;
 	else if (request == TARRY_WANTS_HOOK && !filters_exclude_described(subject))
-		((struct tarry_function *)subject)->enter = enter_described;
+		give_hook(subject);
 	else if (request == TARRY_HAS_FILTER)
 		filters_add_built_in(subject);
 }

@@ -2,3 +2,4 @@
 
 struct process process;
 __thread struct thread *current_thread;
+__thread struct regions *current_regions;

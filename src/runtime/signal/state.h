@@ -192,6 +192,8 @@ struct thread {
 extern struct process process;
 /* NULL until the runtime has seen the thread. */
 extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+/* Its regions once more, where instrumented code finds them. */
+extern __thread struct regions *current_regions __attribute__((tls_model("initial-exec")));
 #pragma GCC visibility pop
 
 static ALWAYS_INLINE uint64_t ticks_now(void)

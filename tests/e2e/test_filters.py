@@ -1,0 +1,79 @@
+"""Score-P's filter files, and `tarry score`."""
+
+import json
+import os
+import pathlib
+
+import pytest
+
+from harness import measure, tarry
+from instrumented import by_name, instrument
+
+ALL = {"main", "solver::passed", "scoped", "solver::thrower", "solver::after", "by macro"}
+
+
+def write_filter(text):
+    pathlib.Path("my filter").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    return ["--filter", "my filter"]
+
+
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+@pytest.mark.parametrize("when", ["compiling", "running"])
+def test_names_with_signatures_and_mangled_ones(cc, when):
+    option = write_filter(
+        "SCOREP_REGION_NAMES_BEGIN\nEXCLUDE solver::*(int) # all\n"
+        "INCLUDE MANGLED _ZN6solver6passedEi\nSCOREP_REGION_NAMES_END"
+    )
+    program = instrument("throwing.cpp", cc=cc, options=option * (when == "compiling"))
+    measure(program, flags=option * (when == "running"))
+    visits = by_name()
+    assert set(visits) == ALL - {"solver::thrower"}
+    assert visits["solver::after"] == 7
+
+
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+def test_no_region_rule_rescues_an_excluded_file(cc):
+    option = write_filter(
+        "SCOREP_FILE_NAMES_BEGIN EXCLUDE */regions/*.cpp SCOREP_FILE_NAMES_END\n"
+        "SCOREP_REGION_NAMES_BEGIN INCLUDE main SCOREP_REGION_NAMES_END\n"
+    )
+    measure(instrument("throwing.cpp", cc=cc), flags=option)
+    assert set(by_name()) == {"scoped"}  # which has no file
+
+
+def test_another_syntax_is_refused_before_anything_starts():
+    option = write_filter("# for another compiler\n\n.*:solve off\n")
+    done = tarry("run", *option, "-o", "experiment", "touch", "started", status=125)
+    assert "my filter:3: '.*:solve'" in done.stderr
+    assert "my filter:3:" in tarry("cc", *option, "gcc", "-c", "a.c", status=1).stderr
+    assert os.listdir() == ["my filter"]
+
+
+def score(*arguments):
+    answer = json.loads(tarry("score", "--format", "json", "-r", *arguments).stdout)
+    return answer["estimate"], {row["region"]: row for row in answer["rows"]}
+
+
+@pytest.mark.parametrize("scene, count", [("paths", 300_000), ("recursion", 50_000)])
+def test_the_estimate_is_near_the_traces_size(scene, count):
+    program = instrument("functions.c")
+    measure(program, scene, count)
+    estimate, _ = score("experiment")
+    measure(program, scene, count, flags=["--trace", "--no-throttle"], output="traced")
+    assert estimate["trace_bytes"] == pytest.approx(os.path.getsize("traced/0.data"), rel=0.2)
+    assert score("-c", 2, "experiment")[0]["trace_bytes"] > estimate["trace_bytes"]
+
+
+@pytest.mark.parametrize("kind", ["experiment", "profile.cubex"])
+def test_a_proposed_filter_is_previewed_and_works(kind):
+    program = instrument("functions.c")
+    measure(program, "threads", 100_000)
+    tarry("export", "experiment", "--to", "cube", "-o", "profile.cubex")
+    tarry("score", "-g", "--where", "visits=400000,timepervisit=100", kind)
+    _, rows = score("-f", "initial_scorep.filter", kind)
+    assert (rows["leaf"]["flt"], rows["leaf"]["type"], rows["leaf"]["visits"]) == ("+", "USR", 9e5)
+    assert (rows["once"]["flt"], rows["threads"]["type"]) == ("-", "COM")
+    assert rows["USR-FLT"]["visits"] == rows["USR"]["visits"] - rows["FLT"]["visits"]
+    assert "exists" in tarry("score", "-g", kind, status=1).stderr
+    measure(program, "paths", 10, flags=["--filter", "initial_scorep.filter"], output="filtered")
+    assert set(score("filtered")[1]) == {"ALL", "USR", "REST", "main", "paths", "once", "twice"}
