@@ -10,7 +10,7 @@
 
 static bool describes(const struct result *stored, const struct definitions *all, uint32_t ranks)
 {
-	if (stored->facts.rank_count != ranks || stored->facts.is_profile || stored->cells.count ||
+	if (stored->facts.rank_count != ranks || stored->facts.is_profile ||
 	    stored->tree.frames.count != all->regions.count + 1)
 		return false;
 	vector_each(location, &stored->locations) {

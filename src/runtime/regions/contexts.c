@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/regions/functions.h"
 #include "runtime/regions/named.h"
 #include "runtime/signal/blocks.h"
 #include "runtime/signal/memory.h"
@@ -22,6 +23,7 @@ static void finish(struct thread *thread, enum thread_end how)
 	if (how == THREAD_REPLACED) /* the exec may yet fail */
 		return;
 	named_close_all(thread);
+	functions_unwind_to(thread, &regions->outside);
 	if (how != THREAD_RETURNED)
 		return;
 	writer_room(thread);
