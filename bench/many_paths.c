@@ -5,11 +5,10 @@
 
 #define EACH(X) X(read) X(split) X(map) X(solve) X(refine) X(merge) X(check) X(pack) X(write)
 #define DECLARE(name) static void name##_part(long depth);
-#define CALL(name) name##_part(depth - 1);
-#define CALL_ALL                                                                          \
-	CALL(read)                                                                        \
-	CALL(split) CALL(map) CALL(solve) CALL(refine) CALL(merge) CALL(check) CALL(pack) \
-		CALL(write)
+#define CALL(name) name##_part(depth - 1)
+#define CALL_ALL()                                                                                \
+	(CALL(read), CALL(split), CALL(map), CALL(solve), CALL(refine), CALL(merge), CALL(check), \
+	 CALL(pack), CALL(write))
 
 static volatile long visits[9];
 
@@ -18,7 +17,7 @@ static volatile long visits[9];
 	static __attribute__((noinline)) void name##_part(long depth) \
 	{                                                             \
 		if (depth) {                                          \
-			CALL_ALL                                      \
+			CALL_ALL();                                   \
 		} else {                                              \
 			MPI_Barrier(MPI_COMM_SELF);                   \
 		}                                                     \
@@ -36,9 +35,9 @@ int main(int argc, char **argv)
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	if (rank == 0) {
-		CALL_ALL
+		CALL_ALL();
 	} else {
-		CALL(solve)
+		CALL(solve);
 	}
 	MPI_Barrier(MPI_COMM_WORLD);
 	MPI_Finalize();
