@@ -10,7 +10,7 @@
 #include <mpi.h>
 #endif
 
-#define FRAME __attribute__((noinline, noclone))
+#define FRAME __attribute__((noinline, used))
 
 static int steps;
 static double unit;
