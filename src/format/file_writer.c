@@ -69,6 +69,7 @@ static void append(struct stream_writer *stream, enum record_kind kind, struct r
 		at = encode_sample(at, &stream->history, value[0], value[1], value[2]);
 	} else {
 		at = encode_record(at, &stream->history, kind, fields, blob, size);
+		stream->latest_request += starts_request(kind);
 	}
 	stream->used = at - stream->block;
 }
@@ -82,7 +83,7 @@ void stream_writer_add(struct stream_writer *stream, enum record_kind kind,
 	if (!stream->used) {
 		uint64_t ticks = stream->history.ticks;
 		memset(&stream->history, 0, sizeof stream->history);
-		append(stream, RECORD_RESUME, FIELDS(ticks, 0, stream->open_path), NULL, 0);
+		append(stream, RECORD_RESUME, FIELDS(ticks, stream->latest_request, stream->open_path), NULL, 0);
 	}
 	append(stream, kind, fields, blob, size);
 }

@@ -27,6 +27,7 @@ struct stream_writer {
 	struct file_writer *file;
 	uint32_t process, thread, sequence;
 	uint32_t open_path;
+	uint64_t latest_request;
 	size_t used, written;
 	struct record_history history;
 	uint8_t block[STREAM_BLOCK_SIZE];

@@ -209,6 +209,12 @@ enum record_kind {
 	 RECORD_BIT(RECORD_OUTCOME) | RECORD_BIT(RECORD_FAULT) | RECORD_BIT(RECORD_RESUME) |       \
 	 RECORD_BIT(RECORD_PROCESS_GONE) | RECORD_BIT(RECORD_REGION_TIME) | RECORD_THREAD_KINDS)
 
+static ALWAYS_INLINE bool starts_request(enum record_kind kind)
+{
+	return kind == RECORD_SEND_START || kind == RECORD_RECEIVE_START ||
+	       kind == RECORD_COLLECTIVE_START;
+}
+
 static ALWAYS_INLINE bool is_thread_record(enum record_kind kind)
 {
 	return kind < RECORD_KIND_COUNT && RECORD_THREAD_KINDS & RECORD_BIT(kind);

@@ -67,8 +67,7 @@ void record_bytes(struct recording *r, enum record_kind kind, struct record_fiel
 {
 	if (RECORD_TIMED_KINDS & RECORD_BIT(kind))
 		fields.value[0] += RECORDING_START;
-	r->latest_request += kind == RECORD_SEND_START || kind == RECORD_RECEIVE_START ||
-			     kind == RECORD_COLLECTIVE_START;
+	r->latest_request += starts_request(kind);
 	r->at = encode_record(r->at, &r->history, kind, fields, bytes, size);
 }
 

@@ -147,12 +147,6 @@ struct request {
 	uint64_t field[RECORD_FIELD_COUNT - 1];
 };
 
-static ALWAYS_INLINE bool starts_request(enum record_kind kind)
-{
-	return kind == RECORD_SEND_START || kind == RECORD_RECEIVE_START ||
-	       kind == RECORD_COLLECTIVE_START;
-}
-
 static ALWAYS_INLINE void request_set(struct request *request, uint64_t number,
 				      enum record_kind kind, const uint64_t *field)
 {
