@@ -6,6 +6,7 @@
 #include "analysis/imbalance.h"
 #include "analysis/logical_clock.h"
 #include "analysis/profile.h"
+#include "analysis/shipping.h"
 #include "analysis/waits.h"
 #include "base/parallel.h"
 #include "base/progress.h"
@@ -45,6 +46,7 @@ static struct error *attempt_anew(struct attempt *attempt, struct study *study)
 static struct error *attempt_with_next_warp(struct attempt *attempt, struct study *study)
 {
 	study->warp_count++;
+	ship_next_order(study, true);
 	return attempt_anew(attempt, study);
 }
 
@@ -84,6 +86,7 @@ static struct error *find_waits_in_corrected_time(struct attempt *attempt, struc
 			study, options->classic ? study_ticks_of_ns(study, CLASSIC_LATENCY_NS) : 0);
 		TRY(attempt_with_next_warp(attempt, study));
 	}
+	ship_next_order(study, false);
 	warn_of_clocks(study, reversed, doubt_ticks);
 	return NULL;
 }
@@ -183,11 +186,21 @@ static struct error *run_passes(struct study *study)
 	return spill_error(&study->spill);
 }
 
+static struct error *digest_for_leader(struct study *study)
+{
+	do
+		TRY(digest_trace(study));
+	while (ship_next_order(study, false));
+	return NULL;
+}
+
 struct error *analyze(struct trace *trace, const struct analysis_options *options)
 {
 	scoped(study_release) struct study study;
 
 	study_init(&study, trace, options);
+	if (!crew_leads(options->crew))
+		return study.location_count ? digest_for_leader(&study) : NULL;
 	struct error *err = study.location_count ? run_passes(&study) : NULL;
 	progress_end();
 	TRY(err);

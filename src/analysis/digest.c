@@ -1,8 +1,8 @@
 #include "analysis/digest.h"
 
 #include "analysis/heap.h"
+#include "analysis/shipping.h"
 #include "analysis/tracker.h"
-#include "base/parallel.h"
 #include "base/progress.h"
 
 enum {
@@ -117,7 +117,8 @@ struct error *digest_trace(struct study *study)
 	study_clear_tracks(study);
 	strips_start(study);
 	progress_begin("reading events", study->trace->event_estimate);
-	parallel_for(study->rank_count, study->options->jobs, digest_rank, study);
+	crew_for(study->options->crew, study->rank_count, study->options->jobs, digest_rank, study);
+	ship_tracks(study);
 	if (study->warp_count) {
 		study->start_ticks = UINT64_MAX;
 		for (location_id id = 0; id < study->location_count; id++)

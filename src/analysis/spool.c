@@ -6,6 +6,7 @@
 
 #include "analysis/squeeze.h"
 #include "base/file.h"
+#include "base/parcel.h"
 
 enum {
 	MEMORY_BUDGET = 32 << 20,
@@ -21,7 +22,7 @@ void spill_init(struct spill *spill, size_t spool_count)
 	*spill = (struct spill){ .page_bytes = MIN(MAX(share, SMALLEST_PAGE), LARGEST_PAGE),
 				 .squeeze_from = UNSQUEEZED_BYTES,
 				 .opening = PTHREAD_MUTEX_INITIALIZER };
-	for (size_t file = 0; file < SPILL_FILES; file++)
+	for (size_t file = 0; file < SPILL_DESCRIPTORS; file++)
 		spill->descriptors[file] = -1;
 }
 
@@ -40,8 +41,8 @@ void spill_close_brief_files(struct spill *spill)
 
 void spill_release(struct spill *spill)
 {
-	spill_close(spill, LASTING_FILE);
-	spill_close_brief_files(spill);
+	for (uint32_t file = 0; file < SPILL_DESCRIPTORS; file++)
+		spill_close(spill, file);
 }
 
 struct error *spill_error(const struct spill *spill)
@@ -168,4 +169,59 @@ void spool_load(struct spool *spool, uint64_t page)
 		read_page(spool, frame->bytes, spool->places.items[page]);
 	frame->page = page + 1;
 	frame->dirty = false;
+}
+
+static void send_pages(struct spool *spool, struct spool *copy, struct parcel *parcel,
+		       void (*amend)(void *context, void *records, size_t count), void *context)
+{
+	struct spill annex = {
+		.squeeze_from = spool->spill->size < spool->spill->squeeze_from ? UINT64_MAX : 0,
+		.opening = PTHREAD_MUTEX_INITIALIZER,
+		.descriptors = { parcel->annex },
+		.ends = { parcel->annex_size },
+	};
+	struct spool writer = { 0, spool->record_size, spool->page_shift, .spill = &annex };
+	scoped(free_pointer) uint8_t *page = allocate(page_size(spool), 1);
+
+	for (uint64_t index = 0, end; index < spool->count; index = end) {
+		struct page_place place = { 0 };
+		end = spool_run_end(spool, index, spool->count);
+		memcpy(page, spool_read(spool, index), page_size(spool));
+		if (amend)
+			amend(context, page, end - index);
+		write_page(&writer, page, &place);
+		vector_push(&copy->places, place);
+	}
+	parcel->annex_size = annex.ends[LASTING_FILE];
+	if ((errno = annex.failure))
+		parcel_fail(parcel);
+}
+
+static void take_annex(struct spill *spill, uint32_t file, struct parcel *parcel)
+{
+	spill_close(spill, file);
+	spill->descriptors[file] = dup(parcel->annex);
+	if (spill->descriptors[file] < 0)
+		parcel_fail(parcel);
+	parcel->annex_is_taken = true;
+}
+
+void spool_ship(struct spool *spool, struct spill *spill, struct parcel *parcel,
+		void (*amend)(void *context, void *records, size_t count), void *context)
+{
+	struct spool copy = { spool->count, spool->record_size, spool->page_shift,
+			      .file = SPILL_FILES + parcel->sender };
+
+	if (!parcel->is_incoming && spool->count)
+		send_pages(spool, &copy, parcel, amend, context);
+	parcel_value(parcel, &copy);
+	parcel_vector(parcel, &copy.places);
+	if (!parcel->is_incoming) {
+		spool_release(&copy);
+		return;
+	}
+	if (!parcel->annex_is_taken)
+		take_annex(spill, copy.file, parcel);
+	copy.spill = spill;
+	*spool = copy;
 }

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/error.h"
+#include "base/crew.h"
 #include "base/vector.h"
 
 /*
@@ -16,7 +16,9 @@
  */
 enum {
 	LASTING_FILE = 0,
-	SPILL_FILES = 9
+	SPILL_FILES = 9,
+	/* After those come the files that other processes have written, one for each. */
+	SPILL_DESCRIPTORS = SPILL_FILES + CREW_LIMIT
 };
 
 static inline uint32_t brief_file(uint32_t writer)
@@ -29,7 +31,7 @@ struct spill {
 	size_t page_bytes;
 	uint64_t squeeze_from; /* the size past which space matters more than time */
 	pthread_mutex_t opening;
-	int descriptors[SPILL_FILES];
+	int descriptors[SPILL_DESCRIPTORS];
 	_Atomic uint64_t ends[SPILL_FILES];
 	_Atomic uint64_t size; /* of them all */
 	atomic_int failure;    /* an errno; from then on records may read as zero */
@@ -71,6 +73,14 @@ void spool_release(struct spool *spool);
 
 /* A second spool over the same records, for another thread. Neither may be changed any more. */
 struct spool spool_twin(const struct spool *spool);
+
+/*
+ * The sender's pages go to the parcel's annex, through `amend` unless that is NULL, and the
+ * receiver reads them there as it needs them. It cannot change them, and loses those of an earlier
+ * parcel.
+ */
+void spool_ship(struct spool *spool, struct spill *spill, struct parcel *parcel,
+		void (*amend)(void *context, void *records, size_t count), void *context);
 
 void spool_load(struct spool *spool, uint64_t page);
 

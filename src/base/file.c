@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -78,6 +79,11 @@ void output_file_release(struct output_file *file)
 	*file = (struct output_file){ 0 };
 }
 
+bool is_work_directory(const char *name)
+{
+	return strncmp(name, WORK_DIRECTORY_PREFIX, strlen(WORK_DIRECTORY_PREFIX)) == 0;
+}
+
 struct error *directory_claim(const char *path, bool *created)
 {
 	*created = mkdir(path, 0777) == 0;
@@ -88,8 +94,8 @@ struct error *directory_claim(const char *path, bool *created)
 
 	scoped(listing_release) DIR *listing = opendir(path);
 	size_t entries = 0;
-	while (listing && entries <= 2 && readdir(listing))
-		entries++;
+	for (const struct dirent *entry; listing && entries <= 2 && (entry = readdir(listing));)
+		entries += !is_work_directory(entry->d_name);
 	if (!listing || entries > 2)
 		return error_new("%s exists already: name a new or empty directory", path);
 	return NULL;

@@ -37,7 +37,11 @@ static inline void listing_release(DIR **listing)
 		closedir(*listing);
 }
 
-/* Makes a directory, or accepts one that is empty. */
+/* Processes that fill a directory together keep their own files in one below it. */
+#define WORK_DIRECTORY_PREFIX ".tarry-work-"
+bool is_work_directory(const char *name);
+
+/* Makes a directory, or accepts one that is empty but for those. */
 struct error *directory_claim(const char *path, bool *created);
 
 /* $TMPDIR, or else a place on disk: /tmp is often held in memory. */

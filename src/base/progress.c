@@ -37,6 +37,17 @@ void progress_advance(uint64_t units)
 	line_is_drawn = terminal;
 }
 
+void progress_narrow(uint64_t part, uint64_t whole)
+{
+	if (part < whole)
+		total_units = MAX((double)total_units * part / whole, 1);
+}
+
+void progress_silence(void)
+{
+	next_draw_ns = UINT64_MAX;
+}
+
 void progress_end(void)
 {
 	if (line_is_drawn)

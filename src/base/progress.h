@@ -12,5 +12,11 @@ void progress_begin(const char *stage, uint64_t total);
 /* Counts finished units. Any thread may call it; it reads the clock, so count in batches. */
 void progress_advance(uint64_t units);
 
+/* This process has only `part` in `whole` of the stage's work. */
+void progress_narrow(uint64_t part, uint64_t whole);
+
+/* For good, as another process speaks for this one. */
+void progress_silence(void);
+
 /* Clears the line. */
 void progress_end(void);

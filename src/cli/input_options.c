@@ -55,5 +55,5 @@ int input_operand(const struct verb *verb, int count, char **operands, char **pa
 
 	if (err && count > 1)
 		return verb_reject(verb, err);
-	return err ? error_report(err, EXIT_BAD_INPUT) : 0;
+	return err ? verb_fail(verb, err, EXIT_BAD_INPUT) : 0;
 }

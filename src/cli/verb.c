@@ -90,14 +90,18 @@ static bool is_abbreviated(const char *word, const struct option_row *row)
 	return strcspn(word, "=") < strlen("--") + strlen(row->name);
 }
 
+int verb_fail(const struct verb *verb, struct error *err, int status)
+{
+	return (verb->report_error ? verb->report_error : error_report)(err, status);
+}
+
 int verb_reject(const struct verb *verb, struct error *err)
 {
 	struct error *full =
 		error_new("%s (see 'tarry %s --help')", error_message(err), verb->name);
 
 	error_free(err);
-	return (verb->report_error ? verb->report_error : error_report)(full,
-									verb->bad_usage_status);
+	return verb_fail(verb, full, verb->bad_usage_status);
 }
 
 int verb_main(const struct verb *verb, int argc, char **argv)

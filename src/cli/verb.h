@@ -53,6 +53,9 @@ int verb_main(const struct verb *verb, int argc, char **argv);
 /* Says what is wrong with the command line and where help is. Frees `err`; returns the status. */
 int verb_reject(const struct verb *verb, struct error *err);
 
+/* Says an error as the verb does, frees it and returns `status`. */
+int verb_fail(const struct verb *verb, struct error *err, int status);
+
 /* Reads a whole number within bounds; the error names the option. */
 struct error *option_integer(const char *name, const char *argument, long least, long most,
 			     long *value);

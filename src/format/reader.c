@@ -112,8 +112,9 @@ static int compare_chunks(const void *left, const void *right)
 	return COMPARE(a->payload, b->payload);
 }
 
-static void gather_streams(struct data_file *file)
+void data_file_gather_streams(struct data_file *file)
 {
+	file->streams = (__typeof__(file->streams)){ 0 };
 	vector_sort(&file->chunks, compare_chunks);
 	vector_each(chunk, &file->chunks) {
 		if (chunk == file->chunks.items || chunk->collector != chunk[-1].collector ||
@@ -130,7 +131,7 @@ struct error *data_file_open(struct data_file *file, const char *path)
 	*file = (struct data_file){ 0 };
 	TRY(mapped_file_open(&file->mapping, path));
 	find_chunks(file);
-	gather_streams(file);
+	data_file_gather_streams(file);
 	return NULL;
 }
 

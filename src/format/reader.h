@@ -31,6 +31,9 @@ struct data_file {
 struct error *data_file_open(struct data_file *file, const char *path);
 void data_file_release(struct data_file *file);
 
+/* Lists the streams anew, for chunks that another process has found. */
+void data_file_gather_streams(struct data_file *file);
+
 /* Reads only as far as it must. False if the file cannot be read. */
 bool data_file_has_collector(const char *path, uint32_t collector);
 

@@ -8,6 +8,8 @@ struct import_options {
 	VECTOR(const char *) search_paths; /* directories with binaries and sources that moved */
 	const char *binary;		   /* the program, for formats that hold addresses alone */
 	unsigned jobs;			   /* threads; 0 for one per core */
+	/* That shares the reading, or NULL. A member can open the streams of its share of ranks. */
+	struct crew *crew;
 };
 
 /*

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/check.h"
+#include "base/crew.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "format/experiment.h"
@@ -222,37 +223,53 @@ static struct error *needs_output(const struct input *input, const char *obstacl
 	return error_new("%s %s: give -o DIR for the result", input->path, obstacle);
 }
 
-static struct error *analyze_in_place(struct result *result, const struct input *input,
-				      const struct input_options *options)
+static struct error *check_has_room(const struct input *input)
 {
-	scoped(result_release) struct result stored;
-
-	result_init(&stored);
 	if (access(input->path, F_OK))
 		return error_errno("cannot read %s", input->path);
 	if (input->kind == INPUT_OTHER && !input->survey.data_files)
 		return needs_output(input, "is not a tarry experiment");
 	if (!is_writable(input->path))
 		return needs_output(input, "is read-only");
-	if (input->survey.growing)
-		return needs_output(input, "is still being written");
-	TRY(run_pipeline(result, input->path, options));
+	return input->survey.growing ? needs_output(input, "is still being written") : NULL;
+}
+
+static struct error *store_in_place(struct result *result, const struct input *input,
+				    const struct input_options *options)
+{
+	scoped(result_release) struct result stored;
+
+	result_init(&stored);
 	if (read_result_of_same_data(input, &stored, &(struct provenance){ 0 }) &&
 	    loses_names(result, &stored))
 		return needs_output(input, "has a result with names from binaries that are gone");
-	TRY(add_formulas(result, options));
 	return keep_in_experiment(input, result, options);
 }
 
-static struct error *analyze_elsewhere(struct result *result, const char *path, const char *output,
-				       const struct input_options *options)
+/* Data that still grows would differ from process to process, so the leader reads it alone. */
+static struct error *run_shared_pipeline(struct result *result, const struct input *input,
+					 struct input_options options, struct crew *crew)
 {
-	scoped(result_directory_release) struct result_directory directory = { 0 };
+	uint64_t growing = input->survey.growing;
 
-	TRY(result_directory_claim(&directory, output));
-	TRY(run_pipeline(result, path, options));
+	crew_agree(crew, recipe_of(&options), "their options, or their builds of tarry");
+	crew_announce(crew, &growing);
+	if (!growing)
+		options.import.crew = options.analysis.crew = crew;
+	return !growing || crew_leads(crew) ? run_pipeline(result, input->path, &options) : NULL;
+}
+
+static struct error *analyze_and_store(struct result *result, const struct input *input,
+				       struct result_directory *directory,
+				       const struct input_options *options, struct crew *crew)
+{
+	TRY(run_shared_pipeline(result, input, *options, crew));
+	if (!crew_leads(crew))
+		return NULL;
 	TRY(add_formulas(result, options));
-	return result_directory_fill(&directory, result, options);
+	TRY(directory->path ? result_directory_fill(directory, result, options)
+			    : store_in_place(result, input, options));
+	return options->check ? result_check(result) : NULL;
 }
 
 static struct error *lacks_data(const char *path)
@@ -280,14 +297,22 @@ struct error *input_replay(struct result *result, const char *path,
 	return run_pipeline(result, path, options);
 }
 
-struct error *input_analyze(struct result *result, const char *path, const char *directory,
-			    const struct input_options *options)
+struct error *input_analyze(struct result *result, const char *path, const char *output,
+			    const struct input_options *options, struct crew *crew)
 {
 	scoped(input_release) struct input input = input_examine(path);
+	scoped(result_directory_release) struct result_directory directory = { 0 };
 
 	if (input.kind == INPUT_RESULT)
 		return lacks_data(path);
-	TRY(directory ? analyze_elsewhere(result, path, directory, options)
-		      : analyze_in_place(result, &input, options));
-	return options->check ? result_check(result) : NULL;
+	TRY(output ? result_directory_claim(&directory, output) : check_has_room(&input));
+	if (!crew)
+		return analyze_and_store(result, &input, &directory, options, NULL);
+
+	TRY(crew_join(crew, output ?: path, directory.unused));
+	struct error *err = analyze_and_store(result, &input, &directory, options, crew);
+	if (err)
+		crew_fail(crew, err);
+	crew_finish(crew);
+	return NULL;
 }

@@ -38,8 +38,9 @@ struct error *input_replay(struct result *result, const char *path,
 			   const struct input_options *options);
 
 /*
- * Analyses anew and stores the result in `directory`, which must be new or empty, or else, if
- * that is NULL, in the experiment itself.
+ * Analyses anew and stores the result in `output`, which must be new or empty, or else, if
+ * that is NULL, in the experiment itself. If there is a `crew`, its members meet there and share
+ * the work, and only the leader has the result.
  */
-struct error *input_analyze(struct result *result, const char *path, const char *directory,
-			    const struct input_options *options);
+struct error *input_analyze(struct result *result, const char *path, const char *output,
+			    const struct input_options *options, struct crew *crew);

@@ -28,6 +28,17 @@ void counts_survey(struct thread *thread, uint32_t path, const uint64_t *field)
 	}
 }
 
+void counts_ship(struct thread_counts **counts, struct parcel *parcel)
+{
+	if (!*counts)
+		return;
+	if (parcel->is_incoming)
+		*counts = allocate(1, sizeof **counts);
+	parcel_vector(parcel, &(*counts)->totals);
+	parcel_vector(parcel, &(*counts)->opened);
+	parcel_map(parcel, &(*counts)->by_path);
+}
+
 void counts_free(struct thread_counts *counts)
 {
 	if (!counts)

@@ -94,6 +94,7 @@ enum {
 	SLEEP_CLASS_COUNT = 24
 };
 
+/* What the survey leaves behind a pointer here needs a line in shipping.c. */
 struct thread {
 	struct process *process;
 	const struct data_stream *stream;

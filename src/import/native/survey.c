@@ -1,10 +1,12 @@
 /* The first pass: indexes the files, and takes from each stream all but its events. */
 #include <dirent.h>
 
+#include "base/crew.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "import/native/counters.h"
 #include "import/native/regions.h"
+#include "import/native/shipping.h"
 
 const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
 {
@@ -431,11 +433,13 @@ static struct error *explain_emptiness(struct experiment *experiment)
 struct error *survey_experiment(struct experiment *experiment)
 {
 	unsigned jobs = experiment->options->jobs;
+	struct crew *crew = experiment->options->crew;
 	uint64_t chunks = 0;
 
 	TRY(list_files(experiment));
 	progress_begin("checking files", experiment->files.count);
-	parallel_for(experiment->files.count, jobs, index_file, experiment);
+	crew_for(crew, experiment->files.count, jobs, index_file, experiment);
+	crew_ship(crew, TO_ALL, experiment->files.count, ship_file, experiment);
 	vector_each(file, &experiment->files)
 		list_collectors(experiment, file);
 	parallel_for(experiment->collectors.count, jobs, survey_collector, experiment);
@@ -452,7 +456,8 @@ struct error *survey_experiment(struct experiment *experiment)
 		return explain_emptiness(experiment);
 
 	progress_begin("reading definitions", chunks);
-	parallel_for(experiment->threads.count, jobs, survey_thread, experiment);
+	crew_for(crew, experiment->threads.count, jobs, survey_thread, experiment);
+	crew_ship(crew, TO_ALL, experiment->threads.count, ship_thread, experiment);
 	parallel_for(experiment->processes.count, jobs, link_requests, experiment);
 	return NULL;
 }

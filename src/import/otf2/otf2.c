@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/parallel.h"
+#include "base/crew.h"
 #include "base/progress.h"
 #include "import/bounds.h"
 #include "import/listing.h"
@@ -21,6 +21,7 @@ struct otf2_trace {
 struct work {
 	struct transcoding transcoding;
 	struct otf2_trace *otf2;
+	VECTOR(struct transcoded_rank *) ranks; /* by number; NULL if one has no locations */
 };
 
 static const char *const flaw_warnings[FLAW_COUNT] = {
@@ -91,7 +92,53 @@ static bool has_local_definitions(const struct archive *archive, const struct de
 static void transcode(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct work *work = context;
-	transcode_rank(&work->transcoding, &work->otf2->ranks.items[index]);
+
+	if (work->ranks.items[index])
+		transcode_rank(&work->transcoding, work->ranks.items[index]);
+}
+
+static void ship(void *context, size_t index, struct parcel *parcel)
+{
+	struct work *work = context;
+
+	if (work->ranks.items[index])
+		transcoded_rank_ship(&work->transcoding, work->ranks.items[index], parcel);
+}
+
+/* Only the process that reads a rank has its tape, so analysis must number the ranks as we do. */
+static bool can_share(const struct otf2_trace *otf2, const struct result *result)
+{
+	vector_each(location, &otf2->locations) {
+		const struct location_definition *read = location->definition;
+		if (read->rank >= result->facts.rank_count ||
+		    (read->reference < result->locations.count &&
+		     result->locations.items[read->reference].rank != read->rank))
+			return false;
+	}
+	return true;
+}
+
+static void transcode_all(struct work *work, const struct result *result,
+			  const struct import_options *options)
+{
+	struct crew *crew = can_share(work->otf2, result) ? options->crew : NULL;
+
+	vector_extend(&work->ranks, result->facts.rank_count);
+	vector_each(rank, &work->otf2->ranks) {
+		vector_extend(&work->ranks, rank->locations->definition->rank + 1);
+		work->ranks.items[rank->locations->definition->rank] = rank;
+	}
+	crew_for(crew, work->ranks.count, options->jobs, transcode, work);
+	crew_ship(crew, TO_ALL, work->ranks.count, ship, work);
+	vector_release(&work->ranks);
+}
+
+static bool has_events(const struct otf2_trace *otf2)
+{
+	vector_each(location, &otf2->locations)
+		if (location->stream.blocks.count)
+			return true;
+	return false;
 }
 
 static struct error *publish_places(struct otf2_trace *otf2, struct tree *tree)
@@ -299,10 +346,10 @@ struct error *otf2_import(struct trace *trace, const char *path,
 			       has_local_definitions(&archive, &definitions), otf2->exact },
 			     otf2 };
 	progress_begin("reading the trace", trace->event_estimate);
-	parallel_for(otf2->ranks.count, options->jobs, transcode, &work);
+	transcode_all(&work, trace->result, options);
 	TRY(tape_check(&otf2->tape));
 	TRY(publish_places(otf2, &trace->result->tree));
-	if (!otf2->tape.size && !otf2->exact)
+	if (!has_events(otf2) && !otf2->exact)
 		return error_new("%s has no events that can be read: look for them in %s/",
 				 archive.anchor, archive.stem);
 	if (otf2->exact) {

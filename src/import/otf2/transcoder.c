@@ -177,3 +177,27 @@ void transcode_rank(const struct transcoding *transcoding, struct transcoded_ran
 	places_close(&transcoder.places);
 	rank->places = transcoder.places;
 }
+
+static void ship_location(struct transcoded_location *location, struct parcel *parcel)
+{
+	const struct location_definition *definition = location->definition;
+
+	parcel_value(parcel, location);
+	location->definition = definition;
+	parcel_vector(parcel, &location->stream.blocks);
+	parcel_map(parcel, &location->readings);
+	parcel_vector(parcel, &location->counts.entries);
+	parcel_map(parcel, &location->counts.positions);
+}
+
+void transcoded_rank_ship(const struct transcoding *transcoding, struct transcoded_rank *rank,
+			  struct parcel *parcel)
+{
+	for (size_t i = 0; i < rank->location_count; i++)
+		ship_location(&rank->locations[i], parcel);
+	rank->places.definitions = transcoding->definitions;
+	parcel_value(parcel, &rank->places.program);
+	parcel_vector(parcel, &rank->places.all);
+	parcel_text(parcel, &rank->command);
+	parcel_error(parcel, &rank->failure);
+}

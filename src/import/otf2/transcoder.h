@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/parcel.h"
 #include "import/otf2/places.h"
 #include "model/tally.h"
 
@@ -56,6 +57,10 @@ struct tape_place *exact_prepare(struct trace *trace, const struct archive *arch
 				 struct definitions *all);
 
 void transcode_rank(const struct transcoding *transcoding, struct transcoded_rank *rank);
+
+/* Carries all that is known of a rank but its events, which stay on the sender's tape. */
+void transcoded_rank_ship(const struct transcoding *transcoding, struct transcoded_rank *rank,
+			  struct parcel *parcel);
 
 /* The rest is between the files that handle events. */
 
