@@ -34,15 +34,20 @@ struct parser {
 	struct error *failure;
 };
 
-static void fail(struct parser *parser, struct error *failure)
+static void keep_first_failure(struct parser *parser, struct error *failure)
 {
-	if (!failure)
-		return;
 	if (parser->failure)
 		error_free(failure);
 	else
 		parser->failure =
 			error_wrap(failure, "line %d", xmlSAX2GetLineNumber(parser->library));
+}
+
+static void fail(struct parser *parser, struct error *failure)
+{
+	if (!failure)
+		return;
+	keep_first_failure(parser, failure);
 	xmlStopParser(parser->library);
 }
 
@@ -119,9 +124,10 @@ static void on_error(void *context, xmlErrorPtr problem)
 {
 	const char *message = problem->message ? problem->message : "";
 
+	/* Stopping the parser from here would free an input that it goes on to use. */
 	if (problem->level >= XML_ERR_ERROR)
-		fail(context,
-		     error_new("the XML is damaged: %.*s", (int)strcspn(message, "\n"), message));
+		keep_first_failure(context, error_new("the XML is damaged: %.*s",
+						      (int)strcspn(message, "\n"), message));
 }
 
 static void feed(struct parser *parser, const char *chunk, size_t size, bool last)
