@@ -31,7 +31,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_key;
 static bool has_key, is_ready;
 static struct counter_plan plan;
-static VECTOR(char *) names;
+static VECTOR(char *) event_names;
 static uint32_t thread_count;
 
 /* Old programs seldom print the cause, and would just have no results. */
@@ -83,8 +83,8 @@ static struct error *make_plan(void)
 	if (!plan.counters.count)
 		return error_new("%s names only timers, which 'tarry run' samples on", list);
 	vector_each(counter, &plan.counters)
-		vector_push(&names, counter->name);
-	vector_push(&names, NULL);
+		vector_push(&event_names, counter->name);
+	vector_push(&event_names, NULL);
 	return NULL;
 }
 
@@ -109,7 +109,7 @@ int ps_hwpc_shutdown(void)
 	if (has_key)
 		forget_thread();
 	plan_release(&plan);
-	vector_release(&names);
+	vector_release(&event_names);
 	is_ready = false;
 	pthread_mutex_unlock(&lock);
 	return PS_SUCCESS;
@@ -205,9 +205,9 @@ int ps_hwpc_numevents(int *count)
 	return outcome(require_init());
 }
 
-int ps_hwpc_eventnames(char ***list)
+int ps_hwpc_eventnames(char ***names)
 {
-	*list = names.items;
+	*names = event_names.items;
 	return outcome(require_init());
 }
 

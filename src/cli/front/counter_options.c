@@ -43,6 +43,11 @@ struct error *counter_options_complete(struct counter_options *options, uint32_t
 	return NULL;
 }
 
+const char *counter_preset_name(size_t index)
+{
+	return counter_presets[index].name;
+}
+
 void counter_print_presets(FILE *stream)
 {
 	for (const struct preset *preset = counter_presets; preset->name; preset++)

@@ -17,7 +17,7 @@ enum {
 /* clang-format off */
 #define COUNTER_OPTION_ROWS \
 	{ "event", 'e', "EVENT", "count this, as in cycles,PAPI_L2_TCM; see 'tarry info'" }, \
-	{ "preset", 0, "NAME", "count what it takes for one of the presets below" }, \
+	{ "preset", 0, "NAME", "count what it takes for one of the presets below", counter_preset_name }, \
 	{ "event-list", 0, "FILE", "count the events in a text file or PerfSuite's XML" }, \
 	{ "per-group", 0, NULL, "run once for each group of counters, and do not multiplex" }, \
 	{ "derive", 0, "NAME=FORMULA", "add a derived metric" }, \
@@ -41,6 +41,7 @@ struct error *counter_set_option(struct counter_options *options, size_t index,
 struct error *counter_options_complete(struct counter_options *options, uint32_t rate_hz,
 				       bool quiet);
 
+const char *counter_preset_name(size_t index);
 void counter_print_presets(FILE *stream);
 
 /* Says an error once for all ranks of a job, and returns `status`. */

@@ -12,10 +12,18 @@ enum {
 	FIRST_COUNTER_OPTION
 };
 
+static const char *parts[] = { "rank", "process", "thread" };
+
+static const char *part_name(size_t index)
+{
+	return index < COUNT_OF(parts) ? parts[index] : NULL;
+}
+
 static const struct option_row rows[] = {
 	[OPTION_OUTPUT] = { "output", 'o', "DIR", "also keep the counts, as a new experiment" },
 	[OPTION_QUIET] = { "quiet", 'q', NULL, "print nothing" },
-	[OPTION_PER] = { "per", 0, "PART", "add a row for each rank, process or thread" },
+	[OPTION_PER] = { "per", 0, "PART", "add a row for each rank, process or thread",
+			 part_name },
 	COUNTER_OPTION_ROWS,
 };
 
@@ -24,14 +32,12 @@ static struct counter_options counting;
 
 static struct error *set_breakdown(const char *word)
 {
-	static const char *words[] = { "rank", "process", "thread" };
-
-	for (size_t i = 0; i < COUNT_OF(words); i++)
-		if (strcmp(word, words[i]) == 0) {
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strcmp(word, parts[i]) == 0) {
 			options.breakdown = PER_RANK + i;
 			return NULL;
 		}
-	return error_unknown("part", word, &(name_list){ words, COUNT_OF(words) }, true);
+	return error_unknown("part", word, &(name_list){ parts, COUNT_OF(parts) }, true);
 }
 
 static struct error *set_option(size_t index, const char *argument)
