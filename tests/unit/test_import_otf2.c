@@ -4,8 +4,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analysis/analyze.h"
 #include "check.h"
 #include "imported.h"
+#include "model/quantity.h"
 
 #define NONE OTF2_UNDEFINED_UINT32
 #define OK(call) assert_int_equal(call, OTF2_SUCCESS)
@@ -20,6 +22,10 @@ enum test_region {
 	TASK,
 	WAITALL,
 	WIN_POST,
+	CRITICAL,
+	LAUNCH,
+	COPY,
+	KERNEL,
 	REGION_COUNT
 };
 enum {
@@ -63,6 +69,10 @@ static void define_regions(struct writing *w)
 		{ "task", OTF2_REGION_ROLE_TASK, OTF2_PARADIGM_OPENMP },
 		{ "MPI_Waitall", OTF2_REGION_ROLE_POINT2POINT, OTF2_PARADIGM_MPI },
 		{ "MPI_Win_post", OTF2_REGION_ROLE_RMA, OTF2_PARADIGM_MPI },
+		{ "critical", OTF2_REGION_ROLE_CRITICAL, OTF2_PARADIGM_OPENMP },
+		{ "cuLaunchKernel", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA },
+		{ "cuMemcpyDtoH_v2", OTF2_REGION_ROLE_WRAPPER, OTF2_PARADIGM_CUDA },
+		{ "relax", OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_CUDA },
 	};
 
 	for (uint32_t i = 0; i < REGION_COUNT; i++) {
@@ -361,6 +371,64 @@ TEST(threads_tasks_and_devices_get_their_call_paths)
 	assert_int_equal(w->in.result.warnings.count, 0);
 }
 
+static void analyse(struct writing *w)
+{
+	events_of(w, 0);
+	assert_succeeds(analyze(&w->in.trace, &(struct analysis_options){ 0 }));
+}
+
+/* In nanoseconds, if it is a time. */
+static long total(const struct writing *w, metric_id metric)
+{
+	struct quantity quantity = quantity_of_metric(&w->in.result, metric);
+	double sum = quantity_total(&w->in.result, quantity, &(struct selection){ 0 });
+
+	return __builtin_lround(quantity.unit == UNIT_BYTES ? sum : sum * NS_PER_SECOND);
+}
+
+TEST(a_lock_is_handed_over_by_its_number)
+{
+	scoped(writing_free) struct writing *w = writing_new(1);
+	DEFINE(Location, 1, 0, OTF2_LOCATION_TYPE_CPU_THREAD, 2, 0);
+	for (uint64_t thread = 0; thread < 2; thread++) {
+		open_location(w, thread);
+		EVENT(Enter, 10 + thread * 90, CRITICAL);
+		EVENT(ThreadAcquireLock, 10 + thread * 400, OTF2_PARADIGM_OPENMP, 3, thread);
+		visit(w, SOLVE, 10 + thread * 400, 400 + thread * 100);
+		EVENT(ThreadReleaseLock, 400 + thread * 100, OTF2_PARADIGM_OPENMP, 3, thread);
+		EVENT(Leave, 400 + thread * 100, CRITICAL);
+	}
+	analyse(w);
+
+	assert_int_equal(total(w, METRIC_CRITICAL_WAIT), 300);
+	assert_int_equal(total(w, METRIC_DELAY_LOCK), 300);
+}
+
+TEST(calls_launch_and_await_the_kernels_and_copies_of_a_stream)
+{
+	const uint64_t us = 1000;
+	scoped(writing_free) struct writing *w = writing_new(1);
+	DEFINE(Location, 1, string(w, "CUDA[0:7]"), OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, 2, 0);
+	open_location(w, 0);
+	visit(w, LAUNCH, 20 * us, 25 * us);
+	visit(w, SOLVE, 25 * us, 500 * us);
+	visit(w, COPY, 500 * us, 810 * us);
+	open_location(w, 1);
+	visit(w, KERNEL, 30 * us, 200 * us);
+	EVENT(RmaPut, 505 * us, 0, 0, 4096, 1);
+	EVENT(RmaOpCompleteBlocking, 800 * us, 0, 1);
+	analyse(w);
+
+	assert_int_equal(total(w, METRIC_CUDA_KERNELS), 170 * us);
+	assert_int_equal(total(w, METRIC_CUDA_COPIES), 295 * us);
+	assert_int_equal(total(w, METRIC_GPU_BYTES_OUT), 4096);
+	assert_int_equal(total(w, METRIC_CUDA_LAUNCH), 5 * us);
+	assert_int_equal(total(w, METRIC_CUDA_TRANSFER), 310 * us);
+	assert_int_equal(total(w, METRIC_GPU_IDLE), 305 * us);
+	assert_int_equal(total(w, METRIC_GPU_WAIT), 295 * us);
+	assert_int_equal(total(w, METRIC_CRITICAL_PATH), 790 * us);
+}
+
 TEST(in_a_sampled_trace_only_calls_stay_open)
 {
 	scoped(writing_free) struct writing *w = writing_new(1);
@@ -556,6 +624,8 @@ int main(void)
 		cmocka_unit_test(
 			clock_offsets_and_mappings_apply_and_no_location_is_read_without_them),
 		cmocka_unit_test(threads_tasks_and_devices_get_their_call_paths),
+		cmocka_unit_test(a_lock_is_handed_over_by_its_number),
+		cmocka_unit_test(calls_launch_and_await_the_kernels_and_copies_of_a_stream),
 		cmocka_unit_test(in_a_sampled_trace_only_calls_stay_open),
 		cmocka_unit_test(regions_that_do_not_nest_or_end_are_repaired),
 		cmocka_unit_test(a_truncated_file_gives_exactly_the_events_that_it_holds),
