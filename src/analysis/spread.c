@@ -99,8 +99,8 @@ static double surplus_ns(const struct study *study, const usage_table *usages,
 			 const sampled_table *segments, const struct sample_sum *sum)
 {
 	const struct usage *usage = table_find(usages, sum->segment ?: sum->node, 0);
-	double cpu_ns =
-		sum->segment ? table_find(segments, sum->segment, 0)->on_cpu_ns : sum->cpu_ns;
+	const struct sampled *found = sum->segment ? table_find(segments, sum->segment, 0) : NULL;
+	double cpu_ns = found ? found->on_cpu_ns : (double)sum->cpu_ns;
 	double wall_ns = usage ? study_ns(study, usage->ticks) : 0;
 
 	return cpu_ns > wall_ns ? sum->cpu_ns * (1 - wall_ns / cpu_ns) : 0;
