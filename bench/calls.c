@@ -1,7 +1,7 @@
 /* calls ROUNDS: what a call of a function that does nothing takes, over several call paths. */
 #include "bench.h"
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline))
 #define OPAQUE(value) __asm__ volatile("" : "+r"(value))
 
 enum {
@@ -11,6 +11,7 @@ enum {
 
 KEPT long leaf(long value)
 {
+	OPAQUE(value);
 	return value + 1;
 }
 

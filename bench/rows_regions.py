@@ -63,8 +63,8 @@ def mini_applications() -> Iterator[Row]:
         return run(*([] if program == "./plain" else tarry_run()), program)["seconds"]
 
     for title, command in (
-        ("C++", ["g++", SOURCES / "particles.cpp"]),
-        ("Fortran", ["gfortran", SOURCES / "blocks.f90", "-fno-inline"]),
+        ("C++", ["g++", f"{SOURCES}/particles.cpp"]),
+        ("Fortran", ["gfortran", f"{SOURCES}/blocks.f90", "-fno-inline"]),
     ):
         run(*command, "-O2", "-g", "-o", "plain")
         run(TARRY, "cc", *command, "-O2", "-g", "-o", "instrumented")

@@ -74,6 +74,12 @@ def test_functions_may_end_on_another_thread(functions):
     assert by_name(result=result)["leaf"] == 120
 
 
+def test_signal_handlers_that_interrupt_the_hooks_are_counted(functions):
+    handled = int(measure(functions, "signals", 300, flags=["--no-throttle"]).stdout)
+    visits = by_name(result=Result("experiment", "--check"))
+    assert (visits["handler"], visits["leaf"]) == (handled, 2 * visits["twice"])
+
+
 def test_a_trace_has_every_visit_in_few_bytes(functions):
     measure(functions, "paths", 30_000, flags=["--trace", "--no-throttle"])
     result = Result("experiment", "--check")

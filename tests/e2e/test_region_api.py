@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import PROGRAMS, TARRY, Result, measure, run
+from harness import TARRY, Result, measure, run
 from instrumented import SOURCES, by_name, by_path, instrument, own_clock
 
 INCLUDE = TARRY.parents[1] / "include"
@@ -93,7 +93,7 @@ def test_nvtx_ranges(build):
     headers = glob.glob("/usr/local/cuda*/include/nvtx3") + glob.glob("/usr/include/nvtx3")
     if not headers:
         pytest.skip("no NVTX headers")
-    measure(build("regions/ranges.c", f"-I{headers[0]}/..", f"-I{PROGRAMS}"))
+    measure(build("gpu/nvtx_ranges.c", f"-I{headers[0]}/.."))
     visits = by_path()
     for path in "outer", "outer;größe", "outer;registered", "first", "first;second":
         assert visits[f"main;{path}"] == 3

@@ -20,6 +20,7 @@ static void finish(struct thread *thread, enum thread_end how)
 {
 	struct regions *regions = thread->regions;
 
+	functions_count_missed(thread);
 	if (how == THREAD_REPLACED) /* the exec may yet fail */
 		return;
 	named_close_all(thread);

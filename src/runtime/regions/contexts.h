@@ -12,6 +12,7 @@
 
 enum {
 	BUCKET_BITS = 14,
+	MISSED_FUNCTION_LIMIT = 64,
 	SHORTCUT_COUNT = 2048,
 	OPEN_REGION_LIMIT = 256,
 	PLACE_OF_ANY_CALL = INT32_MAX
@@ -76,6 +77,14 @@ struct open_region {
 	const void *owner; /* a parameter's name, or a range's domain or id */
 };
 
+/* One call of a hook. */
+struct arrival {
+	const void *function; /* its struct tarry_function, or else its address */
+	uintptr_t return_address, sp;
+	uintptr_t site; /* that the hook returns to */
+	bool is_described;
+};
+
 struct regions {
 	union {
 		struct tarry_thread shared; /* with instrumented code */
@@ -98,6 +107,12 @@ struct regions {
 		void *bytes;
 		size_t size;
 	} symbol_file; /* that was needed last */
+
+	bool has_missed;
+	struct missed_function {
+		struct arrival arrival;
+		_Atomic uint64_t visits;
+	} missed[MISSED_FUNCTION_LIMIT];
 
 	struct open_region open[OPEN_REGION_LIMIT];
 	struct context

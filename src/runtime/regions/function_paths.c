@@ -13,7 +13,7 @@ enum {
 };
 
 static const struct path_name hook_site = { "", PATH_SITE };
-static const struct path_name too_many = { "<too many call paths>", PATH_UNSEEN };
+static const struct path_name not_kept = { "<call path not kept>", PATH_UNSEEN };
 
 static bool is_wanted(struct thread *thread, const struct arrival *arrival)
 {
@@ -57,14 +57,42 @@ static void record_function(struct thread *thread, struct context *context, uint
 }
 
 static void count_without_path(struct thread *thread, struct context *facts,
-			       const struct arrival *arrival)
+			       const struct arrival *arrival, uint64_t visits)
 {
 	if (!facts->target &&
 	    (facts->target = context_new(thread->regions, facts->key, MANNER_COUNTED)))
-		record_function(thread, facts->target, path_of_name(thread, &too_many), facts,
+		record_function(thread, facts->target, path_of_name(thread, &not_kept), facts,
 				arrival);
 	if (facts->target)
-		++*facts->target->sum;
+		*facts->target->sum += visits;
+}
+
+void function_note_missed(struct regions *regions, const struct arrival *arrival)
+{
+	struct missed_function *missed = regions->missed, *end = missed + MISSED_FUNCTION_LIMIT;
+
+	while (missed < end && missed->arrival.function &&
+	       missed->arrival.function != arrival->function)
+		missed++;
+	if (missed == end || process.code_generation & GENERATION_PAUSED)
+		return;
+	missed->arrival = *arrival;
+	missed->visits++;
+	regions->has_missed = true;
+}
+
+void functions_count_missed(struct thread *thread)
+{
+	struct regions *regions = thread->regions;
+
+	regions->has_missed = false;
+	for (struct missed_function *missed = regions->missed;
+	     missed < regions->missed + MISSED_FUNCTION_LIMIT; missed++) {
+		uint64_t visits = atomic_exchange(&missed->visits, 0);
+		struct context *facts = visits ? facts_of(thread, &missed->arrival) : NULL;
+		if (facts)
+			count_without_path(thread, facts, &missed->arrival, visits);
+	}
 }
 
 struct stack {
@@ -176,7 +204,7 @@ static __attribute__((noinline)) struct context *context_by_walking(struct threa
 	if (!facts)
 		return NULL;
 	if (regions->current->depth >= DEPTH_LIMIT || regions->context_count >= CONTEXT_LIMIT) {
-		count_without_path(thread, facts, arrival);
+		count_without_path(thread, facts, arrival, 1);
 		return NULL;
 	}
 	unwind_registers_here(&stack.registers);

@@ -150,8 +150,12 @@ static __attribute__((noinline)) bool enter_slowly(const struct arrival *arrival
 	struct thread *thread = regions_claim();
 	KEEP_ERRNO;
 
+	if (!thread && current_thread && current_thread->regions)
+		function_note_missed(current_thread->regions, arrival);
 	if (!thread)
 		return false;
+	if (unlikely(thread->regions->has_missed))
+		functions_count_missed(thread);
 
 	struct context *function =
 		regions_catch_up(thread->regions) ? function_context(thread, arrival) : NULL;

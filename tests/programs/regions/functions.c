@@ -165,6 +165,23 @@ KEPT void killed(void)
 	raise(SIGKILL);
 }
 
+static volatile long handled;
+
+KEPT void handler(int number)
+{
+	handled += number == SIGALRM;
+}
+
+KEPT void signals(void)
+{
+	signal(SIGALRM, handler);
+	ualarm(100, 100);
+	while (handled < count)
+		twice(0);
+	ualarm(0, 0);
+	printf("%ld\n", handled);
+}
+
 static ucontext_t fiber, resumer;
 
 KEPT void suspend(void)
@@ -210,7 +227,7 @@ int main(int argc, char **argv)
 		void (*play)(void);
 	} scenes[] = { { "paths", paths },   { "recursion", recursion }, { "times", times },
 		       { "jumps", jumps },   { "threads", threads },	 { "forks", forks },
-		       { "killed", killed }, { "fibers", fibers } };
+		       { "killed", killed }, { "fibers", fibers },	 { "signals", signals } };
 
 	count = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
 	for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
