@@ -211,7 +211,7 @@ static uint32_t find_rank(const struct core *core)
 	scoped(vector_release) byte_vector environment = { 0 };
 
 	vector_extend(&environment, size + 1);
-	if (size)
+	if (strings.bytes)
 		memcpy(environment.items, strings.bytes, size);
 	return family_rank(&environment, NULL);
 }

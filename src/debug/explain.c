@@ -124,7 +124,7 @@ static const char *words_for_cycle(const struct speaker *speaker, uint32_t start
 			vector_push(&cycle, &job->threads.items[index]);
 	} while ((index = next_stuck(speaker->waits, index)) != start);
 
-	const char *first = words_for_thread(speaker, cycle.items[0]);
+	const char *first = cycle.count ? words_for_thread(speaker, *cycle.items) : "a rank";
 	if (cycle.count == 1)
 		return document_format(speaker->document, "%s waits for itself.",
 				       capitalised(speaker->document, first));

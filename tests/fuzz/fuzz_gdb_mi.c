@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size)
 		buffer_add(&line, (const char *)data, size);
-	scoped(mi_release) struct mi_record any = mi_parse(buffer_text(&line));
+	struct mi_record any = mi_parse(buffer_text(&line));
+	mi_release(&any);
 	buffer_add_text(&quoted, "^done,stack=[frame={},last=");
 	mi_quote(&quoted, buffer_text(&line));
 

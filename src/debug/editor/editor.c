@@ -9,12 +9,12 @@ enum {
 	HISTORY_LINES = 1000
 };
 
-static const struct editor_client *client;
+static const struct editor_client *served;
 static bool was_cancelled;
 
 static char *get_prompt(EditLine *editor UNUSED)
 {
-	return (char *)client->prompt(client->context);
+	return (char *)served->prompt(served->context);
 }
 
 /* Returns false if the line is given up. */
@@ -22,10 +22,10 @@ static bool await_key(EditLine *editor)
 {
 	enum editor_event event;
 
-	while ((event = client->wait(client->context)) == EDITOR_NEWS) {
+	while ((event = served->wait(served->context)) == EDITOR_NEWS) {
 		fputs("\r\033[K", stdout);
 		fflush(stdout);
-		client->print_news(client->context);
+		served->print_news(served->context);
 		el_set(editor, EL_REFRESH);
 	}
 	was_cancelled = event == EDITOR_CANCEL;
@@ -53,8 +53,8 @@ static void remember(History *history_lines, const char *line)
 	if (!line[strspn(line, " \t\n")])
 		return;
 	history(history_lines, &event, H_ENTER, line);
-	if (client->history_path)
-		history(history_lines, &event, H_SAVE, client->history_path);
+	if (served->history_path)
+		history(history_lines, &event, H_SAVE, served->history_path);
 }
 
 static void converse(EditLine *editor, History *history_lines)
@@ -68,15 +68,15 @@ static void converse(EditLine *editor, History *history_lines)
 		else
 			putchar('\n');
 		goes_on = (line || was_cancelled) &&
-			  client->take_line(client->context, was_cancelled ? NULL : line);
+			  served->take_line(served->context, was_cancelled ? NULL : line);
 	}
 }
 
-struct error *editor_run(const struct editor_client *wanted)
+struct error *editor_run(const struct editor_client *client)
 {
 	HistEvent event;
 
-	client = wanted;
+	served = client;
 	setlocale(LC_CTYPE, "");
 	EditLine *editor = el_init("tarry", stdin, stdout, stderr);
 	History *history_lines = editor ? history_init() : NULL;
@@ -84,8 +84,8 @@ struct error *editor_run(const struct editor_client *wanted)
 		return error_new("cannot set up the terminal");
 	history(history_lines, &event, H_SETSIZE, HISTORY_LINES);
 	history(history_lines, &event, H_SETUNIQUE, true);
-	if (client->history_path)
-		history(history_lines, &event, H_LOAD, client->history_path);
+	if (served->history_path)
+		history(history_lines, &event, H_LOAD, served->history_path);
 	el_set(editor, EL_EDITOR, "emacs");
 	el_set(editor, EL_HIST, history, history_lines);
 	el_set(editor, EL_PROMPT, get_prompt);

@@ -65,7 +65,7 @@ struct error *breakpoints_log_command(const char *arguments, char **command)
 		close += *close == '\\' && close[1];
 	while (length && strchr(" \t,", arguments[length - 1]))
 		length--;
-	if (!length || !*close)
+	if (!length || !close || !*close)
 		return error_new(
 			"log needs a place and a format, as in: log heat.c:12 \"t = %%g\", t");
 	*command = text_format("dprintf %.*s,\"%c%.*s%c%s", length, arguments, LOG_BEGIN,

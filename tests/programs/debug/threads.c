@@ -46,7 +46,7 @@ static KEPT void odd(void)
 
 static KEPT void descend(int depth) /* NOLINT(misc-no-recursion) */
 {
-	volatile char room[1000] = { 1 };
+	volatile int room[250] = { 1 };
 
 	if (depth)
 		descend(depth - 1);
@@ -90,7 +90,7 @@ static void *queue_up(void *unused)
 
 static void take_signal(int number)
 {
-	signals_taken += number == SIGRTMIN;
+	signals_taken += number > 0;
 }
 
 /* Exits with 1 if a call fails for no reason. */
@@ -125,7 +125,7 @@ static void cross_openmp_locks(void)
 int main(int argc, char **argv)
 {
 	const char *scene = argv[argc - 1];
-	pthread_t last;
+	pthread_t last = pthread_self();
 
 	if (strcmp(scene, "odd") == 0) {
 		start(5, work, &last);
