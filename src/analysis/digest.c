@@ -110,6 +110,10 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 			reader_close(reader);
 	}
 	household_finish(household);
+	for (struct track *track = &study->tracks[first]; count--; track++) {
+		spool_rest(&track->timeline);
+		spool_rest(&track->steps);
+	}
 }
 
 struct error *digest_trace(struct study *study)

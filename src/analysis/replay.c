@@ -364,8 +364,10 @@ static void wind_up(struct replay *replay)
 	replay->now = UINT64_MAX;
 	for (location_id id = 0; id < replay->study->location_count; id++)
 		free_lane(replay, &replay->lanes[id], 0);
-	for (location_id id = 0; id < replay->study->location_count; id++)
+	for (location_id id = 0; id < replay->study->location_count; id++) {
 		vector_release(&replay->lanes[id].queue);
+		spool_rest(&replay->study->tracks[id].steps);
+	}
 	vector_each(part, &replay->open_parts)
 		if (part->side)
 			let_go(replay, part->message, part->gathering);

@@ -155,16 +155,30 @@ static void read_page(struct spool *spool, uint8_t *bytes, struct page_place pla
 	unsqueeze(bytes, squeezed, size, spool->record_size);
 }
 
+static void save_frame(struct spool *spool, struct spool_frame *frame)
+{
+	if (!frame->dirty)
+		return;
+	vector_extend(&spool->places, frame->page);
+	write_page(spool, frame->bytes, &spool->places.items[frame->page - 1]);
+}
+
+void spool_rest(struct spool *spool)
+{
+	for (size_t i = 0; spool->places.count && i < SPOOL_FRAMES; i++) {
+		save_frame(spool, &spool->frames[i]);
+		free(spool->frames[i].bytes);
+		spool->frames[i] = (struct spool_frame){ 0 };
+	}
+}
+
 void spool_load(struct spool *spool, uint64_t page)
 {
 	struct spool_frame *frame = &spool->frames[page % SPOOL_FRAMES];
 
 	if (!frame->bytes)
 		frame->bytes = allocate(page_size(spool), 1);
-	if (frame->dirty) {
-		vector_extend(&spool->places, frame->page);
-		write_page(spool, frame->bytes, &spool->places.items[frame->page - 1]);
-	}
+	save_frame(spool, frame);
 	if (page < spool->places.count && spool->places.items[page].size)
 		read_page(spool, frame->bytes, spool->places.items[page]);
 	frame->page = page + 1;

@@ -71,6 +71,9 @@ struct spool {
 void spool_init(struct spool *spool, struct spill *spill, size_t record_size);
 void spool_release(struct spool *spool);
 
+/* If it has pages in a file already, the rest go there too, until they are needed again. */
+void spool_rest(struct spool *spool);
+
 /* A second spool over the same records, for another thread. Neither may be changed any more. */
 struct spool spool_twin(const struct spool *spool);
 
