@@ -348,13 +348,14 @@ struct history *events_end(struct tally_events *events)
 {
 	struct history *history = &events->history;
 	uint32_t owner = history->method == METHOD_WHOLE ? history->program : 0;
-	scoped(vector_release) VECTOR(struct counter_reading) totals = { 0 };
+	scoped(free_pointer) struct counter_reading *totals =
+		allocate(events->sources.count, sizeof *totals);
 	scoped(vector_release) VECTOR(uint64_t) running = { 0 };
 
 	/* Read first, so that a thread which ends meanwhile is not counted twice. */
 	vector_each(source, &events->sources)
-		vector_push(&totals,
-			    source->term == NO_TERM ? source->reported : read_event(source->event));
+		if (source->term != NO_TERM)
+			totals[source - events->sources.items] = read_event(source->event);
 	drain_rings(events);
 
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_RAW);
@@ -362,7 +363,7 @@ struct history *events_end(struct tally_events *events)
 		if (source->term != NO_TERM)
 			add_counts(events, (struct happening){ now_ns, .pid = owner, owner },
 				   source->term,
-				   reading_since(totals.items[source - events->sources.items],
+				   reading_since(totals[source - events->sources.items],
 						 source->reported));
 	for (size_t i = 0; i < events->attached.capacity; i++)
 		if (events->attached.entries[i].first != MAP_VACANT)

@@ -112,9 +112,8 @@ void counters_start(struct thread *thread)
 static void reopen(struct thread *thread, uint32_t term)
 {
 	struct thread_counter *counter = &thread->counters.items[term];
-	struct perf_event_mmap_page *ring = take(&counter->ring);
 
-	pages_free(ring, 2 * process.page_size);
+	pages_free(take(&counter->ring), 2 * process.page_size);
 	record_note(thread, "The program closed the descriptors of counters, so some of their "
 			    "counts are missing.");
 	open_counter(thread, counter, process.hub->terms[term]);

@@ -160,7 +160,7 @@ int main(int argc, char **argv)
 		} else if (strcmp(argv[i], "exec") == 0) {
 			argv[i] = argv[0];
 			execv(argv[0], argv + i);
-		} else if (strcmp(argv[i], "on") == 0 && argv[i + 1]) {
+		} else if (strcmp(argv[i], "on") == 0 && i + 1 < argc) {
 			move_to(argv[++i]);
 		} else if (strcmp(argv[i], "fork") == 0) {
 			if (fork() > 0)

@@ -46,6 +46,7 @@ static long open_event(struct perf_event_attr event, const long *word)
 	return real(SYS_perf_event_open, &event, word[1], core, word[3], word[4]);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved */
 long syscall(long number, ...)
 {
 	va_list arguments;
