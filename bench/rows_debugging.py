@@ -7,7 +7,7 @@ import time
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import TARRY, compile_mpi_program, fresh, least, mpirun, run, words
+from bench.tools import TARRY, Command, compile_mpi_program, fresh, least, mpirun, run, words
 
 RANKS = 64
 RANKS_FOR_GDB = 4
@@ -39,7 +39,7 @@ def hang_watch() -> Iterator[Row]:
     program = compile_mpi_program("mpi_calls")
 
     def ns_per_call(*flags: str) -> float:
-        command = [TARRY, "run", "--quiet", "-o", fresh("tarry"), *flags, program]
+        command: Command = [TARRY, "run", "--quiet", "-o", fresh("tarry"), *flags, program]
         return run(*mpirun(1), *command, "nonblocking", 25)["ns_per_call"]
 
     ns = least(5, {"own": functools.partial(ns_per_call, "--hang-after=10"), "peer": ns_per_call})

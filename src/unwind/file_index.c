@@ -82,6 +82,13 @@ static void sort_entries(struct unwind_index_entry *entries, size_t count)
 	}
 }
 
+static void move_table(struct unwind_table *table, uintptr_t distance)
+{
+	table->pc_base += distance;
+	table->absolute_bias += distance;
+	table->relative_bias += distance;
+}
+
 /* Fills `table` and returns the number of its entries; with no `entries`, only counts them. */
 static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * section,
 			    bool is_debug_frame, uintptr_t bias, struct unwind_table *table,
@@ -118,9 +125,7 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 	if (entries)
 		sort_entries(entries, table->count);
 	/* Only now, so that the bias cannot change which entries count. */
-	table->pc_base += bias;
-	table->absolute_bias += bias;
-	table->relative_bias += bias;
+	move_table(table, bias);
 	return table->count;
 }
 
@@ -176,4 +181,14 @@ void unwind_module_describe_remote(struct unwind_module *module, const void *fil
 	module->bias = bias;
 	module->entry = header && header->e_entry ? bias + header->e_entry : 0;
 	index_file(module, &elf, FIND_SECTION(&elf, ".eh_frame"), index);
+}
+
+void unwind_module_move_remote(struct unwind_module *module, uintptr_t bias)
+{
+	uintptr_t distance = bias - module->bias;
+
+	module->bias = bias;
+	module->entry += module->entry ? distance : 0;
+	move_table(&module->eh_frame, distance);
+	move_table(&module->debug_frame, distance);
 }

@@ -60,3 +60,6 @@ void unwind_module_index_file(struct unwind_module *module, const void *file, si
 size_t unwind_remote_index_size(const void *file, size_t file_size);
 void unwind_module_describe_remote(struct unwind_module *module, const void *file, size_t file_size,
 				   uintptr_t bias, void *index);
+
+/* Makes such a description fit a process that has the same file at another address. */
+void unwind_module_move_remote(struct unwind_module *module, uintptr_t bias);

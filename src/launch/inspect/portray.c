@@ -251,7 +251,8 @@ void portray_processes(portrait_list *portraits, const pid_list *processes, bool
 		scoped(free_pointer) struct address_space *spaces = allocate(count, sizeof *spaces);
 
 		for (size_t i = 0; i < count; i++) {
-			spaces[i].pid = processes->items[first + i];
+			spaces[i] = (struct address_space){ processes->items[first + i],
+							    .lenders = spaces, .lender_count = i };
 			vector_push(portraits, sketch(&spaces[i], has_launcher));
 		}
 		add_stacks(portraits->items + portraits->count - count, spaces, count);

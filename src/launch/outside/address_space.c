@@ -24,7 +24,7 @@ static bool is_vdso(const struct code_file *file)
 
 static void code_file_release(struct code_file *file)
 {
-	if (!is_vdso(file))
+	if (!is_vdso(file) && !file->is_borrowed)
 		mapped_file_release(&file->contents);
 	free(file->path);
 	free(file->alias);
@@ -46,8 +46,8 @@ static bool parse_mapping(char *line, struct code_file *file)
 	int path = 0;
 
 	*file = (struct code_file){ 0 };
-	if (sscanf(line, "%" SCNxPTR "-%" SCNxPTR " %4s %" SCNxPTR " %*s %*s %n", &file->start,
-		   &file->end, rights, &file->offset, &path) != 4 ||
+	if (sscanf(line, "%" SCNxPTR "-%" SCNxPTR " %4s %" SCNxPTR " %*s %" SCNu64 " %n",
+		   &file->start, &file->end, rights, &file->offset, &file->inode, &path) != 5 ||
 	    rights[2] != 'x')
 		return false;
 	file->path = line + path;
@@ -123,20 +123,41 @@ static bool find_bias(const struct code_file *file, uintptr_t *bias)
 	return false;
 }
 
+/* Indexing a library costs more than all else about a process, and ranks have the same ones. */
+static const struct code_file *find_loan(const struct address_space *space,
+					 const struct code_file *file)
+{
+	for (size_t i = 0; file->inode && i < space->lender_count; i++)
+		vector_each(other, &space->lenders[i].files)
+			if (other->id && other->inode == file->inode &&
+			    strcmp(other->path, file->path) == 0)
+				return other;
+	return NULL;
+}
+
 static void read_file(struct address_space *space, struct code_file *file)
 {
 	struct mapped_file *contents = &file->contents;
+	const struct code_file *loan = find_loan(space, file);
 	uintptr_t bias;
 
 	file->was_read = true;
+	file->is_borrowed = loan;
 	/* The kernel gives every process the same vDSO. */
-	if (!is_vdso(file))
+	if (loan)
+		*contents = loan->contents;
+	else if (!is_vdso(file))
 		error_free(mapped_file_open(contents, file->alias ?: file->path));
 	else if (!contents->bytes && (contents->bytes = (const void *)getauxval(AT_SYSINFO_EHDR)))
 		contents->size = file->end - file->start;
 	if (!find_bias(file, &bias))
 		return;
 	file->id = FIRST_MODULE_ID + space->last_id++;
+	if (loan) {
+		file->module = loan->module;
+		unwind_module_move_remote(&file->module, bias);
+		return;
+	}
 	file->index = allocate(unwind_remote_index_size(contents->bytes, contents->size) + 1, 1);
 	unwind_module_describe_remote(&file->module, contents->bytes, contents->size, bias,
 				      file->index);

@@ -13,8 +13,10 @@ struct code_file {
 	char *path;
 	char *alias; /* where its contents are, if no longer there; or NULL */
 	uintptr_t start, end, offset;
+	uint64_t inode;
 	bool was_read, is_announced;
-	uint32_t id; /* 0 unless it is a sound ELF file */
+	bool is_borrowed; /* its contents and index are another space's */
+	uint32_t id;	  /* 0 unless it is a sound ELF file */
 	struct mapped_file contents;
 	void *index;
 	struct unwind_module module;
@@ -26,6 +28,9 @@ struct address_space {
 	uint64_t next_read_ns;		/* UINT64_MAX once the maps are another program's */
 	uint32_t last_id;
 	struct unwind_cache *cache;
+	/* Optional: spaces that lend the files they have read. They must stay as they are. */
+	const struct address_space *lenders;
+	size_t lender_count;
 };
 
 /* Registers, and a copy of the top of the stack. */
