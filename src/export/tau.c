@@ -178,7 +178,7 @@ static void put_heading(FILE *stream, const struct writer *writer, const struct 
 	put_attribute(stream, "Hostname", printable_text(&text, writer->tree, location->host));
 	put_attribute(stream, "Command Line",
 		      printable_text(&text, writer->tree, writer->export->result->facts.command));
-	put_attribute(stream, "TAU_CALLPATH_DEPTH", "0");
+	put_attribute(stream, "TAU_CALLPATH_DEPTH", "2147483647"); /* no path is cut */
 	fputs("</metadata>\n", stream);
 }
 

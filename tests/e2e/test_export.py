@@ -96,6 +96,11 @@ def test_tau_reads_back_the_same_and_has_the_totals(experiment):
     assert total / 1e6 == approx(Result(experiment).total("time", "step", rank=1))
 
 
+def test_tau_keeps_a_root_apart_from_a_callee_of_its_name():
+    pathlib.Path("a.folded").write_text("a;b 1\nb;c 2\n")
+    assert values(export("a.folded", "tau"), metric="weight") == values("a.folded", metric="weight")
+
+
 def test_sqlite_has_every_cell_and_the_causes(experiment):
     database = sqlite3.connect(export(experiment, "sqlite"))
     assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -34,6 +34,7 @@ struct thread {
 	VECTOR(frame_id) frames;
 	VECTOR(struct entry) entries;
 	size_t longest;
+	double depth; /* at which TAU cut paths; NAN if the file does not say */
 };
 
 static void thread_release(struct thread *thread)
@@ -93,10 +94,12 @@ static string_id metadata(struct tree *tree, struct slice line, const char *name
 	return line.at ? keep(tree, slice_split(&line, "</value>")) : 0;
 }
 
-static void read_metadata(const struct thread *thread, struct slice line)
+static void read_metadata(struct thread *thread, struct slice line)
 {
 	struct run_facts *facts = &thread->result->facts;
+	string_id depth = metadata(thread->tree, line, "TAU_CALLPATH_DEPTH");
 
+	thread->depth = depth ? strtod(tree_text(thread->tree, depth), NULL) : NAN;
 	thread->result->locations.items[thread->location].host =
 		metadata(thread->tree, line, "Hostname");
 	if (!facts->command)
@@ -227,7 +230,9 @@ enum {
 static node_id place_path(struct thread *thread, struct map *tails, const struct entry *entry)
 {
 	const frame_id *frames = thread->frames.items + entry->first;
-	bool may_be_cut = entry->length == thread->longest && entry->length > 1 && !entry->sampled;
+	bool may_be_cut = entry->length == thread->longest && entry->length > 1 &&
+			  !entry->sampled &&
+			  (isnan(thread->depth) || thread->depth == entry->length);
 	node_id node = ROOT_NODE;
 
 	if (may_be_cut) {
