@@ -73,7 +73,14 @@ def test_cube_reads_back_the_same(experiment, detail):
         assert values(cube, "--check", "-d", shown) == approx(values(experiment, "-d", shown))
 
 
-def test_cube_has_a_metric_tree_whose_parts_fit(experiment):
+def test_cube_has_a_metric_tree_whose_parts_fit(experiment, build):
+    below = metric_tree(experiment)
+    assert {"mpi", "comp"} <= set(below["time"]) and "mpi_barrier_wait" in below["mpi"]
+    measure(build("threads/openmp.c", "-fopenmp"), "barrier", output="threads")
+    assert "omp_ebarrier_wait" in metric_tree("threads")["omp_time"]
+
+
+def metric_tree(experiment):
     with tarfile.open(export(experiment, "cube")) as archive:
         anchor = ElementTree.parse(archive.extractfile("anchor.xml"))
     below = {
@@ -82,9 +89,9 @@ def test_cube_has_a_metric_tree_whose_parts_fit(experiment):
         ]
         for metric in anchor.iter("metric")
     }
-    assert {"mpi", "comp"} <= set(below["time"]) and "mpi_barrier_wait" in below["mpi"]
     total = Result(experiment).total
     assert all(sum(map(total, parts)) <= total(name) + 1e-6 for name, parts in below.items())
+    return below
 
 
 def test_tau_reads_back_the_same_and_has_the_totals(experiment):

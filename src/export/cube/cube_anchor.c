@@ -81,6 +81,8 @@ static metric_id including_metric(const struct result *result, metric_id metric)
 	};
 	const struct metric *row = &result->metrics.items[metric];
 
+	if (metric == METRIC_TEAM_MANAGEMENT) /* partly in the runtime, and partly in its caller */
+		return METRIC_NONE;
 	for (size_t i = 0; row->unit == UNIT_WAIT && i < COUNT_OF(waits); i++)
 		if (starts_with(tree_text(&result->tree, row->id), waits[i].prefix))
 			return waits[i].parent == METRIC_NONE || row->included_in == METRIC_NONE
