@@ -201,7 +201,7 @@ def gmon_file(
     bins: Sequence[int], arcs: Sequence[tuple[int, int, int]], layout: str = "<Q", bsd: bool = False
 ) -> bytes:
     """Bins have 4 bytes each from 0x1000 on, at 100 Hz. `layout` is the byte order and a word."""
-    order, word = layout
+    order, word = layout[0], layout[1]
     span = struct.pack(f"{order}2{word}", 0x1000, 0x1000 + 4 * len(bins))
     counts = struct.pack(f"{order}{len(bins)}H", *bins)
     if bsd:

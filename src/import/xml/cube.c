@@ -67,7 +67,7 @@ static bool skip_marker(struct cursor *cursor, const char *marker)
 {
 	size_t size = strlen(marker);
 
-	return cursor_left(cursor) >= size && memcmp(cursor->at, marker, size) == 0 &&
+	return cursor->at && cursor_left(cursor) >= size && memcmp(cursor->at, marker, size) == 0 &&
 	       cursor_bytes(cursor, size);
 }
 
@@ -203,7 +203,6 @@ static struct error *find_rows(struct cube *cube, struct table *table, struct cu
 	if (cursor_left(&data) != table->indexed.count * row_size)
 		return error_new("it has %zu bytes of values, but its index needs %zu",
 				 cursor_left(&data), table->indexed.count * row_size);
-	table->rows = allocate(cube->anchor.cnodes.count, sizeof *table->rows);
 	vector_each(cnode, &table->indexed) {
 		if (table->rows[*cnode])
 			return error_new("its index names a call path twice");
@@ -305,6 +304,7 @@ static struct error *read_metric(struct cube *cube, const struct cube_metric *me
 
 	if (!cursor_left(&index) && !cursor_left(&data))
 		return NULL;
+	table.rows = allocate(cube->anchor.cnodes.count, sizeof *table.rows);
 	TRY(read_index(cube, &table, index));
 	TRY(find_rows(cube, &table, data));
 	return add_cells(cube, &table);
