@@ -40,7 +40,10 @@ static inline int fuzz_profile(struct error *(*decode)(struct result *, struct m
 		return 0;
 	if (result_validate(&result))
 		abort();
-	error_free(request_set_view(&request, views[size % COUNT_OF(views)]));
+	size_t view = hash_bytes(0, bytes, size) % 64; /* a view costs far more than reading */
+	if (view >= COUNT_OF(views))
+		return 0;
+	error_free(request_set_view(&request, views[view]));
 	error_free(request_complete(&request));
 	error_free(report_write(&result, &request, &(struct output){ sink, { 60 } }));
 	return 0;
