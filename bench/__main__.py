@@ -12,17 +12,17 @@ from bench import (
     rows_analysis,
     rows_binary,
     rows_counters,
+    rows_debugging,
     rows_exchange,
     rows_gpu,
+    rows_java,
     rows_lammps,
     rows_mpi,
+    rows_regions,
     rows_sampling,
+    rows_threads,
+    rows_viewer,
 )
-from bench import rows_debugging
-from bench import rows_java
-from bench import rows_regions
-from bench import rows_viewer
-from bench import rows_threads
 from bench.table import Benchmark, Row, Skip, markdown
 from bench.tools import BUILD, Failure
 
