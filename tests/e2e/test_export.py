@@ -209,15 +209,14 @@ def test_perfetto_has_exact_calls_inside_sampled_frames(experiment):
 
 
 def test_perfetto_joins_each_send_to_its_receive(build):
-    measure(build("mpi/messages.c", "-w", cc="mpicc.openmpi"), launcher=mpirun(2))
-    events = [
-        each for own in perfetto_events(export("experiment", "perfetto")).values() for each in own
-    ]
+    writer = build(ROOT / "bench" / "halo_trace.c", f"-I{ROOT / 'src'}", "-lopen-trace-format2")
+    run(writer, "trace", 3, 20)
+    events = [each for own in perfetto_events(export("trace", "perfetto")).values() for each in own]
     sent, received = (
         {flow: time for _, time, _, event in events for flow in event[field]}
         for field in ("flow_ids", "terminating_flow_ids")
     )
-    total = Result().total
+    total = Result("trace").total
     assert len(sent) == total("comms_send") + total("syncs_send") > 0
     assert sent.keys() == received.keys() and all(sent[flow] <= received[flow] for flow in sent)
 
