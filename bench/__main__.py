@@ -20,6 +20,7 @@ from bench import (
     rows_mpi,
     rows_regions,
     rows_sampling,
+    rows_scale,
     rows_threads,
     rows_viewer,
 )
@@ -48,6 +49,9 @@ BENCHMARKS: list[Benchmark] = [
     rows_regions.mini_applications,
     rows_analysis.otf2,
     rows_analysis.native,
+    rows_scale.otf2_ranks,
+    rows_scale.more_ranks,
+    rows_scale.more_events,
     rows_exchange.imports,
     rows_exchange.exports,
     rows_viewer.view_paths,
@@ -61,7 +65,8 @@ BENCHMARKS: list[Benchmark] = [
     rows_gpu.pytorch,
     rows_gpu.kernel_times,
 ]
-BY_NAME = {benchmark.__name__.replace("_", "-"): benchmark for benchmark in BENCHMARKS}
+ON_REQUEST: list[Benchmark] = [rows_scale.most_ranks, rows_scale.most_events]
+BY_NAME = {each.__name__.replace("_", "-"): each for each in BENCHMARKS + ON_REQUEST}
 
 
 def known(name: str) -> str:
@@ -91,7 +96,7 @@ def measure(name: str) -> list[Row]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
     parser.add_argument("names", nargs="*", type=known, metavar="NAME", help=", ".join(BY_NAME))
-    names = parser.parse_args().names or list(BY_NAME)
+    names = parser.parse_args().names or [n for n in BY_NAME if BY_NAME[n] in BENCHMARKS]
     os.environ.pop("DEBUGINFOD_URLS", None)
 
     rows, disturbed, status = [], [], 0
