@@ -2,17 +2,23 @@
 
 #include "analysis/study.h"
 
-/* Stretches of code. Main threads share the whole budget, and all threads share it once more. */
+/*
+ * Stretches of code. Main threads share the whole budget, and all threads share it once more. It is
+ * overdrawn, up to a limit, for each to have a fair number.
+ */
 enum {
 	WHOLE_BUDGET = 48 << 10,
-	LEAST_BUDGET = 32,
+	OVERDRAWN_BUDGET = 512 << 10,
+	LEAST_BUDGET = 8,
+	FAIR_BUDGET = 32,
 	MOST_BUDGET = 16 << 10,
 };
 
 static size_t budget_of(const struct study *study, location_id id, enum layer layer)
 {
 	bool is_main = study->result->locations.items[id].thread == 0;
-	size_t share = WHOLE_BUDGET / (is_main ? study->rank_count : study->location_count);
+	size_t sharers = is_main ? study->rank_count : study->location_count;
+	size_t share = MAX(WHOLE_BUDGET / sharers, MIN(OVERDRAWN_BUDGET / sharers, FAIR_BUDGET));
 
 	return MIN(MAX(share, LEAST_BUDGET), MOST_BUDGET) / (layer == LAYER_CODE ? 1 : 2);
 }
