@@ -186,9 +186,17 @@ static bool runs_main(const struct result *result, location_id id)
 						  : !is_named_main(result, id + 1);
 }
 
+static bool has_further_threads(const struct result *result)
+{
+	vector_each(location, &result->locations)
+		if (location->thread)
+			return true;
+	return false;
+}
+
 size_t deselect_dormant_threads(const struct result *result, struct selection *selection)
 {
-	if (!result_cells(result, METRIC_CPU_TIME).count)
+	if (!result_cells(result, METRIC_CPU_TIME).count || !has_further_threads(result))
 		return 0;
 
 	scoped(free_pointer) double *cpu = metric_by_location(result, METRIC_CPU_TIME);

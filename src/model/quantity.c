@@ -143,14 +143,30 @@ bool frame_is_idleness(const struct tree *tree, const struct frame *frame)
 static bool counts_frame(const struct tree *tree, const struct quantity *quantity,
 			 const struct cell *cell)
 {
-	if (quantity->frames == ALL_FRAMES)
-		return true;
 	const struct frame *frame = node_frame(tree, cell->node);
+
 	if (cell->metric == METRIC_TEAM_MANAGEMENT)
 		return frame->paradigm == PARADIGM_USER;
 	return quantity->frames & (frame_is_startup(tree, frame)    ? STARTUP
 				   : frame_is_idleness(tree, frame) ? IDLENESS
 								    : 1 << frame->paradigm);
+}
+
+/* What counts_frame() said of the latest nodes of one metric, which recur on every rank. */
+struct verdicts {
+	uint32_t of_node[256]; /* twice the node plus 2, plus the answer */
+};
+
+static ALWAYS_INLINE bool counts_cell(const struct tree *tree, const struct quantity *quantity,
+				      const struct cell *cell, struct verdicts *verdicts)
+{
+	uint32_t *known = &verdicts->of_node[cell->node % COUNT_OF(verdicts->of_node)];
+
+	if (quantity->frames == ALL_FRAMES)
+		return true;
+	if (*known / 2 != cell->node + 1)
+		*known = 2 * (cell->node + 1) + counts_frame(tree, quantity, cell);
+	return *known % 2;
 }
 
 /* Calls `visit` with each selected cell that counts, and its signed value. */
@@ -169,9 +185,10 @@ static ALWAYS_INLINE void visit_cells(const struct result *result, const struct 
 		if (factor == 0 && !splits)
 			continue;
 		struct cell_span cells = result_cells(result, metric);
+		struct verdicts verdicts = { 0 };
 		vector_each(cell, &cells) {
 			if (!selection_has(selection, cell->location, cell->node) ||
-			    !counts_frame(&result->tree, quantity, cell))
+			    !counts_cell(&result->tree, quantity, cell, &verdicts))
 				continue;
 			double value = factor * cell->value;
 			if (splits)
