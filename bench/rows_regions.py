@@ -8,6 +8,8 @@ from bench.table import Row
 from bench.tools import SOURCES, TARRY, Word, fresh, least, run, size_of
 
 FLAGS = ["-O2", "-g", "-D_GNU_SOURCE", f"-I{SOURCES.parent}/src"]
+# Where a hot loop happens to lie changes its time by as much as is to be measured.
+ALIGNED = ["-O2", "-g", "-falign-functions=64", "-falign-loops=64", "-falign-jumps=32"]
 
 
 def tarry_run(*flags: Word) -> list[Word]:
@@ -66,8 +68,8 @@ def mini_applications() -> Iterator[Row]:
         ("C++", ["g++", f"{SOURCES}/particles.cpp"]),
         ("Fortran", ["gfortran", f"{SOURCES}/blocks.f90", "-fno-inline"]),
     ):
-        run(*command, "-O2", "-g", "-o", "plain")
-        run(TARRY, "cc", *command, "-O2", "-g", "-o", "instrumented")
+        run(*command, *ALIGNED, "-o", "plain")
+        run(TARRY, "cc", *command, *ALIGNED, "-o", "instrumented")
         jobs = {name: functools.partial(seconds, name) for name in ("./plain", "./instrumented")}
         best = least(7, jobs)
         percent = 100 * (best["./instrumented"] / best["./plain"] - 1)

@@ -373,7 +373,7 @@ void write_entry(writer &out, bool calls_nothing)
 
 	out.add(gimple_build_assign(out.leave, build_zero_cst(TREE_TYPE(out.leave))));
 	out.guard(out.load(IS_ON, boolean_type_node), NE_EXPR,
-		  counts_itself ? profile_probability::unlikely() : hook_chance(), [&] {
+		  counts_itself ? profile_probability::likely() : hook_chance(), [&] {
 			  counted = counts_itself ? write_own_count(out) : nullptr;
 			  slow = out.block;
 			  write_hook_call(out);
