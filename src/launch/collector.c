@@ -21,7 +21,6 @@
 #define LONG_OVERSLEEP_NS (2 * NS_PER_SECOND)
 enum {
 	ROUNDS_PER_FLUSH = 5,
-	FLUSHES_PER_SUMS = 512,
 	BLOCKS_WATCHED_EVERY_ROUND = 100
 };
 
@@ -262,14 +261,14 @@ static bool writer_is_gone(struct collector *collector, const struct block_slot 
 	return *verdict == GONE;
 }
 
-/* Sums are written whole each time, so while the program runs that happens ever more rarely. */
+/* Sums are written whole each time, so ever more rarely: they lag by up to an eighth of the run. */
 static void drain_sums(struct collector *collector, struct block *block, enum pass pass,
 		       struct map *verdicts)
 {
 	bool finished = block->slot->state == BLOCK_SEALED ||
 			(pass >= PASS_WATCH && writer_is_gone(collector, block->slot, verdicts));
-	bool is_due = powerof2(collector->flushes) || collector->flushes % FLUSHES_PER_SUMS == 0 ||
-		      collector->pool.hub->flush_wanted;
+	uint64_t period = UINT64_C(1) << (63 - __builtin_clzll(collector->flushes / 8 | 1));
+	bool is_due = collector->flushes % period == 0 || collector->pool.hub->flush_wanted;
 
 	if (finished || pass == PASS_LAST || (pass == PASS_FLUSH && is_due))
 		sums_record(&collector->own, block);
