@@ -34,7 +34,7 @@ static struct tarry_name *add(const char *text, size_t length, uint64_t hash, co
 	*name = (struct tarry_name){
 		*bucket, hash, { name->text, PATH_REGION }, { name->text, PATH_METRIC }
 	};
-	memcpy(name->text, text, length);
+	*(char *)mempcpy(name->text, text, length) = '\0';
 	name->is_excluded = filters_exclude((struct filter_subject){ file, name->text });
 	name_count++;
 	while (!(rival = find_from(name->next, hash)) &&
