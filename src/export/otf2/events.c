@@ -92,7 +92,10 @@ void note_differences(struct recorder *recorder, const struct event *event, stru
 	uint64_t words[EVENT_WORDS], implied_words[EVENT_WORDS];
 	struct event wanted = tidy(event);
 
-	note(recorder, EXACT_KIND, wanted.kind, implied.kind);
+	if (wanted.kind == EVENT_COUNT)
+		wanted.count.metric =
+			recorder->archive->result->metrics.items[wanted.count.metric].id;
+	note(recorder, EXACT_KIND, exact_kind_number(wanted.kind), exact_kind_number(implied.kind));
 	implied = tidy(wanted.kind == implied.kind ? &implied
 						   : &(struct event){ .kind = EVENT_LEAVE });
 	note(recorder, EXACT_ROLE, wanted.role, implied.role);
@@ -110,7 +113,7 @@ void record_as_parameter(struct recorder *recorder, const struct event *event)
 	memset(&implied, 0, sizeof implied);
 	implied.kind = event->kind;
 	note_differences(recorder, event, implied);
-	RECORD(ParameterUnsignedInt, 0, event->kind);
+	RECORD(ParameterUnsignedInt, 0, exact_kind_number(event->kind));
 }
 
 /* One more than the regions that were entered since the latest context. */

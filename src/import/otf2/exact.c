@@ -77,7 +77,7 @@ struct tape_place *exact_prepare(struct trace *trace, const struct archive *arch
 	if (err || provenance.recipe != EXACT_VERSION ||
 	    !describes(&stored, all, trace->result->facts.rank_count)) {
 		result_warn(trace->result,
-			    "%s is damaged or from another tarry, so only OTF2's own records are "
+			    "%s is damaged or from a later tarry, so only OTF2's own records are "
 			    "read. Waits in polls, for threads and for devices may be missing.",
 			    path);
 		return NULL;
@@ -90,6 +90,28 @@ struct tape_place *exact_prepare(struct trace *trace, const struct archive *arch
 	trace->clock_per_host = provenance.data_stamp;
 	renumber_groups(trace, all);
 	return places_of(&trace->result->tree);
+}
+
+/* One that only a later tarry knows is TAPE_KIND_LIMIT. */
+static uint8_t kind_numbered(uint64_t number)
+{
+	static const uint8_t kinds[] = {
+#define EXACT_KIND_NUMBER(kind, number) [number] = (kind),
+#include "import/otf2/exact_kinds.def"
+#undef EXACT_KIND_NUMBER
+	};
+
+	if (number == EXACT_ECHO)
+		return EXACT_ECHO;
+	return number < COUNT_OF(kinds) ? kinds[number] : TAPE_KIND_LIMIT;
+}
+
+static metric_id metric_named(const struct result *result, string_id id)
+{
+	vector_each(metric, &result->metrics)
+		if (metric->id == id)
+			return metric - result->metrics.items;
+	return METRIC_NONE;
 }
 
 static void apply_attributes(const OTF2_AttributeList *attributes, struct event *event)
@@ -106,7 +128,7 @@ static void apply_attributes(const OTF2_AttributeList *attributes, struct event 
 		    type != OTF2_TYPE_UINT64)
 			continue;
 		if (attribute == EXACT_KIND)
-			*event = (struct event){ event->ticks, value.uint64 };
+			*event = (struct event){ event->ticks, kind_numbered(value.uint64) };
 		else if (attribute == EXACT_ROLE)
 			event->role = value.uint64;
 		else if (attribute == EXACT_SUBJECT)
@@ -117,13 +139,15 @@ static void apply_attributes(const OTF2_AttributeList *attributes, struct event 
 	}
 }
 
-/* Analysis copes with any peer, group and location, but trusts nodes. */
+/* Analysis copes with any peer, group and location, but trusts nodes and metrics. */
 static bool is_sound(const struct result *result, const struct event *event)
 {
 	size_t nodes = result->tree.nodes.count;
 
 	if (event->kind >= EVENT_SEND && event->kind <= EVENT_FILE_ACCESS)
 		return true;
+	if (event->kind == EVENT_COUNT && event->count.metric == METRIC_NONE)
+		return false;
 	return event->kind < TAPE_KIND_LIMIT && event->node < nodes;
 }
 
@@ -133,6 +157,10 @@ void exact_write(struct transcoder *transcoder, struct event *event)
 
 	event->ticks = transcoder->now;
 	apply_attributes(transcoder->attributes, event);
+	if (event->kind == EXACT_ECHO)
+		return;
+	if (event->kind == EVENT_COUNT)
+		event->count.metric = metric_named(shared->trace->result, event->count.metric);
 	if (!is_sound(shared->trace->result, event))
 		note_flaw(transcoder, FLAW_UNKNOWN_EVENT);
 	else if (event->kind == EVENT_LEAVE)
@@ -192,7 +220,7 @@ static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef refe
 static OTF2_CallbackCode on_parameter(EVENT_PARAMETERS, OTF2_ParameterRef parameter UNUSED,
 				      uint64_t kind)
 {
-	exact_write(transcoder_with(context, time, attributes), &(struct event){ .kind = kind });
+	exact_write(transcoder_with(context, time, attributes), &(struct event){ .kind = kind_numbered(kind) });
 	return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -7,7 +7,10 @@
  *   location and group N.
  * - Where a record differs from the event that it stands for, attributes give the event's fields.
  *   An event that no record can stand for is a parameter record with such attributes.
- * - Records of threads and windows only repeat such an event for other tools.
+ * - Records of threads and windows, and those of the kind EXACT_ECHO, only repeat such an event for
+ *   other tools.
+ * - Later versions must read all this. So kinds have numbers of their own, the metric of a count is
+ *   the offset of its id among the stored strings, and roles keep their numbers.
  */
 #pragma once
 
@@ -19,9 +22,12 @@
 
 enum {
 	EVENT_WORDS = (sizeof(struct event) - offsetof(struct event, message)) / sizeof(uint64_t),
-	/* Attributes hold tarry's own numbers for kinds and metrics, so those must be the same. */
-	EXACT_VERSION = 1 << 24 | EVENT_WORK_END << 16 | BUILTIN_METRIC_COUNT,
+	EXACT_VERSION = 2, /* rises only if a field of an event changes its place or meaning */
+	EXACT_ECHO = UINT8_MAX,
 };
+
+_Static_assert(CALL_TASKWAIT == 10 && SAMPLE_RUNNABLE == 3 && ACCESS_GET == 1 && EPOCH_UNLOCK == 7,
+	       "exported traces hold these numbers, so a new role goes last");
 
 /* All have the type uint64. */
 enum exact_attribute {
@@ -31,6 +37,18 @@ enum exact_attribute {
 	EXACT_FIRST_WORD,
 	EXACT_ATTRIBUTE_COUNT = EXACT_FIRST_WORD + EVENT_WORDS
 };
+
+static inline uint64_t exact_kind_number(enum event_kind kind)
+{
+	switch (kind) {
+#define EXACT_KIND_NUMBER(kind, number) \
+	case kind:                      \
+		return number;
+#include "import/otf2/exact_kinds.def"
+#undef EXACT_KIND_NUMBER
+	}
+	return EXACT_ECHO;
+}
 
 /* What the importer takes an operation for. */
 enum collective_kind collective_kind_of(OTF2_CollectiveOp operation);

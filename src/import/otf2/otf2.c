@@ -32,7 +32,7 @@ static const char *const flaw_warnings[FLAW_COUNT] = {
 	[FLAW_LEFT_OPEN] = "Regions are still open as the trace ends, and are closed there",
 	[FLAW_BAD_NESTING] =
 		"Regions are not left in the order they were entered, which is repaired",
-	[FLAW_UNKNOWN_EVENT] = "Events that the installed OTF2 library does not know are skipped",
+	[FLAW_UNKNOWN_EVENT] = "Events that tarry or its OTF2 library does not know are skipped",
 	[FLAW_UNKNOWN_PARTNER] = "Messages with an undefined communicator or peer are skipped",
 	[FLAW_PAUSED] = "Recording was off at times, which count for the region that was open",
 	[FLAW_COUNTED_SAMPLES] =
