@@ -1,6 +1,7 @@
 """An OTF2 export is valid, and gives the same result when it is read back."""
 
 import pathlib
+import re
 
 import pytest
 from pytest import approx
@@ -10,6 +11,8 @@ from harness import ROOT, Result, measure, mpirun, run, tarry
 # Those that OTF2's own records are enough for.
 PLAIN_WAITS = ["mpi_latesender", "mpi_barrier_wait", "mpi_wait_nxn", "mpi_latebroadcast"]
 PLAIN_WAITS += ["mpi_earlyreduce", "mpi_rma_wait_at_fence", "mpi_rma_early_wait"]
+OPENMP_WAITS = ["omp_ebarrier_wait", "omp_ibarrier_wait", "omp_taskwait_wait", "omp_ordered_wait"]
+OPENMP_WAITS += ["omp_lock_contention_critical", "omp_lock_contention_api"]
 EXACT_FILE = pathlib.Path("trace/traces/tarry.result")
 
 
@@ -42,8 +45,10 @@ def test_mpi(build, program, ranks):
     "source, scene, wait, record",
     [
         ("openmp", "closing_barrier", "omp_ibarrier_wait", "THREAD_TEAM_BEGIN"),
-        ("openmp", "nested", "omp_ibarrier_wait", "THREAD_FORK"),
-        ("openmp", "critical", "omp_lock_contention_critical", "THREAD_ACQUIRE_LOCK"),
+        ("openmp", "nested", "omp_ibarrier_wait", "Requested Threads: 2"),
+        ("openmp", "critical", "omp_lock_contention_critical", "Acquisition Order: 1"),
+        ("openmp", "ordered", "omp_ordered_wait", "Role: ORDERED"),
+        ("openmp", "taskwait", "omp_taskwait_wait", "THREAD_TASK_CREATE"),
         ("openmp", "tasks_in_barrier", "omp_ibarrier_wait", "THREAD_TASK_SWITCH"),
         ("posix", "mutex", "pthread_lock_contention_mutex_lock", "THREAD_RELEASE_LOCK"),
         ("posix", "condition", "pthread_lock_contention_conditional", "THREAD_CREATE"),
@@ -53,6 +58,18 @@ def test_threads(build, source, scene, wait, record):
     measure(build(f"threads/{source}.c", "-fopenmp"), scene)
     before, printed = assert_reads_back()
     assert before.total(wait) > 0 and record in printed
+    EXACT_FILE.unlink()
+    plain = Result("trace")
+    assert plain.warnings == ""
+    for wait in OPENMP_WAITS + ["pthread_lock_contention_mutex_lock"]:
+        assert plain.total(wait) == approx(before.total(wait), abs=1e-3), wait
+
+
+def test_later_versions_find_the_same_numbers_and_names(build):
+    measure(build("threads/openmp.c", "-fopenmp"), "closing_barrier")
+    _, printed = assert_reads_back()
+    assert re.search(r'"omp parallel at .*\n.*"tarry kind" <0>; UINT64; 17\)', printed)
+    assert re.search(r"THREAD_JOIN .*\nPARAMETER_UINT64 .* Value: 19\n", printed)
 
 
 def test_devices(build):

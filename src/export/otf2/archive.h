@@ -5,9 +5,9 @@
 #include "export/writer.h"
 #include "import/otf2/exact.h"
 
-/* The threads of one rank that ran one parallel region or, if that is 0, that were created. */
+/* Threads of one rank: those of an OpenMP team, with the master first, or all that were created. */
 struct team {
-	node_id region;
+	bool is_openmp;
 	VECTOR(uint64_t) members; /* locations */
 };
 
@@ -19,7 +19,7 @@ struct archive {
 	VECTOR(uint64_t) event_counts; /* by location, then by stand-in */
 	VECTOR(uint32_t) absent_ranks; /* each has a stand-in: a location without events */
 	uint64_t last_ticks, samples, sampled_ns;
-	uint8_t *call_roles; /* by frame */
+	OTF2_RegionRole *region_roles; /* by frame: what its events have shown it to be, or 0 */
 	VECTOR(group_id) windows;
 	VECTOR(struct team) teams; /* their communicators follow the trace's groups */
 };

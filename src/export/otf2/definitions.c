@@ -99,14 +99,8 @@ static void define_locations(struct writer *writer)
 		       OTF2_LOCATION_TYPE_CPU_THREAD, 0, *rank);
 }
 
-static OTF2_RegionRole role_of(const struct frame *frame, enum call_role call)
+static OTF2_RegionRole role_of(const struct frame *frame)
 {
-	if (call == CALL_TEAM_BARRIER)
-		return OTF2_REGION_ROLE_BARRIER;
-	if (call == CALL_IMPLICIT_BARRIER)
-		return OTF2_REGION_ROLE_IMPLICIT_BARRIER;
-	if (call == CALL_TASKWAIT)
-		return OTF2_REGION_ROLE_TASK_WAIT;
 	if (frame->kind == FRAME_MARKER)
 		return OTF2_REGION_ROLE_ARTIFICIAL;
 	if (frame_is_inside_function(frame))
@@ -133,8 +127,9 @@ static void define_regions(struct writer *writer)
 		const struct frame *frame = &writer->tree->frames.items[id];
 		OTF2_StringRef name = tree_string_reference(writer, frame->name);
 		OTF2_StringRef module = tree_string_reference(writer, frame->module);
-		DEFINE(Region, id - 1, name, name, module,
-		       role_of(frame, writer->archive->call_roles[id]), paradigms[frame->paradigm],
+		OTF2_RegionRole construct = writer->archive->region_roles[id];
+		DEFINE(Region, id - 1, name, name, module, construct ? construct : role_of(frame),
+		       paradigms[construct ? PARADIGM_OPENMP : frame->paradigm],
 		       OTF2_REGION_FLAG_NONE, tree_string_reference(writer, frame->file),
 		       frame->line, frame->line);
 	}
@@ -213,7 +208,7 @@ static void define_communicators(struct writer *writer, const uint64_t *world)
 		OTF2_GroupRef group = group_reference(archive->trace->groups.count) +
 				      (team - archive->teams.items);
 		define_group(writer, group, OTF2_GROUP_TYPE_COMM_GROUP,
-			     team->region ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_PTHREAD,
+			     team->is_openmp ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_PTHREAD,
 			     team->members.items, team->members.count);
 		DEFINE(Comm, self++, string(writer, "Thread team"), group, OTF2_UNDEFINED_COMM,
 		       OTF2_COMM_FLAG_NONE);

@@ -137,8 +137,36 @@ static frame_id frame_at(const struct recorder *recorder, node_id node)
 	return recorder->tree->nodes.items[node].frame;
 }
 
+static void write_enter(struct recorder *recorder, const struct event *event)
+{
+	vector_push(&recorder->entered, event->node);
+	if (!recorder->archive->trace->sampled) {
+		RECORD(Enter, frame_at(recorder, event->node) - 1);
+		return;
+	}
+	uint32_t distance = unwind_to(recorder, node_parent(recorder->tree, event->node)) + 1;
+	recorder->context = event->node;
+	RECORD(CallingContextEnter, event->node - 1, distance);
+}
+
+static void write_leave(struct recorder *recorder, const struct event *event)
+{
+	node_id node = recorder->entered.items[--recorder->entered.count];
+
+	recorder->context = node_parent(recorder->tree, node);
+	if (recorder->archive->trace->sampled)
+		RECORD(CallingContextLeave, node - 1);
+	else
+		RECORD(Leave, frame_at(recorder, node) - 1);
+}
+
 void record_enter(struct recorder *recorder, const struct event *event)
 {
+	static const OTF2_RegionRole constructs[] = {
+		[CALL_TEAM_BARRIER] = OTF2_REGION_ROLE_BARRIER,
+		[CALL_IMPLICIT_BARRIER] = OTF2_REGION_ROLE_IMPLICIT_BARRIER,
+		[CALL_TASKWAIT] = OTF2_REGION_ROLE_TASK_WAIT,
+	};
 	const node_path *entered = &recorder->entered;
 	node_id open = entered->count ? entered->items[entered->count - 1] : ROOT_NODE;
 	bool sampled = recorder->archive->trace->sampled;
@@ -149,16 +177,10 @@ void record_enter(struct recorder *recorder, const struct event *event)
 	if (unlikely(event->kind != EVENT_ENTER || implied != event->node || role != event->role))
 		note_differences(recorder, event,
 				 (struct event){ 0, EVENT_ENTER, role, { implied } });
-	if (event->kind == EVENT_ENTER)
-		recorder->archive->call_roles[frame_at(recorder, event->node)] = event->role;
-	vector_push(&recorder->entered, event->node);
-	if (!sampled) {
-		RECORD(Enter, frame_at(recorder, event->node) - 1);
-		return;
-	}
-	uint32_t distance = unwind_to(recorder, node_parent(recorder->tree, event->node)) + 1;
-	recorder->context = event->node;
-	RECORD(CallingContextEnter, event->node - 1, distance);
+	if ((event->kind == EVENT_ENTER || event->kind == EVENT_TEAM_END) &&
+	    event->role < COUNT_OF(constructs) && constructs[event->role])
+		note_construct(recorder, event->node, constructs[event->role]);
+	write_enter(recorder, event);
 }
 
 void record_leave(struct recorder *recorder, const struct event *event)
@@ -167,14 +189,21 @@ void record_leave(struct recorder *recorder, const struct event *event)
 		record_as_parameter(recorder, event);
 		return;
 	}
-	node_id node = recorder->entered.items[--recorder->entered.count];
 	if (unlikely(event->kind != EVENT_LEAVE))
 		note_differences(recorder, event, (struct event){ .kind = EVENT_LEAVE });
-	recorder->context = node_parent(recorder->tree, node);
-	if (recorder->archive->trace->sampled)
-		RECORD(CallingContextLeave, node - 1);
-	else
-		RECORD(Leave, frame_at(recorder, node) - 1);
+	write_leave(recorder, event);
+}
+
+void echo_enter(struct recorder *recorder, const struct event *event)
+{
+	note(recorder, EXACT_KIND, EXACT_ECHO, 0);
+	write_enter(recorder, event);
+}
+
+void echo_leave(struct recorder *recorder, const struct event *event)
+{
+	note(recorder, EXACT_KIND, EXACT_ECHO, 0);
+	write_leave(recorder, event);
 }
 
 static void record_sample(struct recorder *recorder, const struct event *event)
@@ -190,6 +219,9 @@ static void record(void *context, const struct event *event)
 {
 	struct recorder *recorder = context;
 
+	if (unlikely(recorder->teams.count))
+		end_joined_team(recorder, event->ticks);
+	recorder->now = event->ticks;
 	recorder->archive->last_ticks = MAX(recorder->archive->last_ticks, event->ticks);
 	if (event->kind == EVENT_ENTER || event->kind == EVENT_REGION_ENTER)
 		record_enter(recorder, event);
@@ -214,6 +246,8 @@ static void write_location(struct recorder *recorder, location_id location)
 	recorder->context = ROOT_NODE;
 	map_release(&recorder->operations);
 	events_walk(recorder->archive->trace, location, record, recorder);
+	end_joined_team(recorder, NEVER_JOINED);
+	end_all_teams(recorder, recorder->now);
 }
 
 static void recorder_release(struct recorder *recorder)
@@ -222,7 +256,8 @@ static void recorder_release(struct recorder *recorder)
 	free(recorder->usual_roles);
 	map_release(&recorder->positions);
 	map_release(&recorder->window_ids);
-	map_release(&recorder->team_ids);
+	map_release(&recorder->created_ids);
+	rendezvous_release(&recorder->rendezvous);
 	map_release(&recorder->lock_ids);
 	map_release(&recorder->operations);
 	vector_release(&recorder->entered);

@@ -1,11 +1,14 @@
 /* Between the files that turn events into records. */
 #pragma once
 
-#include "export/otf2/archive.h"
+#include "export/otf2/rendezvous.h"
 
 struct open_team {
 	OTF2_CommRef communicator;
-	uint32_t task; /* the one that the thread runs; 0 is its implicit one */
+	uint32_t task;		    /* the one that the thread runs; 0 is its implicit one */
+	size_t depth;		    /* of the regions outside it */
+	bool is_master, is_closing; /* the latter in its closing barrier */
+	uint64_t join_ticks;
 };
 
 struct recorder {
@@ -14,13 +17,15 @@ struct recorder {
 	OTF2_AttributeList *attributes;
 	uint8_t *usual_roles; /* by frame: what the importer makes of its name */
 	struct map positions; /* (group, rank) -> its place in the group */
-	struct map window_ids, team_ids, lock_ids; /* each + 1 */
+	struct map window_ids, created_ids, lock_ids; /* each + 1 */
 	uint32_t task_count;
+	struct rendezvous_list rendezvous;
 
 	/* Of the location in hand. */
 	OTF2_EvtWriter *file;
 	location_id location;
 	uint32_t rank;
+	uint64_t now; /* of the latest event */
 	node_path entered;
 	node_id context; /* the latest that a record named */
 	VECTOR(struct open_team) teams;
@@ -40,6 +45,21 @@ void record_as_parameter(struct recorder *recorder, const struct event *event);
 /* These write a region's records, which stand for any kind of `event`. */
 void record_enter(struct recorder *recorder, const struct event *event);
 void record_leave(struct recorder *recorder, const struct event *event);
+
+/* The same for other tools alone. The region is `event->node`, and the innermost is left. */
+void echo_enter(struct recorder *recorder, const struct event *event);
+void echo_leave(struct recorder *recorder, const struct event *event);
+
+/* Says of a region that it is an OpenMP construct. */
+static inline void note_construct(struct recorder *recorder, node_id node, OTF2_RegionRole role)
+{
+	recorder->archive->region_roles[recorder->tree->nodes.items[node].frame] = role;
+}
+
+/* Before any event. A worker has none as its team is joined, so its records are made up for here.
+ */
+void end_joined_team(struct recorder *recorder, uint64_t ticks);
+void end_all_teams(struct recorder *recorder, uint64_t ticks);
 
 void record_communication(struct recorder *recorder, const struct event *event);
 void record_threading(struct recorder *recorder, const struct event *event);

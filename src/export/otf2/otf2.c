@@ -58,7 +58,7 @@ static void archive_release(struct archive *archive)
 	vector_release(&archive->windows);
 	vector_release(&archive->event_counts);
 	vector_release(&archive->absent_ranks);
-	free(archive->call_roles);
+	free(archive->region_roles);
 }
 
 static void find_absent_ranks(struct archive *archive)
@@ -101,7 +101,7 @@ struct error *export_otf2(const struct export *export)
 	const struct result *result = export->result;
 	scoped(archive_release) struct archive archive = {
 		export->trace, result, .last_ticks = export->trace->start_ticks,
-		.call_roles = allocate(result->tree.frames.count, sizeof *archive.call_roles)
+		.region_roles = allocate(result->tree.frames.count, sizeof *archive.region_roles)
 	};
 	scoped(free_pointer) char *exact_path =
 		text_format("%s/" ARCHIVE_NAME "/" EXACT_FILE, export->path);

@@ -2,27 +2,31 @@
 #include "export/otf2/events.h"
 
 /* Locations are written in order, so one that is a member already is the last. */
-static OTF2_CommRef join_team(struct recorder *recorder, node_id region)
+static OTF2_CommRef join_created_threads(struct recorder *recorder)
 {
 	struct archive *archive = recorder->archive;
-	uint32_t index = number_of(&recorder->team_ids, recorder->rank, region);
+	uint64_t *id = map_slot(&recorder->created_ids, recorder->rank, 0);
 
-	vector_extend(&archive->teams, index + 1);
-	struct team *team = &archive->teams.items[index];
-	team->region = region;
+	if (!*id) {
+		vector_push(&archive->teams, (struct team){ 0 });
+		*id = archive->teams.count;
+	}
+	struct team *team = &archive->teams.items[*id - 1];
 	if (!team->members.count ||
 	    team->members.items[team->members.count - 1] != recorder->location)
 		vector_push(&team->members, recorder->location);
-	return archive->trace->groups.count + index;
+	return archive->trace->groups.count + *id - 1;
 }
 
 /* An unsampled trace enters the regions of teams and tasks by events of their own. */
-static void open_body(struct recorder *recorder, const struct event *event)
+static void open_body(struct recorder *recorder, const struct event *event, OTF2_RegionRole role)
 {
-	if (recorder->archive->trace->sampled)
-		record_enter(recorder, event);
-	else
+	if (!recorder->archive->trace->sampled) {
 		record_as_parameter(recorder, event);
+		return;
+	}
+	note_construct(recorder, event->node, role);
+	record_enter(recorder, event);
 }
 
 static void close_body(struct recorder *recorder, const struct event *event)
@@ -50,17 +54,18 @@ static void switch_task(struct recorder *recorder, const struct event *event)
 /* Who made a task is not known, so all count as the master's. */
 static void begin_task(struct recorder *recorder, const struct event *event)
 {
-	vector_push(&recorder->teams, (struct open_team){ innermost_team(recorder).communicator,
-							  ++recorder->task_count });
+	vector_push(&recorder->teams,
+		    (struct open_team){ innermost_team(recorder).communicator,
+					++recorder->task_count, recorder->entered.count });
 	switch_task(recorder, event);
-	open_body(recorder, event);
+	open_body(recorder, event, OTF2_REGION_ROLE_TASK);
 }
 
+/* Once its regions are left. */
 static void end_team_or_task(struct recorder *recorder, const struct event *event)
 {
 	struct open_team team = innermost_team(recorder);
 
-	close_body(recorder, event);
 	recorder->teams.count -= recorder->teams.count > 0;
 	if (team.communicator == OTF2_UNDEFINED_COMM)
 		return;
@@ -72,9 +77,67 @@ static void end_team_or_task(struct recorder *recorder, const struct event *even
 	switch_task(recorder, event);
 }
 
+/* Where no event says that the innermost team or task ends. */
+static void echo_end(struct recorder *recorder, uint64_t ticks)
+{
+	struct event event = { recorder->now = MAX(ticks, recorder->now) };
+
+	while (recorder->archive->trace->sampled &&
+	       recorder->entered.count > innermost_team(recorder).depth)
+		echo_leave(recorder, &event);
+	end_team_or_task(recorder, &event);
+}
+
+void end_joined_team(struct recorder *recorder, uint64_t ticks)
+{
+	struct open_team team = innermost_team(recorder);
+
+	if (team.is_closing && !team.is_master && team.join_ticks < ticks)
+		echo_end(recorder, team.join_ticks);
+}
+
+void end_all_teams(struct recorder *recorder, uint64_t ticks)
+{
+	while (recorder->teams.count)
+		echo_end(recorder, ticks);
+}
+
+/* A worker is in no other team. Without a rendezvous, the thread only leaves those it is in. */
+static void begin_team(struct recorder *recorder, const struct event *event,
+		       const struct rendezvous *rendezvous)
+{
+	bool is_master = rendezvous && rendezvous->team.master == recorder->location;
+
+	if (!is_master)
+		end_all_teams(recorder, event->ticks);
+	if (!rendezvous) {
+		record_as_parameter(recorder, event);
+		return;
+	}
+	vector_push(&recorder->teams,
+		    (struct open_team){ rendezvous->team.communicator, 0, recorder->entered.count,
+					is_master, .join_ticks = rendezvous->team.join_ticks });
+	RECORD(ThreadTeamBegin, rendezvous->team.communicator);
+	open_body(recorder, event, OTF2_REGION_ROLE_PARALLEL);
+}
+
+/* Other tools expect the closing barrier as a region inside the team's. */
+static void end_body(struct recorder *recorder, const struct event *event)
+{
+	if (!recorder->teams.count) {
+		record_as_parameter(recorder, event);
+	} else if (event->kind == EVENT_TEAM_END && event->role == CALL_IMPLICIT_BARRIER) {
+		recorder->teams.items[recorder->teams.count - 1].is_closing = true;
+		record_enter(recorder, event);
+	} else {
+		close_body(recorder, event);
+		end_team_or_task(recorder, event);
+	}
+}
+
 static void echo_life(struct recorder *recorder, const struct event *event, uint32_t thread)
 {
-	OTF2_CommRef created = join_team(recorder, ROOT_NODE);
+	OTF2_CommRef created = join_created_threads(recorder);
 	bool signals = event->kind == EVENT_SIGNAL;
 
 	if (event->role == HANDOVER_THREAD_START && signals)
@@ -87,49 +150,74 @@ static void echo_life(struct recorder *recorder, const struct event *event, uint
 		RECORD(ThreadWait, created, thread);
 }
 
-/* Only contended locks are recorded, so their acquisitions have no order. */
+/* A lock's kind shows in the region that takes or releases it. */
+static void echo_lock(struct recorder *recorder, const struct event *event, uint32_t order)
+{
+	uint32_t lock = number_of(&recorder->lock_ids, recorder->rank, event->object);
+	OTF2_Paradigm model =
+		event->role == HANDOVER_MUTEX ? OTF2_PARADIGM_PTHREAD : OTF2_PARADIGM_OPENMP;
+	const node_path *entered = &recorder->entered;
+	bool needs_call = event->kind == EVENT_SIGNAL && event->node &&
+			  recorder->archive->trace->sampled &&
+			  (!entered->count || entered->items[entered->count - 1] != event->node);
+
+	if (event->role == HANDOVER_CRITICAL)
+		note_construct(recorder, event->node, OTF2_REGION_ROLE_CRITICAL);
+	if (event->role == HANDOVER_ORDERED)
+		note_construct(recorder, event->node, OTF2_REGION_ROLE_ORDERED);
+	if (needs_call)
+		echo_enter(recorder, event);
+	if (event->kind == EVENT_SIGNAL)
+		RECORD(ThreadReleaseLock, model, lock, order);
+	else
+		RECORD(ThreadAcquireLock, model, lock, order);
+	if (needs_call)
+		echo_leave(recorder, event);
+}
+
+/* Which task a signal made is not known, so it has a number that no thread switches to. */
 static void echo_handover(struct recorder *recorder, const struct event *event)
 {
-	bool is_life = event->role == HANDOVER_THREAD_START || event->role == HANDOVER_THREAD_END;
-	bool is_openmp = event->role == HANDOVER_CRITICAL || event->role == HANDOVER_OPENMP_LOCK ||
-			 event->role == HANDOVER_ORDERED;
+	OTF2_CommRef team = innermost_team(recorder).communicator;
 
-	if (!is_life && !is_openmp && event->role != HANDOVER_MUTEX)
-		return;
-	uint32_t object = number_of(&recorder->lock_ids, recorder->rank, event->object);
-	OTF2_Paradigm model = is_openmp ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_PTHREAD;
-	if (is_life)
-		echo_life(recorder, event, object);
-	else if (event->kind == EVENT_SIGNAL)
-		RECORD(ThreadReleaseLock, model, object, OTF2_UNDEFINED_UINT32);
-	else
-		RECORD(ThreadAcquireLock, model, object, OTF2_UNDEFINED_UINT32);
+	if (event->role == HANDOVER_THREAD_START || event->role == HANDOVER_THREAD_END)
+		echo_life(recorder, event,
+			  number_of(&recorder->lock_ids, recorder->rank, event->object));
+	else if (event->role == HANDOVER_TASK_READY && event->kind == EVENT_SIGNAL &&
+		 team != OTF2_UNDEFINED_COMM)
+		RECORD(ThreadTaskCreate, team, 0, ++recorder->task_count);
 }
 
 void record_threading(struct recorder *recorder, const struct event *event)
 {
+	const struct rendezvous *rendezvous = rendezvous_next(
+		&recorder->rendezvous, recorder->archive, recorder->location, event);
+
 	switch (event->kind) {
 	case EVENT_TEAM_BEGIN:
-		vector_push(&recorder->teams,
-			    (struct open_team){ join_team(recorder, event->node) });
-		RECORD(ThreadTeamBegin, innermost_team(recorder).communicator);
-		open_body(recorder, event);
+		begin_team(recorder, event, rendezvous);
 		return;
 	case EVENT_TASK_BEGIN:
 		begin_task(recorder, event);
 		return;
 	case EVENT_TEAM_END:
 	case EVENT_TASK_END:
-		end_team_or_task(recorder, event);
+		end_body(recorder, event);
 		return;
 	case EVENT_FORK:
-		RECORD(ThreadFork, OTF2_PARADIGM_OPENMP, OTF2_UNDEFINED_UINT32);
+		RECORD(ThreadFork, OTF2_PARADIGM_OPENMP,
+		       rendezvous ? rendezvous->team.size : OTF2_UNDEFINED_UINT32);
 		break;
 	case EVENT_JOIN:
+		if (innermost_team(recorder).is_closing)
+			echo_end(recorder, event->ticks);
 		RECORD(ThreadJoin, OTF2_PARADIGM_OPENMP);
 		break;
 	default:
-		echo_handover(recorder, event);
+		if (rendezvous)
+			echo_lock(recorder, event, rendezvous->order);
+		else
+			echo_handover(recorder, event);
 	}
 	record_as_parameter(recorder, event);
 }

@@ -220,7 +220,8 @@ static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef refe
 static OTF2_CallbackCode on_parameter(EVENT_PARAMETERS, OTF2_ParameterRef parameter UNUSED,
 				      uint64_t kind)
 {
-	exact_write(transcoder_with(context, time, attributes), &(struct event){ .kind = kind_numbered(kind) });
+	exact_write(transcoder_with(context, time, attributes),
+		    &(struct event){ .kind = kind_numbered(kind) });
 	return OTF2_CALLBACK_SUCCESS;
 }
 

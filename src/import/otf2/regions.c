@@ -90,7 +90,20 @@ static bool is_entered(const struct transcoder *transcoder, OTF2_RegionRef refer
 	if (!region || region_paradigm(all, region) == PARADIGM_USER)
 		return false;
 	return region_paradigm(all, region) != PARADIGM_OPENMP ||
-	       region_call_role(region) != CALL_OTHER || region->role == OTF2_REGION_ROLE_WRAPPER;
+	       region_call_role(region) != CALL_OTHER || region->role == OTF2_REGION_ROLE_WRAPPER ||
+	       region->role == OTF2_REGION_ROLE_CRITICAL ||
+	       region->role == OTF2_REGION_ROLE_ORDERED;
+}
+
+void begin_guarded_code(struct transcoder *transcoder)
+{
+	struct open_region *region = &transcoder->stack.items[transcoder->stack.count - 1];
+
+	if (!transcoder->shared->trace->sampled || !region->entered)
+		return;
+	region->entered = false;
+	transcoder->entered_count--;
+	tape_leave(&transcoder->writer, transcoder->now);
 }
 
 static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region)

@@ -205,8 +205,12 @@ static enum handover_kind lock_role(const struct transcoder *transcoder, OTF2_Pa
 static OTF2_CallbackCode on_acquire(EVENT_PARAMETERS, OTF2_Paradigm model, uint32_t lock,
 				    uint32_t order UNUSED)
 {
-	return hand_over(transcoder_at(context, time), EVENT_AWAIT, lock_role(context, model),
-			 lock + UINT64_C(1));
+	enum handover_kind role = lock_role(context, model);
+
+	hand_over(transcoder_at(context, time), EVENT_AWAIT, role, lock + UINT64_C(1));
+	if (role == HANDOVER_CRITICAL || role == HANDOVER_ORDERED)
+		begin_guarded_code(context);
+	return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_release(EVENT_PARAMETERS, OTF2_Paradigm model, uint32_t lock,

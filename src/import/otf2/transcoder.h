@@ -158,6 +158,9 @@ void exact_write(struct transcoder *transcoder, struct event *event);
 /* Leaves all that is open but the outermost `kept`. */
 void close_regions(struct transcoder *transcoder, size_t kept);
 
+/* The innermost region has got its lock, and the user's code runs in the rest of it. */
+void begin_guarded_code(struct transcoder *transcoder);
+
 /* As a region is about to be entered. Returns whether it is a team's, to be closed once left. */
 bool open_team_or_task(struct transcoder *transcoder, place_id place, OTF2_RegionRef region);
 void close_team(struct transcoder *transcoder, place_id region);
