@@ -74,6 +74,21 @@ def test_a_program_may_close_and_reuse_our_descriptors(known):
     assert result.total("page-faults", "touch") == approx(10000, abs=62)
 
 
+def test_closing_all_descriptors_through_libc_loses_no_count(known):
+    stores = stores_in(known)
+    measure(known, "close", flags=["-e", stores])
+    assert Result().total(stores) == 300 and "closed" not in Result().warnings
+
+
+def test_counters_take_nothing_from_a_low_limit_on_open_files(known):
+    stores = stores_in(known)
+    limited = ["sh", "-c", 'ulimit -Sn 64 && exec "$@"', "sh"]
+    command = [known, "crowd", "spare"]
+    measured = run(*limited, TARRY, "run", "-o", "experiment", "-e", stores, *command)
+    assert measured.stdout == run(*limited, *command).stdout
+    assert Result().total(stores) == sum(range(201))
+
+
 def test_hpcruns_timers_set_the_rate_and_name_the_times(known):
     measure(known, "spin", "nap", flags=["-e", "CPUTIME@1000", "-e", "REALTIME,BLOCKTIME"])
     result = Result()
@@ -224,7 +239,7 @@ def test_counts_are_within_a_percent_of_perfs(known, event):
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="forces an Intel processor")
-def test_native_names_and_presets_have_the_codes_in_intels_manual():
+def test_native_names_and_presets_have_the_codes_that_intel_publishes():
     def terms(name):
         text = tarry("info", name, env=SKYLAKE, status=None).stdout
         return re.findall(r"([-+]\d+) x type=4,config=(\w+)", text)

@@ -13,7 +13,7 @@
 #include "runtime/core/hook.h"
 #include "runtime/core/threads.h"
 #include "runtime/signal/blocks.h"
-#include "runtime/signal/counters.h"
+#include "runtime/signal/descriptors.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/modules.h"
@@ -124,7 +124,7 @@ void process_after_fork(void)
 		return;
 	}
 	take_identity();
-	counters_forget_parent();
+	descriptors_forget_parent();
 	process.is_forked = true;
 	current_regions = NULL;
 	process.unloading_threads = thread && thread->unloading;

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "format/perf_clock.h"
 #include "runtime/signal/arch.h"
+#include "runtime/signal/descriptors.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/modules.h"
@@ -15,8 +15,6 @@
 #include "unwind/cfi.h"
 
 enum {
-	HIGHEST_FIRST_DESCRIPTOR = 2048,
-	DESCRIPTOR_LIMIT = 8192,
 	SKID_FRAME_LIMIT = 3,
 	REST_FACTOR = 4,
 	BREAKPOINT_OVERFLOWS = 256,
@@ -24,34 +22,9 @@ enum {
 
 static const struct path_name unplaced = { "<too rare to sample>", PATH_UNSEEN };
 
-/* The kernel's id of the event at each descriptor, since the program may close or reuse any. */
-static uint64_t event_ids[DESCRIPTOR_LIMIT];
-
 static long call(long number, long a, long b, long c)
 {
 	return kernel_call(a, b, c, 0, 0, 0, number);
-}
-
-static bool is_ours(int descriptor, uint64_t id)
-{
-	uint64_t found = 0;
-
-	return descriptor >= 0 &&
-	       call(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, (long)&found) == 0 && found == id;
-}
-
-/* The upper half of the descriptors, which few programs reach. */
-static int move_out_of_the_way(int descriptor)
-{
-	struct rlimit limit = { 0 };
-
-	syscall(SYS_prlimit64, 0L, RLIMIT_NOFILE, NULL, &limit);
-	long moved = call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC,
-			  (long)MIN(limit.rlim_cur / 2, HIGHEST_FIRST_DESCRIPTOR));
-	call(SYS_close, descriptor, 0, 0);
-	if (moved >= DESCRIPTOR_LIMIT)
-		call(SYS_close, moved, 0, 0);
-	return moved >= 0 && moved < DESCRIPTOR_LIMIT ? (int)moved : -1;
 }
 
 /* Starts the event. It stops after so many more overflows, so that signals cannot pile up. */
@@ -68,11 +41,11 @@ static void open_counter(struct thread *thread, struct thread_counter *counter,
 
 	attributes.disabled = !!attributes.sample_period;
 	int descriptor = perf_open(&attributes, 0);
-	*counter = (struct thread_counter){ descriptor < 0 ? -1 : move_out_of_the_way(descriptor) };
+	*counter = (struct thread_counter){ .descriptor = -1 };
+	if (descriptor >= 0)
+		counter->descriptor = descriptor_adopt(descriptor, &counter->id);
 	if ((descriptor = counter->descriptor) < 0)
 		return;
-	call(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, (long)&counter->id);
-	event_ids[descriptor] = counter->id;
 	if (attributes.precise_ip) {
 		void *ring = (void *)syscall(SYS_mmap, NULL, 2 * process.page_size,
 					     PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0L);
@@ -125,7 +98,7 @@ static struct counter_reading take_gain(struct thread *thread, uint32_t term)
 	struct thread_counter *counter = &thread->counters.items[term];
 	struct counter_reading before = counter->charged;
 
-	if (is_ours(counter->descriptor, counter->id))
+	if (descriptor_has_event(counter->descriptor, counter->id))
 		call(SYS_read, counter->descriptor, (long)&counter->charged, sizeof before);
 	else if (counter->descriptor >= 0)
 		reopen(thread, term);
@@ -187,7 +160,8 @@ void counters_at_sample(struct thread *thread, uint32_t path)
 		const struct thread_counter *counter = &thread->counters.items[term];
 		if (!process.hub->terms[term].sample_period)
 			charge(thread, term, path);
-		else if (counter->descriptor >= 0 && !is_ours(counter->descriptor, counter->id))
+		else if (counter->descriptor >= 0 &&
+			 !descriptor_has_event(counter->descriptor, counter->id))
 			reopen(thread, term);
 	}
 	flush_sums(thread);
@@ -223,21 +197,12 @@ void counters_stop(struct thread *thread)
 			continue;
 		/* A child may still have it open, and its signal must not outlive an exec. */
 		call(SYS_ioctl, descriptor, PERF_EVENT_IOC_DISABLE, 0);
-		event_ids[descriptor] = 0;
-		call(SYS_close, descriptor, 0, 0);
+		descriptor_close(descriptor);
 		pages_free(take(&counter->ring), 2 * process.page_size);
 	}
 	flush_sums(thread);
 	counters->count = 0;
 	counters->due = 0;
-}
-
-void counters_forget_parent(void)
-{
-	for (int descriptor = 0; process.hub->term_count && descriptor < DESCRIPTOR_LIMIT;
-	     descriptor++)
-		if (event_ids[descriptor] && is_ours(descriptor, event_ids[descriptor]))
-			call(SYS_close, descriptor, 0, 0);
 }
 
 static uintptr_t take_precise_pc(const struct thread_counter *counter)

@@ -10,9 +10,6 @@
 void counters_start(struct thread *thread);
 void counters_stop(struct thread *thread);
 
-/* In a forked child: closes the events of all the parent's threads. */
-void counters_forget_parent(void);
-
 /* For a perf event's signal, also while the thread is busy. Returns false if it is no counter's. */
 bool counters_overflow(struct thread *thread, const siginfo_t *info, const void *context);
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -120,13 +121,41 @@ static int reuse_descriptors(void)
 	int ends[2], last = 2100;
 	char byte = 0;
 
-	closefrom(3);
+	syscall(SYS_close_range, 3, ~0U, 0);
 	if (pipe(ends) || write(ends[1], "x", 1) != 1)
 		return 1;
 	for (int number = 500; number < last; number++)
 		last = dup2(ends[0], number) < 0 ? number : last;
 	spin(30);
 	return read(ends[0], &byte, 1) != 1 || byte != 'x';
+}
+
+/* In each of libc's ways. Returns nonzero if one of the program's own stays open. */
+static int close_all(void)
+{
+	int survivors = 0;
+
+	for (int way = 0; way < 3; way++) {
+		int low = dup(0), high = dup2(0, 3000);
+		for (int number = 3; way == 0 && number < 4000; number++)
+			close(number);
+		if (way == 1)
+			closefrom(3);
+		if (way == 2)
+			close_range(3, ~0U, 0);
+		survivors += (close(low) == 0) + (close(high) == 0);
+		store_100();
+	}
+	return survivors;
+}
+
+static void print_spare_descriptors(void)
+{
+	int count = 0;
+
+	while (dup(0) >= 0)
+		count++;
+	printf("%d of %ld\n", count, sysconf(_SC_OPEN_MAX));
 }
 
 int main(int argc, char **argv)
@@ -157,6 +186,10 @@ int main(int argc, char **argv)
 			crowd();
 		} else if (strcmp(argv[i], "reuse") == 0) {
 			status += reuse_descriptors();
+		} else if (strcmp(argv[i], "close") == 0) {
+			status += close_all();
+		} else if (strcmp(argv[i], "spare") == 0) {
+			print_spare_descriptors();
 		} else if (strcmp(argv[i], "exec") == 0) {
 			argv[i] = argv[0];
 			execv(argv[0], argv + i);
