@@ -18,6 +18,10 @@ static const char *const stops_before_linking[] = {
 	"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only", "-show*", "--showme*", NULL
 };
 static const char *const is_lto[] = { "-flto", "-flto=*", NULL };
+static const char *const is_static[] = { "-static", "--static", "-static-pie", NULL };
+static const char *const names_counting_library[] = { "-ltarry-counters", "-lpshwpc",
+						      "-lpshwpc_r",	  "-lperfsuite",
+						      "-lperfsuite_r",	  NULL };
 static const char *const is_operand[] = { "[!-]*", "-", NULL };
 static const char *const is_fortran[] = { "*.[fF]", "*.[fF][0-9][0-9]", "*.[fF][oOtT][rRnN]",
 					  "*.cuf", NULL };
@@ -95,6 +99,22 @@ static void add_headers(text_list *line, const char *headers, enum compiler_fami
 		ADD(line, "-isystem%s", headers);
 }
 
+static void add_for_linker(text_list *line, const char *word)
+{
+	ADD(line, "-Xlinker");
+	ADD(line, "%s", word);
+}
+
+/* It has no soname, so a program that calls it finds it by this path, and others are untouched. */
+static void add_counting_library(text_list *line, const char *path)
+{
+	add_for_linker(line, "--push-state");
+	add_for_linker(line, "-Bdynamic");
+	add_for_linker(line, "--as-needed");
+	add_for_linker(line, path);
+	add_for_linker(line, "--pop-state");
+}
+
 static char *installed(const char *name)
 {
 	scoped(free_pointer) char *path = installation_path(name);
@@ -119,11 +139,17 @@ struct error *compiler_instrument(text_list *line, char **command, struct filter
 	scoped(free_pointer) char *plugin = plugin_for(&compiler), *rules = NULL;
 	scoped(free_pointer) char *headers = installed("../../include");
 	scoped(free_pointer) char *library = installed("../libtarry-api.a");
+	bool links =
+		any_matches(arguments, is_operand) && !any_matches(arguments, stops_before_linking);
+	scoped(free_pointer) char *counting = links && !any_matches(arguments, is_static)
+						      ? installed("../libtarry-counters.so")
+						      : NULL;
 	if (filter.size && functions)
 		TRY(offer_rules(filter, &rules));
 
 	for (char **word = command; *word; word++)
-		ADD(line, "%s", *word);
+		if (!counting || !matches(*word, names_counting_library))
+			ADD(line, "%s", *word);
 	/* Without an input, the compiler is only being asked about itself. */
 	if (any_matches(arguments, is_operand)) {
 		if (functions && plugin)
@@ -138,11 +164,11 @@ struct error *compiler_instrument(text_list *line, char **command, struct filter
 			add_built_in_filter(line, filter, rules, headers);
 		if (headers)
 			add_headers(line, headers, compiler.family);
-		if (library && !any_matches(arguments, stops_before_linking)) {
-			ADD(line, "-Xlinker");
-			ADD(line, "%s", library);
-		}
 	}
+	if (links && library)
+		add_for_linker(line, library);
+	if (counting)
+		add_counting_library(line, counting);
 	vector_push(line, NULL);
 	return NULL;
 }

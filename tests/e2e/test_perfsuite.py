@@ -41,6 +41,18 @@ def test_a_program_for_perfsuite_builds_unchanged_and_its_reports_are_read(build
 
 
 @needs_events
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("flags", [[], ["-lpshwpc", "-lperfsuite"]])
+def test_tarry_cc_supplies_the_library_to_programs_that_call_it(flags):
+    for name in "perfsuite_user", "known":
+        source = PROGRAMS / f"counters/{name}.c"
+        tarry("cc", "gcc", "-D_GNU_SOURCE", "-no-pie", "-pthread", source, "-o", name, *flags)
+    events = event_list(stores_in("perfsuite_user"), "page-faults")
+    assert run("./perfsuite_user", env=events).stdout == "2 page-faults 40 1\n"
+    assert str(PREFIX) not in run("readelf", "-d", "known").stdout
+
+
+@needs_events
 def test_fortran_has_both_interfaces(build):
     program = build("counters/own_counts.f90", *LINKING, "-lpshwpc", cc="gfortran")
     name, count, *rest = run(program, env=event_list("page-faults")).stdout.split()

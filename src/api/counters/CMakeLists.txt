@@ -1,9 +1,10 @@
 # The counting library, which also goes by the names of PerfSuite's. It stands alone, with copies of
-# what it needs of the host code, and exports only its interface.
+# what it needs of the host code, and exports only its interface. Without a soname, `tarry cc` can
+# link it by its path and needs no run path.
 file(GLOB sources CONFIGURE_DEPENDS *.c ../../base/*.c ../../host/*.c)
 list(FILTER sources EXCLUDE REGEX "/(inventory|permissions|plugin|parallel|progress)\\.c$")
 add_library(tarry-counters SHARED ${sources})
-set_target_properties(tarry-counters PROPERTIES C_VISIBILITY_PRESET hidden
+set_target_properties(tarry-counters PROPERTIES C_VISIBILITY_PRESET hidden NO_SONAME ON
 	LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 target_include_directories(tarry-counters PRIVATE ${public})
 target_compile_options(tarry-counters PRIVATE -ffunction-sections -fno-semantic-interposition)

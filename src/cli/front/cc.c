@@ -15,7 +15,7 @@ enum {
 static const struct option_row rows[] = {
 	[OPTION_FILTER] = { "filter", 0, "FILE", "leave out what this Score-P filter excludes" },
 	[OPTION_NO_FUNCTIONS] = { "no-functions", 0, NULL,
-				  "only provide the API for named regions" },
+				  "only provide the APIs for regions and counting" },
 	[OPTION_SHOW] = { "show", 0, NULL, "print the compiler's command line, and stop" },
 };
 
@@ -63,7 +63,8 @@ const struct verb cc_verb = {
 		"Compiles or links with instrumentation, so that 'tarry run' counts and times "
 		"every\n"
 		"function that is not inlined. It also provides <tarry/regions.h>, the Fortran\n"
-		"module tarry and the SCOREP_USER macros. The program still runs without tarry.",
+		"module tarry, the SCOREP_USER macros, and the counting calls of tarry and of\n"
+		"PerfSuite. The program still runs without 'tarry run'.",
 	.options = rows,
 	.option_count = COUNT_OF(rows),
 	.examples = "tarry cc mpicc -O2 -g app.c -o app\n"
