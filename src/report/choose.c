@@ -164,6 +164,13 @@ struct error *choose_quantity(const struct result *result, const char *id,
 	return error_unknown("metric", id, &measured, true);
 }
 
+bool has_values_of(const struct result *result, const char *id)
+{
+	struct quantity quantity;
+
+	return find_quantity(result, id, &quantity) && is_measured(result, &quantity);
+}
+
 struct quantity default_quantity(const struct result *result, const char *preferred)
 {
 	struct quantity quantity;

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+import profile_files
 from harness import PROGRAMS, Result, measure, run, run_documented_commands, tarry
 
 
@@ -68,6 +69,18 @@ def test_work_that_every_thread_repeats_gets_the_scaling_loss(stages):
     answer = diff("--scaling", "strong", "on-1", "on-4", "--view", "paths")
     size = diff("--scaling", "strong", "on-1", "on-4")["sizes"][-1]
     assert sum(row["loss_1x4"] for row in answer["rows"]) == pytest.approx(1 - size["efficiency"])
+
+
+def tau_profile(name, seconds, metric="TIME"):
+    pathlib.Path(name).mkdir()
+    text = profile_files.tau_profile([("main", 1, seconds * 1e6)], metric)
+    pathlib.Path(name, "profile.0.0.0").write_text(text)
+    return name
+
+
+def test_time_is_compared_whatever_each_tool_calls_it():
+    before, after = tau_profile("before", 1), tau_profile("after", 2, "GET_TIME_OF_DAY")
+    assert diff(before, after, "--fail-above", "50", status=3)["total"]["change"] == 1
 
 
 def test_a_killed_run_cannot_pass_the_limit(stages):

@@ -48,10 +48,12 @@ struct error *diff_complete(struct diff_request *request)
 	return NULL;
 }
 
+/* A run in which nothing was measured has no say. */
 static bool all_measure(const struct comparison *comparison, const char *id)
 {
 	for (size_t i = 0; i < comparison->run_count; i++)
-		if (strcmp(default_quantity(comparison->runs[i].result, id).id, id) != 0)
+		if (comparison->runs[i].result->cells.count &&
+		    !has_values_of(comparison->runs[i].result, id))
 			return false;
 	return true;
 }
@@ -59,7 +61,7 @@ static bool all_measure(const struct comparison *comparison, const char *id)
 static bool any_measures(const struct comparison *comparison, const char *id)
 {
 	for (size_t i = 0; i < comparison->run_count; i++)
-		if (strcmp(default_quantity(comparison->runs[i].result, id).id, id) == 0)
+		if (has_values_of(comparison->runs[i].result, id))
 			return true;
 	return false;
 }
@@ -69,7 +71,7 @@ static struct error *common_metric(const struct comparison *comparison, const ch
 	const struct result *first = comparison->runs->result;
 
 	for (metric_id metric = 0; metric < first->metrics.count; metric++) {
-		*id = quantity_of_metric(first, metric).id;
+		*id = tree_text(&first->tree, first->metrics.items[metric].id);
 		if (all_measure(comparison, *id))
 			return NULL;
 	}
@@ -88,7 +90,7 @@ static struct error *require_measured(const struct comparison *comparison,
 {
 	const char *id = run->quantity.id;
 
-	if (!any_measures(comparison, id) || !strcmp(default_quantity(run->result, id).id, id))
+	if (!any_measures(comparison, id) || has_values_of(run->result, id))
 		return NULL;
 	for (size_t i = 0; i < comparison->run_count; i++)
 		if (strcmp(source_of(&comparison->runs[i]), source_of(run)) != 0)
