@@ -83,6 +83,12 @@ def test_time_is_compared_whatever_each_tool_calls_it():
     assert diff(before, after, "--fail-above", "50", status=3)["total"]["change"] == 1
 
 
+def test_growth_that_passes_only_thanks_to_noise_is_said():
+    runs = [tau_profile("a", 1), tau_profile("b", 1.1), "vs", tau_profile("c", 1.3)]
+    assert "but passes because" in tarry("diff", *runs, "--fail-above", "10").stdout
+    assert "limit" not in tarry("diff", *runs, "--fail-above", "30").stdout
+
+
 def test_a_killed_run_cannot_pass_the_limit(stages):
     measure(stages, output="whole")
     measure("sh", "-c", "kill -KILL $$", output="killed", status=-signal.SIGKILL)

@@ -134,6 +134,21 @@ static void add_total_record(const struct diff *diff, struct change total)
 	record_number(record, "significant", COLUMN_NUMBER, change_is_real(total));
 }
 
+static void judge(const struct diff *diff, struct change total)
+{
+	double limit = diff->request->limit;
+
+	if (diff_exceeds_limit(diff->comparison, diff->request))
+		document_say(diff->document, BLOCK_ALERT, "That is over the limit of %g %%.",
+			     100 * limit);
+	else if (change_amount(total) > limit * fabs(total.before))
+		document_say(
+			diff->document, BLOCK_ALERT,
+			"It grew by more than the limit of %g %%, but passes because noise may "
+			"explain that. More runs on both sides can tell.",
+			100 * limit);
+}
+
 void diff_open(const struct diff *diff)
 {
 	struct change total = change_of_total(diff->comparison, last_side(diff->comparison));
@@ -143,9 +158,8 @@ void diff_open(const struct diff *diff)
 	else
 		open_pair(diff, total);
 	add_total_record(diff, total);
-	if (diff->for_people && diff_exceeds_limit(diff->comparison, diff->request))
-		document_say(diff->document, BLOCK_ALERT, "That is over the limit of %g %%.",
-			     100 * diff->request->limit);
+	if (diff->for_people && diff->request->has_limit)
+		judge(diff, total);
 }
 
 static void warn_about(const struct diff *diff, const struct compared_run *run)
