@@ -214,6 +214,12 @@ def tau(timers, **options):
     return write("tau/profile.0.0.0", files.tau_profile(timers, **options)).split("/")[0]
 
 
+def test_taus_metadata_is_read_escaped_or_not():
+    command = "<name>Command Line</name><value>app &lt;in &amp;&amp; a&b</value></metadata>"
+    text = files.tau_profile([("main", 1, 100)]).replace("</metadata>", command)
+    assert tarry("report", write("profile.0.0.0", text)).stdout.startswith("app <in && a&b ")
+
+
 def test_tau_paths_do_not_count_twice_and_keep_the_metrics_name():
     main, solve = "int main(int) C [{m.c} {5,1}-{9,1}]  ", "solve [{s.f90} {2,1}-{8,3}]"
     path = tau(

@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "base/text_buffer.h"
 #include "import/bounds.h"
 #include "import/profile.h"
 #include "import/profiles/lines.h"
@@ -85,13 +86,29 @@ static struct error *read_heading(struct thread *thread, struct lines *lines, do
 	return choose_metric(thread, (struct slice){ name, name + strlen(name) });
 }
 
+/* An ampersand that starts none of these stays as it is. */
+static string_id keep_unescaped(struct tree *tree, struct slice value)
+{
+	/* Each is a character and its escape. */
+	static const char *const escapes[] = { "&&amp;", "<&lt;", ">&gt;", "\"&quot;", "'&apos;" };
+	scoped(vector_release) text_buffer text = { 0 };
+
+	while (slice_size(value)) {
+		size_t i = 0;
+		while (i < COUNT_OF(escapes) && !slice_skip(&value, escapes[i] + 1))
+			i++;
+		buffer_add(&text, i < COUNT_OF(escapes) ? escapes[i] : value.at++, 1);
+	}
+	return tree_string(tree, buffer_text(&text));
+}
+
 /* The metadata looks like XML, but TAU's versions escape it in different ways or not at all. */
 static string_id metadata(struct tree *tree, struct slice line, const char *name)
 {
 	scoped(free_pointer) char *key = text_format("<name>%s</name><value>", name);
 
 	slice_split(&line, key);
-	return line.at ? keep(tree, slice_split(&line, "</value>")) : 0;
+	return line.at ? keep_unescaped(tree, slice_split(&line, "</value>")) : 0;
 }
 
 static void read_metadata(struct thread *thread, struct slice line)
