@@ -247,6 +247,10 @@ def test_errors_and_timeouts_reach_the_program_and_blame_nobody(posix):
     assert delay(result, "culprit") == 0
 
 
+def test_a_robust_mutex_past_recovery_keeps_failing(posix):
+    assert posix("past_recovery").stderr == ""
+
+
 @pytest.mark.parametrize("cc", ["g++", "clang++"])
 def test_cpp_keeps_its_task_data_and_shows_its_waits(build, cc):
     done = measure(build("threads/clauses.cpp", "-fopenmp", NO_TAIL_CALLS, cc=cc), env=QUIET)

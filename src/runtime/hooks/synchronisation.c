@@ -7,7 +7,8 @@
 #include "runtime/signal/memory.h"
 
 enum {
-	HIGHEST_ERRNO = 4095
+	HIGHEST_ERRNO = 4095,
+	ROBUST_MUTEX_KIND = 16 /* a bit of glibc's ABI */
 };
 
 struct primitive {
@@ -171,11 +172,16 @@ EXPORTED int pthread_mutex_lock(pthread_mutex_t *mutex)
 
 	if (unlikely(!real))
 		return __pthread_mutex_lock(mutex);
-	/* For a lone thread libc locks without an atomic instruction, but does not try without. */
-	if (atomic_load_explicit(&process.thread_count, memory_order_relaxed) <= 1 &&
-	    !__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED))
+	/*
+	 * For a lone thread libc locks without an atomic instruction, but does not try without. And
+	 * its attempt on a robust mutex that is past recovery leaves that locked for good.
+	 */
+	if (likely(atomic_load_explicit(&process.thread_count, memory_order_relaxed) > 1 &&
+		   !(mutex->__data.__kind & ROBUST_MUTEX_KIND)))
+		return (int)lock(primitive, EBUSY, (long)mutex);
+	if (!__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED))
 		return real(mutex);
-	return (int)lock(primitive, EBUSY, (long)mutex);
+	return (int)await(primitive, real_of(&primitive->function), (long)mutex, 0, 0, 0, 0, 0);
 }
 
 EXPORTED int pthread_mutex_unlock(pthread_mutex_t *mutex)

@@ -162,6 +162,28 @@ static void failures(void)
 	EXPECT(sem_timedwait(&the_semaphore, &soon) == -1 && errno == ETIMEDOUT);
 }
 
+static void *ends_as_owner(void *mutex)
+{
+	EXPECT(!pthread_mutex_lock(mutex));
+	return NULL;
+}
+
+static void past_recovery(void)
+{
+	struct timespec later = in_seconds(5);
+	pthread_mutexattr_t kind;
+	pthread_mutex_t robust;
+	pthread_t owner;
+
+	EXPECT(!pthread_mutexattr_init(&kind) &&
+	       !pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST) &&
+	       !pthread_mutex_init(&robust, &kind));
+	EXPECT(!pthread_create(&owner, NULL, ends_as_owner, &robust) && !pthread_join(owner, NULL));
+	EXPECT(pthread_mutex_lock(&robust) == EOWNERDEAD && !pthread_mutex_unlock(&robust));
+	EXPECT(pthread_mutex_lock(&robust) == ENOTRECOVERABLE);
+	EXPECT(pthread_mutex_timedlock(&robust, &later) == ENOTRECOVERABLE);
+}
+
 static void *locks_often(void *unused)
 {
 	for (int i = 0; i < 2000000; i++) {
@@ -185,5 +207,5 @@ static void contended(void)
 
 PLAY_ONE_OF(SCENE(mutex), SCENE(timed_mutex), SCENE(c11_mutex), SCENE(rwlock), SCENE(spin_lock),
 	    SCENE(condition), SCENE(timed_condition), SCENE(semaphore), SCENE(barrier), SCENE(join),
-	    SCENE(cancelled), SCENE(alive_at_exit), SCENE(failures), SCENE(uncontended),
-	    SCENE(contended))
+	    SCENE(cancelled), SCENE(alive_at_exit), SCENE(failures), SCENE(past_recovery),
+	    SCENE(uncontended), SCENE(contended))
