@@ -39,15 +39,25 @@ static uint32_t device_of(const struct transcoder *transcoder)
 	return number ? strtoul(number + 1, NULL, 10) : queue->process;
 }
 
+static bool was_idle(const struct transcoder *transcoder)
+{
+	return seconds_since(transcoder, transcoder->work.end) > QUEUED_SECONDS;
+}
+
+static place_id launching_path(struct transcoder *transcoder, uint64_t subject)
+{
+	return launches_find(&transcoder->launches, &transcoder->places, subject,
+			     (struct work_start){ transcoder->location.definition->reference,
+						  transcoder->now, was_idle(transcoder) });
+}
+
 static void begin_work(struct transcoder *transcoder, place_id place)
 {
-	double gap = seconds_since(transcoder, transcoder->work.end);
-
 	transcoder->work.begin = transcoder->now;
 	write_now(transcoder, (struct event){ .kind = EVENT_WORK_BEGIN,
 					      .node = place,
 					      .work = { device_of(transcoder),
-							{ gap > QUEUED_SECONDS ? ANY_LOCATION
+							{ was_idle(transcoder) ? ANY_LOCATION
 									       : NO_LAUNCHER } } });
 }
 
@@ -83,6 +93,17 @@ static bool is_work(const struct transcoder *transcoder, OTF2_RegionRef referenc
 	return !region || region->role != OTF2_REGION_ROLE_ARTIFICIAL;
 }
 
+void devices_choose_base(struct transcoder *transcoder, OTF2_RegionRef region)
+{
+	if (!is_queue(transcoder) || transcoder->stack.count)
+		return;
+	devices_end_copy(transcoder);
+	transcoder->base = is_work(transcoder, region)
+				   ? launching_path(transcoder, region)
+					     ?: launching_path(transcoder, SOME_KERNEL)
+				   : ROOT_PLACE;
+}
+
 void devices_after_leave(struct transcoder *transcoder, const struct open_region *region)
 {
 	if (is_queue(transcoder) && !transcoder->stack.count &&
@@ -92,6 +113,8 @@ void devices_after_leave(struct transcoder *transcoder, const struct open_region
 
 struct conduct {
 	bool launches, waits;
+	enum device_call kind;
+	const char *name;
 };
 
 static struct conduct conduct_of(struct transcoder *transcoder)
@@ -117,7 +140,8 @@ static struct conduct conduct_of(struct transcoder *transcoder)
 		     (kind == DEVICE_TRANSFER &&
 		      (!is_asynchronous ||
 		       seconds_since(transcoder, transcoder->work.entered) > BLOCKED_SECONDS));
-	return (struct conduct){ kind == DEVICE_LAUNCH || kind == DEVICE_TRANSFER, waits };
+	return (struct conduct){ kind == DEVICE_LAUNCH || kind == DEVICE_TRANSFER, waits, kind,
+				 name };
 }
 
 /* A call may have waited before the measuring tool does its own business inside. */
@@ -129,18 +153,59 @@ void devices_before_enter(struct transcoder *transcoder, place_id place, OTF2_Re
 		begin_work(transcoder, place);
 }
 
+/* Score-P may name a call's stream in an attribute. */
+static OTF2_LocationRef named_queue(const OTF2_AttributeList *attributes)
+{
+	uint32_t count = attributes ? OTF2_AttributeList_GetNumberOfElements(attributes) : 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		OTF2_AttributeRef attribute;
+		OTF2_AttributeValue value;
+		OTF2_Type type;
+		if (!OTF2_AttributeList_GetAttributeByIndex(attributes, i, &attribute, &type,
+							    &value) &&
+		    type == OTF2_TYPE_LOCATION)
+			return value.locationRef;
+	}
+	return UNKNOWN_QUEUE;
+}
+
+/* Streams show no memsets or mappings, and OpenACC launches through another model's calls. */
+static void log_launch(struct transcoder *transcoder, struct conduct conduct)
+{
+	const struct open_region *call = &transcoder->stack.items[transcoder->stack.count - 1];
+	uint64_t subject = conduct.kind == DEVICE_LAUNCH ? SOME_KERNEL : SOME_COPY;
+
+	if (transcoder->work.model == MODEL_OPENMP_TARGET)
+		subject = call->reference;
+	else if (transcoder->work.model == MODEL_OPENACC ||
+		 (subject == SOME_COPY && !strstr(conduct.name, "Memcpy") &&
+		  !strstr(conduct.name, "EnqueueRead") && !strstr(conduct.name, "EnqueueWrite")))
+		return;
+	launches_log(&transcoder->launches, subject, named_queue(transcoder->attributes),
+		     (struct launch){ transcoder->now, transcoder->work.waited, call->place,
+				      strstr(conduct.name, "Graph") != NULL },
+		     transcoder->places.all.items[call->place].parent);
+}
+
 void devices_after_enter(struct transcoder *transcoder)
 {
 	transcoder->work.entered = transcoder->now;
-	if (conduct_of(transcoder).launches)
-		write_now(transcoder, (struct event){ .kind = EVENT_LAUNCH });
+	struct conduct conduct = conduct_of(transcoder);
+
+	if (!conduct.launches)
+		return;
+	write_now(transcoder, (struct event){ .kind = EVENT_LAUNCH });
+	log_launch(transcoder, conduct);
 }
 
 void devices_before_leave(struct transcoder *transcoder)
 {
-	if (conduct_of(transcoder).waits)
-		write_now(transcoder,
-			  (struct event){ .kind = EVENT_DEVICE_WAIT, .work.queue = ANY_LOCATION });
+	if (!conduct_of(transcoder).waits)
+		return;
+	transcoder->work.waited = transcoder->now;
+	write_now(transcoder,
+		  (struct event){ .kind = EVENT_DEVICE_WAIT, .work.queue = ANY_LOCATION });
 }
 
 /* A copy is written as a queue's access to the host's memory. */
@@ -151,7 +216,7 @@ bool devices_begin_copy(struct transcoder *transcoder, enum window_access access
 	devices_end_copy(transcoder);
 	if (transcoder->stack.count)
 		return true;
-	place_id place = places_child(&transcoder->places, ROOT_PLACE,
+	place_id place = places_child(&transcoder->places, launching_path(transcoder, SOME_COPY),
 				      access == ACCESS_GET ? PLACE_COPY_IN : PLACE_COPY_OUT,
 				      transcoder->work.model);
 	begin_work(transcoder, place);

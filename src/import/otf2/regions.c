@@ -108,7 +108,10 @@ void begin_guarded_code(struct transcoder *transcoder)
 
 static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region)
 {
-	struct transcoder *transcoder = transcoder_at(context, time);
+	struct transcoder *transcoder = transcoder_with(context, time, attributes);
+
+	if (unlikely(transcoder->has_devices))
+		devices_choose_base(transcoder, region);
 	place_id place =
 		places_child(&transcoder->places, current_place(transcoder), PLACE_REGION, region);
 
@@ -134,9 +137,11 @@ static OTF2_RegionRef context_region(const struct transcoder *transcoder,
 static OTF2_CallbackCode on_context_enter(EVENT_PARAMETERS, OTF2_CallingContextRef reference,
 					  uint32_t unwind_distance UNUSED)
 {
-	struct transcoder *transcoder = transcoder_at(context, time);
+	struct transcoder *transcoder = transcoder_with(context, time, attributes);
 	OTF2_RegionRef region = context_region(transcoder, reference);
 
+	if (unlikely(transcoder->has_devices))
+		devices_choose_base(transcoder, region);
 	push(transcoder, places_context(&transcoder->places, transcoder->base, reference), region,
 	     !transcoder->shared->trace->sampled || is_entered(transcoder, region));
 	return OTF2_CALLBACK_SUCCESS;

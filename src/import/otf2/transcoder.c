@@ -125,6 +125,7 @@ static void transcode_location(struct transcoder *transcoder, OTF2_Reader *reade
 {
 	transcoder->location = *location;
 	transcoder->now = transcoder->previous_sample = transcoder->work.end = 0;
+	transcoder->work.waited = 0;
 	transcoder->opening = (struct opening){ 0 };
 	transcoder->tasks.count = 0;
 	transcoder->base = location->definition->type == OTF2_LOCATION_TYPE_CPU_THREAD
@@ -150,9 +151,20 @@ static void transcoder_release(struct transcoder *transcoder)
 	map_release(&transcoder->team_indices);
 	map_release(&transcoder->sides);
 	map_release(&transcoder->device_calls);
+	launches_release(&transcoder->launches);
 	map_release(&transcoder->file_operations);
 	vector_release(&transcoder->stack);
 	vector_release(&transcoder->tasks);
+}
+
+static size_t count_queues(const struct transcoded_rank *rank)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < rank->location_count; i++)
+		count += rank->locations[i].definition->type ==
+			 OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+	return count;
 }
 
 void transcode_rank(const struct transcoding *transcoding, struct transcoded_rank *rank)
@@ -169,8 +181,9 @@ void transcode_rank(const struct transcoding *transcoding, struct transcoded_ran
 	OTF2_Reader_OpenDefFiles(reader);
 	OTF2_Reader_OpenEvtFiles(reader);
 
-	transcoder.has_devices = rank->locations[rank->location_count - 1].definition->type ==
-				 OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+	size_t queues = count_queues(rank);
+	transcoder.has_devices = queues;
+	transcoder.launches.has_one_queue = queues == 1;
 	places_init(&transcoder.places, transcoding->definitions);
 	for (size_t i = 0; i < rank->location_count; i++)
 		transcode_location(&transcoder, reader, &rank->locations[i]);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/parcel.h"
+#include "import/otf2/launches.h"
 #include "import/otf2/places.h"
 #include "model/tally.h"
 
@@ -117,6 +118,7 @@ struct transcoder {
 	struct map sides;	 /* (intercommunicator, 0) -> the rank's half, plus 1 */
 	struct map device_calls; /* (0, name) -> enum device_call, plus 1 */
 	bool has_devices;
+	struct launches launches;
 	struct map file_operations; /* those under way: (handle, id) -> mode */
 
 	/* Of the location in hand. */
@@ -126,6 +128,7 @@ struct transcoder {
 	struct {
 		uint64_t begin, end;	 /* of the latest in a queue */
 		uint64_t entered;	 /* the latest region */
+		uint64_t waited;	 /* the end of the latest call that did */
 		place_id copy;		 /* that is under way */
 		enum device_model model; /* of the rank's latest call */
 	} work;
@@ -166,6 +169,7 @@ bool open_team_or_task(struct transcoder *transcoder, place_id place, OTF2_Regio
 void close_team(struct transcoder *transcoder, place_id region);
 
 /* For each region of a rank that has devices. */
+void devices_choose_base(struct transcoder *transcoder, OTF2_RegionRef region);
 void devices_before_enter(struct transcoder *transcoder, place_id place, OTF2_RegionRef region);
 void devices_after_enter(struct transcoder *transcoder);
 void devices_before_leave(struct transcoder *transcoder);
