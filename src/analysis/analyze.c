@@ -198,6 +198,7 @@ struct error *analyze(struct trace *trace, const struct analysis_options *option
 {
 	scoped(study_release) struct study study;
 
+	trace->result->facts.tasks_count_twice = options->classic && !trace->sampled;
 	study_init(&study, trace, options);
 	if (!crew_leads(options->crew))
 		return study.location_count ? digest_for_leader(&study) : NULL;

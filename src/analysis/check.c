@@ -1,6 +1,7 @@
 #include "analysis/check.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/quantity.h"
 #include "model/tally.h"
@@ -78,11 +79,27 @@ static struct error *check_signs(const struct result *result)
 	return NULL;
 }
 
+static struct selection counted_once(const struct result *result)
+{
+	const struct tree *tree = &result->tree;
+
+	if (!result->facts.tasks_count_twice)
+		return everything;
+	bool *nodes = allocate(tree->nodes.count, sizeof *nodes);
+	nodes[ROOT_NODE] = true;
+	for (node_id node = 1; node < tree->nodes.count; node++)
+		nodes[node] = nodes[node_parent(tree, node)] &&
+			      (node_frame(tree, node)->kind != FRAME_MARKER ||
+			       strcmp(node_name(tree, node), TASKS_MARKER) != 0);
+	return (struct selection){ .nodes = nodes };
+}
+
 /* Samples account for all of a thread's life. Regions leave out what is between them. */
 static struct error *check_lifetimes(const struct result *result)
 {
+	scoped(selection_release) struct selection once = counted_once(result);
 	scoped(free_pointer) double *time = quantity_by_location(
-		result, quantity_of_metric(result, time_metric_of(result)), &everything);
+		result, quantity_of_metric(result, time_metric_of(result)), &once);
 	bool sampled = result_cells(result, METRIC_CPU_TIME).count;
 
 	vector_each(location, &result->locations) {

@@ -221,6 +221,7 @@ static void merge_facts(const struct merger *merger)
 		facts->overhead_seconds += run->overhead_seconds / merger->count;
 		facts->ideal_seconds += run->ideal_seconds / merger->count;
 		facts->incomplete |= run->incomplete;
+		facts->tasks_count_twice |= run->tasks_count_twice;
 		if (!facts->exit_status && !facts->fatal_signal) {
 			facts->exit_status = run->exit_status;
 			facts->fatal_signal = run->fatal_signal;

@@ -207,10 +207,11 @@ struct run_facts {
 	uint64_t calls;
 	uint32_t incomplete; /* the job was killed or still runs, or data is missing */
 	uint32_t exit_status, fatal_signal, failed_rank; /* of the first rank to fail */
-	uint64_t missing_binaries; /* not found or rebuilt, so that their code has no names */
-	double ideal_seconds;	   /* the run's length if messages took no time; 0 if not known */
-	uint32_t is_profile;	   /* made from another tool's sums, with no events to analyse */
-	uint32_t reserved;
+	uint64_t missing_binaries;  /* not found or rebuilt, so that their code has no names */
+	double ideal_seconds;	    /* the run's length if messages took no time; 0 if not known */
+	uint32_t is_profile;	    /* made from another tool's sums, with no events to analyse */
+	uint32_t tasks_count_twice; /* as in Scalasca: under TASKS, and below the call that ran them
+				     */
 };
 
 /* Each table here has a row in model/tables.c, which stores, checks and releases it. */

@@ -13,6 +13,9 @@
 typedef uint32_t frame_id;
 typedef uint32_t node_id;
 
+/* The marker above the tasks of a trace that does not say where they were created. */
+#define TASKS_MARKER "TASKS"
+
 /* Node 0 and frame 0: the nameless parent of all outermost frames. */
 enum {
 	ROOT_NODE = 0

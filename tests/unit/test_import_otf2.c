@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/analyze.h"
+#include "analysis/check.h"
 #include "check.h"
 #include "imported.h"
 #include "model/quantity.h"
@@ -429,6 +430,80 @@ TEST(calls_launch_and_await_the_kernels_and_copies_of_a_stream)
 	assert_int_equal(total(w, METRIC_CRITICAL_PATH), 790 * us);
 }
 
+static void launch_in(struct writing *w, enum test_region caller, uint64_t at,
+		      OTF2_LocationRef stream)
+{
+	OTF2_AttributeList *attributes = OTF2_AttributeList_New();
+
+	if (stream)
+		OK(OTF2_AttributeList_AddLocationRef(attributes, 0, stream));
+	EVENT(Enter, at, caller);
+	OK(OTF2_EvtWriter_Enter(w->events, attributes, at, LAUNCH));
+	EVENT(Leave, at + 1, LAUNCH);
+	EVENT(Leave, at + 1, caller);
+	OTF2_AttributeList_Delete(attributes);
+}
+
+/* Two launches in a row and a copy. The second kernel runs in the last stream. */
+static struct writing *two_launches(uint64_t streams, bool names_them)
+{
+	struct writing *w = writing_new(1);
+
+	for (uint64_t stream = 1; stream <= streams; stream++)
+		DEFINE(Location, stream, 0, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM, 2, 0);
+	open_location(w, 0);
+	EVENT(Enter, 1, MAIN);
+	launch_in(w, SOLVE, 20000, names_them);
+	launch_in(w, MAIN, 21000, names_them ? streams : 0);
+	visit(w, COPY, 22000, 90000);
+	EVENT(Leave, 90000, MAIN);
+	open_location(w, 1);
+	visit(w, KERNEL, 30000, 40000);
+	if (streams > 1)
+		open_location(w, streams);
+	visit(w, KERNEL, 41000, 50000);
+	EVENT(RmaPut, 51000, 0, 0, 4096, 1);
+	EVENT(RmaOpCompleteBlocking, 80000, 0, 1);
+	return w;
+}
+
+TEST(work_stands_below_its_launch)
+{
+	for (uint64_t streams = 1; streams <= 2; streams++) {
+		scoped(writing_free) struct writing *w = two_launches(streams, streams > 1);
+
+		assert_non_null(
+			strstr(events_of(w, 1), "30000 enter main;solve;cuLaunchKernel;relax"));
+		const char *last = imported_events(&w->in, streams);
+		assert_non_null(strstr(last, "41000 enter main;main;cuLaunchKernel;relax"));
+		assert_non_null(strstr(last, "enter main;cuMemcpyDtoH_v2;<copy from device>"));
+	}
+}
+
+TEST(work_of_uncertain_launch_stands_below_what_is_certain)
+{
+	scoped(writing_free) struct writing *w = two_launches(2, false);
+
+	assert_non_null(strstr(events_of(w, 1), "30000 enter main;relax"));
+	assert_non_null(strstr(imported_events(&w->in, 2), "41000 enter main;relax"));
+}
+
+TEST(a_classic_result_counts_tasks_twice_and_is_consistent)
+{
+	scoped(writing_free) struct writing *w = writing_new(1);
+	open_location(w, 0);
+	EVENT(Enter, 0, MAIN);
+	EVENT(ThreadTaskSwitch, 100, 5, 0, 1);
+	visit(w, TASK, 100, 900);
+	EVENT(ThreadTaskComplete, 900, 5, 0, 1);
+	EVENT(Leave, 1000, MAIN);
+	events_of(w, 0);
+	assert_succeeds(analyze(&w->in.trace, &(struct analysis_options){ .classic = true }));
+
+	assert_int_equal(total(w, METRIC_TIME), 1800);
+	assert_succeeds(result_check(&w->in.result));
+}
+
 TEST(in_a_sampled_trace_only_calls_stay_open)
 {
 	scoped(writing_free) struct writing *w = writing_new(1);
@@ -626,6 +701,9 @@ int main(void)
 		cmocka_unit_test(threads_tasks_and_devices_get_their_call_paths),
 		cmocka_unit_test(a_lock_is_handed_over_by_its_number),
 		cmocka_unit_test(calls_launch_and_await_the_kernels_and_copies_of_a_stream),
+		cmocka_unit_test(work_stands_below_its_launch),
+		cmocka_unit_test(work_of_uncertain_launch_stands_below_what_is_certain),
+		cmocka_unit_test(a_classic_result_counts_tasks_twice_and_is_consistent),
 		cmocka_unit_test(in_a_sampled_trace_only_calls_stay_open),
 		cmocka_unit_test(regions_that_do_not_nest_or_end_are_repaired),
 		cmocka_unit_test(a_truncated_file_gives_exactly_the_events_that_it_holds),

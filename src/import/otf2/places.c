@@ -219,7 +219,7 @@ static struct frame make_frame(const struct definitions *all, struct tree *tree,
 {
 	static const char *const markers[] = {
 		[MARKER_THREADS] = "THREADS",
-		[MARKER_TASKS] = "TASKS",
+		[MARKER_TASKS] = TASKS_MARKER,
 		[MARKER_NO_REGION] = "<no region>",
 	};
 
