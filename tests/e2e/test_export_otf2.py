@@ -65,6 +65,21 @@ def test_threads(build, source, scene, wait, record):
         assert plain.total(wait) == approx(before.total(wait), abs=1e-3), wait
 
 
+def test_a_nested_teams_workers_keep_their_waits():
+    pathlib.Path("nested.c").write_text(
+        "#include <omp.h>\n#include <unistd.h>\n"
+        "int main(void) {\n omp_set_max_active_levels(2);\n"
+        "#pragma omp parallel num_threads(2)\n#pragma omp parallel num_threads(2)\n"
+        " usleep(omp_get_thread_num() ? 0 : 200000);\n}\n"
+    )
+    run("gcc", "-g", "-fopenmp", "nested.c", "-o", "nested")
+    measure("./nested")
+    before, _ = assert_reads_back()
+    EXACT_FILE.unlink()
+    expected = before.total("omp_ibarrier_wait")
+    assert expected > 0 and Result("trace").total("omp_ibarrier_wait") == approx(expected, abs=1e-3)
+
+
 def test_later_versions_find_the_same_numbers_and_names(build):
     measure(build("threads/openmp.c", "-fopenmp"), "closing_barrier")
     _, printed = assert_reads_back()

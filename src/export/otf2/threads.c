@@ -88,12 +88,13 @@ static void echo_end(struct recorder *recorder, uint64_t ticks)
 	end_team_or_task(recorder, &event);
 }
 
+/* A worker leaves one tick early, or a reader might take the join first. */
 void end_joined_team(struct recorder *recorder, uint64_t ticks)
 {
 	struct open_team team = innermost_team(recorder);
 
 	if (team.is_closing && !team.is_master && team.join_ticks < ticks)
-		echo_end(recorder, team.join_ticks);
+		echo_end(recorder, team.join_ticks - (team.join_ticks > 0));
 }
 
 void end_all_teams(struct recorder *recorder, uint64_t ticks)
