@@ -21,7 +21,7 @@ struct otf2_trace {
 struct work {
 	struct transcoding transcoding;
 	struct otf2_trace *otf2;
-	VECTOR(struct transcoded_rank *) ranks; /* by number; NULL if one has no locations */
+	struct transcoded_rank **ranks; /* by number; NULL if one has no locations */
 };
 
 static const char *const flaw_warnings[FLAW_COUNT] = {
@@ -93,16 +93,16 @@ static void transcode(void *context, size_t index, unsigned worker UNUSED)
 {
 	struct work *work = context;
 
-	if (work->ranks.items[index])
-		transcode_rank(&work->transcoding, work->ranks.items[index]);
+	if (work->ranks[index])
+		transcode_rank(&work->transcoding, work->ranks[index]);
 }
 
 static void ship(void *context, size_t index, struct parcel *parcel)
 {
 	struct work *work = context;
 
-	if (work->ranks.items[index])
-		transcoded_rank_ship(&work->transcoding, work->ranks.items[index], parcel);
+	if (work->ranks[index])
+		transcoded_rank_ship(&work->transcoding, work->ranks[index], parcel);
 }
 
 /* Only the process that reads a rank has its tape, so analysis must number the ranks as we do. */
@@ -122,15 +122,16 @@ static void transcode_all(struct work *work, const struct result *result,
 			  const struct import_options *options)
 {
 	struct crew *crew = can_share(work->otf2, result) ? options->crew : NULL;
+	size_t count = result->facts.rank_count;
 
-	vector_extend(&work->ranks, result->facts.rank_count);
-	vector_each(rank, &work->otf2->ranks) {
-		vector_extend(&work->ranks, rank->locations->definition->rank + 1);
-		work->ranks.items[rank->locations->definition->rank] = rank;
-	}
-	crew_for(crew, work->ranks.count, options->jobs, transcode, work);
-	crew_ship(crew, TO_ALL, work->ranks.count, ship, work);
-	vector_release(&work->ranks);
+	vector_each(rank, &work->otf2->ranks)
+		count = MAX(count, (size_t)rank->locations->definition->rank + 1);
+	work->ranks = allocate(count, sizeof(struct transcoded_rank *));
+	vector_each(rank, &work->otf2->ranks)
+		work->ranks[rank->locations->definition->rank] = rank;
+	crew_for(crew, count, options->jobs, transcode, work);
+	crew_ship(crew, TO_ALL, count, ship, work);
+	free(take(&work->ranks));
 }
 
 static bool has_events(const struct otf2_trace *otf2)
