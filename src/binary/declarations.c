@@ -279,6 +279,12 @@ static bool is_openmp_body(struct declaration declaration)
 	return declaration.name && name_is_openmp_body(declaration.name);
 }
 
+/* Clang's helpers for reductions and tasks have a directive's line, and a name with a dot first. */
+static bool can_be_host(struct declaration declaration)
+{
+	return declaration.name && *declaration.name != '.' && !is_openmp_body(declaration);
+}
+
 bool declarations_find_host(struct declarations *declarations, struct unit *unit, Dwarf_Die *body,
 			    struct declaration *host)
 {
@@ -298,7 +304,7 @@ bool declarations_find_host(struct declarations *declarations, struct unit *unit
 	vector_each(die, &unit->subprograms) {
 		struct declaration other = declarations_find(declarations, unit, die);
 		if (other.file == place.file && other.line <= place.line &&
-		    other.line > host->line && !is_openmp_body(other) &&
+		    other.line > host->line && can_be_host(other) &&
 		    !strstr(dwarf_diename(die) ? dwarf_diename(die) : "", "operator()"))
 			*host = other;
 	}

@@ -163,6 +163,12 @@ def test_an_openmp_loop_keeps_its_function_and_line(build, compiler, source, hos
     assert lines == dict(zip(hosts, marked_loops(source)))
 
 
+@pytest.mark.parametrize("compiler", ["clang", "clang++"])
+def test_the_helpers_of_a_reduction_lend_no_body_their_name(build, compiler):
+    program = build("binary/reductions.c", "-fopenmp", "-Wno-deprecated", cc=compiler)
+    assert {each["name"] for each in functions(program) if loops_of(each)} == {"normalise"}
+
+
 @pytest.mark.parametrize(
     "compiler, flags",
     [
