@@ -262,6 +262,15 @@ def test_cpp_keeps_its_task_data_and_shows_its_waits(build, cc):
         assert result.total(metric, f"awaits_{name}") > 0.04 - result.total("runnable_time")
 
 
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+def test_a_body_is_named_after_its_own_instance_of_a_template(build, cc):
+    measure(build("threads/templates.cpp", "-fopenmp", NO_TAIL_CALLS, cc=cc), env=QUIET)
+    result, region = Result(), frame("parallel", "templates.cpp", "region")
+
+    for name in "for_all<1>", "for_all<2>":
+        assert result.total("visits", ["main", name, region, name], leaf="omp barrier") == 2
+
+
 def test_fortran(build):
     measure(build("threads/solver.f90", "-fopenmp", "-fno-inline", cc="gfortran"), env=QUIET)
     result, region = Result(), frame("parallel", "solver.f90", "region")

@@ -52,6 +52,27 @@ struct frame construct_frame(struct tree *tree, enum path_role role, const char 
 	return frame;
 }
 
+static bool share_template(const struct tree *tree, const struct frame *a, const struct frame *b)
+{
+	const char *name = tree_text(tree, a->name);
+
+	return a->line && a->line == b->line && a->file == b->file &&
+	       strncmp(name, tree_text(tree, b->name), strcspn(name, "<") + 1) == 0;
+}
+
+frame_id body_frame(struct tree *tree, node_id parent, frame_id code)
+{
+	if (!frame_is_team_or_task(tree, node_frame(tree, parent)))
+		return code;
+
+	const struct frame *host = node_frame(tree, node_function(tree, node_parent(tree, parent)));
+	struct frame body = tree->frames.items[code];
+	if (!share_template(tree, &body, host))
+		return code;
+	body.name = host->name;
+	return tree_frame(tree, body);
+}
+
 enum paradigm paradigm_of_wait(enum path_role role)
 {
 	switch ((int)role - PATH_HANDOVER) {

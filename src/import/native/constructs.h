@@ -24,6 +24,12 @@ frame_id runtime_frame(struct tree *tree);
 struct frame construct_frame(struct tree *tree, enum path_role role, const char *place,
 			     struct frame line);
 
+/*
+ * The frame for code that runs right below `parent`. Clang does not say which instance of a
+ * template a construct's body is from, so it takes the name of the one that holds the construct.
+ */
+frame_id body_frame(struct tree *tree, node_id parent, frame_id code);
+
 enum paradigm paradigm_of_wait(enum path_role role);
 enum call_role call_role_of_wait(enum path_role role);
 

@@ -243,8 +243,11 @@ static node_id add_nodes(struct builder *builder, const struct path *path, node_
 	const struct module *module = module_of(builder, path);
 	const struct site *site = &module->sites.items[path->site];
 
-	for (uint32_t i = 0; i < site->frame_count; i++)
-		node = tree_child(builder->tree, node, module->frames.items[site->first_frame + i]);
+	for (uint32_t i = 0; i < site->frame_count; i++) {
+		frame_id frame = module->frames.items[site->first_frame + i];
+		node = tree_child(builder->tree, node,
+				  i ? frame : body_frame(builder->tree, node, frame));
+	}
 	return node;
 }
 
