@@ -6,6 +6,8 @@
 #define ASSUMED_SECONDS 0.003
 /* Sums of the same numbers in another order differ by less than this share. */
 #define ROUNDING 1e-9
+/* The share by which an operand is moved to find a formula's slope. */
+#define NUDGE 1e-6
 
 double side_mean(const struct comparison *comparison, const double *by_run, size_t side)
 {
@@ -16,24 +18,40 @@ double side_mean(const struct comparison *comparison, const double *by_run, size
 	return sum / comparison->sides.items[side].run_count;
 }
 
-/* Samples share the time out, but its sum is measured. */
-static bool whole_is_measured(const struct compared_run *run)
+/* Samples share out time and a counter's events, but the sum is measured. */
+static bool whole_is_measured(const struct compared_run *run, const struct summand *summand)
 {
 	return !run->selection.nodes &&
-	       (run->quantity.metric == METRIC_TIME || run->quantity.metric == METRIC_CPU_TIME);
+	       (summand->is_counter || summand->quantity.metric == METRIC_TIME ||
+		summand->quantity.metric == METRIC_CPU_TIME);
 }
 
 /* Binomial if the whole is known, else Poisson. */
-static double sampling_variance(const struct compared_run *run, double value, double whole)
+static double sampling_variance(const struct compared_run *run, const struct summand *summand,
+				double value, double whole)
 {
-	double rest = whole_is_measured(run) && whole ? MAX(1 - fabs(value / whole), 0) : 1;
+	double rest =
+		whole_is_measured(run, summand) && whole ? MAX(1 - fabs(value / whole), 0) : 1;
 
-	return fabs(value) * run->grain * rest;
+	return fabs(value) * summand->grain * rest;
+}
+
+/* A value in time varies as if it were a random part of the whole run. */
+static double assumed_variance(const struct summand *summand, double value, double whole)
+{
+	if (!unit_is_time(summand->quantity.unit))
+		return summand->grain || summand->is_counter
+			       ? ASSUMED_SHARE * ASSUMED_SHARE * fabs(value * whole)
+			       : 0;
+	if (!whole)
+		return 0;
+	return (pow(ASSUMED_SHARE * whole, 2) + pow(ASSUMED_SECONDS, 2)) * fabs(value / whole);
 }
 
 /* Of one run's value. */
 struct scatter {
 	double mean, sampling_variance, squares; /* of the differences from the mean */
+	double assumed_variance;
 	size_t runs;
 };
 
@@ -49,8 +67,11 @@ static struct scatter scatter_of(const struct comparison *comparison, const doub
 			continue;
 		scatter.squares += (by_run[i] - scatter.mean) * (by_run[i] - scatter.mean);
 		scatter.sampling_variance +=
-			sampling_variance(run, by_run[i], wholes[i]) / scatter.runs;
+			sampling_variance(run, run->summands.items, by_run[i], wholes[i]) /
+			scatter.runs;
 	}
+	scatter.assumed_variance = assumed_variance(comparison->runs->summands.items, scatter.mean,
+						    side_mean(comparison, wholes, side));
 	return scatter;
 }
 
@@ -60,21 +81,63 @@ static double widening(size_t degrees)
 	return degrees == 1 ? 6.48 : degrees == 2 ? 2.2 : 1 + 1.24 / (degrees - 1.0);
 }
 
-/* A value in time varies as if it were a random part of the whole run. */
-static double assumed_variance(const struct compared_run *run, double value, double whole)
+/* One run's formula in a row. It varies by as much as each operand's own error moves it. */
+static struct scatter scatter_in_run(const struct comparison *comparison, const double *row,
+				     size_t index)
 {
-	if (!unit_is_time(run->quantity.unit))
-		return run->grain ? ASSUMED_SHARE * ASSUMED_SHARE * fabs(value * whole) : 0;
-	if (!whole)
-		return 0;
-	return (pow(ASSUMED_SHARE * whole, 2) + pow(ASSUMED_SECONDS, 2)) * fabs(value / whole);
+	const struct compared_run *run = &comparison->runs[index];
+	const struct summand *summands = run->summands.items;
+	scoped(free_pointer) double *operands =
+		allocate(quantity_count(run->result) + 1, sizeof *operands);
+
+	for (size_t i = 1; i < run->summands.count; i++)
+		operands[summands[i].operand] = row[i * comparison->run_count + index];
+
+	struct scatter scatter = { formula_value(run->formula, operands), .runs = 1 };
+	for (size_t i = 1; i < run->summands.count; i++) {
+		double *operand = &operands[summands[i].operand], value = *operand;
+		double whole = comparison->wholes[i * comparison->run_count + index];
+		if (!value)
+			continue;
+		*operand = value * (1 + NUDGE);
+		double slope =
+			(formula_value(run->formula, operands) - scatter.mean) / (value * NUDGE);
+		*operand = value;
+		scatter.sampling_variance +=
+			slope * slope * sampling_variance(run, &summands[i], value, whole);
+		scatter.assumed_variance +=
+			slope * slope * assumed_variance(&summands[i], value, whole);
+	}
+	return scatter;
+}
+
+/* The mean is NAN if a run of the side has no value. */
+static struct scatter scatter_of_formula(const struct comparison *comparison, const double *row,
+					 size_t side)
+{
+	struct scatter all = { 0 };
+
+	for (size_t i = 0; i < comparison->run_count; i++) {
+		if (comparison->runs[i].side != side)
+			continue;
+		struct scatter one = scatter_in_run(comparison, row, i);
+		double count = comparison->sides.items[side].run_count, step = one.mean - all.mean;
+		all.mean += step / ++all.runs;
+		all.squares += step * (one.mean - all.mean);
+		all.sampling_variance += one.sampling_variance / count;
+		all.assumed_variance += one.assumed_variance / count;
+	}
+	return all;
 }
 
 static struct change estimate(const struct comparison *comparison, const double *by_run,
 			      const double *wholes, size_t side)
 {
-	struct scatter a = scatter_of(comparison, by_run, wholes, 0);
-	struct scatter b = scatter_of(comparison, by_run, wholes, side);
+	bool derives = comparison->runs->formula;
+	struct scatter a = derives ? scatter_of_formula(comparison, by_run, 0)
+				   : scatter_of(comparison, by_run, wholes, 0);
+	struct scatter b = derives ? scatter_of_formula(comparison, by_run, side)
+				   : scatter_of(comparison, by_run, wholes, side);
 	double variance = a.sampling_variance / a.runs + b.sampling_variance / b.runs;
 	size_t degrees = a.runs + b.runs - 2;
 
@@ -83,10 +146,9 @@ static struct change estimate(const struct comparison *comparison, const double 
 		variance += MAX(seen - variance, 0) * pow(widening(degrees), 2);
 	}
 	/* A few runs can agree by luck, so the assumption fades only as more of them come. */
-	variance +=
-		(assumed_variance(comparison->runs, a.mean, side_mean(comparison, wholes, 0)) +
-		 assumed_variance(comparison->runs, b.mean, side_mean(comparison, wholes, side))) /
-		(1 + degrees * degrees);
+	variance += (a.assumed_variance + b.assumed_variance) / (1 + degrees * degrees);
+	if (isnan(a.mean + b.mean))
+		return (struct change){ a.mean, b.mean, NAN };
 	return (struct change){ a.mean, b.mean,
 				MAX(DEVIATIONS * sqrt(variance), ROUNDING * fabs(a.mean)) };
 }
@@ -101,7 +163,8 @@ bool total_is_wall_time(const struct comparison *comparison)
 	for (size_t i = 0; i < comparison->run_count; i++)
 		if (!comparison->runs[i].wall_seconds)
 			return false;
-	return !comparison->scaling && comparison->runs->quantity.metric == METRIC_TIME &&
+	return !comparison->scaling && !comparison->runs->formula &&
+	       comparison->runs->quantity.metric == METRIC_TIME &&
 	       !comparison->runs->selection.nodes;
 }
 
@@ -135,6 +198,8 @@ struct change change_of_total(const struct comparison *comparison, size_t side)
 	scoped(free_pointer) double *totals = allocate(comparison->run_count, sizeof *totals);
 	bool wall = total_is_wall_time(comparison);
 
+	if (comparison->runs->formula)
+		return change_of(comparison, comparison->wholes, side);
 	for (size_t i = 0; i < comparison->run_count; i++)
 		totals[i] = wall ? comparison->runs[i].wall_seconds : comparison->wholes[i];
 	struct change change = estimate(comparison, totals, totals, side);

@@ -5,7 +5,7 @@
 
 #include "analysis/compare.h"
 
-/* Means over the runs of the first side and of another. */
+/* Means over the runs of the first side and of another. NAN where a formula has no value. */
 struct change {
 	double before, after;
 	double noise; /* chance moves `after - before` this far once in 370 comparisons */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/union_tree.h"
+#include "model/counters.h"
 #include "model/crowd.h"
 
 #define NO_THREAD_MARKER "<no thread running>"
@@ -13,8 +14,11 @@
 
 void comparison_release(struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->run_count; i++)
+	for (size_t i = 0; i < comparison->run_count; i++) {
 		selection_release(&comparison->runs[i].selection);
+		derived_release(&comparison->runs[i].derived);
+		vector_release(&comparison->runs[i].summands);
+	}
 	vector_release(&comparison->sides);
 	result_release(&comparison->result);
 	free(comparison->values);
@@ -140,11 +144,9 @@ static void describe_run(struct compared_run *run)
 }
 
 /* What one sample stands for. Calls, messages and bytes are counted one by one. */
-static double sample_weight(const struct compared_run *run)
+static double sample_weight(const struct result *result, struct quantity sampled)
 {
-	const struct result *result = run->result;
 	const struct selection *all = &(struct selection){ 0 };
-	struct quantity sampled = run->quantity;
 	double samples = quantity_total(result, quantity_of_metric(result, METRIC_SAMPLES), all);
 
 	if (unit_is_time(sampled.unit) && result_cells(result, METRIC_CPU_TIME).count)
@@ -153,6 +155,41 @@ static double sample_weight(const struct compared_run *run)
 		 sampled.metric != METRIC_SAMPLES)
 		return 0;
 	return samples > 0 ? fabs(quantity_total(result, sampled, all)) / samples : 0;
+}
+
+/* A counter has samples of its own, and one that stands for a single event is exact. */
+static void add_summand(struct compared_run *run, struct quantity quantity, uint32_t operand)
+{
+	const struct selection *all = &(struct selection){ 0 };
+	scoped(vector_release) coverage_list counters = counters_covered(run->result, all);
+	struct summand summand = { quantity, operand, sample_weight(run->result, quantity) };
+
+	vector_each(counter, &counters) {
+		if (counter->metric != quantity.metric)
+			continue;
+		summand.is_counter = true;
+		if (counter->readings > 0 && !result_only_counts(run->result))
+			summand.grain = MAX(fabs(quantity_total(run->result, quantity, all)) /
+							    counter->readings -
+						    1,
+					    0);
+	}
+	vector_push(&run->summands, summand);
+}
+
+static void find_summands(struct compared_run *run)
+{
+	scoped(free_pointer) bool *seen = allocate(quantity_count(run->result) + 1, sizeof *seen);
+
+	add_summand(run, run->quantity, 0);
+	if (!run->formula)
+		return;
+	vector_each(step, &run->formula->steps)
+		if (step->operation == 'o' && !seen[step->operand]) {
+			seen[step->operand] = true;
+			add_summand(run, derived_operand(run->result, step->operand),
+				    step->operand);
+		}
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -212,24 +249,26 @@ static void find_sides(struct comparison *comparison)
 
 static double divisor_of(const struct comparison *comparison, const struct compared_run *run)
 {
+	if (run->formula)
+		return 1;
 	if (comparison->scaling == SCALING_STRONG)
 		return comparison->runs[comparison->run_count - 1].threads;
 	return comparison->scaling == SCALING_WEAK ? run->threads : run->ranks;
 }
 
-static void add_value(struct comparison *comparison, size_t *node_count, node_id node, size_t run,
-		      double value)
+static void add_value(struct comparison *comparison, size_t *node_count, node_id node,
+		      size_t column, double value)
 {
-	size_t wanted = comparison->result.tree.nodes.count, runs = comparison->run_count;
+	size_t wanted = comparison->result.tree.nodes.count, size = comparison->row_size;
 
 	if (*node_count < wanted) {
-		comparison->values = reallocate(comparison->values, wanted, runs * sizeof(double));
-		memset(comparison->values + *node_count * runs, 0,
-		       (wanted - *node_count) * runs * sizeof(double));
+		comparison->values = reallocate(comparison->values, wanted, size * sizeof(double));
+		memset(comparison->values + *node_count * size, 0,
+		       (wanted - *node_count) * size * sizeof(double));
 		*node_count = wanted;
 	}
-	comparison->values[node * runs + run] += value;
-	comparison->wholes[run] += value;
+	comparison->values[node * size + column] += value;
+	comparison->wholes[column] += value;
 }
 
 static void add_run(struct comparison *comparison, struct union_tree *all, size_t *node_count,
@@ -242,12 +281,18 @@ static void add_run(struct comparison *comparison, struct union_tree *all, size_
 
 	outline_build(&outline, &result->tree, detail, NAMESAKES_MERGED);
 	scoped(free_pointer) node_id *nodes = union_tree_add(all, result, &outline);
-	scoped(free_pointer) double *values =
-		quantity_by_node(result, run->quantity, &run->selection);
-	for (node_id node = 0; node < result->tree.nodes.count; node++)
-		add_value(comparison, node_count, nodes[outline.node_of[node]], index,
-			  values[node] / divisor);
-	run->grain = sample_weight(run) / divisor;
+	vector_each(summand, &run->summands) {
+		size_t column = (summand - run->summands.items) * comparison->run_count + index;
+		double scale = summand->operand == quantity_count(result)
+				       ? derived_wall_share(result, &run->selection)
+				       : 1 / divisor;
+		scoped(free_pointer) double *values =
+			quantity_by_node(result, summand->quantity, &run->selection);
+		for (node_id node = 0; node < result->tree.nodes.count; node++)
+			add_value(comparison, node_count, nodes[outline.node_of[node]], column,
+				  values[node] * scale);
+		summand->grain *= scale;
+	}
 
 	/* With this the losses add up to all that the efficiency lacks. */
 	if (comparison->scaling && run->quantity.metric == METRIC_TIME && !run->selection.nodes) {
@@ -270,6 +315,10 @@ struct error *comparison_build(struct comparison *comparison, enum detail detail
 		if (comparison->scaling)
 			leave_out_bystanders(&comparison->runs[i]);
 		describe_run(&comparison->runs[i]);
+		find_summands(&comparison->runs[i]);
+		comparison->row_size =
+			MAX(comparison->row_size,
+			    comparison->runs[i].summands.count * comparison->run_count);
 	}
 	if (comparison->scaling)
 		TRY(order_by_size(comparison));
@@ -278,7 +327,7 @@ struct error *comparison_build(struct comparison *comparison, enum detail detail
 	find_sides(comparison);
 
 	/* The last first, so that lines are named as they are now. */
-	comparison->wholes = allocate(comparison->run_count, sizeof(double));
+	comparison->wholes = allocate(comparison->row_size, sizeof(double));
 	for (size_t i = comparison->run_count; i--;)
 		add_run(comparison, &all, &node_count, i, detail);
 	return NULL;
@@ -286,14 +335,14 @@ struct error *comparison_build(struct comparison *comparison, enum detail detail
 
 static void add_row(const struct comparison *comparison, double *sums, size_t to, const double *row)
 {
-	for (size_t run = 0; run < comparison->run_count; run++)
-		sums[to * comparison->run_count + run] += row[run];
+	for (size_t column = 0; column < comparison->row_size; column++)
+		sums[to * comparison->row_size + column] += row[column];
 }
 
 double *comparison_with_callees(const struct comparison *comparison)
 {
 	const struct tree *tree = &comparison->result.tree;
-	size_t row_size = comparison->run_count * sizeof(double);
+	size_t row_size = comparison->row_size * sizeof(double);
 	double *sums = memcpy(allocate(tree->nodes.count, row_size), comparison->values,
 			      tree->nodes.count * row_size);
 
@@ -306,7 +355,7 @@ double *comparison_with_callees(const struct comparison *comparison)
 double *comparison_by_key(const struct comparison *comparison, const uint32_t *keys,
 			  size_t key_count)
 {
-	double *sums = allocate(key_count, comparison->run_count * sizeof(double));
+	double *sums = allocate(key_count, comparison->row_size * sizeof(double));
 
 	for (node_id node = 0; node < comparison->result.tree.nodes.count; node++)
 		add_row(comparison, sums, keys[node],

@@ -58,6 +58,7 @@ static struct error *set_option(size_t index, const char *argument)
 		return diff_set_view(&request, argument);
 	case OUTPUT:
 		page_path = argument;
+		request.needs_sums = true;
 		return page_check_path(page_path);
 	default:
 		return index < FIRST_INPUT_OPTION
@@ -101,8 +102,10 @@ static int compare(struct comparison *comparison, char **paths)
 
 	if (err)
 		return error_report(err, EXIT_BAD_INPUT);
-	for (size_t i = 0; i < comparison->run_count; i++)
+	for (size_t i = 0; i < comparison->run_count; i++) {
+		derived_store_sums(&results.items[i]);
 		comparison->runs[i].result = &results.items[i];
+	}
 	err = diff_compare(comparison, &request);
 	if (err)
 		return error_report(err, EXIT_BAD_USAGE);

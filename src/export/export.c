@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "export/destination.h"
 #include "export/writer.h"
+#include "model/derived.h"
 #include "model/tables.h"
 #include "report/choose.h"
 
@@ -90,6 +91,7 @@ static struct error *load_sums(struct export *export, struct result *result, con
 	const struct format *format = &formats[request->format];
 
 	TRY(input_load(result, input, &request->input));
+	derived_store_sums(result);
 	name_the_root(result);
 	if (!format->keeps_lines)
 		coarsen(result, request->detail);

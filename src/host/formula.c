@@ -295,6 +295,29 @@ double formula_value(const struct formula *formula, const double *operands)
 	return isfinite(top) ? top : NAN;
 }
 
+bool formula_adds_up(const struct formula *formula)
+{
+	bool varies[STEP_LIMIT + 1] = { false };
+	size_t top = 0;
+
+	vector_each(step, &formula->steps) {
+		char operation = step->operation;
+		if (operation == 'c' || operation == 'o') {
+			varies[++top] = operation == 'o';
+		} else if (operation == 'a' && varies[top]) {
+			return false;
+		} else if (operation != 'a' && operation != 'n' && top) {
+			bool right = varies[top--], left = varies[top];
+			if (operation == '*'   ? left && right
+			    : operation == '/' ? right
+					       : left != right)
+				return false;
+			varies[top] = left || right;
+		}
+	}
+	return varies[top];
+}
+
 static const char *keep(struct definitions_given *given, const char *text)
 {
 	return vector_push(&given->texts, text_copy(text));

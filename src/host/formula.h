@@ -53,5 +53,8 @@ double formula_combine(char operation, double left, double right);
 /* NAN if an operand is NAN, or the result is not finite. */
 double formula_value(const struct formula *formula, const double *operands);
 
+/* Whether it is a weighted sum of its operands, so that its values add up as theirs do. */
+bool formula_adds_up(const struct formula *formula);
+
 /* The table of formulas. It ends in a row without an id. */
 extern const struct definition known_formulas[];

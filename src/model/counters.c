@@ -47,7 +47,7 @@ bool result_only_counts(const struct result *result)
 coverage_list counters_covered(const struct result *result, const struct selection *selection)
 {
 	struct sum {
-		double seconds, covered_seconds;
+		double seconds, covered_seconds, readings;
 		size_t rows, uncounted;
 	};
 	scoped(free_pointer) struct sum *sums = allocate(result->metrics.count, sizeof *sums);
@@ -57,6 +57,7 @@ coverage_list counters_covered(const struct result *result, const struct selecti
 		if (!selection_has_location(selection, row->location))
 			continue;
 		sums[row->metric].rows++;
+		sums[row->metric].readings += row->readings;
 		sums[row->metric].uncounted += row->share <= 0;
 		sums[row->metric].seconds += row->seconds;
 		sums[row->metric].covered_seconds += row->share * row->seconds;
@@ -67,7 +68,7 @@ coverage_list counters_covered(const struct result *result, const struct selecti
 		double share = sum->seconds > 0 ? sum->covered_seconds / sum->seconds : counted;
 		if (sum->rows)
 			vector_push(&list, (struct counter_coverage){ metric, share, sum->uncounted,
-								      counted });
+								      counted, sum->readings });
 	}
 	return list;
 }
@@ -107,6 +108,7 @@ void coverage_combine(struct result *result)
 				? (sum->share * sum->seconds + row->share * row->seconds) / seconds
 				: MAX(sum->share, row->share);
 		sum->seconds = seconds;
+		sum->readings += row->readings;
 	}
 	result->coverage.count = kept;
 }

@@ -17,6 +17,7 @@ struct counter_coverage {
 	double share;	  /* of the selected threads' time in which it counted */
 	size_t uncounted; /* threads in which it never did */
 	bool counted;	  /* in any; if not, its sum is no 0 but unknown */
+	double readings;
 };
 
 typedef VECTOR(struct counter_coverage) coverage_list;

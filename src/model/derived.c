@@ -145,3 +145,104 @@ double *derived_by_location(const struct result *result, const struct formula *f
 				&(struct derived_rows){ result->locations.count, sum_by_location,
 							&(struct scope){ result, selection }, 1 });
 }
+
+static bool can_be_stored(const struct result *result, const struct formula *formula)
+{
+	vector_each(step, &formula->steps) {
+		if (step->operation != 'o')
+			continue;
+		struct quantity operand = derived_operand(result, step->operand);
+		if (step->operand == quantity_count(result) || !unit_adds_up(operand.unit) ||
+		    counter_is_unknown(result, operand.metric))
+			return false;
+	}
+	return formula->is_own && formula_adds_up(formula);
+}
+
+/* Such a formula is the sum of what it makes of each operand alone. */
+static cell_list weighted_cells(const struct result *result, const struct formula *formula)
+{
+	scoped(free_pointer) double *operands = allocate(quantity_count(result), sizeof *operands);
+	scoped(free_pointer) bool *seen = allocate(quantity_count(result), sizeof *seen);
+	cell_list weighted = { 0 };
+
+	vector_each(step, &formula->steps) {
+		if (step->operation != 'o' || seen[step->operand])
+			continue;
+		struct quantity operand = derived_operand(result, step->operand);
+		scoped(vector_release) cell_list cells =
+			quantity_cells(result, &operand, &(struct selection){ 0 });
+		seen[step->operand] = true;
+		operands[step->operand] = 1;
+		double factor = formula_value(formula, operands);
+		operands[step->operand] = 0;
+		vector_each(cell, &cells)
+			if (isfinite(cell->value *= factor))
+				vector_push(&weighted, *cell);
+	}
+	return weighted;
+}
+
+static bool is_in_seconds(const struct result *result, const struct formula *formula)
+{
+	vector_each(step, &formula->steps)
+		if (step->operation == 'c' ||
+		    (step->operation == 'o' &&
+		     !unit_is_time(derived_operand(result, step->operand).unit)))
+			return false;
+	return true;
+}
+
+/* It is as well known as the counter that weighs most in it. */
+static void inherit_coverage(struct result *result, metric_id metric, metric_id from)
+{
+	for (size_t i = 0, count = result->coverage.count; i < count; i++) {
+		struct coverage row = result->coverage.items[i];
+		if (row.metric != from)
+			continue;
+		row.metric = metric;
+		vector_push(&result->coverage, row);
+	}
+}
+
+void derived_store_sums(struct result *result)
+{
+	struct sum {
+		char *id, *meaning;
+		metric_id weight;
+		bool is_time;
+		cell_list cells;
+	};
+	scoped(derived_release) struct derived_metrics derived;
+	scoped(vector_release) VECTOR(struct sum) sums = { 0 };
+
+	/* New metrics and strings would move what the formulas refer to. */
+	error_free(derived_open(&derived, result));
+	vector_each(formula, &derived.list) {
+		const struct definition *definition = &formula->definition;
+		if (can_be_stored(result, formula))
+			vector_push(&sums, (struct sum){ text_copy(definition->id),
+							 text_copy(*definition->meaning
+									   ? definition->meaning
+									   : definition->text),
+							 derived_weight(result, formula).metric,
+							 is_in_seconds(result, formula),
+							 weighted_cells(result, formula) });
+	}
+	vector_each(sum, &sums) {
+		size_t known = result->metrics.count;
+		metric_id metric = result_counter(result, sum->id, sum->meaning);
+		if (metric == known) {
+			if (sum->is_time)
+				result->metrics.items[metric].unit = UNIT_SECONDS;
+			inherit_coverage(result, metric, sum->weight);
+			vector_each(cell, &sum->cells)
+				result_add(result, metric, cell->location, cell->node, cell->value);
+		}
+		free(sum->id);
+		free(sum->meaning);
+		vector_release(&sum->cells);
+	}
+	if (sums.count)
+		result_seal(result);
+}

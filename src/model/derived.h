@@ -48,3 +48,9 @@ double derived_total(const struct result *result, const struct formula *formula,
 		     const struct selection *selection);
 double *derived_by_location(const struct result *result, const struct formula *formula,
 			    const struct selection *selection);
+
+/*
+ * Turns each of the user's formulas whose values add up, such as `page-faults * 4096`, into a
+ * metric with cells, for whoever works on sums alone. The result is sealed before and after.
+ */
+void derived_store_sums(struct result *result);

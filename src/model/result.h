@@ -166,6 +166,7 @@ struct coverage {
 	location_id location;
 	double share; /* 0 if it was not counted */
 	double seconds;
+	double readings; /* in which its cells were charged; 0 if that is not known */
 };
 
 /* A derived metric of the user's. It has no cells: see model/derived.h. */

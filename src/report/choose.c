@@ -157,8 +157,10 @@ struct error *choose_quantity(const struct result *result, const char *id,
 	}
 	error_free(derived_open(&derived, result));
 	if (derived_find(&derived, id))
-		return error_new(
-			"%s is a derived metric, which has no sum: name one of its operands", id);
+		return error_new("%s is a derived metric whose values do not add up: name one of "
+				 "its operands, "
+				 "or take it from 'tarry report --format csv'",
+				 id);
 	vector_each(formula, &derived.list)
 		vector_push(&measured, formula->definition.id);
 	return error_unknown("metric", id, &measured, true);

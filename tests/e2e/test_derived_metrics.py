@@ -1,5 +1,6 @@
 """Derived metrics in views. In the program, 400 stores to one cell go with 1 and 2 to others."""
 
+import json
 import pathlib
 import re
 
@@ -43,6 +44,39 @@ def test_every_view_and_format_shows_it_or_says_why_not(stores):
     assert "2,400" in tarry("report", *flags).stdout
     assert re.search(r"bytes +3,208", tarry("report", *flags[:2]).stdout)
     assert "nothing to derive" in tarry("report", "-v", "waits", *flags, status=2).stderr
+
+
+def test_diff_compares_counters_sums_and_ratios(stores, build):
+    known = build("counters/known.c", "-no-pie")
+    second = stores_in(known, 1)
+    tarry("run", "-o", "after", "-e", f"{stores},{second}", known, "stores", "stores", "cells")
+    formulas = [f"--derive=bytes=8*{{{stores}}}", f"--derive=ratio={{{second}}}/{{{stores}}}"]
+
+    def diff(metric, *flags, **options):
+        return tarry("diff", "experiment", "after", *formulas, "-m", metric, *flags, **options)
+
+    for metric, before, after in (
+        (stores, 401, 801),
+        ("bytes", 3208, 6408),
+        ("ratio", 2 / 401, 2 / 801),
+    ):
+        total = json.loads(diff(metric, "-f", "json").stdout)["total"]
+        assert (total["before"], total["after"]) == approx((before, after)) and total["significant"]
+    tree = json.loads(diff("ratio", "-v", "top-down", "-f", "json").stdout)["rows"]
+    assert [row["after"] for row in tree if row["name"] == "main"] == [approx(2 / 801)]
+    assert "store_100;store 800 1600\n" in diff("bytes", "-f", "folded").stdout
+    diff(stores, "--fail-above", "50", status=3)
+    assert "do not add up" in diff("ratio", "-f", "folded", status=2).stderr
+
+
+def test_export_takes_formulas_that_add_up(stores):
+    formula = f"--derive=bytes=({{{stores}}}*6 + 2*{{{stores}}})"
+    tarry("export", formula, "--to", "cube", "-o", "run.cubex")
+    assert Result("run.cubex").total("bytes", "store_300") == 2400
+    flags = ["--to", "speedscope", "-o", "-", "--metric"]
+    (profile,) = json.loads(tarry("export", formula, *flags, "bytes").stdout)["profiles"]
+    assert sum(profile["weights"]) == 3208
+    assert "do not add up" in tarry("export", *flags, "ratio", status=1).stderr
 
 
 def test_a_file_of_formulas_may_be_saved_on_any_system(stores):

@@ -7,6 +7,7 @@
 struct thread_counts {
 	VECTOR(struct counter_reading) totals; /* by term */
 	VECTOR(bool) opened;		       /* likewise */
+	VECTOR(uint64_t) readings;	       /* likewise: those that found a gain */
 	struct map by_path;		       /* (path, term) -> count */
 };
 
@@ -20,9 +21,11 @@ void counts_survey(struct thread *thread, uint32_t path, const uint64_t *field)
 		thread->counts = allocate(1, sizeof *thread->counts);
 	vector_extend(&thread->counts->totals, term + 1);
 	vector_extend(&thread->counts->opened, term + 1);
+	vector_extend(&thread->counts->readings, term + 1);
 	thread->counts->opened.items[term] = true;
 	reading_add(&thread->counts->totals.items[term], recorded_reading(field));
 	if (field[2]) {
+		thread->counts->readings.items[term]++;
 		*map_slot(&thread->counts->by_path, path, term) += field[2];
 		thread->paths.items[path].used = true;
 	}
@@ -36,6 +39,7 @@ void counts_ship(struct thread_counts **counts, struct parcel *parcel)
 		*counts = allocate(1, sizeof **counts);
 	parcel_vector(parcel, &(*counts)->totals);
 	parcel_vector(parcel, &(*counts)->opened);
+	parcel_vector(parcel, &(*counts)->readings);
 	parcel_map(parcel, &(*counts)->by_path);
 }
 
@@ -45,6 +49,7 @@ void counts_free(struct thread_counts *counts)
 		return;
 	vector_release(&counts->totals);
 	vector_release(&counts->opened);
+	vector_release(&counts->readings);
 	map_release(&counts->by_path);
 	free(counts);
 }
@@ -64,7 +69,10 @@ static void publish_coverage(struct result *result, const struct recorded_counte
 		size_t first = counter->first_term, end = first + counter->term_count;
 		struct counter_value value =
 			recorded_value(counters, counter, counts->totals.items);
+		uint64_t readings = 0;
 
+		for (size_t term = first; term < end; term++)
+			readings = MAX(readings, counts->readings.items[term]);
 		for (size_t term = first; term < end; term++)
 			if (!counts->opened.items[term])
 				value.coverage = 0;
@@ -78,7 +86,7 @@ static void publish_coverage(struct result *result, const struct recorded_counte
 								counters->terms.count, term);
 		vector_push(&result->coverage,
 			    (struct coverage){ worths[first].metric, thread->location,
-					       value.coverage, value.seconds });
+					       value.coverage, value.seconds, readings });
 	}
 }
 
@@ -91,6 +99,7 @@ static void publish_thread(struct result *result, const struct recorded_counters
 	struct thread_counts *counts = thread->counts;
 	vector_extend(&counts->totals, counters->terms.count);
 	vector_extend(&counts->opened, counters->terms.count);
+	vector_extend(&counts->readings, counters->terms.count);
 	publish_coverage(result, counters, thread, worths);
 	for (size_t i = 0; i < counts->by_path.capacity; i++) {
 		const struct map_entry *sum = &counts->by_path.entries[i];

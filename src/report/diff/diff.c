@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "model/counters.h"
 #include "report/choose.h"
 #include "report/view.h"
 
@@ -116,15 +117,45 @@ static struct error *choose_subtrees(struct comparison *comparison, const char *
 	return missing;
 }
 
+static struct error *require_counted(const struct result *result, struct quantity quantity)
+{
+	if (counter_is_unknown(result, quantity.metric))
+		return error_new("%s was not counted, which is not the same as 0", quantity.id);
+	if (!unit_adds_up(quantity.unit))
+		return error_new("%s holds extremes, which have no sum to compare", quantity.id);
+	return NULL;
+}
+
+static struct error *choose_metric(struct compared_run *run, const char *id)
+{
+	struct error *unknown = choose_quantity(run->result, id, &run->quantity);
+
+	if (!unknown)
+		return require_counted(run->result, run->quantity);
+	error_free(derived_open(&run->derived, run->result));
+	if (!(run->formula = derived_find(&run->derived, id)))
+		return unknown;
+	error_free(unknown);
+	run->quantity = derived_weight(run->result, run->formula);
+	if (!run->quantity.id)
+		return error_new("%s is a constant", id);
+	vector_each(step, &run->formula->steps)
+		if (step->operation == 'o')
+			TRY(require_counted(run->result,
+					    derived_operand(run->result, step->operand)));
+	return NULL;
+}
+
 static struct error *choose(struct comparison *comparison, struct compared_run *run,
 			    const struct request *request, const char *metric)
 {
 	struct request locations = { .ranks = request->ranks, .threads = request->threads };
 
-	TRY(choose_quantity(run->result, metric, &run->quantity));
+	TRY(choose_metric(run, metric));
 	TRY(require_measured(comparison, run));
-	if (!unit_adds_up(run->quantity.unit))
-		return error_new("%s holds extremes, which have no sum to compare", metric);
+	if (!run->formula != !comparison->runs->formula)
+		return error_new("its %s is defined otherwise than that of %s", metric,
+				 comparison->runs->name);
 	if (column_kind_of(run->quantity.unit) != column_kind_of(comparison->runs->quantity.unit))
 		return error_new("its %s has another unit than that of %s", metric,
 				 comparison->runs->name);
@@ -144,6 +175,11 @@ struct error *diff_compare(struct comparison *comparison, const struct diff_requ
 		if (err)
 			return error_wrap(err, "%s", comparison->runs[i].name);
 	}
+	if (comparison->runs->formula &&
+	    (comparison->scaling || request->needs_sums || shared->format->write == write_folded))
+		return error_new("the values of %s do not add up, as a scaling study, a page and "
+				 "--format folded need",
+				 metric);
 	TRY(choose_subtrees(comparison, shared->subtree));
 	return comparison_build(comparison, shared->has_detail ? shared->detail
 					    : names_loops      ? DETAIL_LOOPS
@@ -153,11 +189,18 @@ struct error *diff_compare(struct comparison *comparison, const struct diff_requ
 void diff_describe(const struct comparison *comparison, const struct diff_request *request,
 		   struct document *document)
 {
-	struct change whole = change_of(comparison, comparison->wholes, last_side(comparison));
+	const struct quantity *quantity = &comparison->runs->quantity;
+	const struct formula *formula = comparison->runs->formula;
 	struct diff diff = { comparison,
 			     request,
-			     &comparison->runs->quantity,
-			     MAX(fabs(whole.before), fabs(whole.after)),
+			     .id = formula ? formula->definition.id : quantity->id,
+			     .words = formula ? formula->definition.id : quantity->words,
+			     .kind = formula ? COLUMN_REAL : column_kind_of(quantity->unit),
+			     .is_time = !formula && unit_is_time(quantity->unit),
+			     .is_ratio = formula,
+			     .whole = MAX(fabs(side_mean(comparison, comparison->wholes, 0)),
+					  fabs(side_mean(comparison, comparison->wholes,
+							 last_side(comparison)))),
 			     .for_people = request->shared.format->for_people,
 			     .document = document };
 
@@ -197,5 +240,7 @@ struct error *diff_require_whole_runs(const struct comparison *comparison)
 				"judge it",
 				run->name);
 	}
+	if (isnan(change_amount(change_of_total(comparison, last_side(comparison)))))
+		return error_new("the formula has no value, so --fail-above cannot judge it");
 	return NULL;
 }

@@ -9,6 +9,7 @@ struct diff_view;
 struct diff_request {
 	struct request shared; /* all but its view */
 	const struct diff_view *view;
+	bool needs_sums; /* as a page does, so a ratio is refused */
 	bool has_limit;
 	double limit; /* on the growth of the total, as a share */
 };

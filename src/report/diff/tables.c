@@ -18,6 +18,18 @@ static struct change row_change(const struct diff *diff, const double *by_run)
 	return change_of(diff->comparison, by_run, last_side(diff->comparison));
 }
 
+/* A ratio's change matters by its relative size, and by how much of the weight the code has. */
+static double ratio_weight(const struct diff *diff, const double *by_run, struct change change)
+{
+	const struct comparison *comparison = diff->comparison;
+	double weight = MAX(fabs(side_mean(comparison, by_run, 0)),
+			    fabs(side_mean(comparison, by_run, last_side(comparison))));
+	double relative =
+		fabs(change_amount(change)) / MAX(fabs(change.before), fabs(change.after));
+
+	return weight * ((isfinite(relative) ? relative : 0) + 1e-12);
+}
+
 /* What orders a row and holds it to the threshold. People are spared what may be noise. */
 static double row_weight(const struct diff *diff, const double *by_run)
 {
@@ -25,6 +37,8 @@ static double row_weight(const struct diff *diff, const double *by_run)
 
 	if (diff->for_people && diff->threshold > 0 && !change_is_real(change))
 		return 0;
+	if (diff->is_ratio)
+		return ratio_weight(diff, by_run, change);
 	return fabs(change_amount(change)) + 1e-12 * (fabs(change.before) + fabs(change.after));
 }
 
@@ -38,7 +52,7 @@ static struct block *change_table(const struct diff *diff, const char *heading)
 {
 	const struct comparison *comparison = diff->comparison;
 	struct block *table = document_table(diff->document, BLOCK_TABLE, "rows", heading);
-	enum column_kind kind = column_kind_of(diff->quantity->unit);
+	enum column_kind kind = diff->kind;
 
 	for (size_t side = 1; side < comparison->sides.count; side++) {
 		const struct compared_run *run = comparison->sides.items[side].first;
@@ -113,7 +127,7 @@ static frame_id *main_parts(const struct diff *diff, const frame_id *function_of
 	scoped(free_pointer) double *largest = allocate(tree->frames.count, sizeof *largest);
 	frame_id *chosen = allocate(tree->frames.count, sizeof *chosen);
 
-	for (node_id node = 1; node < tree->nodes.count; node++) {
+	for (node_id node = 1; !diff->is_ratio && node < tree->nodes.count; node++) {
 		const double *by_run = values_at(comparison, comparison->values, node);
 		double amount = side_mean(comparison, by_run, last_side(comparison)) -
 				side_mean(comparison, by_run, 0);
@@ -221,8 +235,7 @@ void diff_summary(const struct diff *diff)
 
 void diff_flat(const struct diff *diff)
 {
-	add_functions(diff, document_format(diff->document, "Flat: %s", diff->quantity->words),
-		      SIZE_MAX);
+	add_functions(diff, document_format(diff->document, "Flat: %s", diff->words), SIZE_MAX);
 }
 
 /* A caller is shown if a callee is, even when the changes below it cancel. */
@@ -245,8 +258,8 @@ void diff_top_down(const struct diff *diff)
 
 	scoped(vector_release) row_order order =
 		heaviest_first(diff, &rows, diff->request->shared.depth ?: SIZE_MAX);
-	struct block *table = change_table(
-		diff, document_format(diff->document, "Top-down: %s", diff->quantity->words));
+	struct block *table =
+		change_table(diff, document_format(diff->document, "Top-down: %s", diff->words));
 	table_column(table, (struct column){ "depth", .kind = COLUMN_DEPTH });
 	table_column(table, (struct column){ "name", .kind = COLUMN_NAME });
 	vector_each(listed, &order) {
@@ -265,7 +278,7 @@ static void add_folded_paths(const struct diff *diff)
 {
 	const struct comparison *comparison = diff->comparison;
 	struct block *table = document_table(diff->document, BLOCK_TABLE, "rows", NULL);
-	enum column_kind kind = column_kind_of(diff->quantity->unit);
+	enum column_kind kind = diff->kind;
 
 	table_column(table, (struct column){ "callpath", .kind = COLUMN_PATH });
 	table_column(table, (struct column){ "before", .kind = kind });
@@ -295,8 +308,8 @@ void diff_paths(const struct diff *diff)
 									      node)) });
 
 	scoped(vector_release) row_order order = heaviest_first(diff, &rows, 1);
-	struct block *table = change_table(
-		diff, document_format(diff->document, "Call paths: %s", diff->quantity->words));
+	struct block *table =
+		change_table(diff, document_format(diff->document, "Call paths: %s", diff->words));
 	table_column(table, (struct column){ "callpath", "call path", COLUMN_PATH });
 	vector_each(listed, &order) {
 		change_cells(table, diff,

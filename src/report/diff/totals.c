@@ -39,21 +39,23 @@ static const char *total_words(const struct diff *diff)
 
 	if (total_is_wall_time(diff->comparison))
 		return "wall time";
-	return document_format(diff->document, "%s%s%s%s", diff->quantity->words,
-			       subtree ? " in " : "", subtree ?: "",
-			       diff->comparison->sides.items[1].first->ranks > 1 ? " per rank"
-										 : "");
+	return document_format(
+		diff->document, "%s%s%s%s", diff->words, subtree ? " in " : "", subtree ?: "",
+		diff->comparison->sides.items[1].first->ranks > 1 && !diff->is_ratio ? " per rank"
+										     : "");
 }
 
 static const char *verdict(const struct diff *diff, struct change total)
 {
 	double amount = change_amount(total);
-	bool is_time = unit_is_time(diff->quantity->unit);
+	bool is_time = diff->is_time;
 	const char *noise = total.noise > 1e-6 * fabs(total.before)
 				    ? document_format(diff->document, "noise: %s",
 						      diff_amount(diff, total.noise))
 				    : "exact";
 
+	if (isnan(amount))
+		return "the formula divides by 0";
 	if (!change_is_real(total))
 		return amount ? document_format(diff->document, "no change beyond noise (%s)",
 						diff_amount(diff, total.noise))
@@ -95,7 +97,7 @@ static void open_scaling(const struct diff *diff)
 	scoped(free_pointer) double *walls = allocate(comparison->run_count, sizeof *walls);
 
 	document_say(diff->document, BLOCK_TITLE, "%s scaling of %s from %s to %s",
-		     comparison->scaling == SCALING_WEAK ? "Weak" : "Strong", diff->quantity->words,
+		     comparison->scaling == SCALING_WEAK ? "Weak" : "Strong", diff->words,
 		     diff_size_words(diff, 0), diff_size_words(diff, last_side(comparison)));
 	/* Formats of a single table take the first, and that is to be the view's. */
 	if (!diff->for_people && diff->request->view->build != diff_summary)
@@ -123,9 +125,9 @@ static void add_total_record(const struct diff *diff, struct change total)
 		[SCALING_STRONG] = "strong", [SCALING_WEAK] = "weak"
 	};
 	struct block *record = document_table(diff->document, BLOCK_RECORD, "total", NULL);
-	enum column_kind kind = column_kind_of(diff->quantity->unit);
+	enum column_kind kind = diff->kind;
 
-	record_text(record, "metric", diff->quantity->id);
+	record_text(record, "metric", diff->id);
 	record_text(record, "scaling", scalings[diff->comparison->scaling]);
 	record_number(record, "before", kind, total.before);
 	record_number(record, "after", kind, total.after);
@@ -217,7 +219,11 @@ static void add_notes(const struct diff *diff)
 	double disturbance = disturbance_of(comparison, last_side(comparison));
 	bool repeated = comparison->run_count > comparison->sides.count;
 
-	if (comparison->scaling)
+	if (diff->is_ratio)
+		document_say(diff->document, BLOCK_NOTE,
+			     "Rows are ranked by their change times their share of %s.",
+			     first->quantity.words);
+	else if (comparison->scaling)
 		document_say(diff->document, BLOCK_NOTE,
 			     "Values are per thread. Ideal is the smallest run's%s (--scaling).",
 			     comparison->scaling == SCALING_WEAK
@@ -236,7 +242,7 @@ static void add_notes(const struct diff *diff)
 	if (repeated)
 		document_say(diff->document, BLOCK_NOTE,
 			     "Noise is that of sampling and between the repeated runs.");
-	else if (first->grain || unit_is_time(diff->quantity->unit))
+	else if (first->summands.items->grain || first->summands.items->is_counter || diff->is_time)
 		document_say(diff->document, BLOCK_NOTE,
 			     "Noise assumes that runs vary by 1 %%. To measure it: tarry diff "
 			     "OLD... vs NEW...");

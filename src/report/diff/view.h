@@ -6,8 +6,11 @@
 struct diff {
 	const struct comparison *comparison;
 	const struct diff_request *request;
-	const struct quantity *quantity;
-	double whole; /* the larger side's sum of all values */
+	const char *id, *words; /* of the metric */
+	enum column_kind kind;
+	bool is_time;
+	bool is_ratio; /* a formula that does not add up: `whole` is then of its weight */
+	double whole;  /* the larger side's sum of all values */
 	double threshold;
 	bool for_people;
 	struct document *document;
@@ -32,7 +35,8 @@ const char *diff_size_words(const struct diff *diff, size_t side);
 
 static inline const char *diff_amount(const struct diff *diff, double value)
 {
+	if (isnan(value))
+		return "none";
 	return document_format(diff->document, "%s",
-			       value ? number_text(column_kind_of(diff->quantity->unit), value).text
-				     : "0");
+			       value ? number_text(diff->kind, value).text : "0");
 }
