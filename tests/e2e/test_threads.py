@@ -271,6 +271,14 @@ def test_a_body_is_named_after_its_own_instance_of_a_template(build, cc):
         assert result.total("visits", ["main", name, region, name], leaf="omp barrier") == 2
 
 
+def test_a_function_that_opens_its_region_by_a_jump_stands_above_it(build):
+    measure(build("threads/templates.cpp", "-fopenmp", "-O2", cc="g++"), env=QUIET)
+    region = frame("parallel", "templates.cpp", "region")
+    paths = {tuple(cell.path) for cell in Result().cells if cell.path[-1:] == [region]}
+
+    assert paths == {("main", f"for_all<{n}>", region) for n in (1, 2)}
+
+
 def test_fortran(build):
     measure(build("threads/solver.f90", "-fopenmp", "-fno-inline", cc="gfortran"), env=QUIET)
     result, region = Result(), frame("parallel", "solver.f90", "region")

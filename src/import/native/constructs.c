@@ -60,6 +60,18 @@ static bool share_template(const struct tree *tree, const struct frame *a, const
 	       strncmp(name, tree_text(tree, b->name), strcspn(name, "<") + 1) == 0;
 }
 
+/* Without debug information a body may have any name, and Clang's in a lambda has the outer one. */
+node_id region_site(struct tree *tree, node_id site, frame_id host)
+{
+	const struct frame *holder = &tree->frames.items[host];
+	const struct frame *opener = node_frame(tree, node_function(tree, site));
+
+	if (!holder->line || holder->name == opener->name || share_template(tree, holder, opener) ||
+	    strstr(tree_text(tree, opener->name), "operator()"))
+		return site;
+	return tree_child(tree, site, host);
+}
+
 frame_id body_frame(struct tree *tree, node_id parent, frame_id code)
 {
 	if (!frame_is_team_or_task(tree, node_frame(tree, parent)))

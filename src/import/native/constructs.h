@@ -25,6 +25,12 @@ struct frame construct_frame(struct tree *tree, enum path_role role, const char 
 			     struct frame line);
 
 /*
+ * Where a parallel region hangs that is opened at `site` and whose body is from `host`. A function
+ * that ends with the directive may have left the stack by a jump, and is put back.
+ */
+node_id region_site(struct tree *tree, node_id site, frame_id host);
+
+/*
  * The frame for code that runs right below `parent`. Clang does not say which instance of a
  * template a construct's body is from, so it takes the name of the one that holds the construct.
  */

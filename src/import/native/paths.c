@@ -40,11 +40,15 @@ static const char *frame_name(const struct builder *builder, frame_id frame)
 	return tree_text(builder->tree, builder->tree->frames.items[frame].name);
 }
 
-static const char *function_name(const struct builder *builder, const struct path *path)
+static frame_id function_of(const struct builder *builder, const struct path *path)
 {
 	const struct module *module = module_of(builder, path);
-	return frame_name(builder,
-			  module->frames.items[module->sites.items[path->site].first_frame]);
+	return module->frames.items[module->sites.items[path->site].first_frame];
+}
+
+static const char *function_name(const struct builder *builder, const struct path *path)
+{
+	return frame_name(builder, function_of(builder, path));
 }
 
 /* A Java method stands under its caller, not under the JVM's ways of calling it. */
@@ -251,6 +255,19 @@ static node_id add_nodes(struct builder *builder, const struct path *path, node_
 	return node;
 }
 
+static node_id site_of(struct builder *builder, size_t index, node_id parent)
+{
+	const struct path *path = &builder->paths[index], *body = &builder->paths[path->parent];
+	const struct path *opener = &builder->paths[builder->plans.items[index].shown_parent];
+
+	if (path->module == PATH_TASK)
+		return task_site(builder->tree, parent);
+	if (path->module != PATH_PARALLEL || path->parent < FIRST_RECORDED_PATH || body->name ||
+	    (opener->name && !names_construct(opener)))
+		return parent;
+	return region_site(builder->tree, parent, function_of(builder, body));
+}
+
 static void place_path(struct builder *builder, struct thread *thread, size_t index)
 {
 	const struct path *path = &builder->paths[index];
@@ -263,8 +280,8 @@ static void place_path(struct builder *builder, struct thread *thread, size_t in
 		region_path_place(&builder->regions, &builder->code, thread, index, parent,
 				  plan->frame);
 	} else if (path->name && is_about_threads(path->module) && !plan->in_runtime) {
-		parent = path->module == PATH_TASK ? task_site(builder->tree, parent) : parent;
-		target->node = tree_child(builder->tree, parent, plan->frame);
+		target->node =
+			tree_child(builder->tree, site_of(builder, index, parent), plan->frame);
 		target->path_role = path->module;
 		target->call_role = call_role_of_wait(path->module);
 		target->sleep_node = sleep_in(builder->tree, target->node, path->module);
