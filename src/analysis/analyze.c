@@ -179,6 +179,7 @@ static struct error *run_passes(struct study *study)
 	struct path_part *path = look_back(&attempt.ledger);
 	ledger_publish(&attempt.ledger);
 	holds_place_idle_threads(study);
+	study_drop_histories(study);
 	spread_times(study, path);
 	if (path)
 		count_imbalance(study);

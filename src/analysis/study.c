@@ -50,12 +50,23 @@ void study_init(struct study *study, struct trace *trace, const struct analysis_
 	study->tracks = allocate(study->location_count, sizeof *study->tracks);
 }
 
-static void track_release(struct track *track)
+static void drop_history(struct track *track)
 {
 	spool_release(&track->timeline);
 	spool_release(&track->timed_samples);
-	spool_release(&track->steps);
 	spool_release(&track->points);
+}
+
+void study_drop_histories(struct study *study)
+{
+	for (location_id id = 0; id < study->location_count; id++)
+		drop_history(&study->tracks[id]);
+}
+
+static void track_release(struct track *track)
+{
+	drop_history(track);
+	spool_release(&track->steps);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
 		vector_release(&track->strips[layer].kept);
 	table_release(&track->usages);

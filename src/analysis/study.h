@@ -129,6 +129,9 @@ void study_release(struct study *study);
 /* Empties the tracks, and gives each its location's lifetime by the uncorrected clock. */
 void study_clear_tracks(struct study *study);
 
+/* Frees the timelines and points, which makes room for the sums that follow. */
+void study_drop_histories(struct study *study);
+
 /* Any thread may call this. The number differs from run to run, so nothing may be ordered by it. */
 activity_id study_segment(struct study *study, node_id from, node_id to);
 
