@@ -133,17 +133,17 @@ static uint64_t exchanged_at(uint32_t rank, uint64_t step)
 	return MAX(call_at(rank, step, 5), halos_sent_at(rank, step) + LATENCY_NS);
 }
 
-static __attribute__((noipa)) void solve(uint32_t rank, uint64_t step)
+static __attribute__((noinline)) void solve(uint32_t rank, uint64_t step)
 {
 	run_until(SOLVE, solved_at(rank, step));
 }
 
-static __attribute__((noipa)) void refine(uint32_t rank, uint64_t step)
+static __attribute__((noinline)) void refine(uint32_t rank, uint64_t step)
 {
 	run_until(REFINE, call_at(rank, step, 0));
 }
 
-static __attribute__((noipa)) void exchange(uint32_t rank, uint64_t step)
+static __attribute__((noinline)) void exchange(uint32_t rank, uint64_t step)
 {
 	uint64_t now = call_at(rank, step, 0), sent = halos_sent_at(rank, step);
 

@@ -68,13 +68,13 @@ static bool has_mark(const struct crew *crew, const char *name)
 	return time_of(path);
 }
 
-/* Listing a directory makes an NFS client forget which names were missing. */
+/* Opening a directory makes an NFS client forget which names were missing. */
 static unsigned nap(const struct crew *crew, unsigned slept_us)
 {
 	unsigned us = MIN(FIRST_NAP_US + slept_us / 8, LONGEST_NAP_US);
 
 	usleep(us);
-	scoped(listing_release) DIR *listing = opendir(crew->directory);
+	time_of(crew->directory);
 	return MIN(slept_us + us, UINT32_MAX / 2);
 }
 

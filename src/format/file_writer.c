@@ -83,7 +83,8 @@ void stream_writer_add(struct stream_writer *stream, enum record_kind kind,
 	if (!stream->used) {
 		uint64_t ticks = stream->history.ticks;
 		memset(&stream->history, 0, sizeof stream->history);
-		append(stream, RECORD_RESUME, FIELDS(ticks, stream->latest_request, stream->open_path), NULL, 0);
+		append(stream, RECORD_RESUME,
+		       FIELDS(ticks, stream->latest_request, stream->open_path), NULL, 0);
 	}
 	append(stream, kind, fields, blob, size);
 }
