@@ -64,6 +64,16 @@ def test_waits_are_true_although_the_clocks_are_seconds_apart(cluster, build, la
     assert all(host in ranks for host in HOSTS)
 
 
+@pytest.mark.parametrize("launcher", [open_mpi, mpich])
+def test_machines_share_an_analysis(cluster, build, launcher):
+    program = build("cluster/late.c", "-fno-optimize-sibling-calls", cc="mpicc.openmpi")
+    run(*cluster.prefix(), *open_mpi(cluster, 1), TARRY, "run", "-q", "-o", "job", program)
+    run(TARRY, "analyze", "job", "-o", "alone")
+    done = run(*cluster.prefix(), *launcher(cluster, 2), TARRY, "analyze", "job", "-o", "shared")
+    assert done.stderr.count("clocks disagree") == 1
+    assert pathlib.Path("shared/result").read_bytes() == pathlib.Path("alone/result").read_bytes()
+
+
 def test_a_larger_job_writes_a_file_for_each_machine(cluster, build):
     program = build("mpi/job.c", cc="mpicc.openmpi")
     run(*cluster.prefix(), *open_mpi(cluster, 4), TARRY, "run", "-q", "-o", "job", program, "plain")
