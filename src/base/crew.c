@@ -78,9 +78,11 @@ static unsigned nap(const struct crew *crew, unsigned slept_us)
 	return MIN(slept_us + us, UINT32_MAX / 2);
 }
 
+/* A link of that name is none of ours. */
 static void remove_directory(const char *path)
 {
-	scoped(listing_release) DIR *listing = opendir(path);
+	scoped(listing_release) DIR *listing =
+		fdopendir(open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 
 	for (const struct dirent *entry; listing && (entry = readdir(listing));)
 		unlinkat(dirfd(listing), entry->d_name, 0);

@@ -124,6 +124,13 @@ def test_the_result_can_stay_in_the_experiment(simulate):
     assert pathlib.Path("experiment/result").read_bytes() == alone
 
 
+def test_a_job_that_still_runs_is_read_by_one_process(simulate):
+    simulate(4, 100)
+    os.remove("experiment/finished")
+    os.utime("experiment/node0.data", (time.time() + 600,) * 2)
+    assert_same_under([mpirun(3, "mpich")], "experiment")
+
+
 def test_alone_leaves_each_process_to_itself(simulate):
     simulate(4, 10)
     assert start(1, 2, "experiment", "-o", "out", "--alone").communicate()[1] == ""
@@ -186,3 +193,13 @@ def test_what_a_killed_launch_has_left_is_cleared_up(simulate):
     os.utime("out/.tarry-work-1", (1e9, 1e9))
     run(*mpirun(2), TARRY, "analyze", "-o", "out")
     assert stored("out")
+
+
+def test_clearing_up_follows_no_link(simulate):
+    simulate(4, 10)
+    os.mkdir("precious")
+    pathlib.Path("precious/file").touch()
+    os.utime("precious", (1e9, 1e9))
+    os.symlink("../precious", "experiment/.tarry-work-1")
+    run(*mpirun(2, "mpich"), TARRY, "analyze")
+    assert os.listdir("precious") == ["file"]
