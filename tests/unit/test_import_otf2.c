@@ -533,6 +533,22 @@ TEST(in_a_sampled_trace_only_calls_stay_open)
 	assert_int_equal(w->in.result.facts.samples, 2);
 }
 
+TEST(a_sample_does_not_delay_a_fork)
+{
+	scoped(writing_free) struct writing *w = writing_new(1);
+	DEFINE(InterruptGenerator, 0, 0, OTF2_INTERRUPT_GENERATOR_MODE_TIME, OTF2_BASE_DECIMAL, -6,
+	       7);
+	DEFINE(CallingContext, 0, PARALLEL, NONE, NONE);
+	open_location(w, 0);
+	EVENT(ThreadFork, 10, OTF2_PARADIGM_OPENMP, 2);
+	EVENT(CallingContextSample, 20, 0, 2, 0);
+	EVENT(ThreadTeamBegin, 30, 5);
+	EVENT(CallingContextEnter, 30, 0, 2);
+	EVENT(CallingContextLeave, 40, 0);
+
+	assert_non_null(strstr(events_of(w, 0), "10 sample parallel cpu 7000\n10 fork"));
+}
+
 TEST(regions_that_do_not_nest_or_end_are_repaired)
 {
 	scoped(writing_free) struct writing *w = writing_new(1);
@@ -705,6 +721,7 @@ int main(void)
 		cmocka_unit_test(work_of_uncertain_launch_stands_below_what_is_certain),
 		cmocka_unit_test(a_classic_result_counts_tasks_twice_and_is_consistent),
 		cmocka_unit_test(in_a_sampled_trace_only_calls_stay_open),
+		cmocka_unit_test(a_sample_does_not_delay_a_fork),
 		cmocka_unit_test(regions_that_do_not_nest_or_end_are_repaired),
 		cmocka_unit_test(a_truncated_file_gives_exactly_the_events_that_it_holds),
 		cmocka_unit_test(many_ranks_need_few_descriptors),

@@ -172,6 +172,9 @@ static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef refe
 	struct transcoder *transcoder = transcoder_at(context, time);
 	struct event event = { .ticks = transcoder->now, .kind = EVENT_SAMPLE };
 
+	/* The fork is written once its region is known, and must still precede the workers. */
+	if (unlikely(transcoder->opening.forked))
+		event.ticks = MAX(transcoder->opening.ticks, transcoder->writer.history.ticks);
 	event.node = transcoder->entered_count ? current_place(transcoder)
 					       : places_context_line(&transcoder->places,
 								     transcoder->base, reference);
