@@ -66,6 +66,17 @@ def test_the_program_runs_on_unharmed(threads):
         assert process.communicate("")[0] == "200 signals\n" and process.returncode == 0
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_blocked_transfers_are_not_cut_short(build, level):
+    with ready_job(build(THREADS, "-fopenmp", level), "transfers") as process:
+        tasks = list(pathlib.Path(f"/proc/{process.pid}/task").iterdir())
+        await_condition(lambda: all(state(int(task.name)) == "S" for task in tasks))
+        for _ in range(3):
+            text = tarry("stacks", process.pid).stdout
+            assert "transfer" in text and "write" in text and "recv" in text
+        assert process.communicate("")[0] == "0 signals\n" and process.returncode == 0
+
+
 def test_a_stopped_process_stays_stopped(threads):
     with ready_job(threads, "deep") as process:
         process.send_signal(signal.SIGSTOP)

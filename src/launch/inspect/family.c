@@ -116,27 +116,37 @@ size_t family_read(pid_t pid, uintptr_t address, void *out, size_t size)
 	return MAX(got, 0);
 }
 
+bool family_system_call(pid_t pid, pid_t tid, struct system_call *call)
+{
+	scoped(vector_release) byte_vector text =
+		system_file_read("/proc/%d/task/%d/syscall", pid, tid);
+	char *rest = text.items;
+
+	call->number = strtoull(rest, &rest, 0);
+	for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
+		call->arguments[i] = strtoull(rest, &rest, 0);
+	call->sp = strtoull(rest, &rest, 0);
+	call->pc = strtoull(rest, &rest, 0);
+	return call->pc;
+}
+
 struct futex_wait family_futex_wait(pid_t pid, pid_t tid)
 {
 	enum {
-		NUMBER,
 		ADDRESS,
 		OPERATION,
 		VALUE,
-		TIMEOUT,
-		WORD_COUNT
+		TIMEOUT
 	};
-	scoped(vector_release) byte_vector text =
-		system_file_read("/proc/%d/task/%d/syscall", pid, tid);
-	uint64_t word[WORD_COUNT];
-	char *rest = text.items;
+	struct system_call call;
+	const uint64_t *word = call.arguments;
 	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-	for (size_t i = 0; i < WORD_COUNT; i++)
-		word[i] = strtoull(rest, &rest, 0);
+	if (!family_system_call(pid, tid, &call) || call.number != SYS_futex)
+		return (struct futex_wait){ 0 };
 	int command = (int)word[OPERATION] & FUTEX_CMD_MASK;
 	bool locks = command == FUTEX_LOCK_PI || command == FUTEX_WAIT;
-	if (word[NUMBER] != SYS_futex || word[TIMEOUT] || !(locks || command == FUTEX_WAIT_BITSET))
+	if (word[TIMEOUT] || !(locks || command == FUTEX_WAIT_BITSET))
 		return (struct futex_wait){ 0 };
 	if (locks)
 		family_read(pid, word[ADDRESS], &mutex, sizeof mutex);
@@ -156,6 +166,12 @@ pid_t family_leader(pid_t tid)
 {
 	scoped(vector_release) byte_vector status = system_file_read("/proc/%d/status", tid);
 	return (pid_t)status_number(&status, "\nTgid:");
+}
+
+pid_t family_tracer(pid_t pid)
+{
+	scoped(vector_release) byte_vector status = system_file_read("/proc/%d/status", pid);
+	return (pid_t)status_number(&status, "\nTracerPid:");
 }
 
 static char *yama_refusal(void)
@@ -179,7 +195,7 @@ char *family_refusal(pid_t pid)
 {
 	scoped(vector_release) byte_vector status = system_file_read("/proc/%d/status", pid);
 	scoped(free_pointer) char *memory = text_format("/proc/%d/mem", pid);
-	pid_t tracer = (pid_t)status_number(&status, "\nTracerPid:");
+	pid_t tracer = family_tracer(pid);
 	uid_t owner = status_number(&status, "\nUid:");
 	struct stat file;
 

@@ -5,6 +5,7 @@
 
 #include "launch/inspect/board.h"
 #include "launch/inspect/freeze.h"
+#include "launch/inspect/sleeper.h"
 #include "launch/outside/task.h"
 
 #define DELETED " (deleted)"
@@ -13,6 +14,7 @@ enum {
 	FRAME_LIMIT = 1 << 16,
 	COPY_SIZE = 32 << 10,
 	PAGE_BYTES = 4096,
+	TRIES_ASLEEP = 3,
 	PROCESSES_AT_ONCE = 128 /* each holds a few mappings and copies */
 };
 
@@ -137,6 +139,32 @@ static void walk_in_place(void *context, const struct unwind_registers *register
 		&(struct snapshot){ *registers, .read = read_through_page, .context = &page });
 }
 
+/*
+ * Returns false if the thread must be stopped. Code with frame pointers needs a register that only
+ * a stop gives, but a guess is better than a stop that the program would notice.
+ */
+static bool walk_asleep(struct sitter *sitter)
+{
+	struct portrait *portrait = sitter->portrait;
+	size_t frame_count = portrait->frames.count;
+	struct sleeper sleeper;
+
+	for (int i = 0; i < TRIES_ASLEEP && sleeper_find(&sleeper, (pid_t)sitter->thread->tid);
+	     i++) {
+		struct unwind_registers registers = sleeper_registers(&sleeper);
+
+		walk_in_place(sitter, &registers);
+		bool will_do = !sitter->thread->caveat || sleeper_is_fragile(&sleeper);
+		if (will_do && sleeper_has_slept_on(&sleeper))
+			return true;
+		portrait->frames.count = frame_count;
+		sitter->thread->frame_count = 0;
+		if (!will_do)
+			break;
+	}
+	return false;
+}
+
 /* A binary that was rebuilt since the process started can still be had through /proc. */
 static void find_deleted_files(struct address_space *space)
 {
@@ -231,9 +259,14 @@ static void add_stacks(struct portrait *portraits, struct address_space *spaces,
 	scoped(vector_release) VECTOR(struct sitter) sitters = { 0 };
 	scoped(vector_release) freeze_list all = { 0 }, again = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		vector_each(thread, &portraits[i].threads)
-			vector_push(&sitters, (struct sitter){ &portraits[i], thread, &spaces[i] });
+	for (size_t i = 0; i < count; i++) {
+		bool is_traced = family_tracer(spaces[i].pid);
+		vector_each(thread, &portraits[i].threads) {
+			struct sitter sitter = { &portraits[i], thread, &spaces[i] };
+			if (is_traced || !walk_asleep(&sitter))
+				vector_push(&sitters, sitter);
+		}
+	}
 	vector_each(sitter, &sitters)
 		vector_push(&all, (struct freeze_target){ (pid_t)sitter->thread->tid,
 							  .context = sitter });

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,6 +108,21 @@ static void *be_fragile(void *unused)
 	return unused;
 }
 
+/* Exits with 1 if a transfer is cut short. */
+static void *transfer(void *index)
+{
+	static char bytes[16 << 20];
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) || write(ends[1], "half", 4) != 4)
+		exit(2);
+	pthread_barrier_wait(&all_there);
+	sink = (int)(index ? recv(ends[0], bytes, 8, MSG_WAITALL)
+			   : write(ends[0], bytes, sizeof bytes));
+	exit(1);
+	return NULL;
+}
+
 static void cross_openmp_locks(void)
 {
 	omp_lock_t pair[2];
@@ -134,6 +150,8 @@ int main(int argc, char **argv)
 	} else if (strcmp(scene, "fragile") == 0) {
 		signal(SIGRTMIN, take_signal);
 		start(1, be_fragile, &last);
+	} else if (strcmp(scene, "transfers") == 0) {
+		start(2, transfer, &last);
 	} else if (strcmp(scene, "held") == 0) {
 		pthread_mutex_lock(locks);
 		start(2, queue_up, &last);
