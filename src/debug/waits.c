@@ -190,6 +190,22 @@ static void await_members(struct builder *builder, uint32_t index, const struct 
 		      rank_party(builder, portrait, group_rank_at(portrait, group, i)));
 }
 
+/* A wildcard also awaits its own rank. That comes last, since a cycle is told by the first. */
+static void await_partners(struct builder *builder, uint32_t index, const struct portrait *portrait,
+			   const number_list *partners)
+{
+	bool awaits_own = false;
+
+	vector_each(rank, partners) {
+		if (*rank == portrait->facts.rank)
+			awaits_own = true;
+		else
+			await(&builder->waits, index, rank_party(builder, portrait, *rank));
+	}
+	if (awaits_own)
+		await(&builder->waits, index, rank_party(builder, portrait, portrait->facts.rank));
+}
+
 static uint32_t operation_party(struct builder *builder, const struct job_thread *thread,
 				const struct portrait_operation *row)
 {
@@ -204,8 +220,7 @@ static uint32_t operation_party(struct builder *builder, const struct job_thread
 		index = *map_slot(&waits->indices, key, world) = add_party(waits, PARTY_OPERATION);
 		party_at(waits, index)->outlook = outlook;
 		party_at(waits, index)->needs_all = outlook.needs_all;
-		vector_each(rank, &outlook.partners)
-			await(waits, index, rank_party(builder, portrait, *rank));
+		await_partners(builder, index, portrait, &outlook.partners);
 		if (row->operation.kind == OPERATION_COLLECTIVE &&
 		    outlook.prospect == PROSPECT_MAY_BLOCK)
 			await_members(builder, index, portrait, row->operation.group);

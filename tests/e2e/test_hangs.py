@@ -26,7 +26,11 @@ DEADLOCKS = {
     "communicators": ["The communicators do not match", "Rank 0 waits in MPI_Ssend"],
     "collectives": ["number 2 on MPI_COMM_WORLD is MPI_Allreduce on rank 0, but MPI_Barrier on"],
     "roots": ["is MPI_Bcast with root 1 on rank 0, but MPI_Bcast with root 2 on rank 1"],
-    "wildcards": ["for a message from any rank with any tag", "Ranks 1-2 wait in MPI_Recv"],
+    "wildcards": [
+        "In a cycle, rank 0 waits for rank 1, which waits for rank 0.",
+        "for a message from any rank with any tag",
+        "Ranks 1-2 wait in MPI_Recv",
+    ],
     "subgroup": ["Deadlock: ranks 1-2 can", "from rank 2 with tag 4 on communicator", "ranks 1-2)"],
     "persistent": ["MPI_Waitany", "from rank 2 with tag 8", "from rank 1 with tag 9", ", or for"],
 }
