@@ -82,7 +82,7 @@ const struct named_frame *frames_find_own(const struct named_frame *frames, size
 	size_t end = frames_find_mpi_call(frames, count);
 
 	for (size_t i = end; i--;)
-		if (frame_is_programs_own(&frames[i]) &&
+		if (frame_is_programs_own(&frames[i]) && !strstr(frames[i].function, "@plt") &&
 		    !starts_with(frames[i].function, "std::") &&
 		    !starts_with(frames[i].function, "__gthread"))
 			return &frames[i];
