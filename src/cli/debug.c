@@ -90,7 +90,7 @@ static struct error *debug(char **operands, unsigned *failures)
 	return NULL;
 }
 
-static int execute(int count, char **operands)
+static int execute_parsed(int count, char **operands)
 {
 	struct place place = place_find();
 	unsigned failures = 0;
@@ -109,6 +109,19 @@ static int execute(int count, char **operands)
 
 	struct error *err = debug(operands, &failures);
 	return err ? error_report(err, EXIT_BAD_INPUT) : failures ? EXIT_BAD_INPUT : 0;
+}
+
+/* Processes are not a command line, so options may follow them. */
+static int execute(int count, char **operands)
+{
+	struct verb attaching = debug_verb;
+
+	if (!attaches)
+		return execute_parsed(count, operands);
+	attaching.operands_end_options = false;
+	attaching.execute = execute_parsed;
+	optind = 0;
+	return verb_main(&attaching, count + 1, operands - 1);
 }
 
 const struct verb debug_verb = {

@@ -116,7 +116,7 @@ def test_a_session_in_a_terminal(build, mpi, monkeypatch):
 def test_an_attached_job_runs_on_afterwards(build, mpi):
     with ready_job(*mpirun(3, mpi), build(HANGS, cc=f"mpicc.{mpi}"), "slow_rank") as launcher:
         commands = ["break MPI_Finalize", "print 'hangs.c'::left", "continue &", "wait 0.1"]
-        out = debug(commands, "--attach", launcher.pid).stdout
+        out = debug(commands, "--attach", launcher.pid, "--gdb", "gdb").stdout
         assert "[0] 2\n[1] 0\n[2] 1\n" in out and out.endswith("[0-2] Running\n")
         pathlib.Path("go-on").touch()
         assert launcher.wait(60) == 0
