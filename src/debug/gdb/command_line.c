@@ -27,10 +27,12 @@ static bool replace_marks(word_list *words, char *const *command, const word_lis
 struct error *command_line_insert(word_list *words, char *const *command, const word_list *agent,
 				  bool *has_launcher)
 {
+	const char *program = basename(*command);
+
 	*has_launcher = replace_marks(words, command, agent);
 	if (!*has_launcher) {
 		words->count = 0;
-		*has_launcher = launcher_is_program(basename(*command));
+		*has_launcher = launcher_is_program(program);
 		if (*has_launcher) {
 			TRY(insert_after_launcher(words, command, agent, NULL));
 		} else {
