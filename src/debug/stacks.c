@@ -13,13 +13,14 @@
 
 enum {
 	GAP_US = 500 * 1000,
+	LONG_GAP_US = 4 * GAP_US,
 	SHOWN_WAITS = 32,
 	PIPE_WIDTH = 120
 };
 
 struct examination {
-	struct job first, second;
-	struct waits waits; /* of the latest */
+	struct job first, second, third;
+	struct waits waits; /* of one of them */
 };
 
 static void examination_release(struct examination *examination)
@@ -27,6 +28,39 @@ static void examination_release(struct examination *examination)
 	waits_release(&examination->waits);
 	job_release(&examination->first);
 	job_release(&examination->second);
+	job_release(&examination->third);
+}
+
+static size_t count_stuck(const struct waits *waits)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < waits->job->threads.count; i++)
+		count += waits->parties.items[i].is_stuck;
+	return count;
+}
+
+/* A deadlock is told once, so those who came late to it, or had no core meanwhile, get more time.
+ */
+static void add_latecomers(struct examination *it, const struct subject *subject,
+			   const char *request, const struct stacks_options *options)
+{
+	uint64_t gap_ns = LONG_GAP_US * UINT64_C(1000);
+	scoped(waits_release) struct waits suspected = waits_find(&it->second, NULL, gap_ns);
+
+	if (count_stuck(&suspected) <= count_stuck(&it->waits))
+		return;
+	usleep(LONG_GAP_US);
+	struct error *err = subject_take(&it->third, subject, request, &options->import);
+	if (err) {
+		error_free(err);
+		return;
+	}
+	struct waits later = waits_find(&it->third, &it->second, gap_ns);
+	bool has_more = count_stuck(&later) > count_stuck(&it->waits);
+	waits_release(has_more ? &it->waits : &later);
+	if (has_more)
+		it->waits = later;
 }
 
 /* Portraits are not taken at one instant, so what looks like a deadlock gets a second look. */
@@ -45,6 +79,8 @@ static struct error *examine(struct examination *it, const struct subject *subje
 	/* If the job has ended meanwhile, nobody has stayed. */
 	it->waits = err ? waits_find(&it->first, &(struct job){ 0 }, gap_ns)
 			: waits_find(&it->second, &it->first, gap_ns);
+	if (!err && it->waits.has_deadlock)
+		add_latecomers(it, subject, request, options);
 	error_free(err);
 	return NULL;
 }
