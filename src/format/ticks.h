@@ -8,6 +8,10 @@ enum tick_source {
 	TICKS_TSC
 };
 
+enum {
+	NS_PER_RAW_TICK = 8
+};
+
 /* The bits shifted out are below either clock's resolution, and would lengthen every record. */
 static ALWAYS_INLINE uint64_t ticks_read(enum tick_source source)
 {
@@ -16,5 +20,5 @@ static ALWAYS_INLINE uint64_t ticks_read(enum tick_source source)
 		return __builtin_ia32_rdtsc() >> 4;
 #endif
 	(void)source;
-	return clock_ns(CLOCK_MONOTONIC_RAW) >> 3;
+	return clock_ns(CLOCK_MONOTONIC_RAW) / NS_PER_RAW_TICK;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/launchers.h"
+#include "format/ticks.h"
 
 #define UNACCOUNTED "<unfinished>"
 
@@ -117,10 +118,10 @@ static void add_text(struct stream_writer *stream, enum record_kind kind,
 static void record_task(struct stream_writer *stream, const struct task *task,
 			const struct task *leader, size_t term_count)
 {
-	uint64_t cpu_ns = 0, end_ns = MAX(task->end_ns, task->begin_ns);
+	uint64_t cpu_ns = 0, begin = task->begin_ns / NS_PER_RAW_TICK;
+	uint64_t end = MAX(task->end_ns / NS_PER_RAW_TICK, begin);
 
-	add_text(stream, RECORD_THREAD_BEGIN, FIELDS(task->begin_ns, task->tid, THREAD_HOST),
-		 task->name);
+	add_text(stream, RECORD_THREAD_BEGIN, FIELDS(begin, task->tid, THREAD_HOST), task->name);
 	if (!stream->thread)
 		add_text(stream, RECORD_PROCESS,
 			 FIELDS(leader->pid, leader->parent, PROCESS_FORKED, leader->rank_plus_1),
@@ -134,8 +135,8 @@ static void record_task(struct stream_writer *stream, const struct task *task,
 					 read.enabled_ns - MIN(read.running_ns, read.enabled_ns)),
 				  NULL, 0);
 	}
-	stream_writer_add(stream, RECORD_SAMPLE, FIELDS(end_ns, 1, cpu_ns / 1000), NULL, 0);
-	stream_writer_add(stream, RECORD_THREAD_END, FIELDS(end_ns, 0, THREAD_RETURNED), NULL, 0);
+	stream_writer_add(stream, RECORD_SAMPLE, FIELDS(end, 1, cpu_ns / 1000), NULL, 0);
+	stream_writer_add(stream, RECORD_THREAD_END, FIELDS(end, 0, THREAD_RETURNED), NULL, 0);
 	stream_writer_flush(stream);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/reader.h"
+#include "format/ticks.h"
 
 struct collector_pass {
 	struct totals *totals;
@@ -109,13 +110,13 @@ static void read_thread(struct collector_pass *pass, struct stream_reader *reade
 	scoped(free_pointer) struct counter_reading *readings =
 		allocate(pass->counters.terms.count, sizeof *readings);
 	struct part named = { 0 }, thread = { 0 };
-	uint64_t begin_ns = 0;
+	uint64_t begin_ticks = 0;
 
 	for (struct record record; stream_reader_next(reader, &record);) {
 		const uint64_t *field = record.field;
 		if (record.kind == RECORD_THREAD_BEGIN) {
 			identify(&named, field[1], &record);
-			begin_ns = record.ticks;
+			begin_ticks = record.ticks;
 		} else if (record.kind == RECORD_PROCESS) {
 			identify(&pass->process, field[0], &record);
 			pass->process.rank = field[3] ? field[3] - 1 : pass->collector_rank;
@@ -125,7 +126,8 @@ static void read_thread(struct collector_pass *pass, struct stream_reader *reade
 			reading_add(&readings[field[1]], recorded_reading(field));
 		} else if (record.kind == RECORD_SAMPLE) {
 			thread.cpu_seconds = (double)field[1] / 1e6;
-			thread.thread_seconds = (double)(record.ticks - begin_ns) / NS_PER_SECOND;
+			thread.thread_seconds = (double)(record.ticks - begin_ticks) *
+						NS_PER_RAW_TICK / NS_PER_SECOND;
 		}
 	}
 
