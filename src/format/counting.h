@@ -28,6 +28,13 @@ static inline bool term_is_hardware(const struct perf_event_attr *attributes)
 	       attributes->type != PERF_TYPE_TRACEPOINT;
 }
 
+static inline bool term_is_clock(const struct perf_event_attr *attributes)
+{
+	return attributes->type == PERF_TYPE_SOFTWARE &&
+	       (attributes->config == PERF_COUNT_SW_TASK_CLOCK ||
+		attributes->config == PERF_COUNT_SW_CPU_CLOCK);
+}
+
 static inline bool term_counts_switches(const struct perf_event_attr *attributes)
 {
 	return attributes->type == PERF_TYPE_SOFTWARE &&

@@ -99,14 +99,12 @@ static int probe_counting(const struct counter *counter, struct perf_event_attr 
 static void set_pace(const struct counter *counter, struct perf_event_attr *attributes,
 		     uint32_t rate_hz)
 {
-	bool is_clock = is_software(attributes, PERF_COUNT_SW_TASK_CLOCK) ||
-			is_software(attributes, PERF_COUNT_SW_CPU_CLOCK);
 	bool is_fault = is_software(attributes, PERF_COUNT_SW_PAGE_FAULTS) ||
 			is_software(attributes, PERF_COUNT_SW_PAGE_FAULTS_MIN);
 
 	if (counter->period) {
 		attributes->sample_period = counter->period;
-	} else if (counter->frequency_hz || is_clock || term_is_hardware(attributes)) {
+	} else if (counter->frequency_hz || term_is_hardware(attributes)) {
 		attributes->freq = true;
 		attributes->sample_freq = counter->frequency_hz ? counter->frequency_hz : rate_hz;
 	} else {
@@ -116,7 +114,8 @@ static void set_pace(const struct counter *counter, struct perf_event_attr *attr
 
 /*
  * A signal from inside the kernel would end sleeps. So what is counted there, like all that cannot
- * overflow, is left without a period, and read at the samples of time.
+ * overflow, is left without a period, and read at the samples of time. So is a clock by default:
+ * it runs on in the kernel, and its own samples would charge that time to the code that follows.
  */
 static int probe_sampling(const struct counter *counter, struct perf_event_attr *attributes,
 			  uint32_t rate_hz)
@@ -125,7 +124,8 @@ static int probe_sampling(const struct counter *counter, struct perf_event_attr 
 	bool highest = counter->precision == PRECISION_HIGHEST;
 	int failure = 0;
 
-	if (counter->in_kernel || happens_in_kernel(attributes))
+	if (counter->in_kernel || happens_in_kernel(attributes) ||
+	    (term_is_clock(attributes) && !counter->period && !counter->frequency_hz))
 		return probe_counting(counter, attributes);
 	set_domain(attributes, true, false);
 	set_pace(counter, attributes, rate_hz);

@@ -3,6 +3,7 @@
 import os
 import pathlib
 import re
+import time
 import shutil
 import signal
 
@@ -87,6 +88,21 @@ def test_counters_take_nothing_from_a_low_limit_on_open_files(known):
     measured = run(*limited, TARRY, "run", "-o", "experiment", "-e", stores, *command)
     assert measured.stdout == run(*limited, *command).stdout
     assert Result().total(stores) == sum(range(201))
+
+
+def test_a_clock_charges_time_in_the_kernel_where_cpu_time_does(known):
+    measure(known, "alternate", flags=["-e", "task-clock"])
+    result = Result()
+    for name in "in_kernel", "spin":
+        share = result.total("task-clock", name) / result.total("task-clock")
+        assert share == approx(result.total("cpu_time", name) / result.total("cpu_time"), abs=0.05)
+
+
+def test_a_kept_count_has_the_length_of_the_run():
+    start = time.monotonic()
+    stat("sleep", "0.5", flags=["-e", "task-clock", "-o", "experiment"])
+    elapsed = time.monotonic() - start
+    assert 0.45 < Result().total("time") < elapsed
 
 
 def test_hpcruns_timers_set_the_rate_and_name_the_times(known):

@@ -114,14 +114,33 @@ static void record_gain(struct thread *thread, uint32_t path, uint32_t term,
 			      gain.enabled_ns - MIN(gain.running_ns, gain.enabled_ns)));
 }
 
-static void charge(struct thread *thread, uint32_t term, uint32_t path)
+/* Leaves `withheld` of the gain to a later reading, and also what is beyond `most`. */
+static void charge_part(struct thread *thread, uint32_t term, uint32_t path, uint64_t withheld,
+			uint64_t most)
 {
 	struct counter_reading gain = take_gain(thread, term);
+	uint64_t part = MIN(gain.count - MIN(withheld, gain.count), most);
 
+	thread->counters.items[term].charged.count -= gain.count - part;
+	gain.count = part;
 	if (gain.count && !path)
 		path = path_of_name(thread, &unplaced);
 	record_gain(thread, path, term, gain);
 	thread->counters.items[term].latest_path = path;
+}
+
+static void charge(struct thread *thread, uint32_t term, uint32_t path)
+{
+	charge_part(thread, term, path, 0, UINT64_MAX);
+}
+
+/* What a clock has gained beyond its period passed in the kernel, and is for the samples of time.
+ */
+static uint64_t most_at_overflow(const struct perf_event_attr *event)
+{
+	if (!term_is_clock(event))
+		return UINT64_MAX;
+	return event->freq ? NS_PER_SECOND / event->sample_freq : event->sample_period;
 }
 
 static void flush_sum(struct thread *thread, struct counter_sum *sum)
@@ -154,11 +173,14 @@ void counters_settle(struct thread *thread, uint32_t path)
 	counters->has_sums = true;
 }
 
-void counters_at_sample(struct thread *thread, uint32_t path)
+void counters_at_sample(struct thread *thread, uint32_t path, uint64_t backlog_ns)
 {
 	for (uint32_t term = 0; term < thread->counters.count; term++) {
 		const struct thread_counter *counter = &thread->counters.items[term];
-		if (!process.hub->terms[term].sample_period)
+		const struct perf_event_attr *event = &process.hub->terms[term];
+		if (term_is_clock(event))
+			charge_part(thread, term, path, backlog_ns, UINT64_MAX);
+		else if (!event->sample_period)
 			charge(thread, term, path);
 		else if (counter->descriptor >= 0 &&
 			 !descriptor_has_event(counter->descriptor, counter->id))
@@ -180,7 +202,8 @@ void counters_take_due(struct thread *thread, uint32_t path)
 
 	for (uint32_t term = 0; term < thread->counters.count; term++)
 		if (due >> term & 1)
-			charge(thread, term, path);
+			charge_part(thread, term, path, 0,
+				    most_at_overflow(&process.hub->terms[term]));
 }
 
 void counters_stop(struct thread *thread)

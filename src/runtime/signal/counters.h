@@ -16,8 +16,8 @@ bool counters_overflow(struct thread *thread, const siginfo_t *info, const void 
 /* Charges the counters that overflowed while the thread was busy. */
 void counters_take_due(struct thread *thread, uint32_t path);
 
-/* Call it at each sample of time. */
-void counters_at_sample(struct thread *thread, uint32_t path);
+/* Call it at each sample of time, with the CPU time that this leaves to later ones. */
+void counters_at_sample(struct thread *thread, uint32_t path, uint64_t backlog_ns);
 
 /* Call it when the thread has been off its core: it charges switches and migrations. */
 void counters_at_switch(struct thread *thread, uint32_t path);

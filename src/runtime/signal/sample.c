@@ -50,7 +50,7 @@ uint64_t sample_settle(struct thread *thread, uint32_t path, uint64_t ticks)
 	off_cpu_settle(thread, path, ticks, cpu_ns);
 	io_sums_flush(thread);
 	if (unlikely(thread->counters.count))
-		counters_at_sample(thread, path);
+		counters_at_sample(thread, path, cpu_ns - MIN(thread->accounted_cpu_ns, cpu_ns));
 	return us;
 }
 

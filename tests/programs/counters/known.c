@@ -53,6 +53,22 @@ static APART void spin(long ms)
 			continue;
 }
 
+static APART void in_kernel(void)
+{
+	size_t size = 4 << 20;
+
+	munmap(mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+	       size);
+}
+
+static void alternate(void)
+{
+	while (clock() < CLOCKS_PER_SEC / 2) {
+		in_kernel();
+		spin(1);
+	}
+}
+
 static APART int nap(int times)
 {
 	int interrupted = 0;
@@ -178,6 +194,8 @@ int main(int argc, char **argv)
 			touch(10000);
 		} else if (strcmp(argv[i], "spin") == 0) {
 			spin(200);
+		} else if (strcmp(argv[i], "alternate") == 0) {
+			alternate();
 		} else if (strcmp(argv[i], "nap") == 0) {
 			status += nap(50);
 		} else if (strcmp(argv[i], "family") == 0) {
