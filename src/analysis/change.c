@@ -78,7 +78,7 @@ static struct scatter scatter_of(const struct comparison *comparison, const doub
 /* How much wider Student's 95 % interval is than the normal one, to within 2 %. */
 static double widening(size_t degrees)
 {
-	return degrees == 1 ? 6.48 : degrees == 2 ? 2.2 : 1 + 1.24 / (degrees - 1.0);
+	return degrees == 2 ? 2.2 : 1 + 1.24 / (degrees - 1.0);
 }
 
 /* One run's formula in a row. It varies by as much as each operand's own error moves it. */
@@ -141,9 +141,11 @@ static struct change estimate(const struct comparison *comparison, const double 
 	double variance = a.sampling_variance / a.runs + b.sampling_variance / b.runs;
 	size_t degrees = a.runs + b.runs - 2;
 
+	/* The assumption below counts as one more repetition, or a single one would hide all. */
 	if (degrees) {
-		double seen = (a.squares + b.squares) / degrees * (1.0 / a.runs + 1.0 / b.runs);
-		variance += MAX(seen - variance, 0) * pow(widening(degrees), 2);
+		double seen =
+			(a.squares + b.squares) / (degrees + 1) * (1.0 / a.runs + 1.0 / b.runs);
+		variance += MAX(seen - variance, 0) * pow(widening(degrees + 1), 2);
 	}
 	/* A few runs can agree by luck, so the assumption fades only as more of them come. */
 	variance += (a.assumed_variance + b.assumed_variance) / (1 + degrees * degrees);

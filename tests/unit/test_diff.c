@@ -183,6 +183,17 @@ TEST(scatter_between_repetitions_counts_as_noise)
 	}
 }
 
+TEST(a_single_repetition_does_not_hide_a_clear_change)
+{
+	static const double walls[] = { 10, 10.1, 12 };
+	scoped(study_release) struct study study = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(walls); i++)
+		spend(add_run(&study, i == 2, 1, walls[i]), "main", walls[i]);
+	compare(&study, "summary", "json");
+	assert_true(exceeds(&study, 0.1));
+}
+
 TEST(sampling_alone_raises_few_alarms)
 {
 	enum {
@@ -289,6 +300,7 @@ int main(void)
 		cmocka_unit_test(without_source_or_lines_loops_are_paired_in_order),
 		cmocka_unit_test(changes_that_cancel_are_still_reached_from_the_top),
 		cmocka_unit_test(scatter_between_repetitions_counts_as_noise),
+		cmocka_unit_test(a_single_repetition_does_not_hide_a_clear_change),
 		cmocka_unit_test(sampling_alone_raises_few_alarms),
 		cmocka_unit_test(other_programs_on_the_cores_do_not_fail_the_limit),
 		cmocka_unit_test(counts_are_exact),
