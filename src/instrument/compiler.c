@@ -22,6 +22,7 @@ static const char *const is_static[] = { "-static", "--static", "-static-pie", N
 static const char *const names_counting_library[] = { "-ltarry-counters", "-lpshwpc",
 						      "-lpshwpc_r",	  "-lperfsuite",
 						      "-lperfsuite_r",	  NULL };
+static const char *const asks_for_hooks[] = { "-finstrument-functions", NULL };
 static const char *const is_operand[] = { "[!-]*", "-", NULL };
 static const char *const is_fortran[] = { "*.[fF]", "*.[fF][0-9][0-9]", "*.[fF][oOtT][rRnN]",
 					  "*.cuf", NULL };
@@ -121,11 +122,15 @@ static char *installed(const char *name)
 	return realpath(path, NULL);
 }
 
-static char *plugin_for(const struct compiler_identity *compiler)
+/* Beside the hooks that a build asks for itself, the plug-in would count each call again. */
+static char *plugin_for(const struct compiler_identity *compiler, char **arguments)
 {
+	if (compiler->family != COMPILER_GCC || any_matches(arguments, asks_for_hooks))
+		return NULL;
+
 	scoped(free_pointer) char *name =
 		text_format("gcc/%s-%s/tarry.so", compiler->target, compiler->version);
-	return compiler->family == COMPILER_GCC ? installed(name) : NULL;
+	return installed(name);
 }
 
 struct error *compiler_instrument(text_list *line, char **command, struct filter filter,
@@ -136,7 +141,7 @@ struct error *compiler_instrument(text_list *line, char **command, struct filter
 	struct compiler_identity compiler;
 
 	TRY(compiler_identify(&compiler, command, count));
-	scoped(free_pointer) char *plugin = plugin_for(&compiler), *rules = NULL;
+	scoped(free_pointer) char *plugin = plugin_for(&compiler, arguments), *rules = NULL;
 	scoped(free_pointer) char *headers = installed("../../include");
 	scoped(free_pointer) char *library = installed("../libtarry-api.a");
 	bool links =

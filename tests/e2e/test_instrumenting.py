@@ -35,6 +35,12 @@ def test_tiny_functions_are_throttled_and_still_counted_by_path(functions):
     assert re.search("throttled.*leaf", result.warnings)
 
 
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_build_that_asks_for_hooks_itself_is_counted_once(cc):
+    measure(instrument("functions.c", "-finstrument-functions", cc=cc), "paths", 10)
+    assert by_path() == path_counts(10)
+
+
 def test_times_agree_with_the_programs_clock(functions):
     expected = own_clock(measure(functions, "times", 40))
     result = Result("experiment", "--check")
