@@ -1,7 +1,10 @@
 #include "switch/translate.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "format/experiment.h"
 
 void translation_release(struct translation *translation)
 {
@@ -121,6 +124,20 @@ static struct error *read_word(struct translation *translation, const char *word
 	return NULL;
 }
 
+/* Scripts name files in Score-P's experiment directory. Of tarry's, they mean the whole. */
+static char *input_for(const char *path)
+{
+	const char *name = basename(path);
+
+	if (access(path, F_OK) == 0 || fnmatch("*.cubex", name, 0) != 0)
+		return text_copy(path);
+
+	scoped(free_pointer) char *manifest =
+		text_format("%.*s" EXPERIMENT_MANIFEST, (int)(name - path), path);
+	return access(manifest, F_OK) == 0 ? text_format("%.*s.", (int)(name - path), path)
+					   : text_copy(path);
+}
+
 struct error *translate(struct translation *translation, char **arguments)
 {
 	enum operands operands = translation->tool->operands;
@@ -133,13 +150,16 @@ struct error *translate(struct translation *translation, char **arguments)
 	while (*arguments) {
 		const char *word = *arguments++;
 		if (flags_have_ended || *word != '-' || !word[1]) {
-			vector_push(&translation->operands, text_copy(word));
+			vector_push(&translation->operands,
+				    operands == OPERANDS_FILES ? input_for(word) : text_copy(word));
 			flags_have_ended |=
 				operands == OPERANDS_COMMAND || operands == OPERANDS_LAUNCH;
 		} else if (strcmp(word, "--") == 0) {
 			flags_have_ended = true;
 		} else if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0) {
 			translation->wants_help = true;
+		} else if (strcmp(word, "--version") == 0) {
+			replace(&translation->verb, word);
 		} else {
 			TRY(read_word(translation, word, &arguments));
 		}

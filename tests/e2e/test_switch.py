@@ -88,6 +88,9 @@ def test_the_workflows_of_the_manual_work():
     run_documented_commands("switching.md")
     assert Result("trace").total("visits", leaf="balanced") == 40
     assert "balanced" in run("scorep-score", "-rs", "visits", "trace").stdout
+    assert "balanced" in run("scorep-score", "-r", "trace/profile.cubex").stdout
+    assert "absent.cubex" in run("scorep-score", "absent.cubex", status=1).stderr
+    assert run("scorep", "--version").stdout == run(TARRY, "--version").stdout
     run("scorep-score", "-g", "visits=1,timepervisit=1000000,bufferpercent=0", "trace")
     assert "balanced" in pathlib.Path("initial_scorep.filter").read_text()
     run("psprocess", "-x", "-o", "all.xml", "--glob", "counts.*.xml")
