@@ -75,6 +75,13 @@ static uint64_t obscurity(const char *name, const Elf64_Sym *symbol)
 	return sum << 32 | (uint32_t)length;
 }
 
+/* Of a C++ constructor's or destructor's names, compilers define C2 or D2, and filters hold that.
+ */
+static bool wins_tie(const char *name, const char *other)
+{
+	return starts_with(name, "_Z") ? strcmp(name, other) > 0 : strcmp(name, other) < 0;
+}
+
 bool symbols_floor(const struct symbols *symbols, uint64_t address, struct symbol *symbol)
 {
 	const struct address_entry *entries = symbols->functions.entries.items;
@@ -86,7 +93,7 @@ bool symbols_floor(const struct symbols *symbols, uint64_t address, struct symbo
 		const char *name =
 			elf_file_symbol(symbols->file, symbols->table, entries[i].value, &alias);
 		uint64_t score = obscurity(name, &alias);
-		if (score < best || (score == best && strcmp(name, symbol->name) < 0)) {
+		if (score < best || (score == best && wins_tie(name, symbol->name))) {
 			*symbol = (struct symbol){ name, alias.st_value, alias.st_size };
 			best = score;
 		}

@@ -77,3 +77,24 @@ def test_a_proposed_filter_is_previewed_and_works(kind):
     assert "exists" in tarry("score", "-g", kind, status=1).stderr
     measure(program, "paths", 10, flags=["--filter", "initial_scorep.filter"], output="filtered")
     assert set(score("filtered")[1]) == {"ALL", "USR", "REST", "main", "paths", "once", "twice"}
+
+
+@pytest.mark.parametrize(
+    "cc, flag",
+    [("g++", "-g"), ("g++", "-g0"), ("g++", "-finstrument-functions"), ("clang++", "-g0")],
+)
+def test_a_proposed_filter_excludes_constructors_and_all_overloads(cc, flag):
+    program = instrument("overloads.cpp", flag, cc=cc)
+    measure(program)
+    tarry("score", "-g", "--where", "visits=1000,timepervisit=1000", "experiment")
+    assert score("-f", "initial_scorep.filter", "experiment")[1]["FLT"]["visits"] == 2000
+    measure(program, flags=["--filter", "initial_scorep.filter"], output="filtered")
+    assert score("filtered")[1]["ALL"]["visits"] == 1
+
+
+def test_a_filter_for_one_of_two_overloads_in_a_row_is_previewed_as_partial():
+    measure(instrument("overloads.cpp", "-g0", cc="g++"))
+    with open("one.filter", "w") as rules:
+        rules.write("SCOREP_REGION_NAMES_BEGIN EXCLUDE cell::cell(int)")
+    row = score("-f", "one.filter", "experiment")[1]["cell::cell"]
+    assert (row["flt"], row["visits"]) == ("*", 2000)

@@ -100,16 +100,18 @@ static enum verdict judge(const struct region_paths *regions, const struct tree 
 	return KEPT;
 }
 
+/* Overloads that no line tells apart share a frame, which is then listed for each. */
 static void list_region(struct region_paths *regions, struct result *result, frame_id frame,
 			const char *symbol)
 {
 	struct tree *tree = &result->tree;
-
-	if ((*map_slot(&regions->listed_frames, frame, 0))++)
-		return;
 	scoped(free_pointer) char *plain = name_without_suffixes(symbol ?: "");
+	string_id mangled_name = tree_string(tree, plain);
+
+	if ((*map_slot(&regions->listed_frames, frame, mangled_name))++)
+		return;
 	vector_push(&result->regions,
-		    (struct region){ frame, tree_string(tree, plain),
+		    (struct region){ frame, mangled_name,
 				     tree_string(tree, symbol ? "compiler" : "user"),
 				     tree_string(tree, "function") });
 }

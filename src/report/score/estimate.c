@@ -283,7 +283,9 @@ void score_compute(struct score *score, const struct result *result, struct filt
 
 void score_release(struct score *score)
 {
-	vector_each(row, &score->rows)
+	vector_each(row, &score->rows) {
 		free(row->name);
+		vector_release(&row->other_symbols);
+	}
 	vector_release(&score->rows);
 }

@@ -88,6 +88,10 @@ static void write_rule(FILE *stream, const struct score_row *row)
 		exact_count_text(row->sums.visits).text,
 		seconds_text(row->sums.seconds / row->sums.visits).text);
 	write_pattern(stream, *row->symbol ? row->symbol : row->name);
+	vector_each(symbol, &row->other_symbols) {
+		fputc(' ', stream);
+		write_pattern(stream, *symbol);
+	}
 	fputc('\n', stream);
 }
 

@@ -81,7 +81,7 @@ static uint32_t row_of(struct finder *finder, frame_id id)
 					    ? text_copy(name)
 					    : name_for_filters(tree_text(tree, symbol), name),
 				    tree_text(tree, symbol), tree_text(tree, frame->file),
-				    group_of(tree, frame, region) });
+				    .group = group_of(tree, frame, region) });
 		*number = finder->score->rows.count;
 	}
 	return *number - 1;
@@ -117,6 +117,49 @@ static void find_communication(struct score *score, const struct tree *tree,
 	}
 }
 
+static void add_other_symbols(struct finder *finder, const bool *is_region)
+{
+	const struct tree *tree = &finder->result->tree;
+	scoped(map_release) struct map added = { 0 };
+
+	vector_each(region, &finder->result->regions) {
+		if (!is_region[region->frame] || !region->mangled_name ||
+		    region->mangled_name == finder->described[region->frame]->mangled_name)
+			continue;
+		uint32_t index = row_of(finder, region->frame);
+		struct score_row *row = &finder->score->rows.items[index];
+		const char *symbol = tree_text(tree, region->mangled_name);
+		if ((*map_slot(&added, index, region->mangled_name))++)
+			continue;
+		scoped(free_pointer) char *name = name_for_filters(symbol, row->name);
+		vector_push(&row->other_symbols, symbol);
+		if (strcmp(name, row->name) != 0) {
+			free(row->name);
+			row->name =
+				text_copy(tree_text(tree, tree->frames.items[region->frame].name));
+		}
+	}
+}
+
+static bool excludes(struct filter filter, const struct score_row *row, const char *symbol)
+{
+	scoped(free_pointer) char *name = row->other_symbols.count
+						  ? name_for_filters(symbol, row->name)
+						  : text_copy(row->name);
+
+	return filter_excludes(filter, (struct filter_subject){ row->file, name, symbol });
+}
+
+static void apply_filter(struct score_row *row, struct filter filter)
+{
+	size_t excluded = excludes(filter, row, row->symbol);
+
+	vector_each(symbol, &row->other_symbols)
+		excluded += excludes(filter, row, *symbol);
+	row->is_filtered = excluded > row->other_symbols.count;
+	row->is_partly_filtered = excluded && !row->is_filtered;
+}
+
 void score_regions_find(struct score_regions *regions, struct score *score,
 			const struct result *result, struct filter filter)
 {
@@ -129,8 +172,8 @@ void score_regions_find(struct score_regions *regions, struct score *score,
 		finder.described[region->frame] = region;
 	regions->region = allocate(tree->nodes.count, sizeof *regions->region);
 	regions->row = allocate(tree->nodes.count, sizeof *regions->row);
-	vector_push(&score->rows,
-		    (struct score_row){ text_copy("<outside regions>"), "", "", REST_GROUP });
+	vector_push(&score->rows, (struct score_row){ text_copy("<outside regions>"), "", "",
+						      .group = REST_GROUP });
 	for (node_id node = 1; node < tree->nodes.count; node++) {
 		struct node own = tree->nodes.items[node];
 		regions->region[node] = is_region[own.frame] ? node : regions->region[own.parent];
@@ -138,11 +181,10 @@ void score_regions_find(struct score_regions *regions, struct score *score,
 							  : regions->row[own.parent];
 	}
 	find_communication(score, tree, regions);
+	add_other_symbols(&finder, is_region);
 	vector_each(row, &score->rows)
-		row->is_filtered =
-			groups[row->group].can_be_filtered &&
-			filter_excludes(filter, (struct filter_subject){ row->file, row->name,
-									 row->symbol });
+		if (groups[row->group].can_be_filtered)
+			apply_filter(row, filter);
 	free(finder.described);
 	map_release(&finder.rows);
 }

@@ -23,8 +23,9 @@ struct score_sums {
 struct score_row {
 	char *name; /* as filters see it */
 	const char *symbol, *file;
+	VECTOR(const char *) other_symbols; /* of overloads that the tree does not tell apart */
 	unsigned group;
-	bool is_filtered;
+	bool is_filtered, is_partly_filtered;
 	struct score_sums sums;
 };
 

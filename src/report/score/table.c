@@ -1,6 +1,7 @@
 /* The table of `tarry score`, in scorep-score's columns. */
 #include <string.h>
 
+#include "base/text_buffer.h"
 #include "report/score/score.h"
 
 const char *score_order_name(size_t order)
@@ -108,6 +109,18 @@ static void add_estimates(struct document *document, const struct score *score,
 		seconds_text(estimate->throttled_overhead_seconds).text);
 }
 
+static const char *symbols_of(struct document *document, const struct score_row *row)
+{
+	scoped(vector_release) text_buffer text = { 0 };
+
+	buffer_add(&text, row->symbol, strlen(row->symbol));
+	vector_each(symbol, &row->other_symbols) {
+		buffer_add(&text, " ", 1);
+		buffer_add(&text, *symbol, strlen(*symbol));
+	}
+	return document_format(document, "%s", buffer_text(&text));
+}
+
 void score_describe(struct document *document, const struct score *score,
 		    struct score_layout layout)
 {
@@ -133,7 +146,11 @@ void score_describe(struct document *document, const struct score *score,
 	}
 	vector_each(row, &score->rows)
 		if (layout.lists_regions && row->group != REST_GROUP && !is_empty(&row->sums))
-			add_row(table, score, row->is_filtered ? "+" : kept, group_name(row->group),
-				&row->sums,
-				layout.shows_symbols && *row->symbol ? row->symbol : row->name);
+			add_row(table, score,
+				row->is_filtered	  ? "+"
+				: row->is_partly_filtered ? "*"
+							  : kept,
+				group_name(row->group), &row->sums,
+				layout.shows_symbols && *row->symbol ? symbols_of(document, row)
+								     : row->name);
 }
