@@ -39,7 +39,8 @@ struct location {
 	uint32_t cut_short;	       /* its record stops before it ended */
 	double begin, end;	       /* since the start of the run */
 	uint32_t core_count, core_set; /* that it may run on (0: unknown), and a hash of which */
-	uint32_t host_core_count, reserved;
+	uint32_t host_core_count;
+	uint32_t call_kib; /* that its recorded calls, waits and tasks took; 0 if not known */
 };
 
 /* Callees are left out of the value. */

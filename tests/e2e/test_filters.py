@@ -64,6 +64,13 @@ def test_the_estimate_is_near_the_traces_size(scene, count):
     assert score("-c", 2, "experiment")[0]["trace_bytes"] > estimate["trace_bytes"]
 
 
+def test_the_estimate_takes_the_size_of_calls_from_the_experiment():
+    program = instrument("meetings.c", "-fopenmp")
+    measure(program, flags=["--trace", "--no-throttle"], env={"OMP_WAIT_POLICY": "passive"})
+    size = os.path.getsize("experiment/0.data")
+    assert score("experiment")[0]["trace_bytes"] == pytest.approx(size, rel=0.2)
+
+
 @pytest.mark.parametrize("kind", ["experiment", "profile.cubex"])
 def test_a_proposed_filter_is_previewed_and_works(kind):
     program = instrument("functions.c")

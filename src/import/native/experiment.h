@@ -111,6 +111,7 @@ struct thread {
 	uint64_t first_ticks, last_ticks;
 	uint64_t latest_call, latest_call_ticks; /* its path, and when it was entered */
 	uint64_t records, calls, polls, spans, own_ticks;
+	uint64_t call_bytes; /* of the records of its calls and spans */
 	uint64_t latest_sample, latest_sample_ticks;
 	struct kept_record fault;    /* the signal that it did not survive; else all zero */
 	uint64_t span_count;	     /* of RECORD_SPAN_BEGIN */

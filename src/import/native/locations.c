@@ -87,7 +87,11 @@ static struct location describe(struct tree *tree, const struct thread_run *run)
 		.begin = (double)first->begin_ns / NS_PER_SECOND,
 		.end = (double)last->end_ns / NS_PER_SECOND,
 	};
+	uint64_t call_bytes = 0;
 
+	for (size_t i = 0; i < run->count; i++)
+		call_bytes += run->threads[i]->call_bytes;
+	location.call_kib = MIN((call_bytes + 512) / 1024, UINT32_MAX);
 	if (is_device_stream(first)) {
 		location.kind = LOCATION_DEVICE_STREAM;
 		location.label = first->label;

@@ -206,9 +206,11 @@ static void survey_thread_record(struct thread *thread, enum record_kind kind,
 }
 
 /* A record after THREAD_END shows that the thread went on, as it does when an exec fails. */
-static ALWAYS_INLINE void survey_record(struct thread *thread, const struct record *record)
+static ALWAYS_INLINE void survey_record(struct thread *thread, const struct record *record,
+					size_t size)
 {
 	if (record->kind == RECORD_LEAVE) {
+		thread->call_bytes += size;
 		thread->in_call = false;
 	} else if (record->kind == RECORD_ENTER) {
 		const struct path *path = use_path(thread, record->field[0]);
@@ -217,6 +219,7 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 		thread->latest_call = record->field[0];
 		thread->latest_call_ticks = record->ticks;
 		thread->calls++;
+		thread->call_bytes += size;
 		thread->in_call = true;
 		thread->ended = false;
 	} else if (record->kind == RECORD_SAMPLE) {
@@ -228,16 +231,21 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 		thread->has_free_sample |= !thread->in_call && !path->name;
 		thread->ended = false;
 	} else if (record->kind == RECORD_REQUEST_DONE || record->kind == RECORD_RECEIVE_DONE) {
+		thread->call_bytes += size;
 		if (unlikely(record->field[1]))
 			keep(thread, record);
 	} else if (is_thread_record(record->kind)) {
+		thread->call_bytes += size;
 		survey_thread_record(thread, record->kind, record->field);
 	} else if (record->kind == RECORD_POLLS) {
 		use_path(thread, record->field[1]);
 		thread->polls += record->field[2];
+		thread->call_bytes += size;
 	} else if (record->kind < RECORD_POLLS || record->kind > RECORD_FILE_ACCESS) {
 		struct record copy = *record; /* so that the original can live in registers */
 		survey_rare_record(thread, &copy);
+	} else {
+		thread->call_bytes += size;
 	}
 }
 
@@ -246,12 +254,16 @@ static void survey_stream(struct thread *shared, const struct data_file *file)
 	struct thread thread = *shared; /* its neighbours in memory belong to other workers */
 	struct stream_reader reader;
 	struct record record;
+	const struct data_chunk *chunk = NULL;
 
 	thread.first_ticks = UINT64_MAX;
 	vector_extend(&thread.paths, FIRST_RECORDED_PATH);
 	stream_reader_start(&reader, file, thread.stream);
-	while (stream_reader_next(&reader, &record)) {
-		survey_record(&thread, &record);
+	for (const uint8_t *start = NULL; stream_reader_next(&reader, &record);
+	     start = reader.cursor.at) {
+		if (unlikely(reader.current != chunk))
+			start = (chunk = reader.current)->payload;
+		survey_record(&thread, &record, reader.cursor.at - start);
 		thread.last_ticks = MAX(thread.last_ticks, record.ticks);
 		thread.records++;
 	}

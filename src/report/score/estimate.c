@@ -7,14 +7,15 @@
 #include "format/regions.h"
 #include "report/score/regions.h"
 
-static const double CALL_BYTES = 10, SAMPLE_BYTES = 9, SAMPLES_PER_SECOND = 250;
+static const double CALL_BYTES = 7, SAMPLE_BYTES = 9, SAMPLES_PER_SECOND = 250;
 static const double COUNTER_BYTES = 12; /* for a region, at each sample that it has run since */
+static const double LAP_BYTES = 2.5;	/* for a step that follows a call */
 static const double PATH_BYTES = 16, THREAD_BYTES = 300, RANK_BYTES = 1500;
 static const double TICK_SECONDS = 6e-9, CALL_SECONDS = 50e-9, COUNTER_SECONDS = 0.5e-6;
 
 /* One region at one call path, in the location at hand. */
 struct use {
-	double visits, untimed_visits, inner_visits;
+	double visits, untimed_visits, inner_visits, inner_calls;
 	double seconds, inclusive_seconds;
 	bool is_listed;
 };
@@ -24,6 +25,7 @@ struct estimator {
 	const struct result *result;
 	struct score_regions regions;
 	unsigned counters;
+	double call_bytes;	/* of one call, in the location at hand */
 	struct use *uses;	/* by node */
 	VECTOR(node_id) listed; /* those in use */
 	double *rank_bytes;	/* by row, of the rank at hand */
@@ -33,6 +35,15 @@ struct estimator {
 static node_id outer_region(const struct estimator *estimator, node_id region)
 {
 	return estimator->regions.region[node_parent(&estimator->result->tree, region)];
+}
+
+/* The body of a parallel region or task has its function's frame, but is no visit of it. */
+static node_id visited_outer_region(const struct estimator *estimator, node_id region)
+{
+	do
+		region = outer_region(estimator, region);
+	while (region && estimator->uses[region].visits == 0);
+	return region;
 }
 
 static struct use *use_of(struct estimator *estimator, node_id node)
@@ -74,20 +85,38 @@ static bool is_instrumented(const struct score_row *row)
 	return row->group == USR_GROUP || row->group == COM_GROUP;
 }
 
+static bool is_call(const struct estimator *estimator, node_id region)
+{
+	return region &&
+	       !is_instrumented(&estimator->score->rows.items[estimator->regions.row[region]]);
+}
+
+static double steps_after_calls(const struct estimator *estimator, node_id region)
+{
+	node_id outer = visited_outer_region(estimator, region);
+	const struct use *use = &estimator->uses[region], *around = &estimator->uses[outer];
+	double calls_around = around->inner_calls + is_call(estimator, outer) * around->visits;
+
+	return MIN(use->visits, use->inner_calls) +
+	       use->visits *
+		       MIN(calls_around / MAX(around->inner_visits - around->inner_calls, 1), 1);
+}
+
 static double trace_bytes(const struct estimator *estimator, node_id region, double samples)
 {
 	const struct use *use = &estimator->uses[region];
-	const struct use *outer = &estimator->uses[outer_region(estimator, region)];
+	const struct use *outer = &estimator->uses[visited_outer_region(estimator, region)];
 	double path_bytes = estimator->listed.count < 32 ? 1 : 2;
 
 	if (!region)
 		return THREAD_BYTES +
 		       samples * (SAMPLE_BYTES + COUNTER_BYTES * estimator->counters);
-	if (!is_instrumented(&estimator->score->rows.items[estimator->regions.row[region]]))
-		return (use->visits > 0) * PATH_BYTES + use->visits * CALL_BYTES;
+	if (is_call(estimator, region))
+		return (use->visits > 0) * PATH_BYTES + use->visits * estimator->call_bytes;
 	return (use->visits > 0) * 3 * PATH_BYTES +
 	       use->visits * (step_bytes(use) + step_bytes(outer)) +
 	       surprises(use, outer) * path_bytes +
+	       steps_after_calls(estimator, region) * LAP_BYTES +
 	       COUNTER_BYTES * estimator->counters * MIN(use->visits, samples);
 }
 
@@ -142,7 +171,9 @@ static void sum_inner_regions(struct estimator *estimator)
 			   *outer = &estimator->uses[outer_region(estimator, *region)];
 		use->inclusive_seconds += use->seconds;
 		outer->inclusive_seconds += *region ? use->inclusive_seconds : 0;
+		outer = &estimator->uses[visited_outer_region(estimator, *region)];
 		outer->inner_visits += *region ? use->visits : 0;
+		outer->inner_calls += is_call(estimator, *region) ? use->visits : 0;
 	}
 }
 
@@ -153,10 +184,23 @@ static void add_rank_bytes(struct estimator *estimator, uint32_t row, double byt
 	estimator->rank_bytes[row] += bytes;
 }
 
-static void finish_location(struct estimator *estimator, double samples)
+/* Calls are recorded in every run, so an experiment knows what they take. */
+static double bytes_per_call(const struct estimator *estimator, const struct location *location)
+{
+	double calls = 0;
+
+	vector_each(region, &estimator->listed)
+		if (is_call(estimator, *region))
+			calls += estimator->uses[*region].visits;
+	return location->call_kib && calls > 0 ? 1024.0 * location->call_kib / calls : CALL_BYTES;
+}
+
+static void finish_location(struct estimator *estimator, const struct location *location,
+			    double samples)
 {
 	struct score *score = estimator->score;
 
+	estimator->call_bytes = bytes_per_call(estimator, location);
 	sum_inner_regions(estimator);
 	if (estimator->result->facts.is_profile)
 		samples = MAX(estimator->uses[ROOT_NODE].inclusive_seconds, 0) * SAMPLES_PER_SECOND;
@@ -245,7 +289,7 @@ static void estimate(struct estimator *estimator)
 			use_of(estimator, cell->node)->untimed_visits += cell->value;
 		while ((cell = next_cell(&samples, id)))
 			sample_count += cell->value;
-		finish_location(estimator, sample_count);
+		finish_location(estimator, &result->locations.items[id], sample_count);
 		if (id + 1 == result->locations.count ||
 		    result->locations.items[id + 1].rank != result->locations.items[id].rank)
 			finish_rank(estimator);
