@@ -1,5 +1,8 @@
 #include "filter/load.h"
 
+#include <string.h>
+
+#include "base/memory.h"
 #include "base/text_buffer.h"
 
 enum {
@@ -44,4 +47,30 @@ void filter_release(struct filter *filter)
 {
 	free((void *)take(&filter->rules));
 	filter->size = 0;
+}
+
+char *path_for_filters(const char *path)
+{
+	char *normal = allocate(strlen(path) + 2, 1), *end = normal;
+	size_t depth = 0; /* of the names that a ".." can take back */
+
+	if (*path == '/')
+		*end++ = '/';
+
+	char *start = end;
+	for (size_t length; *path; path += length + !!path[length]) {
+		length = strcspn(path, "/");
+		bool goes_up = length == 2 && memcmp(path, "..", 2) == 0;
+		if (goes_up && depth) {
+			end = memrchr(start, '/', end - 1 - start);
+			end = end ? end + 1 : start;
+			depth--;
+		} else if (length && (length > 1 || *path != '.')) {
+			end = mempcpy(end, path, length);
+			*end++ = '/';
+			depth += !goes_up;
+		}
+	}
+	end[end > start ? -1 : 0] = '\0';
+	return normal;
 }

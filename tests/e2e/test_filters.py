@@ -41,6 +41,19 @@ def test_no_region_rule_rescues_an_excluded_file(cc):
     assert set(by_name()) == {"scoped"}  # which has no file
 
 
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_file_rules_see_paths_without_dots(cc):
+    os.makedirs("src/deep")
+    os.mkdir("build")
+    pathlib.Path("src/a.c").write_text("int main(void) { return 0; }\n")
+    option = write_filter(f"SCOREP_FILE_NAMES_BEGIN EXCLUDE {os.getcwd()}/src/a.c")
+    tarry("cc", cc, "-g", "build/../src/./deep//../a.c")
+    measure("./a.out", output="whole")
+    assert score(*option, "whole")[1]["main"]["flt"] == "+"
+    measure("./a.out", flags=option)
+    assert by_name() == {}
+
+
 def test_another_syntax_is_refused_before_anything_starts():
     option = write_filter("# for another compiler\n\n.*:solve off\n")
     done = tarry("run", *option, "-o", "experiment", "touch", "started", status=125)

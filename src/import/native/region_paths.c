@@ -1,7 +1,7 @@
 /* The nodes that the paths of instrumented functions, regions and metrics stand for. */
 #include "base/text_buffer.h"
 #include "binary/names.h"
-#include "filter/filter.h"
+#include "filter/load.h"
 #include "import/native/regions.h"
 
 enum verdict {
@@ -87,14 +87,14 @@ static enum verdict judge(const struct region_paths *regions, const struct tree 
 {
 	scoped(free_pointer) char *plain = name_without_suffixes(symbol);
 	scoped(free_pointer) char *name = name_for_filters(plain, tree_text(tree, function->name));
+	scoped(free_pointer) char *file = path_for_filters(tree_text(tree, function->file));
 
 	if (name_is_openmp_body(symbol))
 		return DROPPED;
 	vector_each(known, &regions->filters) {
 		struct filter filter = { (const uint8_t *)known->rules.items, known->rules.count };
 		if ((!known->module || known->module == module) &&
-		    filter_excludes(filter, (struct filter_subject){
-						    tree_text(tree, function->file), name, plain }))
+		    filter_excludes(filter, (struct filter_subject){ file, name, plain }))
 			return DROPPED;
 	}
 	return KEPT;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "binary/names.h"
+#include "filter/load.h"
 
 /* `paradigm` is Score-P's word. Regions of tarry's own have none, and go by their frame. */
 static const struct {
@@ -146,8 +147,9 @@ static bool excludes(struct filter filter, const struct score_row *row, const ch
 	scoped(free_pointer) char *name = row->other_symbols.count
 						  ? name_for_filters(symbol, row->name)
 						  : text_copy(row->name);
+	scoped(free_pointer) char *file = path_for_filters(row->file);
 
-	return filter_excludes(filter, (struct filter_subject){ row->file, name, symbol });
+	return filter_excludes(filter, (struct filter_subject){ file, name, symbol });
 }
 
 static void apply_filter(struct score_row *row, struct filter filter)
