@@ -7,6 +7,7 @@
 #include "format/launchers.h"
 #include "launch/launcher_line.h"
 #include "launch/place.h"
+#include "switch/aliases.h"
 #include "switch/translate.h"
 
 enum {
@@ -65,17 +66,15 @@ static struct error *run_tarry(const struct translation *translation)
 	return error_errno("cannot run %s", line.items[0]);
 }
 
-int main(int argc, char **argv)
+static int run_tool(char **command)
 {
-	scoped(translation_release) struct translation translation = {
-		argc ? tool_find(basename(argv[0])) : NULL
-	};
+	scoped(translation_release) struct translation translation = { tool_find(command[0]) };
 
 	if (!translation.tool)
 		return error_report(
 			error_new("this program is run by the names in lib/tarry/switch"),
 			EXIT_REFUSED);
-	struct error *err = translate(&translation, argv + 1);
+	struct error *err = translate(&translation, command + 1);
 	if (!err && translation.wants_help)
 		tool_print_help(translation.tool);
 	else if (!err)
@@ -83,4 +82,18 @@ int main(int argc, char **argv)
 	return err ? error_report(error_wrap(err, "as %s", translation.tool->spellings),
 				  EXIT_REFUSED)
 		   : 0;
+}
+
+int main(int argc UNUSED, char **argv)
+{
+	scoped(text_list_release) text_list line = { 0 };
+	bool is_compiler;
+	struct error *err = alias_expand(&line, argv, &is_compiler);
+
+	if (err)
+		return error_report(err, EXIT_REFUSED);
+	if (!is_compiler)
+		return run_tool(line.items);
+	execvp(line.items[0], line.items);
+	return error_report(error_errno("cannot run %s", line.items[0]), EXIT_REFUSED);
 }

@@ -53,6 +53,7 @@ def test_scan_puts_tarry_before_the_program(command, env, expected):
         ("hpcrun -o", "needs a value"),
         ("env HPCRUN_PROCESS_FRACTION=0.1 hpcrun true", "tarry report --rank"),
         ("scorep --memory gcc a.c", "tarry stat"),
+        ("scalasca -v", "-analyze"),
         ("scan -a -e dir", "tarry analyze"),
         ("scan mpirun -n 2", "put -- before it"),
         ("psrun -d kernel true", ":k"),
@@ -104,3 +105,20 @@ def test_scorep_without_the_compiler_leaves_functions_alone():
     run("scorep", "--nocompiler", "--thread=none", "gcc", PROGRAMS / "installation/busy.c")
     run("scan", "-e", "experiment", "./a.out")
     assert Result().total("visits") == 0
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "env, visits",
+    [
+        ({}, 1),
+        ({"SCOREP_WRAPPER": "OFF"}, 0),
+        ({"SCOREP_WRAPPER_INSTRUMENTER_FLAGS": " --user  --nocompiler"}, 0),
+    ],
+)
+def test_compiler_wrappers_and_the_scalasca_command(env, visits):
+    pathlib.Path("a.c").write_text("int main(void) { return STATUS; }\n")
+    run("scorep-gcc", "a.c", env={"SCOREP_WRAPPER_COMPILER_FLAGS": "-g -DSTATUS=0", **env})
+    run("scalasca", "-analyze", "-e", "experiment", "./a.out")
+    assert Result().total("visits") == visits
+    assert "max_buf" in run("scalasca", "-examine", "-s", "experiment").stdout
