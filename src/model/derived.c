@@ -156,7 +156,7 @@ static bool can_be_stored(const struct result *result, const struct formula *for
 		    counter_is_unknown(result, operand.metric))
 			return false;
 	}
-	return formula->is_own && formula_adds_up(formula);
+	return formula->is_own && !derived_is_alias(formula) && formula_adds_up(formula);
 }
 
 /* Such a formula is the sum of what it makes of each operand alone. */

@@ -156,7 +156,10 @@ struct error *choose_quantity(const struct result *result, const char *id,
 			vector_push(&measured, known.id);
 	}
 	error_free(derived_open(&derived, result));
-	if (derived_find(&derived, id))
+	const struct formula *named = derived_find(&derived, id);
+	if (named && derived_is_alias(named) && (*quantity = derived_weight(result, named)).id)
+		return NULL;
+	if (named)
 		return error_new("%s is a derived metric whose values do not add up: name one of "
 				 "its operands, "
 				 "or take it from 'tarry report --format csv'",

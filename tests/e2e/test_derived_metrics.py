@@ -65,6 +65,7 @@ def test_diff_compares_counters_sums_and_ratios(stores, build):
     tree = json.loads(diff("ratio", "-v", "top-down", "-f", "json").stdout)["rows"]
     assert [row["after"] for row in tree if row["name"] == "main"] == [approx(2 / 801)]
     assert "store_100;store 800 1600\n" in diff("bytes", "-f", "folded").stdout
+    assert diff("mine", "--derive=mine=cpu_time").stdout == diff("cpu_time").stdout
     diff(stores, "--fail-above", "50", status=3)
     assert "do not add up" in diff("ratio", "-f", "folded", status=2).stderr
 
