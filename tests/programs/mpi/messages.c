@@ -108,13 +108,15 @@ SCENE(probes)
 	EXPECT(Improbe, visits, polls);
 }
 
+/* Each poll may yield its core, which on a busy machine takes a whole time slice. */
 SCENE(empty_polls)
 {
-	int found;
+	double end = MPI_Wtime() + 1;
+	int found, polls = 0;
 
-	for (int i = 0; i < 100000; i++)
+	for (; polls < 100000 && MPI_Wtime() < end; polls++)
 		MPI_Iprobe(MPI_ANY_SOURCE, 99, WORLD, &found, MPI_STATUS_IGNORE);
-	EXPECT(Iprobe, visits, 100000);
+	EXPECT(Iprobe, visits, polls);
 }
 
 /* The world's handler is still fatal, so a question of ours about a bad handle would be too. */
