@@ -20,7 +20,11 @@ class Library:
     flags: tuple = ()
 
     def mpirun(self, ranks):
-        return [*self.launcher, "-n", str(ranks)]
+        words = [*self.launcher, "-n", str(ranks)]
+        # A lone rank waits for nobody, and on a busy machine each yield costs it a time slice.
+        if ranks == 1 and "mpi_yield_when_idle" in words:
+            words[words.index("mpi_yield_when_idle") + 1] = "0"
+        return words
 
 
 def libraries_under(prefix):
