@@ -93,7 +93,7 @@ static void report_excess(struct inquiry *inquiry, const struct peers *peers)
 	const struct location *location = location_of(inquiry, busiest);
 	scoped(vector_release) text_buffer text = { 0 };
 
-	if (excess_of(peers) <= 0)
+	if (!peers->noun || excess_of(peers) <= 0)
 		return;
 	if (*peers->noun == 'r')
 		buffer_add_format(&text, "Rank %u", location->rank);
@@ -165,12 +165,13 @@ static void compare_threads(struct inquiry *inquiry, const cell_list *work)
 			last++;
 		if (work->items[first].location == work->items[last - 1].location)
 			continue;
-		scoped(peers_release) struct peers peers = threads_among(
+		struct peers peers = threads_among(
 			inquiry, (struct cell_span){ work->items + first, last - first });
 		if (tally_largest(&peers.work).sum > tally_largest(&slowest.work).sum) {
 			peers_release(&slowest);
 			slowest = peers;
-			peers = (struct peers){ 0 };
+		} else {
+			peers_release(&peers);
 		}
 	}
 	report_excess(inquiry, &slowest);

@@ -3,19 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
-#define TOOL(name, verb, ...) { ACTION_TOOL, name, verb, TAKES_NONE, __VA_ARGS__ },
-#define BECOMES(spellings, form, words) { ACTION_BECOMES, spellings, words, TAKES_##form },
-#define NEEDLESS(spellings, form) { ACTION_NEEDLESS, spellings, "not needed", TAKES_##form },
-#define REFUSED(spellings, form, advice) { ACTION_REFUSED, spellings, advice, TAKES_##form },
-#define ONLY_SHOWS(spellings) { ACTION_ONLY_SHOWS, spellings, "prints the command, and stops" },
+#define TOOL(name, verb, ...) { name, verb, ACTION_TOOL, TAKES_NONE, __VA_ARGS__ },
+#define BECOMES(spellings, form, words) { spellings, words, ACTION_BECOMES, TAKES_##form },
+#define NEEDLESS(spellings, form) { spellings, "not needed", ACTION_NEEDLESS, TAKES_##form },
+#define REFUSED(spellings, form, advice) { spellings, advice, ACTION_REFUSED, TAKES_##form },
+#define ONLY_SHOWS(spellings) { spellings, "prints the command, and stops", ACTION_ONLY_SHOWS },
 #define NAMES_OUTPUT(spellings) \
-	{ ACTION_NAMES_OUTPUT, spellings, "--output %.NUMBER.xml", TAKES_VALUE },
-#define REDIRECTS(spellings) { ACTION_REDIRECTS, spellings, "> %", TAKES_VALUE },
-#define ADDS_OPERAND(spellings) { ACTION_ADDS_OPERAND, spellings, "%", TAKES_VALUE },
+	{ spellings, "--output %.NUMBER.xml", ACTION_NAMES_OUTPUT, TAKES_VALUE },
+#define REDIRECTS(spellings) { spellings, "> %", ACTION_REDIRECTS, TAKES_VALUE },
+#define ADDS_OPERAND(spellings) { spellings, "%", ACTION_ADDS_OPERAND, TAKES_VALUE },
 
 static const struct rule rules[] = {
 #include "switch/rules.def"
-	{ ACTION_END }
+	{ .action = ACTION_END }
 };
 
 const struct rule *tool_find(const char *name)

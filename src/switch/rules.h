@@ -31,9 +31,9 @@ enum action {
 };
 
 struct rule {
-	enum action action;
 	const char *spellings; /* of a tool, its name */
 	const char *words;     /* of a tool, the verb */
+	enum action action;
 	enum value_form form;
 	enum operands operands;
 	bool names_its_output; /* as PREFIX.NUMBER.xml, which scripts pass on with a glob */

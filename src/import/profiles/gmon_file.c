@@ -81,7 +81,7 @@ static void read_gnu_record(struct decoder *decoder)
 		uint64_t low = word(decoder), high = word(decoder);
 		uint64_t count = number(decoder, 4), rate = number(decoder, 4);
 		const uint8_t *dimension = cursor_bytes(&decoder->bytes, DIMENSION_SIZE);
-		if (dimension && (*dimension < 'A' || *dimension > 'z'))
+		if (!decoder->bytes.failed && (*dimension < 'A' || *dimension > 'z'))
 			cursor_fail(&decoder->bytes);
 		read_bins(decoder, low, high, count, rate);
 	} else if (tag == TAG_ARC) {

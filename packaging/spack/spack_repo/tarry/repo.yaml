@@ -1,0 +1,3 @@
+repo:
+  namespace: tarry
+  api: v2.0
