@@ -1,11 +1,18 @@
 """Fixtures for tests that run the built tarry on real programs."""
 
 import hashlib
+import signal
 import subprocess
 
 import pytest
 
 from harness import PROGRAMS
+
+
+def pytest_configure():
+    """A shell's background job ignores these, and the programs under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
