@@ -149,9 +149,11 @@ static void print_term(FILE *stream, const struct counter_term *term)
 {
 	const struct perf_event_attr *event = &term->attributes;
 
-	fprintf(stream, "  %+g x type=%u,config=%#llx", term->factor, event->type, event->config);
+	fprintf(stream, "  %+g x type=%u,config=%#llx", term->factor, event->type,
+		(unsigned long long)event->config);
 	if (event->config1 || event->config2)
-		fprintf(stream, ",config1=%#llx,config2=%#llx", event->config1, event->config2);
+		fprintf(stream, ",config1=%#llx,config2=%#llx", (unsigned long long)event->config1,
+			(unsigned long long)event->config2);
 	if (event->precise_ip)
 		fprintf(stream, ", precision %d", (int)event->precise_ip);
 	fputc('\n', stream);

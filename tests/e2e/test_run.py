@@ -187,7 +187,7 @@ def test_past_the_trace_budget_sums_stay_exact(build):
         (["/"], 126, "Is a directory"),
         (["./orphan"], 127, "interpreter"),
         (["--bogus", "true"], 125, "unknown option --bogus"),
-        (["--trace", "true"], 125, "unknown option --trace"),
+        (["--trac", "true"], 125, "unknown option --trac"),
         (["--rate", "20000", "true"], 125, "from 1 to 10000"),
         (["--rate"], 125, "needs a value"),
         ([], 125, "no program"),

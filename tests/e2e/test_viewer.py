@@ -117,7 +117,8 @@ def relay_page(relay):
 def test_it_opens_on_the_reports_findings(user, relay, relay_page):
     findings = json.loads(tarry("report", relay, "--format", "json").stdout)["findings"]
     user.open(relay_page)
-    assert user.texts(".finding p") == [each["text"].replace(" us", " µs") for each in findings]
+    texts = [re.sub(r"(\d) us\b", r"\1 µs", finding["text"]) for finding in findings]
+    assert user.texts(".finding p") == texts
     assert "MPI_Recv" in user.text(".finding")
 
 

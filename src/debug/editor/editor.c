@@ -61,6 +61,9 @@ static void converse(EditLine *editor, History *history_lines)
 {
 	for (bool goes_on = true; goes_on;) {
 		int length;
+		/* libedit would do this after the prompt, and the terminal would echo early keys.
+		 */
+		el_set(editor, EL_PREP_TERM, 1);
 		const char *line = el_gets(editor, &length);
 
 		if (line && !was_cancelled)
