@@ -247,12 +247,14 @@ def test_only_an_export_of_the_same_kind_is_replaced(experiment):
 
 
 @pytest.mark.parametrize("to", FORMATS)
-def test_a_full_disk_leaves_nothing_behind(experiment, to):
+def test_a_full_disk_leaves_nothing_behind(experiment, to, monkeypatch):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
 
     tarry("report", experiment)
+    if to == "otf2":  # the library loses its own writers when it cannot close them
+        monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     assert "cannot write" in export(experiment, to, status=1, preexec_fn=limit_files)
     assert {path.name for path in pathlib.Path().iterdir()} <= {"cache"}
 
