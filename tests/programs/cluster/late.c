@@ -29,5 +29,10 @@ int main(int argc, char **argv)
 		waited += latest - arrival;
 	}
 	printf("%d %f\n", rank, waited);
+#ifdef MPICH
+	/* Over TCP one in five of its MPI_Finalize hangs, also without tarry. */
+	return (int)sleep(1);
+#else
 	return MPI_Finalize();
+#endif
 }
