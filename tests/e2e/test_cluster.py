@@ -38,7 +38,15 @@ def open_mpi(cluster, per_host):
 def mpich(cluster, per_host):
     hosts = ["-hosts", ",".join(HOSTS), "-ppn", per_host, "-n", per_host * len(HOSTS)]
     launcher = ["-launcher", "ssh", "-launcher-exec", cluster.agent]
-    return ["mpirun.mpich", "-disable-auto-cleanup", *launcher, *hosts, "-genv", "UCX_TLS", "self,tcp"]
+    return [
+        "mpirun.mpich",
+        "-disable-auto-cleanup",
+        *launcher,
+        *hosts,
+        "-genv",
+        "UCX_TLS",
+        "self,tcp",
+    ]
 
 
 def assert_waits_are_true(output, experiment, ranks):
