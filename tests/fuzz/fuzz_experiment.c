@@ -103,11 +103,17 @@ static void check_event(const struct trace *trace, const struct event *event, si
 	case EVENT_JOIN:
 	case EVENT_SIGNAL:
 	case EVENT_AWAIT:
+	case EVENT_WORK_BEGIN:
+	case EVENT_REGION_TIME:
+	case EVENT_REGION_ENTER:
+	case EVENT_REGION_LEAVE:
 		REQUIRE(event->node < trace->result->tree.nodes.count);
 		break;
 	case EVENT_LEAVE:
 	case EVENT_TASK_END:
 		REQUIRE((*depth)--);
+		break;
+	case EVENT_WORK_END:
 		break;
 	case EVENT_DEVICE_WAIT:
 		REQUIRE(event->work.queue < trace->result->locations.count);
