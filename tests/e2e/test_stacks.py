@@ -108,10 +108,13 @@ def test_a_mutex_cycle_needs_no_tarry_run(threads):
 @pytest.mark.parametrize("mpi", MPIS)
 def test_a_launcher_stands_for_its_ranks(build, mpi):
     with job(*mpirun(4, mpi), build(FAULTY, cc=f"mpicc.{mpi}"), "spin") as launcher:
+        looks = []
 
         def settled():
             done = tarry("stacks", launcher.pid, status=None)
-            return has_row(done.stdout, "0,2-3", "MPI_Allreduce") and done.stdout
+            looks.append(has_row(done.stdout, "0,2-3", "MPI_Allreduce") and done.stdout)
+            # The steps before the fault pass through the same state.
+            return len(looks) >= 5 and all(looks[-5:]) and looks[-1]
 
         text = await_condition(settled)
         assert has_row(text, "0,2-3", "hottest", place(FAULTY, "MPI_Allreduce"))

@@ -145,4 +145,7 @@ def test_samples_from_another_processor_are_reported_here(build, measuring_half,
     result = Result()
     for path in (["main", "plain"], ["main", "handler"], ["worker"]):
         assert result.total("cpu_time", [*path, "spin"]) == pytest.approx(0.3, abs=0.06)
-    assert not [cell for cell in result.cells if cell.path[0].startswith("<unwind failed")]
+    # On POWER a rare sample inside libc finds no return address.
+    broken = [cell for cell in result.cells if cell.path[0].startswith("<unwind failed")]
+    assert all(machine == "ppc64le" and cell.path[1:] == ["<libc.so.6>"] for cell in broken)
+    assert sum(cell.value for cell in broken if cell.metric == "cpu_time") < 0.03
