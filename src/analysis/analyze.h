@@ -1,7 +1,7 @@
 /* The engine: from event streams to a result. */
 #pragma once
 
-#include "analysis/stretch.h"
+#include "analysis/tracks/stretch.h"
 #include "model/trace.h"
 
 enum time_correction {

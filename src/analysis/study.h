@@ -10,10 +10,10 @@
 #pragma once
 
 #include "analysis/analyze.h"
-#include "analysis/strip.h"
-#include "analysis/table.h"
-#include "analysis/timeline.h"
-#include "analysis/warp.h"
+#include "analysis/storage/table.h"
+#include "analysis/tracks/clock_correction.h"
+#include "analysis/tracks/timeline.h"
+#include "analysis/tracks/timeline_layer.h"
 
 #define NO_LOCATION UINT32_MAX
 
@@ -28,7 +28,7 @@ struct segment {
 /* One location's exact time in one activity. */
 struct usage {
 	activity_id activity;
-	bool is_nap; /* see naps.h */
+	bool is_nap; /* see poll_sleeps.h */
 	uint64_t ticks, visits;
 	uint64_t receives[2], received_bytes; /* with a payload, and without */
 

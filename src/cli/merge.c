@@ -1,4 +1,4 @@
-#include "analysis/merge.h"
+#include "analysis/compare/merge.h"
 
 #include "analysis/check.h"
 #include "cli/input_options.h"

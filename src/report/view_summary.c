@@ -1,9 +1,9 @@
 /* summary and efficiency: the run as a whole. */
 #include <string.h>
 
-#include "analysis/efficiency.h"
-#include "analysis/findings.h"
-#include "analysis/hot_spots.h"
+#include "analysis/findings/efficiency.h"
+#include "analysis/findings/findings.h"
+#include "analysis/findings/hot_spots.h"
 #include "base/amounts.h"
 #include "model/counters.h"
 #include "model/short_name.h"

@@ -1,7 +1,7 @@
 /* waits, worst-waits, causes and critical-path: who waits, and because of what. */
-#include "analysis/code_roles.h"
-#include "analysis/efficiency.h"
-#include "analysis/jobs.h"
+#include "analysis/findings/code_roles.h"
+#include "analysis/findings/efficiency.h"
+#include "analysis/findings/jobs.h"
 #include "base/amounts.h"
 #include "model/crowd.h"
 #include "report/rows.h"

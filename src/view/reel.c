@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/spool.h"
+#include "analysis/storage/spool.h"
 #include "base/parallel.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "analysis/check.h"
-#include "analysis/efficiency.h"
-#include "analysis/findings.h"
+#include "analysis/findings/efficiency.h"
+#include "analysis/findings/findings.h"
 #include "check.h"
 #include "sketch.h"
 

@@ -1,5 +1,5 @@
 /* Waits between the threads and devices of a rank, on traces small enough to work out by hand. */
-#include "analysis/efficiency.h"
+#include "analysis/findings/efficiency.h"
 #include "check.h"
 #include "script.h"
 #include "sketch.h"

@@ -1,4 +1,4 @@
-#include "analysis/spool.h"
+#include "analysis/storage/spool.h"
 #include "base/hash.h"
 #include "check.h"
 

@@ -1,7 +1,7 @@
 /* What changed between runs, or is lost as they grow. docs/comparing.md describes it. */
 #pragma once
 
-#include "analysis/change.h"
+#include "analysis/compare/change.h"
 #include "report/report.h"
 
 struct diff_view;

@@ -1,5 +1,5 @@
 /* The views of a comparison: by function, as a tree, and by call path. */
-#include "analysis/code_roles.h"
+#include "analysis/findings/code_roles.h"
 #include "model/short_name.h"
 #include "model/tally.h"
 #include "report/diff/view.h"

@@ -1,0 +1,131 @@
+#include "analysis/causes/interval_sums.h"
+
+/* Each is the number of points up to and including the one it means; 0 if there is none. */
+struct link {
+	uint64_t previous_of_pair; /* before this point, with the same partner */
+	uint64_t latest_of_many;   /* up to this point, of a collective operation */
+};
+
+/* How far back the links of one partner's points have been followed. */
+struct chain {
+	uint64_t place; /* its latest among the first `count` points, as in a link */
+	uint64_t count;
+};
+
+struct builder {
+	struct shortcuts *shortcuts;
+	uint64_t *row;
+};
+
+static void add_slice(void *sink, activity_id activity, uint64_t ticks)
+{
+	struct builder *builder = sink;
+	const usage_table *usages = &builder->shortcuts->track->usages;
+	const struct usage *usage = table_find(usages, activity, 0);
+
+	if (usage)
+		builder->row[CHECKPOINT_WORK + (usage - usages->items)] += ticks;
+}
+
+static void add_sample(void *sink, struct timeline_sample sample)
+{
+	struct builder *builder = sink;
+
+	*(struct timeline_sample *)spool_append(&builder->shortcuts->samples) = sample;
+	builder->row[CHECKPOINT_SAMPLES]++;
+}
+
+static struct chain *chain_of(struct shortcuts *shortcuts, location_id partner)
+{
+	return table_row(&shortcuts->chains, partner, 0, (struct chain){ 0, UINT64_MAX });
+}
+
+static void build(struct shortcuts *shortcuts)
+{
+	struct track *track = shortcuts->track;
+	size_t width = CHECKPOINT_WORK + track->usages.count;
+	scoped(free_pointer) uint64_t *row = allocate(width, sizeof *row);
+	struct builder builder = { shortcuts, row };
+	uint64_t position = 0, latest_of_many = 0;
+
+	for (uint64_t i = 0; i < track->points.count; i++) {
+		struct point point = *point_at(&track->points, i);
+		struct link link = { 0 };
+		if (i % shortcuts->stride == 0) {
+			timeline_walk(&track->timeline, position, mark_position(point.mark),
+				      &builder, add_slice, add_sample);
+			position = mark_position(point.mark);
+			for (size_t column = 0; column < width; column++)
+				*(uint64_t *)spool_append(&shortcuts->sums) = row[column];
+		}
+		add_slice(&builder, point.node, -point.wait);
+		row[CHECKPOINT_WAITED] += point.wait;
+		if (point.involvement == INVOLVES_PARTNER_ALONE) {
+			struct chain *chain = chain_of(shortcuts, point.partner);
+			link.previous_of_pair = chain->place;
+			chain->place = i + 1;
+		} else {
+			latest_of_many = i + 1;
+		}
+		link.latest_of_many = latest_of_many;
+		*(struct link *)spool_append(&shortcuts->links) = link;
+	}
+}
+
+struct shortcuts *shortcuts_of(struct shortcut_store *store, location_id location)
+{
+	struct study *study = store->study;
+
+	if (!store->by_location)
+		store->by_location = allocate(study->location_count, sizeof *store->by_location);
+	if (store->by_location[location])
+		return store->by_location[location];
+
+	struct shortcuts *shortcuts = store->by_location[location] = allocate(1, sizeof *shortcuts);
+	shortcuts->track = &study->tracks[location];
+	shortcuts->stride = shortcut_stride(shortcuts->track);
+	spool_init(&shortcuts->links, &study->spill, sizeof(struct link));
+	spool_init(&shortcuts->sums, &study->spill, sizeof(uint64_t));
+	spool_init(&shortcuts->samples, &study->spill, sizeof(struct timeline_sample));
+	build(shortcuts);
+	return shortcuts;
+}
+
+void shortcut_store_release(struct shortcut_store *store)
+{
+	for (location_id id = 0; store->by_location && id < store->study->location_count; id++) {
+		struct shortcuts *shortcuts = store->by_location[id];
+		if (!shortcuts)
+			continue;
+		spool_release(&shortcuts->links);
+		spool_release(&shortcuts->sums);
+		spool_release(&shortcuts->samples);
+		table_release(&shortcuts->chains);
+		free(shortcuts);
+	}
+	free(store->by_location);
+}
+
+static const struct link *link_of_last(struct shortcuts *shortcuts, uint64_t count)
+{
+	return spool_read(&shortcuts->links, count - 1);
+}
+
+uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, location_id partner)
+{
+	struct chain *chain = chain_of(shortcuts, partner);
+
+	/* A pair is asked about from late to early. If messages cross, there is a little to walk.
+	 */
+	if (!count || count > chain->count)
+		return count;
+	chain->count = count;
+	while (chain->place > count)
+		chain->place = link_of_last(shortcuts, chain->place)->previous_of_pair;
+	return MAX(chain->place, link_of_last(shortcuts, count)->latest_of_many);
+}
+
+uint64_t shortcuts_skip_pairs(struct shortcuts *shortcuts, uint64_t count)
+{
+	return count ? link_of_last(shortcuts, count)->latest_of_many : 0;
+}

@@ -1,0 +1,218 @@
+/* Threads that were ready to run but had no core, and why. */
+#include <math.h>
+
+#include "analysis/findings/inquiry.h"
+#include "base/amounts.h"
+#include "model/crowd.h"
+
+#define NOTABLE_SHARE 0.1 /* of the wall time */
+#define EVEN_BALANCE 0.9  /* the mean over the most */
+
+static void tally_metric(const struct inquiry *inquiry, metric_id metric,
+			 const struct selection *selection, struct tally *by_location)
+{
+	struct cell_span cells = result_cells(inquiry->result, metric);
+
+	vector_each(cell, &cells)
+		if (selection_has(selection, cell->location, cell->node))
+			tally_add(by_location, cell->location, cell->value);
+}
+
+bool is_short_of_cores(const struct inquiry *inquiry)
+{
+	scoped(tally_release) struct tally starved = { 0 };
+
+	tally_metric(inquiry, METRIC_RUNNABLE_TIME, inquiry->selection, &starved);
+	return tally_largest(&starved).sum >= NOTABLE_SHARE * inquiry->wall;
+}
+
+/* By location. Such time in MPI and other runtimes takes nothing from the program's own code. */
+static double *runnable_in_own_code(const struct result *result)
+{
+	double *seconds = allocate(result->locations.count, sizeof *seconds);
+	struct cell_span runnable = result_cells(result, METRIC_RUNNABLE_TIME);
+	struct cell_span time = result_cells(result, METRIC_TIME);
+
+	vector_each(cell, &runnable) {
+		seconds[cell->location] += cell->value;
+		if (node_frame(&result->tree, cell->node)->paradigm != PARADIGM_USER)
+			seconds[cell->location] -= fmin(cell->value, cells_advance_to(&time, cell));
+	}
+	return seconds;
+}
+
+/* Time off the CPU may all be for lack of a core, until the thread's share of that is spent. */
+cell_list work_cells(const struct result *result, const struct selection *selection)
+{
+	const struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
+	const struct quantity off_cpu = quantity_derived(QUANTITY_OFF_CPU);
+	cell_list work = quantity_cells(result, &computing, selection);
+	scoped(vector_release) cell_list off = quantity_cells(result, &off_cpu, selection);
+	scoped(free_pointer) double *all_off =
+		quantity_by_location(result, off_cpu, &(struct selection){ 0 });
+	scoped(free_pointer) double *runnable = runnable_in_own_code(result);
+
+	vector_each(cell, &off)
+		if (all_off[cell->location] > runnable[cell->location]) {
+			cell->value *= 1 - runnable[cell->location] / all_off[cell->location];
+			vector_push(&work, *cell);
+		}
+	return work;
+}
+
+/* The busy threads on one thread's host, and those of them that may use just the same cores. */
+struct rivals {
+	uint32_t on_host, on_cores;
+};
+
+/* A rival's start, or with negative counts its end. */
+struct change {
+	double time;
+	int on_host, on_cores;
+};
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->on_host, b->on_host);
+}
+
+/* The most that live at once while it does. */
+static struct rivals rivals_of(const struct inquiry *inquiry, const struct location *starved)
+{
+	scoped(tally_release) struct tally demand = { 0 };
+	scoped(vector_release) VECTOR(struct change) changes = { 0 };
+	struct rivals now = { 0 }, most = { 0 };
+
+	tally_metric(inquiry, METRIC_RUNNABLE_TIME, &(struct selection){ 0 }, &demand);
+	tally_metric(inquiry, METRIC_CPU_TIME, &(struct selection){ 0 }, &demand);
+	vector_each(entry, &demand.entries) {
+		const struct location *other = &inquiry->result->locations.items[entry->key];
+		double begin = MAX(other->begin, starved->begin),
+		       end = MIN(other->end, starved->end);
+		int same_cores = other->core_set == starved->core_set;
+		if (other->host != starved->host || begin >= end ||
+		    entry->sum < NOTABLE_SHARE * (starved->end - starved->begin))
+			continue;
+		vector_push(&changes, (struct change){ begin, 1, same_cores });
+		vector_push(&changes, (struct change){ end, -1, -same_cores });
+	}
+	vector_sort(&changes, compare_changes);
+	vector_each(change, &changes) {
+		now.on_host += change->on_host;
+		now.on_cores += change->on_cores;
+		most = (struct rivals){ MAX(most.on_host, now.on_host),
+					MAX(most.on_cores, now.on_cores) };
+	}
+	return most;
+}
+
+static const char *plural(uint32_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Appends the cause and returns the fix. */
+static const char *diagnose(text_buffer *text, const struct inquiry *inquiry, location_id worst)
+{
+	const struct location *starved = &inquiry->result->locations.items[worst];
+	struct rivals rivals = rivals_of(inquiry, starved);
+	uint32_t cores = starved->host_core_count;
+
+	if (cores && rivals.on_host > cores) {
+		buffer_add_format(
+			text, "the machine is oversubscribed, with %u busy threads on %u core%s",
+			rivals.on_host, cores, plural(cores));
+		return "A core for each thread";
+	}
+	if (starved->core_count && rivals.on_cores > starved->core_count) {
+		buffer_add_format(text,
+				  "bad pinning leaves %u busy threads oversubscribed on %u of the "
+				  "machine's %u cores",
+				  rivals.on_cores, starved->core_count, cores);
+		return "Pinning each to a core of its own";
+	}
+	buffer_add_text(text, starved->core_count
+				      ? "other programs or a CPU quota took the cores"
+				      : "the machine is oversubscribed or badly pinned");
+	return "A free core for each thread";
+}
+
+/* With a core each, the run would still last as long as the busiest thread computes. */
+static double longest_computing(const struct result *result)
+{
+	scoped(free_pointer) double *computing = quantity_by_location(
+		result, quantity_derived(QUANTITY_COMPUTING), &(struct selection){ 0 });
+	double longest = 0;
+
+	for (location_id id = 0; id < result->locations.count; id++)
+		longest = MAX(longest, computing[id]);
+	return longest;
+}
+
+/* A rank that sleeps holds the others up too. A further thread may only be waiting for work. */
+static bool is_work_even(const struct inquiry *inquiry)
+{
+	const struct result *result = inquiry->result;
+	const struct selection code = { .nodes = inquiry->selection->nodes };
+	const struct quantity computing = quantity_derived(QUANTITY_COMPUTING);
+	bool only_ranks = inquiry->threads == inquiry->ranks;
+	scoped(vector_release) cell_list cells =
+		only_ranks ? work_cells(result, &code) : quantity_cells(result, &computing, &code);
+	scoped(tally_release) struct tally work = { 0 };
+
+	vector_each(cell, &cells)
+		if (!only_ranks || !result->locations.items[cell->location].thread)
+			tally_add(&work, cell->location, cell->value);
+	return inquiry->threads > 1 &&
+	       work.total / inquiry->threads >= EVEN_BALANCE * tally_largest(&work).sum;
+}
+
+/*
+ * A rank that only waits loses nothing by lacking a core, so just the critical path counts. That
+ * passes through a rank's further threads only where they are awaited, so it sets no bound if
+ * those work.
+ */
+static double loss_on_critical_path(const struct inquiry *inquiry)
+{
+	const struct result *result = inquiry->result;
+	struct cell_span path = result_cells(result, METRIC_CRITICAL_PATH);
+	struct cell_span time = result_cells(result, METRIC_TIME);
+	struct cell_span runnable = result_cells(result, METRIC_RUNNABLE_TIME);
+	double loss = 0;
+
+	if (!has_whole_path(inquiry) || inquiry->threads > inquiry->ranks)
+		return inquiry->wall;
+	vector_each(cell, &path) {
+		double all = cells_advance_to(&time, cell),
+		       lost = cells_advance_to(&runnable, cell);
+		if (all > 0)
+			loss += cell->value * MIN(lost / all, 1);
+	}
+	return loss;
+}
+
+/* Threads that share a core take turns, so the one that is kept from it longest sets the loss. */
+void report_lack_of_cores(struct inquiry *inquiry)
+{
+	scoped(tally_release) struct tally starved = { 0 };
+	scoped(vector_release) text_buffer text = { 0 };
+
+	tally_metric(inquiry, METRIC_RUNNABLE_TIME, inquiry->selection, &starved);
+
+	struct tally_entry worst = tally_largest(&starved);
+	double slack = inquiry->wall - longest_computing(inquiry->result);
+	double on_path = loss_on_critical_path(inquiry);
+	double saving = MIN(jobs_longest(&inquiry->jobs, &starved), MIN(slack, on_path));
+	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
+	bool several = crowd_size(&starved) > 1;
+
+	buffer_add_format(&text,
+			  "For %s%s, %s %s ready to run but had no core: ", several ? "up to " : "",
+			  seconds_text(worst.sum).text, who, several ? "were" : "was");
+	const char *fix = diagnose(&text, inquiry, worst.key);
+	if (!inquiry->findings.count && is_work_even(inquiry))
+		buffer_add_text(&text, ". The work itself is even");
+	add_finding(inquiry, (struct finding){ "cores", .saving = saving }, &text, fix);
+}

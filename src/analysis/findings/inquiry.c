@@ -1,0 +1,103 @@
+#include "analysis/findings/inquiry.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/amounts.h"
+#include "model/crowd.h"
+#include "model/short_name.h"
+
+enum topic topic_of(const struct result *result, metric_id metric)
+{
+	if (metric == METRIC_MUTEX_WAIT || metric == METRIC_CRITICAL_WAIT ||
+	    metric == METRIC_OPENMP_LOCK_WAIT || metric == METRIC_ORDERED_WAIT)
+		return TOPIC_CONTENTION;
+	if (metric == METRIC_JOIN_WAIT || is_wait_for_signal(metric))
+		return TOPIC_RESULTS;
+	if (metric == METRIC_GPU_WAIT)
+		return TOPIC_DEVICES;
+	return metric_is_outermost(result, metric, UNIT_WAIT) ? TOPIC_IMBALANCE : TOPIC_NONE;
+}
+
+void add_crowd(text_buffer *text, const struct inquiry *inquiry, const struct tally *crowd)
+{
+	scoped(free_pointer) char *words = crowd_words(inquiry->result, crowd);
+
+	if (!text->count)
+		*words = toupper((unsigned char)*words);
+	buffer_add_text(text, words);
+}
+
+void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
+{
+	scoped(free_pointer) char *name =
+		spoken_name(tree_text(tree, tree->frames.items[frame].name));
+
+	buffer_add_text(text, frame ? name : NO_CALL_PATH);
+}
+
+void add_name(text_buffer *text, const struct tree *tree, node_id node)
+{
+	add_frame_name(text, tree, tree->nodes.items[node].frame);
+}
+
+void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
+{
+	const struct tree *tree = inquiry->tree;
+	node_id function = node_function(tree, node), site = node_parent(tree, function);
+	node_id caller = inquiry->roles->owner[site];
+
+	add_name(text, tree, function);
+	if (!caller)
+		return;
+	buffer_add_text(text, ", called from ");
+	add_name(text, tree, caller);
+	if (node_frame(tree, site)->kind == FRAME_LINE && node_frame(tree, site)->line &&
+	    node_function(tree, site) == caller)
+		buffer_add_format(text, " (%s)", node_name(tree, site));
+}
+
+/* Score-P ends a construct's name with its place. A closing barrier has that of its region. */
+static bool add_barrier(text_buffer *text, const struct tree *tree, node_id node)
+{
+	const struct frame *frame = node_frame(tree, node);
+	const struct frame *site = node_frame(tree, node_parent(tree, node));
+	const char *name = node_name(tree, node), *place = strchr(name, '@');
+	const char *kind = strstr(name, "implicit") ? "implicit " : "";
+
+	if (frame->paradigm != PARADIGM_OPENMP || !strstr(name, "barrier"))
+		return false;
+	if (!frame->line && site->kind == FRAME_LINE)
+		frame = site;
+	if (place)
+		buffer_add_format(text, " at the %sbarrier at %s", kind, place + 1);
+	else if (frame->line)
+		buffer_add_format(text, " at the %sbarrier at %s:%u", kind,
+				  basename(tree_text(tree, frame->file)), frame->line);
+	return place || frame->line;
+}
+
+void add_whereabouts(text_buffer *text, const struct inquiry *inquiry, node_id node)
+{
+	if (add_barrier(text, inquiry->tree, node))
+		return;
+	buffer_add_text(text, " in ");
+	add_call(text, inquiry, node);
+}
+
+void keep_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text)
+{
+	finding.text = text_copy(buffer_text(text));
+	vector_push(&inquiry->findings, finding);
+}
+
+void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text,
+		 const char *fix)
+{
+	finding.saving = MIN(finding.saving, inquiry->wall);
+	if (finding.saving <= LEAST_SAVING * inquiry->wall)
+		return;
+	buffer_add_format(text, ". %s would save up to %s of %s.", fix,
+			  seconds_text(finding.saving).text, seconds_text(inquiry->wall).text);
+	keep_finding(inquiry, finding, text);
+}

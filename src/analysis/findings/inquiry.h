@@ -1,0 +1,89 @@
+/* What the makers of findings share. */
+#pragma once
+
+#include "analysis/findings/findings.h"
+#include "analysis/findings/jobs.h"
+#include "base/text_buffer.h"
+#include "model/quantity.h"
+
+/* Smaller savings, as shares of the wall time, are not worth a sentence. */
+#define LEAST_SAVING 0.02
+
+/* What a kind of waiting or idling calls for. Each has findings of its own. */
+enum topic {
+	TOPIC_NONE,
+	TOPIC_IMBALANCE,
+	TOPIC_CONTENTION,
+	TOPIC_RESULTS, /* of other threads: joins, conditions and semaphores */
+	TOPIC_SERIAL,
+	TOPIC_LIMITED,
+	TOPIC_DEVICES,
+};
+
+enum topic topic_of(const struct result *result, metric_id metric);
+
+struct inquiry {
+	const struct result *result;
+	const struct tree *tree;
+	const struct selection *selection;
+	const struct code_roles *roles;
+	struct outline functions;
+	struct jobs jobs;
+	size_t ranks, threads; /* of the whole run, those that share its work */
+	double *idle_workers;  /* by node: how many are idle while a master is there; or NULL */
+	struct tally savings;  /* of the findings so far, by their culprits */
+	double wall;
+	bool short_of_cores; /* so that one thread may be late with no more work than another */
+	bool is_bound_by_devices;
+	finding_list findings;
+};
+
+/*
+ * All ranks over those that ran together with a location: 1, unless jobs follow each other. What
+ * each of those saves adds up, so a mean over all ranks is too small by this factor.
+ */
+static inline double turns(const struct inquiry *inquiry, location_id location)
+{
+	return inquiry->jobs.list.count == 1
+		       ? 1
+		       : (double)inquiry->ranks / job_of(&inquiry->jobs, location)->ranks;
+}
+
+/* The critical path does not lead from one job back to an earlier one. */
+static inline bool has_whole_path(const struct inquiry *inquiry)
+{
+	return result_cells(inquiry->result, METRIC_CRITICAL_PATH).count &&
+	       inquiry->jobs.list.count == 1;
+}
+
+void examine_profile(struct inquiry *inquiry);
+void find_imbalances(struct inquiry *inquiry);
+void find_contention(struct inquiry *inquiry);
+void find_stragglers(struct inquiry *inquiry);
+void find_idle_threads(struct inquiry *inquiry);
+void find_device_stalls(struct inquiry *inquiry);
+
+/* The program's own time, asleep or computing, less what lack of a core added to it. */
+cell_list work_cells(const struct result *result, const struct selection *selection);
+
+bool is_short_of_cores(const struct inquiry *inquiry);
+void report_lack_of_cores(struct inquiry *inquiry);
+
+void keep_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text);
+
+/* Ends `text` with "FIX would save ...", and adds the finding if that is worth it. */
+void add_finding(struct inquiry *inquiry, struct finding finding, text_buffer *text,
+		 const char *fix);
+
+/* Appends the name of a node's frame, as short as a sentence needs it. */
+void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame);
+void add_name(text_buffer *text, const struct tree *tree, node_id node);
+
+/* Appends "rank 1" or "threads 1-3", with a capital if it starts the text. */
+void add_crowd(text_buffer *text, const struct inquiry *inquiry, const struct tally *crowd);
+
+/* Appends " in " and the call, or " at the barrier at solve.c:15". */
+void add_whereabouts(text_buffer *text, const struct inquiry *inquiry, node_id node);
+
+/* Appends "MPI_Send, called from solve (solve.c:12)" for a node of the full tree. */
+void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node);

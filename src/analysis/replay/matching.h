@@ -1,0 +1,56 @@
+/* Which send belongs to which receive, and which calls make up one collective operation. */
+#pragma once
+
+#include "analysis/replay/groups.h"
+
+/* Told of each message and gathering as the last one who held it lets go. */
+struct farewell {
+	void *self;
+	void (*message)(void *self, const struct message *message);
+	void (*gathering)(void *self, const struct gathering *gathering);
+};
+
+/* What did not fit together. */
+struct mismatches {
+	uint64_t unreceived, unsent;
+	uint64_t incomplete_collectives, confused_collectives;
+	uint64_t reversed; /* by the clocks, received before it was sent */
+};
+
+struct matcher {
+	struct groups groups;
+	struct farewell farewell;
+	struct mismatches mismatches;
+	uint32_t *unread_lanes; /* by rank */
+	uint32_t latest_sync;
+
+	struct map channels;   /* envelope -> the newest in a ring of messages that lack a side */
+	struct map sequences;  /* (group, rank) -> collectives begun */
+	struct map gatherings; /* (group, sequence) -> gathering */
+	struct message *spare_messages;
+};
+
+void matcher_init(struct matcher *matcher, const struct study *study, struct farewell farewell);
+/* Counts what is left without a partner. Nothing may be held any more. */
+void matcher_release(struct matcher *matcher);
+
+/* Whether all of a rank's steps have been read, so that nothing more can come from it. */
+static inline bool rank_is_over(const struct matcher *matcher, uint32_t rank)
+{
+	return rank >= matcher->groups.study->rank_count || !matcher->unread_lanes[rank];
+}
+
+/*
+ * The message of a send, post or probe, in the order that MPI prescribes. The caller fills in its
+ * own side, unless it probes, and counts itself among the holders.
+ */
+struct message *match_message(struct matcher *matcher, uint32_t rank, const struct step *step);
+void message_let_go(struct matcher *matcher, struct message *message);
+
+/* The same for a collective. NULL if the rank is not in the group. */
+struct gathering *match_collective(struct matcher *matcher, uint32_t rank, const struct step *step,
+				   uint32_t *member);
+void gathering_let_go(struct matcher *matcher, struct gathering *gathering);
+
+/* Whether every member is here or will never come. */
+bool gathering_is_complete(const struct matcher *matcher, struct gathering *gathering);

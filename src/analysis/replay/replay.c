@@ -1,0 +1,402 @@
+#include "analysis/replay/replay.h"
+
+#include <string.h>
+
+#include "analysis/replay/collective_patterns.h"
+#include "analysis/replay/readiness.h"
+#include "analysis/storage/heap.h"
+#include "base/progress.h"
+
+enum {
+	/* Calls that a lane may be read ahead of the others, which saves most turns of the heap. */
+	CALLS_AHEAD = 32,
+	/* Actions that may queue up, in all lanes and in one, before a dependency is given up. */
+	QUEUE_BUDGET = 1 << 19,
+	SHORTEST_QUEUE_LIMIT = 1 << 10,
+	PROGRESS_STEPS = 1 << 16,
+};
+
+/* One location's part in a message or a gathering, and the action that will complete it. */
+struct part {
+	struct message *message;
+	struct gathering *gathering;
+	struct side *side;
+	uint8_t completion, role;
+};
+
+struct replay {
+	struct study *study;
+	const struct observer *observer;
+	struct matcher matcher;
+	struct lane *lanes;
+	struct open_set requests;	/* by rank and number */
+	VECTOR(struct part) open_parts; /* theirs; with no side where none is open */
+	uint64_t now;			/* every call entered before this has been read */
+	bool in_step; /* no lane is read ahead, because locks depend on what others do just then */
+	size_t queue_limit;
+	uint64_t unreported_steps;
+};
+
+static ALWAYS_INLINE void let_go(struct replay *replay, struct message *message,
+				 struct gathering *gathering)
+{
+	if (message)
+		message_let_go(&replay->matcher, message);
+	else
+		gathering_let_go(&replay->matcher, gathering);
+}
+
+static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
+				  const struct action *action)
+{
+	const struct observer *observer = replay->observer;
+
+	if (action->kind == ACTION_ENTER) {
+		lane->call = action->call;
+		lane->node = action->step;
+		lane->role = action->role;
+		lane->polls.inside_ticks = 0;
+	} else if (action->kind == ACTION_POLLS) {
+		lane->polls = action->polls;
+	} else if (action->kind == ACTION_START) {
+		action->side->state = SIDE_REACHED;
+	} else if (action->kind == ACTION_GATHERED) {
+		gathering_judge(action->gathering, &replay->matcher.groups);
+	} else if (action->kind == ACTION_LEAVE) {
+		lane->settled = action->next_position;
+	}
+	if (observer->see)
+		observer->see(observer->farewell.self, &replay->matcher, lane, action);
+	if (action->kind >= ACTION_START && action->kind <= ACTION_GATHERED)
+		let_go(replay, action->message, action->gathering);
+}
+
+static size_t queued(const struct lane *lane)
+{
+	return lane->queue.count - lane->head;
+}
+
+/* The lane's next action, to be filled in place and then submitted. */
+static ALWAYS_INLINE struct action *draft(struct lane *lane, enum action_kind kind, uint8_t role,
+					  uint32_t step)
+{
+	vector_reserve(&lane->queue, lane->queue.count + 1);
+	struct action *action = &lane->queue.items[lane->queue.count];
+
+	action->kind = kind;
+	action->role = role;
+	action->step = step;
+	return action;
+}
+
+static ALWAYS_INLINE void submit(struct replay *replay, struct lane *lane,
+				 const struct action *action)
+{
+	if (!queued(lane) && obstacle(&replay->matcher, replay->now, lane, action) == READY)
+		perform(replay, lane, action);
+	else
+		lane->queue.count++;
+}
+
+/* Performs queued actions while it can, the first in any case if `force`. Returns the obstacle. */
+static location_id drain(struct replay *replay, struct lane *lane, bool force)
+{
+	location_id blocker = READY;
+
+	for (; queued(lane); lane->head++, force = false) {
+		const struct action *action = &lane->queue.items[lane->head];
+		if (!force &&
+		    (blocker = obstacle(&replay->matcher, replay->now, lane, action)) != READY)
+			break;
+		perform(replay, lane, action);
+	}
+	if (lane->head && lane->head >= queued(lane)) {
+		lane->queue.count = queued(lane);
+		memmove(lane->queue.items, lane->queue.items + lane->head,
+			lane->queue.count * sizeof *lane->queue.items);
+		lane->head = 0;
+	}
+	return blocker;
+}
+
+/*
+ * Shortens a lane's queue to `limit`, by first moving the lanes that hold it up. Only what is
+ * unread, or closes a cycle, is given up.
+ */
+static void free_lane(struct replay *replay, struct lane *lane, size_t limit)
+{
+	scoped(vector_release) VECTOR(struct lane *) chain = { 0 };
+
+	while (queued(lane) > limit) {
+		struct lane *last = chain.count ? chain.items[chain.count - 1] : lane;
+		size_t before = queued(last);
+		location_id blocker = drain(replay, last, false);
+		if (queued(last) == before && blocker != READY) {
+			struct lane *next = blocker == UNREAD ? lane : &replay->lanes[blocker];
+			if (next != lane && !next->is_being_freed && queued(next)) {
+				next->is_being_freed = true;
+				vector_push(&chain, next);
+				continue;
+			}
+			drain(replay, last, true);
+		}
+		last->is_being_freed = false;
+		chain.count -= last != lane;
+	}
+	vector_each(rest, &chain)
+		(*rest)->is_being_freed = false;
+}
+
+/* A call as its steps are read. */
+struct reading {
+	struct replay *replay;
+	struct lane *lane;
+	uint64_t enter, leave, position;
+	node_id node;
+	uint32_t step;
+};
+
+static ALWAYS_INLINE void submit_part(const struct reading *reading, enum action_kind kind,
+				      const struct part *part)
+{
+	struct action *action = draft(reading->lane, kind, part->role, reading->step);
+
+	action->message = part->message;
+	action->gathering = part->gathering;
+	action->side = part->side;
+	submit(reading->replay, reading->lane, action);
+}
+
+static ALWAYS_INLINE void start(const struct reading *reading, const struct step *step,
+				struct part part, uint64_t ticks)
+{
+	struct replay *replay = reading->replay;
+	struct side *side = part.side;
+
+	side->state = SIDE_READ;
+	side->flags = step->flags;
+	side->node = reading->node;
+	side->location = reading->lane->location;
+	side->enter = reading->enter;
+	side->leave = reading->leave;
+	side->ticks = ticks;
+	side->mark = mark_at(reading->position, reading->step);
+	side->stamp = side->note = 0;
+	*(part.message ? &part.message->holders : &part.gathering->holders) +=
+		1 + (step->flags & STEP_BLOCKS || step->request);
+	submit_part(reading, ACTION_START, &part);
+	if (step->flags & STEP_BLOCKS) {
+		submit_part(reading, part.completion, &part);
+	} else if (step->request) {
+		size_t index = open_set_add(&replay->requests, reading->lane->rank, step->request);
+		vector_extend(&replay->open_parts, index + 1);
+		replay->open_parts.items[index] = part;
+	}
+}
+
+static ALWAYS_INLINE void read_message(const struct reading *reading, const struct step *step)
+{
+	struct message *message =
+		match_message(&reading->replay->matcher, reading->lane->rank, step);
+	bool sending = step->kind == STEP_SEND;
+
+	if (step->kind == STEP_PROBE) {
+		message->holders++;
+		submit_part(reading, ACTION_PROBED, &(struct part){ message });
+		return;
+	}
+	start(reading, step,
+	      (struct part){ message, NULL, sending ? &message->send : &message->post,
+			     sending ? ACTION_SENT : ACTION_RECEIVED, step->role },
+	      step->message.ticks);
+}
+
+static void read_collective(const struct reading *reading, const struct step *step)
+{
+	uint32_t member;
+	struct gathering *gathering =
+		match_collective(&reading->replay->matcher, reading->lane->rank, step, &member);
+
+	if (gathering)
+		start(reading, step,
+		      (struct part){ NULL, gathering, &gathering->members[member].start,
+				     ACTION_GATHERED, step->role },
+		      step->collective.begin);
+}
+
+static ALWAYS_INLINE void read_done(struct reading *reading, const struct step *step)
+{
+	struct replay *replay = reading->replay;
+	size_t index;
+
+	for (size_t i = 0; i < step->role; i++, reading->step++)
+		if (open_set_take(&replay->requests, reading->lane->rank, step->requests[i],
+				  &index)) {
+			struct part *part = &replay->open_parts.items[index];
+			submit_part(reading, part->completion, part);
+			part->side = NULL;
+		}
+}
+
+static void read_window(const struct reading *reading, const struct step *step)
+{
+	struct action *action = draft(reading->lane, ACTION_WINDOW, step->role, reading->step);
+
+	reading->replay->in_step |=
+		step->role == EPOCH_LOCK_SHARED || step->role == EPOCH_LOCK_EXCLUSIVE;
+	action->window = step->window;
+	submit(reading->replay, reading->lane, action);
+}
+
+static void read_polls(const struct reading *reading, const struct step *step)
+{
+	struct action *action = draft(reading->lane, ACTION_POLLS, 0, reading->step);
+
+	action->polls = step->polls;
+	submit(reading->replay, reading->lane, action);
+}
+
+static void read_hold(const struct reading *reading, const struct step *step)
+{
+	struct action *action = draft(reading->lane, ACTION_HELD, step->role, step->cause);
+
+	action->flags = step->flags;
+	action->sharers = step->sharers;
+	action->hold = step->hold;
+	submit(reading->replay, reading->lane, action);
+}
+
+static ALWAYS_INLINE void read_step(struct reading *reading, const struct step *step)
+{
+	if (step->kind == STEP_SEND || step->kind == STEP_POST || step->kind == STEP_PROBE)
+		read_message(reading, step);
+	else if (step->kind == STEP_DONE)
+		read_done(reading, step);
+	else if (step->kind == STEP_COLLECTIVE)
+		read_collective(reading, step);
+	else if (step->kind == STEP_POLLS)
+		read_polls(reading, step);
+	else if (step->kind == STEP_WINDOW)
+		read_window(reading, step);
+	else if (step->kind == STEP_HOLD)
+		read_hold(reading, step);
+}
+
+static void read_call(struct replay *replay, struct lane *lane, struct spool *steps)
+{
+	uint64_t first_step = lane->next_step++;
+	const struct step *step = spool_read(steps, first_step);
+	struct reading reading = {
+		replay, lane, step->call.enter, step->call.leave, step->call.position, step->node
+	};
+	struct action *enter = draft(lane, ACTION_ENTER, step->role, step->node);
+	uint64_t next_position = UINT64_MAX;
+
+	lane->read_until = step->call.leave;
+	enter->call = step->call;
+	submit(replay, lane, enter);
+	for (; lane->next_step < steps->count; lane->next_step++) {
+		step = spool_read(steps, lane->next_step);
+		if (step->kind == STEP_CALL) {
+			lane->next_enter = step->call.enter;
+			next_position = step->call.position;
+			break;
+		}
+		reading.step++;
+		read_step(&reading, step);
+	}
+	struct action *leave = draft(lane, ACTION_LEAVE, 0, 0);
+	leave->next_position = next_position;
+	submit(replay, lane, leave);
+	replay->unreported_steps += lane->next_step - first_step;
+	if (lane->next_step == steps->count && replay->study->tracks[lane->location].communicates)
+		replay->matcher.unread_lanes[lane->rank]--;
+}
+
+/* Gives a lane its turn. Returns whether it needs another, and when. */
+static bool take_turn(struct replay *replay, struct lane *lane, uint64_t *next_turn)
+{
+	struct spool *steps = &replay->study->tracks[lane->location].steps;
+	int ahead = lane->leads && !replay->in_step ? CALLS_AHEAD : 0;
+
+	drain(replay, lane, false);
+	while (lane->next_step < steps->count && queued(lane) <= replay->queue_limit &&
+	       (lane->next_enter <= replay->now || (!queued(lane) && ahead-- > 0)))
+		read_call(replay, lane, steps);
+	if (unlikely(queued(lane) > replay->queue_limit))
+		free_lane(replay, lane, replay->queue_limit);
+
+	bool unread = lane->next_step < steps->count;
+	bool waits = queued(lane) && lane->read_until > replay->now;
+	*next_turn =
+		MIN(unread ? lane->next_enter : UINT64_MAX, waits ? lane->read_until : UINT64_MAX);
+	return unread || waits;
+}
+
+/* Returns the number of steps. */
+static uint64_t line_up(struct replay *replay, time_heap *heap)
+{
+	struct study *study = replay->study;
+	uint64_t total = 0;
+
+	for (location_id id = 0; id < study->location_count; id++) {
+		struct lane *lane = &replay->lanes[id];
+		struct spool *steps = &study->tracks[id].steps;
+		*lane = (struct lane){ id, study->result->locations.items[id].rank,
+				       .settled = UINT64_MAX };
+		if (!steps->count)
+			continue;
+		struct call first = ((const struct step *)spool_read(steps, 0))->call;
+		lane->next_enter = first.enter;
+		lane->settled = first.position;
+		heap_push(heap, (struct heap_entry){ lane->next_enter, id });
+		replay->matcher.unread_lanes[lane->rank] += study->tracks[id].communicates;
+		total += steps->count;
+	}
+	for (location_id id = 0; id < study->location_count; id++)
+		replay->lanes[id].leads = replay->matcher.unread_lanes[replay->lanes[id].rank] <= 1;
+	replay->queue_limit = MAX(QUEUE_BUDGET / MAX(heap->count, 1), SHORTEST_QUEUE_LIMIT);
+	return total;
+}
+
+static void wind_up(struct replay *replay)
+{
+	replay->now = UINT64_MAX;
+	for (location_id id = 0; id < replay->study->location_count; id++)
+		free_lane(replay, &replay->lanes[id], 0);
+	for (location_id id = 0; id < replay->study->location_count; id++) {
+		vector_release(&replay->lanes[id].queue);
+		spool_rest(&replay->study->tracks[id].steps);
+	}
+	vector_each(part, &replay->open_parts)
+		if (part->side)
+			let_go(replay, part->message, part->gathering);
+	matcher_release(&replay->matcher);
+	open_set_release(&replay->requests);
+	vector_release(&replay->open_parts);
+	free(replay->lanes);
+}
+
+struct mismatches replay(struct study *study, const struct observer *observer, const char *stage)
+{
+	struct replay replay = { study, observer,
+				 .lanes = allocate(study->location_count, sizeof *replay.lanes) };
+	scoped(vector_release) time_heap heap = { 0 };
+
+	matcher_init(&replay.matcher, study, observer->farewell);
+	progress_begin(stage, line_up(&replay, &heap));
+	while (heap.count) {
+		struct heap_entry turn = heap.items[0];
+		replay.now = MAX(replay.now, turn.ticks);
+		if (take_turn(&replay, &replay.lanes[turn.id], &turn.ticks))
+			heap_replace_first(&heap, turn);
+		else
+			heap_pop(&heap);
+		if (replay.unreported_steps >= PROGRESS_STEPS) {
+			progress_advance(replay.unreported_steps);
+			replay.unreported_steps = 0;
+		}
+	}
+	wind_up(&replay);
+	return replay.matcher.mismatches;
+}

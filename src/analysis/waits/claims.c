@@ -1,0 +1,117 @@
+#include "analysis/waits/claims.h"
+
+/* A late sender always beats a late receiver. */
+static bool beats(enum wait_kind kind, uint64_t ticks, const struct claim *best)
+{
+	if (kind == WAIT_LATE_RECEIVER && best->kind == WAIT_LATE_SENDER)
+		return false;
+	if (kind == WAIT_LATE_SENDER && best->kind == WAIT_LATE_RECEIVER)
+		return true;
+	return best->kind == WAIT_NONE || ticks > best->until - best->since;
+}
+
+struct claim *claim_wait(struct wait_finder *finder, const struct lane *lane, enum wait_kind kind,
+			 uint32_t step, const struct side *cause, uint64_t since, uint64_t until)
+{
+	struct claim *best = &finder->waiters[lane->location].claim;
+
+	until = MIN(until, lane->call.leave);
+	if (until <= since || cause->location == lane->location || !lane_may_wait(lane))
+		return NULL;
+	if (lane->polls.inside_ticks)
+		kind = WAIT_POLLING;
+	if (wait_treatment(kind, finder->study->options->classic) == WAIT_IGNORED ||
+	    !beats(kind, until - since, best))
+		return NULL;
+	*best = (struct claim){
+		kind, since, until, step, *cause, .sharers = 1, .part = METRIC_NONE
+	};
+	return best;
+}
+
+/* Only polls and their naps are waiting. In the rest the program may have worked. */
+static uint64_t ticks_waited(const struct lane *lane, const struct claim *claim)
+{
+	const struct polls *polls = &lane->polls;
+	uint64_t enter = lane->call.enter;
+
+	if (!polls->inside_ticks)
+		return claim->until - claim->since;
+	if (claim->until >= enter)
+		return polls->inside_ticks + claim->until - enter;
+	return (double)polls->inside_ticks * (claim->until - polls->begin) / (enter - polls->begin);
+}
+
+/* The critical path goes on from the cause's call. Scalasca leaves out just the wait instead. */
+static uint64_t span_off_path(const struct study *study, const struct lane *lane,
+			      const struct claim *claim)
+{
+	uint64_t since = lane_waiting_since(lane);
+
+	if (study->options->classic)
+		return claim->until - claim->since;
+	return MAX(MIN(claim->cause.enter, claim->until), since) - since;
+}
+
+/* The part of a call up to where its partner left, after which the two go their own ways. */
+static int64_t before_tail(uint64_t enter, uint64_t leave, uint64_t partner_leave)
+{
+	return MIN(leave, partner_leave) - enter;
+}
+
+static void add_pair_of_points(struct study *study, struct matcher *matcher,
+			       const struct lane *lane, const struct claim *claim,
+			       const struct wait *wait)
+{
+	const struct side *cause = &claim->cause;
+	uint32_t sync = claim->sync ?: ++matcher->latest_sync;
+	enum involvement involvement = claim->sync ? INVOLVES_PARTNER : INVOLVES_PARTNER_ALONE;
+	int64_t own = before_tail(lane->call.enter, lane->call.leave, cause->leave);
+
+	if (claim->kind != WAIT_LATE_SENDER && claim->kind != WAIT_LATE_RECEIVER)
+		own = MAX(own + (int64_t)lane->polls.inside_ticks, (int64_t)wait->ticks);
+	points_add(&study->tracks[lane->location].points,
+		   (struct point){ wait->mark, wait->ticks, own, lane->node, cause->location, sync,
+				   involvement });
+	points_add(&study->tracks[cause->location].points,
+		   (struct point){ cause->mark, 0,
+				   before_tail(cause->enter, cause->leave, lane->call.leave),
+				   cause->node, lane->location, sync, involvement });
+}
+
+uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane)
+{
+	struct study *study = finder->study;
+	const struct claim *claim = &finder->waiters[lane->location].claim;
+	struct wait wait = {
+		.mark = lane->polls.inside_ticks ? mark_at(lane->polls.position, 0)
+						 : mark_at(lane->call.position, claim->step),
+		.cause_mark = claim->cause.mark,
+		.begin = claim->since,
+		.ticks = ticks_waited(lane, claim),
+		.span = span_off_path(study, lane, claim),
+		.waiter = lane->location,
+		.cause = claim->cause.location,
+		.sharers = claim->sharers,
+	};
+
+	if (!wait.ticks)
+		return 0;
+	wait.origin = ledger_origin(finder->ledger, claim->kind, lane->node);
+	ledger_add(finder->ledger, &wait, wait.ticks);
+	if (claim->kind != WAIT_POLLING)
+		ledger_add_part(finder->ledger, claim->part, lane->location, lane->node,
+				MIN(claim->part_ticks, wait.ticks));
+	ledger_offer_worst(finder->ledger, wait.origin,
+			   (struct wait_instance){ .waiter = wait.waiter,
+						   .awaited = wait.cause,
+						   .begin = study_since_start(study, claim->since),
+						   .seconds = wait.ticks });
+	if (wait_treatment(claim->kind, study->options->classic) < WAIT_SYNCHRONISES)
+		return wait.ticks;
+	ledger_log(finder->ledger, &wait, (struct window){ 0 });
+	if (!claim->has_points || !points_set_wait(&study->tracks[wait.waiter].points, wait.mark,
+						   claim->sync, wait.ticks))
+		add_pair_of_points(study, matcher, lane, claim, &wait);
+	return wait.ticks;
+}

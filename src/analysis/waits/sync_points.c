@@ -1,0 +1,55 @@
+#include "analysis/waits/sync_points.h"
+
+void points_add(struct spool *points, struct point point)
+{
+	uint64_t place = points->count;
+
+	while (place && point_at(points, place - 1)->mark > point.mark)
+		place--;
+	if (place && point_at(points, place - 1)->mark == point.mark &&
+	    point_at(points, place - 1)->sync == point.sync) {
+		if (point.wait)
+			*(struct point *)spool_edit(points, place - 1) = point;
+		return;
+	}
+	for (uint64_t i = points->count++; i > place; i--) {
+		struct point moved = *point_at(points, i - 1);
+		*(struct point *)spool_edit(points, i) = moved;
+	}
+	*(struct point *)spool_edit(points, place) = point;
+}
+
+bool points_set_wait(struct spool *points, mark place, uint32_t sync, uint64_t ticks)
+{
+	for (uint64_t i = points->count; i && point_at(points, i - 1)->mark >= place; i--) {
+		struct point *point = spool_edit(points, i - 1);
+		if (point->mark == place && point->sync == sync) {
+			point->wait = ticks;
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t points_before(struct spool *points, mark place, uint64_t guess)
+{
+	uint64_t low = MIN(guess, points->count), high = low;
+
+	for (uint64_t stride = 1; low && point_at(points, low - 1)->mark >= place; stride *= 2) {
+		high = low - 1;
+		low -= MIN(low, stride);
+	}
+	for (uint64_t stride = 1; high < points->count && point_at(points, high)->mark < place;
+	     stride *= 2) {
+		low = high + 1;
+		high = MIN(high + stride, points->count);
+	}
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		if (point_at(points, middle)->mark < place)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -1,0 +1,310 @@
+#include "analysis/waits/waits.h"
+
+#include "analysis/waits/local_waits.h"
+#include "analysis/waits/one_sided.h"
+
+struct observation {
+	struct wait_finder finder;
+	struct one_sided one_sided;
+};
+
+static const struct {
+	enum wait_kind kind;
+	metric_id completion;
+} collective_waits[] = {
+	[COLLECTIVE_BARRIER] = { WAIT_BARRIER, METRIC_BARRIER_COMPLETION },
+	[COLLECTIVE_ALL_TO_ALL] = { WAIT_ALL_TO_ALL, METRIC_ALL_TO_ALL_COMPLETION },
+	[COLLECTIVE_ALL_TO_ALL_VARYING] = { WAIT_VARYING_ALL_TO_ALL, METRIC_NONE },
+	[COLLECTIVE_ONE_TO_ALL] = { WAIT_BROADCAST, METRIC_NONE },
+	[COLLECTIVE_ALL_TO_ONE] = { WAIT_REDUCE, METRIC_NONE },
+	[COLLECTIVE_SCAN] = { WAIT_SCAN, METRIC_NONE },
+	[COLLECTIVE_NEIGHBOURS] = { WAIT_NEIGHBOURS, METRIC_NONE },
+	[COLLECTIVE_INIT] = { WAIT_NONE, METRIC_INIT_COMPLETION },
+	[COLLECTIVE_FINALIZE] = { WAIT_FINALIZE, METRIC_NONE },
+	[COLLECTIVE_MANAGEMENT] = { WAIT_MANAGEMENT, METRIC_NONE },
+	[COLLECTIVE_WINDOW_CREATE] = { WAIT_WINDOW_CREATE, METRIC_NONE },
+	[COLLECTIVE_WINDOW_FENCE] = { WAIT_FENCE, METRIC_NONE },
+	[COLLECTIVE_WINDOW_FREE] = { WAIT_WINDOW_FREE, METRIC_NONE },
+};
+_Static_assert(COUNT_OF(collective_waits) == COLLECTIVE_KIND_COUNT, "row missing");
+
+static ALWAYS_INLINE struct claim *claim_for_side(struct wait_finder *finder,
+						  const struct lane *lane, enum wait_kind kind,
+						  const struct action *action,
+						  const struct side *cause)
+{
+	uint64_t since = lane_waiting_since(lane);
+
+	if (!cause->state || cause->enter <= since)
+		return NULL;
+	return claim_wait(finder, lane, kind, action->step, cause, since, cause->enter);
+}
+
+static void see_received(struct wait_finder *finder, struct matcher *matcher,
+			 const struct lane *lane, const struct action *action)
+{
+	const struct message *message = action->message;
+
+	if (!message->send.state)
+		return;
+	struct strip *strip = &finder->study->tracks[lane->location].strips[LAYER_MESSAGES];
+	if (!strip_absorbs_message(strip, lane->call.leave))
+		strip_add(strip, (struct stretch){ false, METRIC_RECEIVES, lane->node,
+						   message->send.location, 1, message->send.enter,
+						   lane->call.leave });
+	wrong_order_check(&finder->waiters[lane->location].late_senders, finder->ledger,
+			  &matcher->groups, message, lane->location);
+	struct claim *claim =
+		claim_for_side(finder, lane, WAIT_LATE_SENDER, action, &message->send);
+	if (claim) {
+		claim->empty = !(message->send.flags & STEP_SENDS);
+		claim->group = message->group;
+		claim->sender = message->sender;
+	}
+}
+
+static void see_sent(struct wait_finder *finder, const struct lane *lane,
+		     const struct action *action)
+{
+	const struct side *send = action->side, *post = &action->message->post;
+	struct claim *best = &finder->waiters[lane->location].claim;
+
+	if (!lane_may_wait_for_post(lane) || !post->state || post->enter >= lane->call.leave)
+		return;
+	/* Of two sends that waited equally long, the one started last counts. */
+	if (best->kind == WAIT_LATE_RECEIVER && best->until == post->enter &&
+	    best->started < send->mark)
+		best->kind = WAIT_NONE;
+	struct claim *claim = claim_for_side(finder, lane, WAIT_LATE_RECEIVER, action, post);
+	if (claim) {
+		claim->empty = !(send->flags & STEP_SENDS);
+		claim->started = send->mark;
+	}
+}
+
+static void see_probed(struct wait_finder *finder, const struct lane *lane,
+		       const struct action *action)
+{
+	claim_for_side(finder, lane, WAIT_PROBE, action, &action->message->send);
+}
+
+static void add_to_instance(struct wait_finder *finder, struct gathering *gathering,
+			    const struct lane *lane, const struct claim *claim)
+{
+	struct wait_instance *instance = &gathering->instance;
+	double ticks = claim->until - claim->since;
+
+	instance->seconds += ticks;
+	if (ticks > gathering->longest_wait) {
+		gathering->longest_wait = ticks;
+		instance->waiter = lane->location;
+		instance->awaited = claim->cause.location;
+		instance->node = lane->node;
+		instance->begin = study_since_start(finder->study, claim->since);
+	}
+	ledger_offer_worst(finder->ledger,
+			   ledger_origin(finder->ledger, claim->kind, instance->node), *instance);
+}
+
+static struct claim *claim_for_gathering(struct wait_finder *finder, const struct lane *lane,
+					 const struct action *action)
+{
+	struct gathering *gathering = action->gathering;
+	const struct member *member = action_member(action);
+	bool blocks = member->start.flags & STEP_BLOCKS;
+
+	if (member->cause == NO_MEMBER)
+		return NULL;
+	const struct side *cause = &gathering->members[member->cause].start;
+	struct claim *claim = claim_wait(
+		finder, lane,
+		blocks ? collective_waits[gathering->kind].kind : WAIT_NONBLOCKING_COLLECTIVE,
+		action->step, cause,
+		blocks ? MAX(member->start.ticks, lane->call.enter) : lane_waiting_since(lane),
+		MIN(cause->ticks, member->end));
+	if (!claim)
+		return NULL;
+	claim->sync = gathering->sync;
+	claim->sharers = gathering->takers - 1;
+	if (blocks)
+		add_to_instance(finder, gathering, lane, claim);
+	return claim;
+}
+
+/* Whether each member that takes part has a point of its own, whether or not it waits. */
+static bool meet_at_once(const struct study *study, const struct gathering *gathering)
+{
+	enum wait_kind kind = collective_waits[gathering->kind].kind;
+
+	if (gathering->kind != COLLECTIVE_INIT &&
+	    wait_treatment(kind, study->options->classic) < WAIT_SYNCHRONISES)
+		return false;
+	return gathering->held || (gathering->causal && gathering->pattern != PATTERN_PREFIX);
+}
+
+static void add_gathering_point(struct wait_finder *finder, const struct lane *lane,
+				const struct gathering *gathering, const struct member *member)
+{
+	const struct side *cause = member->cause == NO_MEMBER
+					   ? &member->start
+					   : &gathering->members[member->cause].start;
+	uint64_t tail_from = MAX(MIN(cause->ticks, member->end), gathering->first_end);
+	uint64_t tail = member->end - MIN(tail_from, member->end);
+	bool everyone =
+		gathering->takers == gathering->size && gathering->pattern != PATTERN_FROM_ROOT;
+
+	ledger_add_part(finder->ledger, collective_waits[gathering->kind].completion,
+			lane->location, lane->node, tail);
+	points_add(&finder->study->tracks[lane->location].points,
+		   (struct point){ member->start.mark, 0,
+				   lane->call.leave - lane->call.enter - tail, lane->node,
+				   everyone ? gathering->group : cause->location, gathering->sync,
+				   everyone ? INVOLVES_GROUP : INVOLVES_PARTNER });
+}
+
+static void see_gathered(struct observation *observation, const struct lane *lane,
+			 const struct action *action)
+{
+	struct wait_finder *finder = &observation->finder;
+	const struct gathering *gathering = action->gathering;
+	const struct member *member = action_member(action);
+	bool meets = member->takes_part && member->start.flags & STEP_BLOCKS &&
+		     meet_at_once(finder->study, gathering);
+	struct claim *claim = claim_for_gathering(finder, lane, action);
+
+	if (meets)
+		add_gathering_point(finder, lane, gathering, member);
+	if (claim)
+		claim->has_points = meets;
+	if (gathering->kind == COLLECTIVE_WINDOW_FENCE)
+		one_sided_see_fence(&observation->one_sided, &finder->study->tracks[lane->location],
+				    lane, gathering, claim);
+	if (gathering->kind == COLLECTIVE_FINALIZE &&
+	    member == &gathering->members[gathering->last]) {
+		finder->ledger->last_finalizer = lane->location;
+		finder->ledger->finalize_mark = member->start.mark;
+	}
+}
+
+static __attribute__((noinline)) void see_leave(struct wait_finder *finder, struct matcher *matcher,
+						const struct lane *lane)
+{
+	struct waiter *waiter = &finder->waiters[lane->location];
+	struct claim *claim = &waiter->claim;
+	const struct message_wait_metrics *message = wait_kinds[claim->kind].message;
+	uint64_t ticks = claim_settle(finder, matcher, lane);
+
+	if (message)
+		track_count(&finder->study->tracks[lane->location],
+			    claim->empty ? message->empty_count : message->count, lane->node, 1);
+	if (claim->kind == WAIT_LATE_SENDER)
+		wrong_order_remember(&waiter->late_senders,
+				     (struct late_sender){ claim->cause.ticks, ticks, lane->node,
+							   claim->group, claim->sender,
+							   claim->empty });
+	claim->kind = WAIT_NONE;
+}
+
+/* On an ideal network, only the time between calls passes, and the time until a source is ready. */
+static ALWAYS_INLINE void keep_ideal_time(struct waiter *waiter, const struct lane *lane,
+					  const struct action *action)
+{
+	if (action->kind == ACTION_ENTER) {
+		waiter->ideal_now += lane->call.enter - MIN(waiter->latest_leave, lane->call.enter);
+		waiter->latest_leave = MAX(waiter->latest_leave, lane->call.leave);
+	} else if (action->kind == ACTION_POLLS) {
+		waiter->ideal_now -= MIN(lane->polls.inside_ticks, waiter->ideal_now);
+	} else if (action->kind == ACTION_START) {
+		action->side->stamp = waiter->ideal_now;
+	}
+}
+
+static __attribute__((noinline)) void see_completion(struct observation *observation,
+						     struct matcher *matcher,
+						     const struct lane *lane,
+						     const struct action *action)
+{
+	struct wait_finder *finder = &observation->finder;
+	struct waiter *waiter = &finder->waiters[lane->location];
+	uint64_t source = action_source_stamp(action);
+
+	waiter->ideal_now = MAX(waiter->ideal_now, source);
+	if (action->kind == ACTION_SENT)
+		see_sent(finder, lane, action);
+	else if (action->kind == ACTION_PROBED)
+		see_probed(finder, lane, action);
+	else if (action->kind == ACTION_GATHERED)
+		see_gathered(observation, lane, action);
+	else if (action->role == MESSAGE_DATA)
+		see_received(finder, matcher, lane, action);
+	else
+		one_sided_see_received(&observation->one_sided, lane, action->message);
+}
+
+/* Most actions need little. What is heavy stays out of line, or they would all pay for its frame.
+ */
+static void see(void *self, struct matcher *matcher, const struct lane *lane,
+		const struct action *action)
+{
+	struct observation *observation = self;
+	struct wait_finder *finder = &observation->finder;
+	struct one_sided *one_sided = &observation->one_sided;
+	struct waiter *waiter = &finder->waiters[lane->location];
+
+	if (unlikely(lane->role == CALL_HELD)) {
+		if (action->kind == ACTION_HELD)
+			holds_see(finder, matcher, lane, action);
+		return;
+	}
+	keep_ideal_time(waiter, lane, action);
+	switch (action->kind) {
+	case ACTION_ENTER:
+		if (one_sided->recent_calls)
+			one_sided_see_enter(one_sided, lane);
+		break;
+	case ACTION_START:
+		if (action->message && action->role != MESSAGE_DATA)
+			one_sided_see_start(one_sided, action);
+		else if (action->gathering && action->role == COLLECTIVE_WINDOW_CREATE)
+			one_sided_see_create(one_sided, finder->study, lane);
+		break;
+	case ACTION_SENT:
+	case ACTION_RECEIVED:
+	case ACTION_PROBED:
+	case ACTION_GATHERED:
+		see_completion(observation, matcher, lane, action);
+		break;
+	case ACTION_WINDOW:
+		one_sided_see_window(one_sided, finder, lane, action);
+		break;
+	case ACTION_LEAVE:
+		if (waiter->claim.kind != WAIT_NONE)
+			see_leave(finder, matcher, lane);
+		break;
+	default:
+		break;
+	}
+}
+
+struct mismatches find_waits(struct ledger *ledger)
+{
+	struct study *study = ledger->study;
+	scoped(free_pointer) struct waiter *waiters =
+		allocate(study->location_count, sizeof *waiters);
+	struct observation observation = { { study, ledger, waiters } };
+
+	for (location_id id = 0; id < study->location_count; id++)
+		waiters[id].latest_leave = study->start_ticks;
+	struct mismatches mismatches =
+		replay(study, &(struct observer){ { &observation }, see }, "finding waits");
+	for (location_id id = 0; id < study->location_count; id++) {
+		uint64_t end = study->tracks[id].end;
+		uint64_t ideal_end =
+			waiters[id].ideal_now + end - MIN(waiters[id].latest_leave, end);
+		if (study_is_actor(study, id))
+			ledger->ideal_end = MAX(ledger->ideal_end, ideal_end);
+		vector_release(&waiters[id].late_senders.list);
+	}
+	one_sided_release(&observation.one_sided);
+	return mismatches;
+}
