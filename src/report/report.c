@@ -1,7 +1,7 @@
 #include "model/crowd.h"
 #include "report/choose.h"
 #include "report/derive.h"
-#include "report/trust.h"
+#include "report/views/trust.h"
 
 enum {
 	FILE_WIDTH = 100

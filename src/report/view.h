@@ -84,6 +84,11 @@ static inline struct column quantity_column(const struct report *report, const c
 				audience };
 }
 
+static inline bool report_has_rank(const struct report *report, uint32_t rank)
+{
+	return !report->request->ranks.count || ranges_contain(&report->request->ranks, rank);
+}
+
 static inline node_id report_node(const struct report *report, node_id full_node)
 {
 	return report->outline.node_of[full_node];

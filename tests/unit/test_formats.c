@@ -2,7 +2,7 @@
 
 #include "check.h"
 #include "model/short_name.h"
-#include "report/text.h"
+#include "report/formats/text/text.h"
 #include "sketch.h"
 
 static const char *const hostile_names[] = {

@@ -1,4 +1,4 @@
-#include "report/name_families.h"
+#include "report/formats/text/name_families.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "report/text.h"
+#include "report/formats/text/text.h"
 
 void buffer_add_styled(text_buffer *line, const struct screen *screen, enum style style,
 		       const char *text)

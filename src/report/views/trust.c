@@ -1,12 +1,12 @@
-#include "report/trust.h"
+#include "report/views/trust.h"
 
 #include <string.h>
 
 #include "base/amounts.h"
 #include "model/counters.h"
 #include "model/crowd.h"
-#include "report/ending.h"
-#include "report/text.h"
+#include "report/formats/text/text.h"
+#include "report/views/ending.h"
 
 static void add_count(text_buffer *text, size_t count, size_t of, const char *noun)
 {

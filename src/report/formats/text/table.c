@@ -3,7 +3,7 @@
 
 #include "base/amounts.h"
 #include "model/short_name.h"
-#include "report/text.h"
+#include "report/formats/text/text.h"
 
 enum {
 	GAP = 2,

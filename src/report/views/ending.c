@@ -1,4 +1,4 @@
-#include "report/ending.h"
+#include "report/views/ending.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "model/short_name.h"
-#include "report/text.h"
+#include "report/formats/text/text.h"
 
 #define ELLIPSIS "..."
 

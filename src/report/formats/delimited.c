@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/formats.h"
-#include "report/path_text.h"
+#include "report/formats/path_text.h"
 
 enum {
 	FLUSH_SIZE = 1 << 16

@@ -1,6 +1,6 @@
 /* counters and resources: what `tarry stat` measures. */
-#include "format/resources.h"
 #include "model/counters.h"
+#include "format/resources.h"
 #include "report/choose.h"
 #include "report/derive.h"
 
@@ -82,7 +82,6 @@ static bool is_same_moment(const struct resource_use *a, const struct resource_u
 struct error *view_resources(struct report *report)
 {
 	const struct result *result = report->result;
-	const range_list *ranks = &report->request->ranks;
 	struct block *table = report_table(report, "Resources used so far", NULL, 0);
 	double amounts[RESOURCE_COUNT] = { 0 }, next_seconds = 0;
 
@@ -98,7 +97,7 @@ struct error *view_resources(struct report *report)
 		if (use->resource < RESOURCE_COUNT)
 			amounts[use->resource] = use->amount;
 		if ((!is_last && (is_same_moment(use, use + 1) || use->seconds < next_seconds)) ||
-		    (ranks->count && !ranges_contain(ranks, use->rank)))
+		    !report_has_rank(report, use->rank))
 			continue;
 		next_seconds =
 			is_last || !report->for_people

@@ -1,4 +1,4 @@
-#include "report/grid.h"
+#include "report/views/grid.h"
 
 #include <string.h>
 

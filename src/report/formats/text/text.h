@@ -3,7 +3,7 @@
 
 #include "base/printable.h"
 #include "report/formats.h"
-#include "report/name_families.h"
+#include "report/formats/text/name_families.h"
 
 enum {
 	PARAGRAPH_WIDTH = 110 /* longer lines are hard to read */

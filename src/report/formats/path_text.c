@@ -1,4 +1,4 @@
-#include "report/path_text.h"
+#include "report/formats/path_text.h"
 
 /* A name stands in many paths, so it is made printable once. */
 static struct name_span printable_name(struct path_text *path, frame_id frame)

@@ -1,4 +1,4 @@
-#include "report/text.h"
+#include "report/formats/text/text.h"
 
 enum {
 	HAS_ELDER = 1,

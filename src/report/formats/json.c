@@ -2,7 +2,7 @@
 #include <jansson.h>
 
 #include "report/formats.h"
-#include "report/path_text.h"
+#include "report/formats/path_text.h"
 
 #define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(12))
 
