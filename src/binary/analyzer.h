@@ -1,8 +1,8 @@
 /* Runs the stages of analysis on one function after another. */
 #pragma once
 
-#include "binary/nest.h"
 #include "binary/outline.h"
+#include "binary/source/nest.h"
 
 /* For one thread. What the stages found stays here until the next function. */
 struct analyzer {

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "binary/debug_file.h"
+#include "binary/elf/debug_file.h"
+#include "binary/isa/slice.h"
 #include "binary/names.h"
-#include "binary/slice.h"
 #include "format/experiment.h"
 
 static struct error *check_identity(const struct elf_file *file, bool is_copy,

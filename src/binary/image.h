@@ -1,8 +1,8 @@
 /* A binary with its debug files, divided into pieces of code. Threads may share it. */
 #pragma once
 
-#include "binary/dwarf_file.h"
-#include "binary/eh_frame.h"
+#include "binary/dwarf/dwarf_file.h"
+#include "binary/elf/eh_frame.h"
 #include "binary/imports.h"
 
 struct binary_identity;

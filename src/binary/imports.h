@@ -1,8 +1,8 @@
 /* The slots that the dynamic loader fills with the addresses of functions. */
 #pragma once
 
-#include "binary/isa.h"
-#include "binary/symbols.h"
+#include "binary/elf/symbols.h"
+#include "binary/isa/isa.h"
 
 struct imports {
 	struct address_index slots; /* -> section number and index of the relocation */

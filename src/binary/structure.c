@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/progress.h"
-#include "binary/crew.h"
+#include "binary/batches.h"
 #include "binary/internals.h"
 #include "binary/names.h"
 
@@ -206,7 +206,7 @@ void binary_print_structure(struct binary *binary, const struct structure_printe
 	list_pieces(binary, printer->only, &job.pieces);
 	job.claimed = allocate(job.pieces.all.count, sizeof *job.claimed);
 	progress_begin("analysing code", job.pieces.all.count);
-	crew_work(binary, &job.pieces, printer->jobs, print_batch, &job);
+	batches_work(binary, &job.pieces, printer->jobs, print_batch, &job);
 	progress_end();
 	job.turn = 0;
 	print_pieces(&job, &binary->analyzer, (struct batch){ 0, job.pieces.all.count }, true);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "binary/binary.h"
-#include "binary/elf_file.h"
+#include "binary/elf/elf_file.h"
 #include "binary/names.h"
 #include "export/writer.h"
 #include "import/search.h"

@@ -1,5 +1,5 @@
 /* Any bytes as a line table. They stand for the string sections too. */
-#include "binary/line_table.h"
+#include "binary/dwarf/line_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

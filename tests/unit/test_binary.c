@@ -1,8 +1,8 @@
 /* The parts of src/binary that need no compiler, and this very program as a binary. */
 #include "binary/binary.h"
 #include "binary/disassembly.h"
-#include "binary/elf_file.h"
-#include "binary/loops.h"
+#include "binary/elf/elf_file.h"
+#include "binary/flow/loops.h"
 #include "binary/names.h"
 #include "check.h"
 #include "format/experiment.h"

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "binary/binary.h"
-#include "binary/elf_file.h"
+#include "binary/elf/elf_file.h"
 #include "import/bounds.h"
 #include "import/code_frames.h"
 #include "import/profiles/call_graph.h"
