@@ -150,7 +150,7 @@ const struct verb score_verb = {
 	.option_count = COUNT_OF(options),
 	.examples = "tarry score -r\n"
 		    "tarry score -r -f my.filter profile.cubex\n"
-		    "tarry score --where timepervisit=5,visits=100000 -o my.filter",
+		    "tarry score --where timepervisit=5,visits=100000 -o new.filter",
 	.bad_usage_status = EXIT_BAD_USAGE,
 	.set_option = set_option,
 	.execute = execute,

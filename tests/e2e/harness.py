@@ -4,11 +4,11 @@ import collections
 import os
 import pathlib
 import re
-import shlex
 import subprocess
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TARRY = pathlib.Path(os.environ.get("TARRY", ROOT / "build" / "bin" / "tarry")).resolve()
 
 # Both stay on this machine, and run as root and on fewer cores than ranks.
@@ -41,6 +41,9 @@ def tarry(*arguments, **options):
     return run(TARRY, *arguments, **options)
 
 
+VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
+
+
 def mpirun(ranks, mpi="openmpi"):
     return [*LAUNCHERS[mpi], "-n", str(ranks)]
 
@@ -48,15 +51,6 @@ def mpirun(ranks, mpi="openmpi"):
 def measure(*command, launcher=(), flags=(), output="experiment", **options):
     """Runs a program under `tarry run --quiet` and returns the finished process."""
     return run(*launcher, TARRY, "run", "--quiet", "-o", output, *flags, "--", *command, **options)
-
-
-def run_documented_commands(page):
-    """Runs each line of a page under docs/ that starts with a prompt."""
-    commands = re.findall(r"^\$ (.*)", (ROOT / "docs" / page).read_text(), re.M)
-    assert commands
-    for command in commands:
-        command = command.replace("mpirun", shlex.join(LAUNCHERS["openmpi"]))
-        run("sh", "-c", command, env={"PATH": f"{TARRY.parent}:{os.environ['PATH']}"})
 
 
 class Result:

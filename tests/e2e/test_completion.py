@@ -8,10 +8,9 @@ import subprocess
 
 import pytest
 
-from harness import TARRY, run, tarry
+from harness import TARRY, VERBS, run, tarry
 
 SCRIPT = TARRY.parents[1] / "share/bash-completion/completions/tarry"
-VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
 
 
 def offers(*words):

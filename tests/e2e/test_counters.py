@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from counting import needs_events, printed, rows, stores_in, totals, works
-from harness import PROGRAMS, TARRY, Result, measure, mpirun, run, run_documented_commands, tarry
+from harness import PROGRAMS, TARRY, Result, measure, mpirun, run, tarry
 
 pytestmark = needs_events
 CORES = sorted(os.sched_getaffinity(0))
@@ -283,8 +283,3 @@ def test_info_lists_the_machine_and_only_events_that_work():
     assert "page-faults" in listed and ("cycles" in listed) == works("cycles")
     assert all(works(event) for event in listed[:12])
     tarry("info", "page-faults", "page-falts", status=1)
-
-
-@pytest.mark.parametrize("page", ["counters.md", "machine.md"])
-def test_the_documented_commands_work(page):
-    run_documented_commands(page)

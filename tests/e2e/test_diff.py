@@ -2,13 +2,12 @@
 
 import json
 import pathlib
-import shutil
 import signal
 
 import pytest
 
 import profile_files
-from harness import PROGRAMS, Result, measure, run, run_documented_commands, tarry
+from harness import PROGRAMS, Result, measure, mpirun, run, tarry
 
 
 def diff(*arguments, **options):
@@ -132,9 +131,10 @@ def test_a_merged_result_is_the_mean_and_balances(stages):
     assert "means of 2 runs" in mean.warnings and "another command" in mean.warnings
 
 
-def test_the_manual_s_commands_work(build):
-    shutil.copy(build("report/uneven.c", cc="mpicc.openmpi"), "app")
-    run_documented_commands("comparing.md")
+def test_merging_keeps_waits_and_needs_equal_ranks(build):
+    uneven = build("report/uneven.c", cc="mpicc.openmpi")
+    for ranks in 1, 2:
+        measure(uneven, launcher=mpirun(ranks), output=f"on-{ranks}")
     assert "on-1 has 1 rank" in tarry("merge", "on-1", "on-2", "-o", "x", status=1).stderr
     tarry("merge", "on-2", "on-2", "-o", "twice", "--check")
     assert Result("twice").total("mpi_barrier_wait") == pytest.approx(

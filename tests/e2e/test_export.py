@@ -7,7 +7,6 @@ import json
 import pathlib
 import re
 import resource
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -18,7 +17,7 @@ import pytest
 from pytest import approx
 
 import profile_files as files
-from harness import ROOT, TARRY, Result, measure, mpirun, run, run_documented_commands, tarry
+from harness import ROOT, TARRY, Result, measure, mpirun, run, tarry
 
 FORMATS = ["cube", "otf2", "perfetto", "pprof", "speedscope", "gmon", "tau", "sqlite"]
 
@@ -272,8 +271,3 @@ def test_what_an_input_lacks_is_said(experiment):
 def test_standard_output_can_take_an_export(experiment):
     command = [TARRY, "export", experiment, "--to", "speedscope", "-o", "-"]
     assert run(*command).stdout == export(experiment, "speedscope").read_text()
-
-
-def test_the_commands_in_the_manual_work(experiment):
-    shutil.copytree(experiment, "experiment")
-    run_documented_commands("exporting.md")

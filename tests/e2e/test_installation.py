@@ -7,10 +7,9 @@ import shutil
 
 import pytest
 
-from harness import PROGRAMS, ROOT, TARRY, Result, measure, mpirun, run, tarry
+from harness import PROGRAMS, ROOT, TARRY, VERBS, Result, measure, mpirun, run, tarry
 
 BUILD = TARRY.parents[1]
-VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
 
 
 def make(*arguments):

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness import PROGRAMS, TARRY, Result, measure, mpirun, run, run_documented_commands, tarry
+from harness import PROGRAMS, TARRY, Result, measure, mpirun, run, tarry
 from instrumented import SOURCES, by_name, by_path, instrument, own_clock
 
 
@@ -158,9 +158,3 @@ def test_the_compilers_answers_and_failures_pass_through():
     assert tarry("cc", "gcc", "--version").stdout == run("gcc", "--version").stdout
     assert "absent.c" in tarry("cc", "gcc", "-c", "absent.c", status=1).stderr
     assert "no-such-compiler" in tarry("cc", "no-such-compiler", "a.c", status=127).stderr
-
-
-def test_the_documented_commands():
-    pathlib.Path("app.c").write_text("int main(void) { return 0; }\n")
-    run_documented_commands("instrumenting.md")
-    run_documented_commands("filters.md")

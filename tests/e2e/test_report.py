@@ -17,7 +17,6 @@ import termios
 import pytest
 
 from harness import PROGRAMS, ROOT, TARRY, Result, measure, mpirun, run, tarry
-from harness import run_documented_commands
 
 RESULT = pathlib.Path("experiment/result")
 
@@ -233,10 +232,9 @@ def test_ranks_that_share_a_core_are_not_told_to_balance_their_work(uneven):
     assert ("bad pinning" if os.cpu_count() > 1 else "oversubscribed") in first["text"]
 
 
-def test_the_commands_of_the_manual_work_and_it_lists_every_view(uneven):
+def test_the_manual_lists_every_view(uneven):
     manual = (ROOT / "docs/reports.md").read_text()
-    shutil.copy(uneven, "app")
-    run_documented_commands("reports.md")
+    measure(uneven, launcher=mpirun(2), output="before")
 
     help_text = tarry("report", "--help").stdout
     views = re.findall(r"^  (\S+)", help_text.split("Views:")[1].split("Examples:")[0], re.M)

@@ -3,11 +3,10 @@
 import os
 import pathlib
 import re
-import shutil
 
 import pytest
 
-from harness import PROGRAMS, ROOT, TARRY, Result, mpirun, run, run_documented_commands
+from harness import PROGRAMS, ROOT, TARRY, Result, mpirun, run
 
 SWITCH = TARRY.parents[1] / "lib/tarry/switch"
 
@@ -84,9 +83,9 @@ def test_hpcrun_samples_and_keeps_the_exit_status(build):
 
 
 @pytest.mark.unsanitized
-def test_the_workflows_of_the_manual_work():
-    shutil.copy(PROGRAMS / "report/uneven.c", "app.c")
-    run_documented_commands("switching.md")
+def test_scalasca_s_workflow_counts_and_scores():
+    run("scorep", "mpicc.openmpi", "-O2", PROGRAMS / "report/uneven.c", "-o", "app")
+    run("scan", "-t", "-e", "trace", *mpirun(2), "./app")
     assert Result("trace").total("visits", leaf="balanced") == 40
     assert "balanced" in run("scorep-score", "-rs", "visits", "trace").stdout
     assert "balanced" in run("scorep-score", "-r", "trace/profile.cubex").stdout
