@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "launch/child.h"
 #include "launch/claim.h"
-#include "launch/collector.h"
+#include "launch/collector/collector.h"
 #include "launch/inspect/lookout.h"
 #include "launch/program.h"
 

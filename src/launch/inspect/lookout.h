@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "launch/collector.h"
+#include "launch/collector/collector.h"
 #include "launch/inspect/progress.h"
 #include "launch/launch.h"
 

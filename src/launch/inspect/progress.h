@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/map.h"
-#include "launch/pool.h"
+#include "launch/collector/pool.h"
 
 /* All zero before the first look. Times are on CLOCK_MONOTONIC. */
 struct progress {

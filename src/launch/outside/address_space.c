@@ -9,7 +9,7 @@
 #include "base/system_file.h"
 #include "format/build_id.h"
 #include "format/experiment.h"
-#include "launch/binaries.h"
+#include "launch/collector/binaries.h"
 
 #define MAPS_GOOD_FOR_NS (NS_PER_SECOND / 50)
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/file_writer.h"
-#include "launch/pool.h"
+#include "launch/collector/pool.h"
 
 struct outside;
 

@@ -7,8 +7,8 @@
 #include "base/system_file.h"
 #include "format/handover.h"
 #include "format/launchers.h"
+#include "launch/collector/sampling.h"
 #include "launch/program.h"
-#include "launch/sampling.h"
 
 enum {
 	FIRST_STRAY_THREAD = 1 << 30, /* far above the numbers that the runtime gives */

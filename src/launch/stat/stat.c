@@ -8,7 +8,7 @@
 #include "format/experiment.h"
 #include "format/launchers.h"
 #include "launch/child.h"
-#include "launch/collector.h"
+#include "launch/collector/collector.h"
 #include "launch/launch.h"
 #include "launch/program.h"
 #include "launch/stat/census.h"

@@ -1,4 +1,4 @@
-#include "launch/kernel_names.h"
+#include "launch/collector/kernel_names.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/file_writer.h"
-#include "launch/pool.h"
+#include "launch/collector/pool.h"
 
 /* Records the sums as they stand, unless none has changed since the last time. */
-void sums_record(struct stream_writer *own, struct block *block);
+void shared_sums_record(struct stream_writer *own, struct block *block);

@@ -5,9 +5,9 @@
 #include "format/handover.h"
 #include "format/hub.h"
 #include "launch/claim.h"
+#include "launch/collector/pool.h"
 #include "launch/counting.h"
 #include "launch/launch.h"
-#include "launch/pool.h"
 
 struct collector;
 

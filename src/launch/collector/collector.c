@@ -1,4 +1,4 @@
-#include "launch/collector.h"
+#include "launch/collector/collector.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,13 +8,13 @@
 
 #include "base/system_file.h"
 #include "format/ticks.h"
-#include "launch/binaries.h"
-#include "launch/kernel_names.h"
+#include "launch/collector/binaries.h"
+#include "launch/collector/kernel_names.h"
+#include "launch/collector/sampling.h"
+#include "launch/collector/shared_sums.h"
+#include "launch/collector/summing.h"
+#include "launch/collector/thread_watch.h"
 #include "launch/outside/outside.h"
-#include "launch/sampling.h"
-#include "launch/summing.h"
-#include "launch/sums.h"
-#include "launch/watch.h"
 
 /* Each round looks at the threads, unless there are very many. Some rounds also flush. */
 #define ROUND_NS (NS_PER_SECOND / 10)
@@ -271,7 +271,7 @@ static void drain_sums(struct collector *collector, struct block *block, enum pa
 	bool is_due = collector->flushes % period == 0 || collector->pool.hub->flush_wanted;
 
 	if (finished || pass == PASS_LAST || (pass == PASS_FLUSH && is_due))
-		sums_record(&collector->own, block);
+		shared_sums_record(&collector->own, block);
 	if (finished)
 		pool_free_block(block);
 }

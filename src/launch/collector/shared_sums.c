@@ -1,8 +1,8 @@
-#include "launch/sums.h"
+#include "launch/collector/shared_sums.h"
 
 #include "base/hash.h"
 
-void sums_record(struct stream_writer *own, struct block *block)
+void shared_sums_record(struct stream_writer *own, struct block *block)
 {
 	const struct shared_sum *sum = (const struct shared_sum *)block->bytes;
 	uint32_t committed = atomic_load_explicit(&block->slot->committed, memory_order_acquire);

@@ -1,4 +1,4 @@
-#include "launch/sampling.h"
+#include "launch/collector/sampling.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "launch/summing.h"
+#include "launch/collector/summing.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/file_writer.h"
-#include "launch/pool.h"
+#include "launch/collector/pool.h"
 
 /* Looks at the thread that holds an open block. `is_last` if it will not be looked at again. */
 void watch_thread(struct stream_writer *stream, struct block *block, bool is_last);

@@ -1,4 +1,4 @@
-#include "launch/binaries.h"
+#include "launch/collector/binaries.h"
 
 #include <fcntl.h>
 #include <limits.h>

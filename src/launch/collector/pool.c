@@ -1,4 +1,4 @@
-#include "launch/pool.h"
+#include "launch/collector/pool.h"
 
 #include <errno.h>
 #include <string.h>

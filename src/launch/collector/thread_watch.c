@@ -1,4 +1,4 @@
-#include "launch/watch.h"
+#include "launch/collector/thread_watch.h"
 
 #include <sched.h>
 
