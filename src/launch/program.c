@@ -1,7 +1,6 @@
 #include "launch/program.h"
 
 #include <errno.h>
-#include <link.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -11,6 +10,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "launch/launch.h"
+#include "launch/mapped_elf.h"
 
 /* 0 if the file can be executed, else an errno. */
 static int executable_problem(const char *path)
@@ -78,22 +78,19 @@ static bool gains_privileges(const char *path)
 
 static const char *elf_obstacle(const struct mapped_file *file, const char *path)
 {
-	const ElfW(Ehdr) *elf = (const void *)file->bytes;
+	const ElfW(Phdr) * segments;
+	size_t count = elf_read_headers(file, &segments);
 
-	if (file->size < sizeof *elf || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0)
-		return NULL;
-	if (elf->e_ident[EI_CLASS] != ELFCLASS64)
-		return "it is a 32-bit program";
-	if (elf->e_phoff > file->size ||
-	    elf->e_phnum > (file->size - elf->e_phoff) / sizeof(ElfW(Phdr)))
-		return NULL;
-	for (size_t i = 0; i < elf->e_phnum; i++) {
-		ElfW(Phdr) segment;
-		memcpy(&segment, file->bytes + elf->e_phoff + i * sizeof segment, sizeof segment);
-		if (segment.p_type != PT_INTERP || segment.p_offset > file->size)
+	if (!count)
+		return file->size > EI_CLASS && memcmp(file->bytes, ELFMAG, SELFMAG) == 0 &&
+				       file->bytes[EI_CLASS] == ELFCLASS32
+			       ? "it is a 32-bit program"
+			       : NULL;
+	for (const ElfW(Phdr) *segment = segments; segment < segments + count; segment++) {
+		if (segment->p_type != PT_INTERP || segment->p_offset > file->size)
 			continue;
-		size_t size = MIN(segment.p_filesz, file->size - segment.p_offset);
-		return memmem(file->bytes + segment.p_offset, size, "musl", 4)
+		size_t size = MIN(segment->p_filesz, file->size - segment->p_offset);
+		return memmem(file->bytes + segment->p_offset, size, "musl", 4)
 			       ? "it is linked against musl and not glibc"
 			       : NULL;
 	}

@@ -1,60 +1,18 @@
 /* Indexes the CFI that only an ELF file's section headers lead to. */
 #include "unwind/bytes.h"
 #include "unwind/cfi.h"
-
-struct elf_file {
-	const uint8_t *bytes;
-	size_t size;
-};
-
-/* NULL unless all `count` items lie in the file, aligned. */
-static const void *file_array(const struct elf_file *file, uint64_t offset, uint64_t count,
-			      size_t item_size)
-{
-	if (offset > file->size || count > (file->size - offset) / item_size ||
-	    ((uintptr_t)file->bytes + offset) % MIN(item_size, WORD))
-		return NULL;
-	return file->bytes + offset;
-}
-
-/* The bytes of a section that can be used as it is stored. */
-static const uint8_t *section_bytes(const struct elf_file *file, const ElfW(Shdr) * section)
-{
-	if (section->sh_type == SHT_NOBITS || (section->sh_flags & SHF_COMPRESSED))
-		return NULL;
-	return file_array(file, section->sh_offset, section->sh_size, 1);
-}
-
-static const ElfW(Shdr) * find_section(const struct elf_file *file, const char *name, size_t size)
-{
-	const ElfW(Ehdr) *elf = file_array(file, 0, 1, sizeof *elf);
-
-	if (!elf || !bytes_equal(elf->e_ident, ELFMAG "\2\1", SELFMAG + 2)) /* 64 bits, LSB */
-		return NULL;
-	const ElfW(Shdr) *sections = file_array(file, elf->e_shoff, elf->e_shnum, sizeof *sections);
-	if (!sections || elf->e_shstrndx >= elf->e_shnum)
-		return NULL;
-	const uint8_t *names = section_bytes(file, &sections[elf->e_shstrndx]);
-
-	for (size_t i = 0; names && i < elf->e_shnum; i++)
-		if (sections[i].sh_name + size <= sections[elf->e_shstrndx].sh_size &&
-		    bytes_equal(names + sections[i].sh_name, name, size))
-			return section_bytes(file, &sections[i]) ? &sections[i] : NULL;
-	return NULL;
-}
-
-#define FIND_SECTION(file, name) find_section(file, name, sizeof(name))
+#include "unwind/elf_file.h"
 
 /* The .eh_frame section, unless the linker has indexed it. */
 static const ElfW(Shdr) * find_bare_eh_frame(const struct elf_file *file)
 {
-	const ElfW(Shdr) *header = FIND_SECTION(file, ".eh_frame_hdr");
+	const ElfW(Shdr) *header = ELF_SECTION(file, ".eh_frame_hdr");
 	enum {
 		HEADER_WITHOUT_TABLE = 12
 	};
 
 	return header && header->sh_size > HEADER_WITHOUT_TABLE ? NULL
-								: FIND_SECTION(file, ".eh_frame");
+								: ELF_SECTION(file, ".eh_frame");
 }
 
 static void sift_down(struct unwind_index_entry *heap, size_t at, size_t count)
@@ -96,7 +54,7 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 {
 	if (!section || section->sh_size > INT32_MAX)
 		return 0;
-	table->start = section_bytes(file, section);
+	table->start = elf_section_bytes(file, section);
 	table->end = table->start + section->sh_size;
 	table->entries = entries;
 	table->count = 0;
@@ -133,7 +91,7 @@ static size_t index_section(const struct elf_file *file, const ElfW(Shdr) * sect
 static size_t index_file(struct unwind_module *module, const struct elf_file *file,
 			 const ElfW(Shdr) * eh_frame, struct unwind_index_entry *index)
 {
-	size_t count = index_section(file, FIND_SECTION(file, ".debug_frame"), true, module->bias,
+	size_t count = index_section(file, ELF_SECTION(file, ".debug_frame"), true, module->bias,
 				     &module->debug_frame, index);
 
 	count += index_section(file, eh_frame, false, module->bias, &module->eh_frame,
@@ -168,19 +126,19 @@ size_t unwind_remote_index_size(const void *file, size_t file_size)
 {
 	struct elf_file elf = { file, file_size };
 
-	return index_size(&elf, FIND_SECTION(&elf, ".eh_frame"));
+	return index_size(&elf, ELF_SECTION(&elf, ".eh_frame"));
 }
 
 void unwind_module_describe_remote(struct unwind_module *module, const void *file, size_t file_size,
 				   uintptr_t bias, void *index)
 {
 	struct elf_file elf = { file, file_size };
-	const ElfW(Ehdr) *header = file_array(&elf, 0, 1, sizeof *header);
+	const ElfW(Ehdr) *header = elf_header(&elf);
 
 	CLEAR(module);
 	module->bias = bias;
 	module->entry = header && header->e_entry ? bias + header->e_entry : 0;
-	index_file(module, &elf, FIND_SECTION(&elf, ".eh_frame"), index);
+	index_file(module, &elf, ELF_SECTION(&elf, ".eh_frame"), index);
 }
 
 void unwind_module_move_remote(struct unwind_module *module, uintptr_t bias)

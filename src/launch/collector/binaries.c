@@ -1,8 +1,6 @@
 #include "launch/collector/binaries.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/sendfile.h>
@@ -13,9 +11,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "format/experiment.h"
+#include "launch/mapped_elf.h"
 
-/* Larger files are linked where that is possible: a linker replaces its output, so the link holds.
- */
+/* Larger files get a hard link if possible. A linker replaces its output, so the link holds. */
 enum {
 	COPY_SIZE_LIMIT = 16 << 20
 };
@@ -55,65 +53,36 @@ static void keep_vdso(const char *target)
 		unlink(target);
 }
 
-static void keep_file(int in, const struct stat *status, const char *source, const char *target)
+/* Returns true if this call has kept the file. */
+static bool keep_file(int in, const struct stat *status, const char *source, const char *target)
 {
 	if (status->st_size > COPY_SIZE_LIMIT &&
 	    linkat(AT_FDCWD, source, AT_FDCWD, target, AT_SYMLINK_FOLLOW) == 0)
-		return;
+		return true;
 
 	scoped(descriptor_release) int out = create_if_first(target);
 	off_t done = 0;
 	if (out < 0)
-		return;
+		return false;
 	while (done < status->st_size && sendfile(out, in, &done, status->st_size - done) > 0)
 		;
 	/* Without a build id, the time is part of its identity. */
-	if (done != status->st_size ||
-	    futimens(out, (struct timespec[]){ status->st_atim, status->st_mtim }))
-		unlink(target);
-}
-
-static bool read_at(int in, void *to, size_t size, uint64_t offset)
-{
-	return pread(in, to, size, offset) == (ssize_t)size;
-}
-
-static bool read_section_header(int in, const ElfW(Ehdr) * elf, size_t index, ElfW(Shdr) * section)
-{
-	return read_at(in, section, sizeof *section, elf->e_shoff + index * sizeof *section);
-}
-
-/* The file is not mapped, as a rebuild may cut it short meanwhile. */
-static bool read_debug_link(int in, char link[NAME_MAX + 1])
-{
-	static const char wanted[] = ".gnu_debuglink";
-	char name[sizeof wanted];
-	ElfW(Ehdr) elf;
-	ElfW(Shdr) names, section;
-
-	if (!read_at(in, &elf, sizeof elf, 0) ||
-	    !read_section_header(in, &elf, elf.e_shstrndx, &names))
-		return false;
-	for (size_t i = elf.e_shnum; i-- && read_section_header(in, &elf, i, &section);)
-		if (!(section.sh_flags & SHF_ALLOC) &&
-		    read_at(in, name, sizeof name, names.sh_offset + section.sh_name) &&
-		    memcmp(name, wanted, sizeof name) == 0)
-			return read_at(in, link, MIN(section.sh_size, NAME_MAX), section.sh_offset);
+	if (done == status->st_size &&
+	    futimens(out, (struct timespec[]){ status->st_atim, status->st_mtim }) == 0)
+		return true;
+	unlink(target);
 	return false;
 }
 
 /* Analysis checks that it belongs. Of two candidates, the older is likely a leftover. */
-static char *find_debug_file(int binary, const char *binary_path)
+static char *find_debug_file(const char *binary_path, const char *link)
 {
 	static const char *const places[] = { "", ".debug/" };
-	char link[NAME_MAX + 1] = "", *newest = NULL;
+	scoped(free_pointer) char *directory = realpath(binary_path, NULL);
+	char *newest = NULL;
 	uint64_t newest_ns = 0;
 	struct stat status;
 
-	if (!read_debug_link(binary, link) || strchr(link, '/'))
-		return NULL;
-
-	scoped(free_pointer) char *directory = realpath(binary_path, NULL);
 	if (!directory)
 		return NULL;
 	*strrchr(directory, '/') = 0;
@@ -135,9 +104,15 @@ static bool is_own_file(int in, struct stat *status)
 	       status->st_uid == geteuid();
 }
 
-static void keep_debug_file(int binary, const char *binary_path, const char *copy)
+/* The link is read from the copy, since a rebuild may cut the original short while it is mapped. */
+static void keep_debug_file(const char *binary_path, const char *copy)
 {
-	scoped(free_pointer) char *source = find_debug_file(binary, binary_path);
+	scoped(mapped_file_release) struct mapped_file contents = { 0 };
+
+	error_free(mapped_file_open(&contents, copy));
+	scoped(free_pointer) char *link = elf_find_debug_link(&contents);
+	scoped(free_pointer) char *source =
+		link && !strchr(link, '/') ? find_debug_file(binary_path, link) : NULL;
 	scoped(free_pointer) char *target = text_format("%s" EXPERIMENT_DEBUG_SUFFIX, copy);
 	scoped(descriptor_release) int in =
 		source ? open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -167,8 +142,7 @@ void binaries_keep(const char *experiment, const struct record *module)
 	}
 
 	scoped(descriptor_release) int in = open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (!is_own_file(in, &status) || timespec_ns(status.st_mtim) != identity.mtime_ns)
-		return;
-	keep_file(in, &status, source, target);
-	keep_debug_file(in, source, target);
+	if (is_own_file(in, &status) && timespec_ns(status.st_mtim) == identity.mtime_ns &&
+	    keep_file(in, &status, source, target))
+		keep_debug_file(source, target);
 }

@@ -93,19 +93,6 @@ void address_space_refresh(struct address_space *space)
 	}
 }
 
-size_t elf_read_headers(const struct mapped_file *contents, const ElfW(Phdr) * *headers)
-{
-	const ElfW(Ehdr) *elf = (const void *)contents->bytes;
-
-	if (!elf || contents->size < sizeof *elf || memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0 ||
-	    elf->e_ident[EI_CLASS] != ELFCLASS64 || elf->e_phoff > contents->size ||
-	    elf->e_phoff % _Alignof(ElfW(Phdr)) ||
-	    elf->e_phnum > (contents->size - elf->e_phoff) / sizeof **headers)
-		return 0;
-	*headers = (const void *)(contents->bytes + elf->e_phoff);
-	return elf->e_phnum;
-}
-
 static bool find_bias(const struct code_file *file, uintptr_t *bias)
 {
 	const ElfW(Phdr) *headers = NULL;
@@ -173,21 +160,6 @@ struct code_file *address_space_find(struct address_space *space, uintptr_t addr
 		return file->id ? file : NULL;
 	}
 	return NULL;
-}
-
-size_t elf_find_build_id(const struct mapped_file *contents, uint8_t *out)
-{
-	const ElfW(Phdr) *headers = NULL;
-	size_t count = elf_read_headers(contents, &headers), size = 0;
-
-	for (size_t i = 0; i < count && !size; i++)
-		if (headers[i].p_type == PT_NOTE && headers[i].p_offset < contents->size)
-			size = build_id_in_notes(
-				cursor_over(contents->bytes + headers[i].p_offset,
-					    MIN(headers[i].p_filesz,
-						contents->size - headers[i].p_offset)),
-				headers[i].p_align == 8 ? 8 : 4, out, BUILD_ID_LIMIT);
-	return size;
 }
 
 void code_file_announce(const struct code_file *file, struct stream_writer *stream,

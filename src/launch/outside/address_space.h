@@ -1,9 +1,9 @@
 /* Another process's code, as /proc/PID/maps and the files that it names tell it. */
 #pragma once
 
-#include "base/file.h"
 #include "base/vector.h"
 #include "format/file_writer.h"
+#include "launch/mapped_elf.h"
 #include "unwind/unwind.h"
 
 #define VDSO "[vdso]"
@@ -52,12 +52,6 @@ enum unwind_end address_space_unwind(struct address_space *space, const struct s
 
 /* The ELF file at `address`, or NULL. Good until the next refresh. */
 struct code_file *address_space_find(struct address_space *space, uintptr_t address);
-
-/* The program headers of an ELF file, or none. */
-size_t elf_read_headers(const struct mapped_file *contents, const ElfW(Phdr) * *headers);
-
-/* Copies at most BUILD_ID_LIMIT bytes and returns their number. */
-size_t elf_find_build_id(const struct mapped_file *contents, uint8_t *out);
 
 /* Writes the file's RECORD_MODULE, and keeps a copy with the experiment. */
 void code_file_announce(const struct code_file *file, struct stream_writer *stream,
