@@ -15,7 +15,7 @@ struct record {
 /* All zero at the start of a block. */
 struct record_decoder {
 	struct record_history history;
-	uint64_t own_fields[RECORD_FIELD_COUNT]; /* of ENTER and SAMPLE */
+	uint64_t own_fields[RECORD_FIELD_COUNT]; /* of the kinds that are decoded only */
 };
 
 static ALWAYS_INLINE void decode_fields(struct record_decoder *decoder, struct cursor *cursor,
@@ -24,21 +24,18 @@ static ALWAYS_INLINE void decode_fields(struct record_decoder *decoder, struct c
 	uint64_t kind = (head >> HEAD_HIGH_KIND_SHIFT) << HEAD_KIND_BITS |
 			(head >> 2 & ((1 << HEAD_KIND_BITS) - 1));
 	uint64_t mask = head >> HEAD_MASK_SHIFT;
+	bool is_known = likely(kind < RECORD_KIND_COUNT);
+	uint64_t *field = is_known ? history_predict(&decoder->history, kind) : decoder->own_fields;
 
-	if (unlikely(kind >= RECORD_KIND_COUNT)) {
-		cursor_fail(cursor);
-		return;
-	}
-	uint64_t *field = history_predict(&decoder->history, kind);
 	for (unsigned changed = mask & (HEAD_HAS_BLOB - 1); changed; changed &= changed - 1)
 		field[__builtin_ctz(changed)] = cursor_uleb(cursor);
 	if (unlikely(mask & HEAD_HAS_BLOB)) {
 		record->blob_size = cursor_uleb(cursor);
 		record->blob = cursor_bytes(cursor, record->blob_size);
 	}
-	if (RECORD_TIMED_KINDS & RECORD_BIT(kind))
+	if (is_known && RECORD_TIMED_KINDS & RECORD_BIT(kind))
 		decoder->history.ticks += field[0];
-	record->kind = kind;
+	record->kind = is_known ? kind : RECORD_UNKNOWN;
 	record->field = field;
 }
 

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "format/build_id.h"
 #include "format/decode.h"
+#include "format/release.h"
 
 #define MANIFEST_TITLE "tarry experiment"
 enum {
@@ -52,15 +53,15 @@ struct error *manifest_read(struct manifest *manifest, const char *directory)
 		return error_new("%s is not a tarry experiment: its " EXPERIMENT_MANIFEST
 				 " lacks the line '" MANIFEST_TITLE " VERSION'",
 				 directory);
-	if (version > EXPERIMENT_VERSION)
-		return error_new("%s has format %" PRIu64
-				 ", but this tarry reads formats up to %d: use a newer tarry",
-				 directory, version, EXPERIMENT_VERSION);
-
+	manifest->start_unix_ns = manifest_number(text, "start");
+	if (version > EXPERIMENT_VERSION) {
+		scoped(free_pointer) char *release = manifest_value(text, "release");
+		return error_wrap(newer_format(version, release, EXPERIMENT_VERSION),
+				  "cannot read %s", directory);
+	}
 	manifest->launch = manifest_value(text, "launch");
 	manifest->command = manifest_value(text, "command");
 	manifest->job = manifest_value(text, "job");
-	manifest->start_unix_ns = manifest_number(text, "start");
 	manifest->collector_count = manifest_number(text, "collectors");
 	return NULL;
 }
@@ -81,6 +82,7 @@ struct error *manifest_write(const struct manifest *manifest, const char *direct
 	TRY(output_file_open(&file, path));
 	fprintf(file.stream, MANIFEST_TITLE " %d\nstart %" PRIu64 "\ncollectors %" PRIu32 "\n",
 		EXPERIMENT_VERSION, manifest->start_unix_ns, manifest->collector_count);
+	print_line(file.stream, "release", this_release);
 	print_line(file.stream, "launch", manifest->launch);
 	print_line(file.stream, "job", manifest->job);
 	print_line(file.stream, "command", manifest->command);

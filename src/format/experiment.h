@@ -8,9 +8,7 @@ enum {
 };
 
 #define EXPERIMENT_MANIFEST "manifest"
-#define EXPERIMENT_DATA_SUFFIX                                                                     \
-	".data"				 /* one file per collector or, in a large job, per machine \
-					  */
+#define EXPERIMENT_DATA_SUFFIX ".data"	 /* one file per collector or, in a large job, machine */
 #define EXPERIMENT_BINARIES "binaries"	 /* the program's own, named by experiment_binary_name() */
 #define EXPERIMENT_DEBUG_SUFFIX ".debug" /* after that name, for its separate debug file */
 #define EXPERIMENT_STARTED "started"	 /* one byte per collector whose program has started */
@@ -33,7 +31,7 @@ struct manifest {
 	uint32_t collector_count; /* as the launcher announced; 0 if unknown */
 };
 
-/* Fails, naming the cause, if `directory` is no experiment or one of a newer format. */
+/* Fails if `directory` is no experiment, or one of a newer format. That still gives its start. */
 struct error *manifest_read(struct manifest *manifest, const char *directory);
 
 struct error *manifest_write(const struct manifest *manifest, const char *directory);

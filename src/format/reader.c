@@ -4,22 +4,19 @@
 #include <sys/mman.h>
 
 #include "format/chunk.h"
-#include "format/hub.h"
 
 enum {
 	/* A multiple of every page size, and what the kernel maps around one fault. */
 	PAGING_UNIT = 64 << 10,
 	/* With large pages in its cache it maps up to this much, behind the fault as well. */
 	LARGEST_MAPPING = 2 << 20,
-	/* Checksums that fail may cover this many times the file, so that searching stays linear.
-	 */
+	/* Failed checksums may cover this many times the file, so that searching stays linear. */
 	WASTED_WORK_FACTOR = 16,
-	/* A writer leaves a block when it has about this much room left. */
-	FULL_BLOCK_SLACK = 1024,
+	/* A writer leaves a block soon after this. */
+	FULL_BLOCK_BYTES = 43 << 10,
 };
 
-/* Gives back the pages from `*from` up to `position`, so that memory does not grow with the file.
- */
+/* Gives back the pages from `*from` to `position`, so that memory does not grow with the file. */
 static void forget_pages(const struct data_file *file, size_t *from, size_t position)
 {
 	size_t to = position / PAGING_UNIT * PAGING_UNIT;
@@ -181,7 +178,7 @@ static bool follows_without_loss(const struct stream_reader *reader, const struc
 		return chunk->block == 0;
 	return chunk->block == reader->block + 1 &&
 	       (chunk->holes_before == reader->current->holes_before ||
-		reader->offset + FULL_BLOCK_SLACK >= BLOCK_SIZE_BYTES);
+		reader->offset >= FULL_BLOCK_BYTES);
 }
 
 static void enter_chunk(struct stream_reader *reader, const struct data_chunk *chunk)

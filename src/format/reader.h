@@ -53,8 +53,7 @@ void stream_reader_start(struct stream_reader *reader, const struct data_file *f
 /* Moves to the next chunk that can be decoded. Returns false if there is none. */
 bool stream_reader_advance(struct stream_reader *reader);
 
-/* Returns false at the end. After a gap the next record starts a block. Blobs last with the file.
- */
+/* Returns false at the end. The record after a gap starts a block. Blobs last with the file. */
 static ALWAYS_INLINE bool stream_reader_next(struct stream_reader *reader, struct record *record)
 {
 	while (unlikely(!decode_record(&reader->decoder, &reader->cursor, record)))

@@ -89,9 +89,8 @@ enum record_kind {
 	/* first tick (step), ticks taken, path that names it, ticket (step), queue, bytes */
 	RECORD_DEVICE_WORK = 21,
 	RECORD_DEVICE_WAIT = 22, /* ticket, enum device_scope, queue or mark */
-	/* A mark stands for the queue's work so far. */
-	RECORD_DEVICE_MARK =
-		23, /* ticket, mark, queue, 1 if the queue joins others of its device */
+	/* ticket, a mark for the queue's work so far, queue, 1 if it joins others of its device */
+	RECORD_DEVICE_MARK = 23,
 	RECORD_DEVICE_ALLOCATION = 24, /* bytes */
 	RECORD_DEVICE_LOSS = 25,       /* operations dropped, operations that had not finished */
 	/* Instead of works, past the trace budget: count, ticks taken, path, 0, queue, bytes. */
@@ -148,8 +147,7 @@ enum record_kind {
 	RECORD_CLOCK = 41,   /* timed: ticks, CLOCK_MONOTONIC_RAW ns, CLOCK_REALTIME ns */
 	RECORD_OUTCOME = 42, /* timed: ticks, exit status, the signal that killed the program */
 
-	/* Timed, first in every block: ticks, latest request number, paths of the open call and
-	 * wait */
+	/* Timed, first in each block: ticks, latest request, paths of the open call and wait */
 	RECORD_RESUME = 43,
 
 	/* Timed, from the collector: ticks, a process that it found to have ended. */
@@ -183,20 +181,22 @@ enum record_kind {
 	 * sent), the address at fault or else the sender (0: itself), 1 if it has no handler.
 	 */
 	RECORD_FAULT = 57,
-	/* From the collector: 1 if the job cannot end well after it; bytes: the verdict on a hang
-	 */
+	/* From the collector: 1 if the job cannot end well after it; bytes: the verdict */
 	RECORD_HANG = 58,
 	RECORD_KERNEL_NAME = 59, /* from the collector: address; bytes: the function there */
 	/* The trace budget is spent: from here on, calls come summed as RECORD_POLLS and _COUNT. */
 	RECORD_TRACE_ENDS = 62,
 	RECORD_EXEC_FAILED = 63, /* the THREAD_END before it was no end */
 
+	/* Higher numbers are for later releases. Those kinds are not timed, so they can be skipped.
+	 */
 	RECORD_KIND_COUNT = 64,
 
 	/* Decoded only: these have no number in a stream. */
 	RECORD_ENTER = RECORD_KIND_COUNT, /* path */
 	RECORD_LEAVE,
-	RECORD_SAMPLE, /* path, CPU microseconds since the thread's previous sample */
+	RECORD_SAMPLE,	/* path, CPU microseconds since the thread's previous sample */
+	RECORD_UNKNOWN, /* any kind of a later release */
 };
 
 #define RECORD_BIT(kind) (UINT64_C(1) << (kind))
@@ -222,25 +222,25 @@ static ALWAYS_INLINE bool is_thread_record(enum record_kind kind)
 
 /* What is signalled and awaited. An `object` of 0 stands for the thread's team. */
 enum handover_kind {
-	HANDOVER_MUTEX, /* read-write and spin locks too */
-	HANDOVER_CRITICAL,
-	HANDOVER_OPENMP_LOCK,
-	HANDOVER_ORDERED,
-	HANDOVER_CONDITION,
-	HANDOVER_SEMAPHORE,
-	HANDOVER_BARRIER,      /* of no team: each thread signals as it comes, and then awaits */
-	HANDOVER_THREAD_START, /* awaited, outside any call, as a thread's first event */
-	HANDOVER_THREAD_END,   /* signalled as its last */
+	HANDOVER_MUTEX = 0, /* read-write and spin locks too */
+	HANDOVER_CRITICAL = 1,
+	HANDOVER_OPENMP_LOCK = 2,
+	HANDOVER_ORDERED = 3,
+	HANDOVER_CONDITION = 4,
+	HANDOVER_SEMAPHORE = 5,
+	HANDOVER_BARRIER = 6, /* of no team: each thread signals as it comes, and then awaits */
+	HANDOVER_THREAD_START = 7, /* awaited, outside any call, as a thread's first event */
+	HANDOVER_THREAD_END = 8,   /* signalled as its last */
 	/*
 	 * A task is made. A thread that was idle and begins a task has awaited the latest such
 	 * signal in its team, or the latest end of a task, on which the new one may have depended.
 	 */
-	HANDOVER_TASK_READY,
+	HANDOVER_TASK_READY = 9,
 	/*
 	 * A task ends; `object` names its parent or group. A CALL_TASKWAIT that awaits nothing has
 	 * waited for the latest EVENT_TASK_END in its team.
 	 */
-	HANDOVER_TASK_DONE,
+	HANDOVER_TASK_DONE = 10,
 	HANDOVER_COUNT
 };
 
@@ -381,11 +381,12 @@ enum device_model {
 	DEVICE_MODEL_COUNT
 };
 
-/* Each model numbers its devices. */
+/* Each model numbers its devices. A queue has room for models that later releases may add. */
 enum {
+	DEVICE_MODEL_LIMIT = 16,
 	DEVICES_PER_MODEL = 64,
 	DEVICE_HOST = DEVICES_PER_MODEL - 1, /* the calling thread does the work itself */
-	DEVICE_LIMIT = DEVICES_PER_MODEL * DEVICE_MODEL_COUNT
+	DEVICE_LIMIT = DEVICES_PER_MODEL * DEVICE_MODEL_LIMIT
 };
 
 static inline uint64_t device_queue(enum device_model model, uint32_t device, uint32_t stream)

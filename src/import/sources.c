@@ -7,6 +7,9 @@
 #include "base/file.h"
 #include "import/listing.h"
 #include "import/search.h"
+#include "import/signature.h"
+
+#define CHANGED_SOURCES "Source files have changed since the run, so their text is not shown"
 
 enum {
 	CONTEXT_LINES = 3,
@@ -128,6 +131,53 @@ void keep_source_lines(struct result *result, uint64_t run_unix_ns,
 		if (source.size)
 			keep_lines(result, &source, wanted.items + first, wanted.items + last);
 	}
-	warn_of_names(result, &changed,
-		      "Source files have changed since the run, so their text is not shown");
+	warn_of_names(result, &changed, CHANGED_SOURCES);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct source_line *a = left, *b = right;
+	return COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line);
+}
+
+static const string_id *find_warning(const struct result *result)
+{
+	vector_each(warning, &result->warnings)
+		if (starts_with(tree_text(&result->tree, *warning), CHANGED_SOURCES))
+			return warning;
+	return NULL;
+}
+
+/* Afterwards only the files that the earlier result lacked too can be without text. */
+static void inherit_warning(struct result *result, const struct result *earlier)
+{
+	const string_id *own = find_warning(result), *inherited = find_warning(earlier);
+	size_t kept = 0;
+
+	if (!own || inherited)
+		return;
+	vector_each(warning, &result->warnings)
+		if (warning != own)
+			result->warnings.items[kept++] = *warning;
+	result->warnings.count = kept;
+}
+
+void inherit_source_lines(struct result *result, const struct result *earlier)
+{
+	scoped(map_release) struct map found = { 0 };
+	struct tree *tree = &result->tree;
+
+	vector_each(line, &result->source_lines)
+		map_slot(&found, line->file, 0);
+	vector_each(line, &earlier->source_lines) {
+		string_id file = tree_string(tree, tree_text(&earlier->tree, line->file));
+		if (!map_find(&found, file, 0))
+			vector_push(
+				&result->source_lines,
+				(struct source_line){
+					file, line->line,
+					tree_string(tree, tree_text(&earlier->tree, line->text)) });
+	}
+	vector_sort(&result->source_lines, compare_lines);
+	inherit_warning(result, earlier);
 }

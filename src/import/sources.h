@@ -9,3 +9,6 @@
  */
 void keep_source_lines(struct result *result, uint64_t run_unix_ns,
 		       const struct import_options *options);
+
+/* Takes the text of the files that are gone or have changed from an earlier result of the run. */
+void inherit_source_lines(struct result *result, const struct result *earlier);

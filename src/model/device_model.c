@@ -18,12 +18,12 @@ _Static_assert(COUNT_OF(models) == NO_DEVICE_MODEL, "row missing");
 
 const char *device_model_name(enum device_model model)
 {
-	return models[model].name;
+	return model < NO_DEVICE_MODEL ? models[model].name : "accelerator";
 }
 
 string_id device_model_module(struct tree *tree, enum device_model model)
 {
-	return tree_string(tree, models[model].module);
+	return model < NO_DEVICE_MODEL ? tree_string(tree, models[model].module) : 0;
 }
 
 enum device_model frame_device_model(const struct tree *tree, const struct frame *frame)

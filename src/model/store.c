@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "format/release.h"
 #include "model/tables.h"
 #include "model/validate.h"
 
@@ -14,9 +15,11 @@ enum {
 	SECTION_ALIGNMENT = 8
 };
 
+/* In every version it is at least as long, and the same up to the release. */
 struct file_header {
 	char magic[sizeof store_magic];
 	uint32_t version, section_count;
+	char release[16];
 	struct provenance provenance;
 	uint64_t checksum; /* of the fields before it */
 };
@@ -58,6 +61,15 @@ bool store_recognises(const uint8_t *bytes, size_t size)
 	return size >= sizeof store_magic && memcmp(bytes, store_magic, sizeof store_magic) == 0;
 }
 
+bool store_is_newer(const uint8_t *bytes, size_t size)
+{
+	struct cursor cursor = cursor_over(bytes, size);
+
+	cursor_bytes(&cursor, offsetof(struct file_header, version));
+	return store_recognises(bytes, size) &&
+	       cursor_unsigned(&cursor, sizeof(uint32_t)) > STORE_VERSION;
+}
+
 static void encode_section(FILE *stream, const struct result_table *table, struct table_rows rows)
 {
 	static const uint8_t zeros[SECTION_ALIGNMENT];
@@ -76,6 +88,7 @@ void store_encode(FILE *stream, const struct result *result, const struct proven
 	struct file_header header = { .version = STORE_VERSION, .provenance = *provenance };
 
 	memcpy(header.magic, store_magic, sizeof header.magic);
+	snprintf(header.release, sizeof header.release, "%s", this_release);
 	while (*result_tables[header.section_count].name)
 		header.section_count++;
 	header.checksum = header_checksum(&header);
@@ -196,10 +209,10 @@ struct error *store_decode(const uint8_t *bytes, size_t size, struct result *res
 	struct cursor cursor = cursor_over(bytes, size);
 	struct file_header header = { 0 };
 	TRY(read_bytes(&cursor, &header, sizeof header));
-	if (header.version > STORE_VERSION)
-		return error_new("it has format %u, but this tarry reads formats up to %d: use a "
-				 "newer tarry",
-				 header.version, STORE_VERSION);
+	if (header.version > STORE_VERSION) {
+		header.release[sizeof header.release - 1] = 0;
+		return newer_format(header.version, header.release, STORE_VERSION);
+	}
 	if (!checksums_agree(header.checksum, header_checksum(&header)))
 		return error_new("the checksum of its header is wrong");
 	*provenance = header.provenance;

@@ -13,11 +13,14 @@ enum {
 struct provenance {
 	uint64_t data_stamp;  /* of the data files' names, sizes and times */
 	uint64_t data_digest; /* of their names and contents */
-	uint64_t recipe;      /* of the program and the options */
+	uint64_t recipe;      /* of the options and the program */
 };
 
 /* Whether these bytes start like a stored result of any version. */
 bool store_recognises(const uint8_t *bytes, size_t size);
+
+/* Whether it is one that only a later release can read. */
+bool store_is_newer(const uint8_t *bytes, size_t size);
 
 /* Write errors are left on the stream. */
 void store_encode(FILE *stream, const struct result *result, const struct provenance *provenance);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "format/experiment.h"
+#include "import/sources.h"
 #include "model/counters.h"
 #include "model/derived.h"
 #include "model/store.h"
@@ -39,20 +40,21 @@ static bool succeeded(struct error *err)
 	return !err;
 }
 
+/* Also of one whose format is too new to be read. */
 static bool experiment_start(const char *path, uint64_t *start_unix_ns)
 {
 	scoped(manifest_release) struct manifest manifest = { 0 };
 	bool readable = succeeded(manifest_read(&manifest, path));
 
 	*start_unix_ns = manifest.start_unix_ns;
-	return readable;
+	return readable || manifest.start_unix_ns;
 }
 
-static bool holds_result(const char *path)
+static bool file_satisfies(const char *path, bool (*test)(const uint8_t *bytes, size_t size))
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 
-	return succeeded(mapped_file_open(&file, path)) && store_recognises(file.bytes, file.size);
+	return succeeded(mapped_file_open(&file, path)) && test(file.bytes, file.size);
 }
 
 static struct input input_examine(const char *path)
@@ -60,11 +62,11 @@ static struct input input_examine(const char *path)
 	struct input input = { path, INPUT_OTHER };
 	uint64_t start;
 
-	if (holds_result(path))
+	if (file_satisfies(path, store_recognises))
 		return (struct input){ path, INPUT_RESULT, text_copy(path) };
 	input.result_path = text_format("%s/" EXPERIMENT_RESULT, path);
 	input.survey = experiment_survey(path);
-	if (!input.survey.data_files && holds_result(input.result_path))
+	if (!input.survey.data_files && file_satisfies(input.result_path, store_recognises))
 		input.kind = INPUT_RESULT;
 	else if (experiment_start(path, &start))
 		input.kind = INPUT_EXPERIMENT;
@@ -126,13 +128,63 @@ static struct error *keep_in_experiment(const struct input *input, const struct 
 	return store_write(input->result_path, result, &provenance);
 }
 
-/* Whether the experiment has an intact result of the data that it holds now. */
-static bool read_result_of_same_data(const struct input *input, struct result *stored,
-				     struct provenance *provenance)
+/* What an earlier analysis has left in an experiment. */
+struct earlier {
+	struct result result;
+	uint64_t recipe;
+	bool is_intact;
+	bool has_same_data; /* as the experiment holds now */
+};
+
+static void earlier_read(struct earlier *earlier, const struct input *input)
 {
-	return succeeded(store_read(input->result_path, stored, provenance)) &&
-	       (provenance->data_stamp == input->survey.stamp ||
-		provenance->data_digest == experiment_digest(input->path, &input->survey));
+	struct provenance provenance = { 0 };
+
+	result_init(&earlier->result);
+	earlier->is_intact =
+		succeeded(store_read(input->result_path, &earlier->result, &provenance));
+	earlier->recipe = provenance.recipe;
+	earlier->has_same_data =
+		earlier->is_intact &&
+		(provenance.data_stamp == input->survey.stamp ||
+		 provenance.data_digest == experiment_digest(input->path, &input->survey));
+}
+
+static void earlier_release(struct earlier *earlier)
+{
+	result_release(&earlier->result);
+}
+
+/* Another build's result is made again only while all that it was made from is at hand. */
+static bool earlier_serves(const struct earlier *earlier, const struct input_options *options)
+{
+	return earlier->has_same_data && (earlier->recipe == recipe_of(options) ||
+					  (recipe_has_options(earlier->recipe, options) &&
+					   !options->import.search_paths.count &&
+					   result_outlives_its_files(&earlier->result)));
+}
+
+static bool is_of_same_run(const struct result *fresh, const struct earlier *earlier)
+{
+	return earlier->is_intact &&
+	       earlier->result.facts.start_unix_ns == fresh->facts.start_unix_ns;
+}
+
+static bool loses_names(const struct result *fresh, const struct earlier *earlier)
+{
+	return is_of_same_run(fresh, earlier) &&
+	       fresh->facts.missing_binaries > earlier->result.facts.missing_binaries;
+}
+
+/* Why the earlier result must stay, or NULL. */
+static const char *obstacle_to_replacing(const struct input *input, const struct result *fresh,
+					 const struct earlier *earlier)
+{
+	if (loses_names(fresh, earlier))
+		return "has a result with names from binaries that are gone";
+	return file_satisfies(input->result_path, store_is_newer)
+		       ? "has a result from a newer tarry"
+		       : NULL;
 }
 
 static void swap_results(struct result *a, struct result *b)
@@ -143,34 +195,31 @@ static void swap_results(struct result *a, struct result *b)
 	*b = kept;
 }
 
-/* A stored result may be the last place that has the names in binaries which are gone. */
-static bool loses_names(const struct result *fresh, const struct result *stored)
-{
-	return fresh->facts.missing_binaries > stored->facts.missing_binaries;
-}
-
 static struct error *load_experiment(struct result *result, const struct input *input,
 				     const struct input_options *options)
 {
-	scoped(result_release) struct result stored;
-	struct provenance provenance;
+	scoped(earlier_release) struct earlier earlier;
 
-	result_init(&stored);
-	bool same_data = read_result_of_same_data(input, &stored, &provenance);
-	if (same_data && provenance.recipe == recipe_of(options)) {
-		swap_results(result, &stored);
+	earlier_read(&earlier, input);
+	if (earlier_serves(&earlier, options)) {
+		swap_results(result, &earlier.result);
 		return NULL;
 	}
 	TRY(run_pipeline(result, input->path, options));
-	if (same_data && loses_names(result, &stored)) {
-		swap_results(result, &stored);
-		result_warn(result, "This is a stored result from other options or another tarry, "
-				    "because it has names from binaries that cannot be found now. "
+	if (earlier.has_same_data && loses_names(result, &earlier)) {
+		swap_results(result, &earlier.result);
+		if (!recipe_has_options(earlier.recipe, options))
+			result_warn(result,
+				    "This is a stored result from other options, because it "
+				    "has names from binaries that cannot be found now. "
 				    "'tarry analyze -o DIR' makes a new one.");
 		return NULL;
 	}
-	struct error *err =
-		is_writable(input->path) ? keep_in_experiment(input, result, options) : NULL;
+	if (is_of_same_run(result, &earlier))
+		inherit_source_lines(result, &earlier.result);
+	if (!is_writable(input->path) || obstacle_to_replacing(input, result, &earlier))
+		return NULL;
+	struct error *err = keep_in_experiment(input, result, options);
 	if (err)
 		error_report(error_wrap(err, "the result is not kept"), 0);
 	return NULL;
@@ -237,12 +286,14 @@ static struct error *check_has_room(const struct input *input)
 static struct error *store_in_place(struct result *result, const struct input *input,
 				    const struct input_options *options)
 {
-	scoped(result_release) struct result stored;
+	scoped(earlier_release) struct earlier earlier;
 
-	result_init(&stored);
-	if (read_result_of_same_data(input, &stored, &(struct provenance){ 0 }) &&
-	    loses_names(result, &stored))
-		return needs_output(input, "has a result with names from binaries that are gone");
+	earlier_read(&earlier, input);
+	const char *obstacle = obstacle_to_replacing(input, result, &earlier);
+	if (obstacle)
+		return needs_output(input, obstacle);
+	if (is_of_same_run(result, &earlier))
+		inherit_source_lines(result, &earlier.result);
 	return keep_in_experiment(input, result, options);
 }
 

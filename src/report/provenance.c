@@ -12,11 +12,13 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "format/experiment.h"
+#include "format/release.h"
 
 enum {
 	/* Collectors write twice a second, so a longer silence is a job that was killed. */
 	SILENCE_SECONDS = 3,
-	READ_SIZE = 1 << 16,
+	DIGEST_PIECE_SIZE = 1 << 16, /* stored digests depend on it */
+	RECIPE_OPTION_BITS = 16,
 };
 
 static uint64_t hash_text(uint64_t hash, const char *text)
@@ -59,7 +61,18 @@ struct survey experiment_survey(const char *directory)
 	return survey;
 }
 
-static uint64_t file_digest(DIR *listing, const char *name, uint8_t *block)
+/* Only the end of the file makes a piece short, however the file system hands it out. */
+static size_t read_piece(int descriptor, uint8_t *piece)
+{
+	size_t size = 0;
+
+	for (ssize_t more; (more = read(descriptor, piece + size, DIGEST_PIECE_SIZE - size)) > 0;)
+		if ((size += more) == DIGEST_PIECE_SIZE)
+			break;
+	return size;
+}
+
+static uint64_t file_digest(DIR *listing, const char *name, uint8_t *piece)
 {
 	scoped(descriptor_release) int descriptor =
 		openat(dirfd(listing), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -68,8 +81,8 @@ static uint64_t file_digest(DIR *listing, const char *name, uint8_t *block)
 
 	if (descriptor < 0 || fstat(descriptor, &status) || !S_ISREG(status.st_mode))
 		return hash;
-	for (ssize_t size; (size = read(descriptor, block, READ_SIZE)) > 0;) {
-		hash = XXH3_64bits_withSeed(block, size, hash);
+	for (size_t size; (size = read_piece(descriptor, piece));) {
+		hash = XXH3_64bits_withSeed(piece, size, hash);
 		progress_advance(size);
 	}
 	return hash;
@@ -78,12 +91,12 @@ static uint64_t file_digest(DIR *listing, const char *name, uint8_t *block)
 uint64_t experiment_digest(const char *directory, const struct survey *survey)
 {
 	scoped(listing_release) DIR *listing = opendir(directory);
-	scoped(free_pointer) uint8_t *block = allocate(READ_SIZE, 1);
+	scoped(free_pointer) uint8_t *piece = allocate(DIGEST_PIECE_SIZE, 1);
 	uint64_t digest = 0;
 
 	progress_begin("identifying the data", survey->bytes);
 	for (const char *name; (name = next_measured_file(listing));)
-		digest += file_digest(listing, name, block);
+		digest += file_digest(listing, name, piece);
 	progress_end();
 	return digest;
 }
@@ -103,15 +116,52 @@ static int hash_own_notes(struct dl_phdr_info *program, size_t size, void *sum)
 	return 1;
 }
 
-uint64_t recipe_of(const struct input_options *options)
+/* These bits are stored, and later releases compare them with their own. */
+static uint16_t option_bits(const struct input_options *options)
 {
 	const struct analysis_options *analysis = &options->analysis;
-	const uint32_t switches[] = { analysis->time_correction, analysis->classic,
-				      analysis->skip_causes, analysis->skip_critical_path };
-	uint64_t hash = hash_bytes(hash_text(0, TARRY_VERSION), switches, sizeof switches);
+
+	return (analysis->time_correction == TIME_CORRECT_ALWAYS) |
+	       (analysis->time_correction == TIME_CORRECT_NEVER) << 1 | analysis->classic << 2 |
+	       analysis->skip_causes << 3 | analysis->skip_critical_path << 4;
+}
+
+uint64_t recipe_of(const struct input_options *options)
+{
+	uint64_t hash = hash_text(0, this_release);
 
 	dl_iterate_phdr(hash_own_notes, &hash);
 	vector_each(path, &options->import.search_paths)
 		hash = hash_text(hash, *path);
-	return hash;
+	return hash << RECIPE_OPTION_BITS | option_bits(options);
+}
+
+bool recipe_has_options(uint64_t recipe, const struct input_options *options)
+{
+	return (uint16_t)recipe == option_bits(options);
+}
+
+/* Installing a file keeps the time of its making, so the time of its last change of status counts.
+ */
+static bool has_changed(const struct result *result, string_id file)
+{
+	const char *path = tree_text(&result->tree, file);
+	struct stat status;
+
+	return *path == '/' &&
+	       (stat(path, &status) || timespec_ns(status.st_ctim) > result->facts.start_unix_ns);
+}
+
+bool result_outlives_its_files(const struct result *result)
+{
+	scoped(map_release) struct map seen = { 0 };
+
+	vector_each(frame, &result->tree.frames)
+		if (frame->paradigm != PARADIGM_TARRY && !(*map_slot(&seen, frame->module, 0))++ &&
+		    has_changed(result, frame->module))
+			return true;
+	vector_each(line, &result->source_lines)
+		if (!(*map_slot(&seen, line->file, 0))++ && has_changed(result, line->file))
+			return true;
+	return false;
 }

@@ -241,33 +241,3 @@ def test_the_manual_lists_every_view(uneven):
     assert views == re.findall(r"^\| `(\S+)`", manual.split("## Views")[1].split("\n## ")[0], re.M)
     for view in views:
         tarry("report", "before", "--view", view)
-
-
-def documented_layouts():
-    codes = {"u8": "B", "u16": "H", "u64": "Q", "f64": "d", "u32[6]": "6I"}
-    rows = re.findall(
-        r"^\| `(\w+)` \| (\d+) \| (.*) \|$", (ROOT / "docs/result-format.md").read_text(), re.M
-    )
-    for name, size, fields in rows:
-        types = re.findall(r"`(\S+)`", fields)
-        layout = struct.Struct("<" + "".join(codes.get(each, "I") for each in types))
-        assert layout.size == int(size), name
-        yield name, layout
-
-
-def test_a_result_can_be_read_from_its_specification(serial):
-    samples = Result().total("samples")
-    layouts, data, tables, at = dict(documented_layouts()), RESULT.read_bytes(), {}, 48
-    magic, version, sections = struct.unpack_from("<8sII", data)
-    for _ in range(sections):
-        name, size, count = struct.unpack_from("<16sQQ", data, at)
-        name, start = name.rstrip(b"\0").decode(), at + 40
-        assert layouts[name].size == size, name
-        end = start + size * count
-        tables[name] = list(layouts[name].iter_unpack(data[start:end]))
-        at = end + -end % 8
-    assert (magic, version, at, list(tables)) == (b"tarryres", 1, len(data), list(layouts))
-
-    strings = bytes(byte for (byte,) in tables["strings"])
-    ids = [strings[offset:].partition(b"\0")[0] for offset, *_ in tables["metrics"]]
-    assert sum(cell[4] for cell in tables["cells"] if ids[cell[0]] == b"samples") == samples

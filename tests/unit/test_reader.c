@@ -115,12 +115,38 @@ TEST(chunks_may_be_out_of_order_repeated_and_unaligned)
 	assert_int_equal(reading.gaps, 0);
 }
 
+TEST(a_kind_of_a_later_release_is_skipped)
+{
+	enum {
+		KIND = 5 << HEAD_KIND_BITS | RECORD_POLLS /* its low bits are a timed kind's */
+	};
+	struct record_history history = { 0 };
+	struct record_decoder decoder = { 0 };
+	struct record record;
+	uint8_t bytes[3 * RECORD_SIZE_LIMIT], *at = encode_sample(bytes, &history, 10, 1, 100);
+
+	at = encode_uleb(at, KIND >> HEAD_KIND_BITS << HEAD_HIGH_KIND_SHIFT |
+				     (HEAD_HAS_BLOB | 1) << HEAD_MASK_SHIFT | RECORD_POLLS << 2 |
+				     CLASS_FIELDS);
+	at = mempcpy(encode_uleb(encode_uleb(at, 1000), 3), "new", 3);
+	at = encode_leave(at, &history, 15);
+
+	struct cursor cursor = cursor_over(bytes, at - bytes);
+	assert_true(decode_record(&decoder, &cursor, &record));
+	assert_true(decode_record(&decoder, &cursor, &record));
+	assert_int_equal(record.kind, RECORD_UNKNOWN);
+	assert_true(decode_record(&decoder, &cursor, &record));
+	assert_int_equal(record.kind, RECORD_LEAVE);
+	assert_int_equal(record.ticks, 15);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_damaged_byte_costs_the_rest_of_its_block_and_no_more),
 		cmocka_unit_test(a_file_cut_anywhere_gives_its_whole_chunks),
 		cmocka_unit_test(chunks_may_be_out_of_order_repeated_and_unaligned),
+		cmocka_unit_test(a_kind_of_a_later_release_is_skipped),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,7 +10,8 @@
  * - Records of threads and windows, and those of the kind EXACT_ECHO, only repeat such an event for
  *   other tools.
  * - Later versions must read all this. So kinds have numbers of their own, the metric of a count is
- *   the offset of its id among the stored strings, and roles keep their numbers.
+ *   the offset of its id among the stored strings, and roles keep their numbers. docs/format.md
+ *   lists them.
  */
 #pragma once
 
@@ -22,12 +23,22 @@
 
 enum {
 	EVENT_WORDS = (sizeof(struct event) - offsetof(struct event, message)) / sizeof(uint64_t),
-	EXACT_VERSION = 2, /* rises only if a field of an event changes its place or meaning */
+	EXACT_VERSION = 1,
 	EXACT_ECHO = UINT8_MAX,
 };
 
 _Static_assert(CALL_TASKWAIT == 10 && SAMPLE_RUNNABLE == 3 && ACCESS_GET == 1 && EPOCH_UNLOCK == 7,
 	       "exported traces hold these numbers, so a new role goes last");
+
+#define EXACT_AT(member, byte) \
+	(offsetof(struct event, member) - offsetof(struct event, message) == (byte))
+_Static_assert(EVENT_WORDS == 4 && EXACT_AT(message.tag, 4) && EXACT_AT(message.bytes, 8) &&
+		       EXACT_AT(message.request, 16) && EXACT_AT(collective.sent, 8) &&
+		       EXACT_AT(collective.received, 16) && EXACT_AT(collective.request, 24) &&
+		       EXACT_AT(epoch.partners, 4) && EXACT_AT(work.queue, 4) &&
+		       EXACT_AT(file.written, 8) && EXACT_AT(count.amount, 8) &&
+		       EXACT_AT(polls.inside_ticks, 8) && EXACT_AT(polls.first_ticks, 16),
+	       "exported traces hold the words of an event, as docs/format.md lists them");
 
 /* All have the type uint64. */
 enum exact_attribute {
