@@ -12,6 +12,7 @@ build:
 requirements:
   build:
     - cmake
+    - libprotobuf
     - ninja
     - patchelf
     - protobuf-c

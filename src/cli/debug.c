@@ -25,7 +25,7 @@ static const struct option_row rows[] = {
 	[COMMAND] = { "command", 'c', "COMMAND", "the same for one command; may be repeated" },
 	[INPUT] = { "input", 0, "FILE", "the job's standard input (default: none)" },
 	[GDB] = { "gdb", 0, "PROGRAM", "the gdb to use" },
-	[JOIN] = { "join", 0, "DIR", "what the ranks are started with" },
+	[JOIN] = { "join", 0, "DIR" }, /* what the ranks are started with */
 };
 
 /* A command, or else an open script. */
@@ -126,11 +126,10 @@ static int execute(int count, char **operands)
 
 const struct verb debug_verb = {
 	.name = "debug",
-	.operands = "[LAUNCHER...] PROGRAM [ARGUMENT]... | --attach PID...",
+	.operands = "COMMAND... | --attach PID...",
 	.description =
-		"Starts a job, or attaches to one, with a gdb on every rank and one prompt for "
-		"all.\n"
-		"Equal answers are merged, and a rank that is blocked is never waited for.\n\n"
+		"Starts a job, or attaches to one, with a gdb on every rank and one prompt for\n"
+		"all. Equal answers are merged, and a rank that is blocked is never waited for.\n\n"
 		"With a script, it exits with 1 if a command failed on every rank.",
 	.options = rows,
 	.option_count = COUNT_OF(rows),

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/suggest.h"
 #include "cli/input_options.h"
 #include "cli/request_options.h"
 #include "view/comparison_page.h"
@@ -51,7 +50,7 @@ static struct error *set_option(size_t index, const char *argument)
 		request.has_limit = true;
 		return option_percentage("fail-above", argument, 1e6, &request.limit);
 	case SCALING:
-		TRY(find_name("kind of scaling", argument, scaling_name, &kind));
+		TRY(option_choice(&options[index], argument, &kind));
 		scaling = SCALING_STRONG + kind;
 		return NULL;
 	case VIEW:
@@ -130,8 +129,7 @@ static int execute(int count, char **operands)
 
 static void print_views(FILE *stream)
 {
-	for (size_t i = 0; diff_view_name(i); i++)
-		fprintf(stream, "  %-15s%s\n", diff_view_name(i), diff_view_help(i));
+	print_meanings(stream, diff_view_name, diff_view_help);
 }
 
 const struct verb diff_verb = {

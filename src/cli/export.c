@@ -55,7 +55,7 @@ static struct error *check_options(void)
 {
 	if (!has_format)
 		return error_new("name a format with --to");
-	if (!request.output || !*request.output)
+	if (!request.output)
 		return error_new("name the output with -o");
 	return export_check(&request);
 }
@@ -75,8 +75,7 @@ static int execute(int operand_count, char **operands)
 
 static void print_formats(FILE *stream)
 {
-	for (size_t i = 0; export_format_name(i); i++)
-		fprintf(stream, "  %-12s%s\n", export_format_name(i), export_format_help(i));
+	print_meanings(stream, export_format_name, export_format_help);
 }
 
 const struct verb export_verb = {

@@ -8,6 +8,7 @@
 
 #include "base/installation.h"
 #include "base/memory.h"
+#include "base/suggest.h"
 #include "cli/verb_list.h"
 
 static void print_help(FILE *stream)
@@ -24,15 +25,26 @@ static void print_help(FILE *stream)
 	      stream);
 }
 
+static struct error *unknown_verb(const char *word)
+{
+	const char *names[COUNT_OF(verb_list)];
+
+	if (*word == '-')
+		return error_new("unknown option '%s' (see 'tarry --help')", word);
+	if (strchr(word, '/'))
+		return error_new("unknown verb '%s'; to measure a program: tarry run %s", word,
+				 word);
+	for (size_t i = 0; i < COUNT_OF(verb_list); i++)
+		names[i] = verb_list[i].name;
+	return error_unknown("verb", word, &(name_list){ names, COUNT_OF(names) }, true);
+}
+
 static int dispatch(int argc, char **argv)
 {
 	const struct listed_verb *listed = verb_find(argv[1]);
 
-	if (!listed) {
-		say("unknown %s '%s' (see 'tarry --help')", argv[1][0] == '-' ? "option" : "verb",
-		    argv[1]);
-		return EXIT_BAD_USAGE;
-	}
+	if (!listed)
+		return error_report(unknown_verb(argv[1]), EXIT_BAD_USAGE);
 	if (listed->verb)
 		return verb_main(listed->verb, argc - 1, argv + 1);
 

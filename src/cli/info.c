@@ -15,7 +15,7 @@ enum task {
 
 static const struct option_row rows[] = {
 	[EVENTS] = { "events", 0, NULL, "list every event that works, with its meaning" },
-	[ENCODE] = { "encode", 0, NULL, "print the terms of presets and native events, untried" },
+	[ENCODE] = { "encode", 0, NULL }, /* print the terms of events, untried */
 	[EVENT_LIST] = { "event-list", 0, NULL, "print PerfSuite's event list FILE as text" },
 	[METRIC_FILE] = { "metric-file", 0, NULL, "print PerfSuite's metrics in FILE as formulas" },
 };

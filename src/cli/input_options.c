@@ -2,10 +2,6 @@
 
 #include "import/perfsuite_inputs.h"
 
-enum {
-	JOB_LIMIT = 4096
-};
-
 struct error *input_set_option(struct input_options *options, size_t index, const char *argument)
 {
 	struct analysis_options *analysis = &options->analysis;

@@ -47,8 +47,7 @@ static int execute(int operand_count, char **operands)
 
 static void print_views(FILE *stream)
 {
-	for (size_t i = 0; view_name(i); i++)
-		fprintf(stream, "  %-15s%s\n", view_name(i), view_help(i));
+	print_meanings(stream, view_name, view_help);
 }
 
 const struct verb report_verb = {

@@ -38,17 +38,9 @@ static struct input_options input;
 static struct request request;
 static struct score_layout layout;
 static struct score_conditions conditions = USUAL_SCORE_CONDITIONS;
-static enum score_order order;
+static size_t order;
 static const char *filter_path, *proposal_path;
 static long counters;
-
-static struct error *set_order(const char *name)
-{
-	for (order = 0; score_order_name(order); order++)
-		if (strcmp(name, score_order_name(order)) == 0)
-			return NULL;
-	return error_new("--sort takes %s, not '%s'", options[SORT].help, name);
-}
 
 static struct error *set_option(size_t index, const char *argument)
 {
@@ -64,7 +56,7 @@ static struct error *set_option(size_t index, const char *argument)
 	case COUNTERS:
 		return option_integer(options[index].name, argument, 0, 1000, &counters);
 	case SORT:
-		return set_order(argument);
+		return option_choice(&options[index], argument, &order);
 	case WHERE:
 		return score_conditions_parse(&conditions, argument);
 	case FORMAT:

@@ -15,8 +15,7 @@ static const struct option_row rows[] = {
 	[FULL] = { "full", 0, NULL, "also show the frames inside calls of MPI and libc" },
 	[FORMAT] = { "format", 0, "FORMAT", "text (default), json, tsv or csv", format_name },
 	[SEARCH_PATH] = { "search-path", 0, "DIR", "also look there for binaries" },
-	[HANG_AFTER] = { "hang-after", 0, "SECONDS",
-			 "as 'tarry run' asks: speak only of a new hang" },
+	[HANG_AFTER] = { "hang-after", 0, "SECONDS" }, /* speak only of a new hang */
 };
 
 static struct stacks_options options;

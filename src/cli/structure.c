@@ -14,28 +14,31 @@ enum {
 
 static const struct option_row options[] = {
 	[OPTION_FORMAT] = { "format", 0, "FORMAT",
-			    "text (default) or json; for one function also asm or dot" },
+			    "text (default) or json; for one function also asm or dot",
+			    structure_format_name },
 	[OPTION_FUNCTION] = { "function", 0, "NAME",
-			      "only the function with this name or symbol, or around 0xADDRESS" },
+			      "only the one of this name or symbol, or at 0xADDRESS" },
 	[OPTION_JOBS] = { "jobs", 'j', "N", "use N threads (default: all cores)" },
 };
 
 static struct structure_request request;
-static const struct structure_format *format;
+static const struct structure_format *format = structure_formats;
 
 static struct error *set_option(size_t index, const char *argument)
 {
 	long jobs;
+	size_t chosen;
 
 	switch (index) {
 	case OPTION_FORMAT:
-		format = structure_format_named(argument);
-		return format ? NULL : error_new("unknown format '%s'", argument);
+		TRY(option_choice(&options[index], argument, &chosen));
+		format = &structure_formats[chosen];
+		return NULL;
 	case OPTION_FUNCTION:
 		request.function = argument;
 		return NULL;
 	default:
-		TRY(option_integer("jobs", argument, 1, 1024, &jobs));
+		TRY(option_integer("jobs", argument, 1, JOB_LIMIT, &jobs));
 		request.jobs = jobs;
 		return NULL;
 	}
@@ -97,14 +100,11 @@ static struct error *print_structure(char **addresses)
 		TRY(print_addresses(binary, addresses));
 	else
 		format->print(binary, &request, address, stdout);
-	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write the output") : NULL;
+	return NULL;
 }
 
 static int execute(int operand_count, char **operands)
 {
-	if (!format)
-		format = structure_format_named("text");
-
 	struct error *err = check_usage(operand_count);
 	if (err)
 		return verb_reject(&structure_verb, err);
@@ -116,11 +116,10 @@ static int execute(int operand_count, char **operands)
 const struct verb structure_verb = {
 	.name = "structure",
 	.operands = "BINARY [ADDRESS]...",
-	.description = "Prints the functions of a program or library, with their loops and inlined "
-		       "calls.\n"
-		       "Given addresses ('-' reads them from standard input), it prints what is "
-		       "around each.\n"
-		       "Reports do this by themselves; it is not a step that they need.",
+	.description =
+		"Prints the functions of a program or library, with their loops and inlined\n"
+		"calls. Given addresses ('-' reads them from standard input), it prints what is\n"
+		"around each. Reports do this by themselves; it is not a step that they need.",
 	.options = options,
 	.option_count = COUNT_OF(options),
 	.examples = "tarry structure ./app\n"

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/suggest.h"
+#include "base/text_list.h"
 
 /* getopt_long returns this plus the row's index for a long option. */
 enum {
@@ -37,7 +39,8 @@ static void print_help(const struct verb *verb)
 	printf("Usage: tarry %s [OPTION]... %s\n\n%s\n\nOptions:\n", verb->name, verb->operands,
 	       verb->description);
 	for (size_t i = 0; i <= verb->option_count; i++)
-		print_option(verb_option(verb, i));
+		if (verb_option(verb, i)->help)
+			print_option(verb_option(verb, i));
 	if (verb->print_list) {
 		printf("\n%s:\n", verb->list_title);
 		verb->print_list(stdout);
@@ -48,6 +51,12 @@ static void print_help(const struct verb *verb)
 		printf("  %.*s\n", length, line);
 		line += length + !!line[length];
 	}
+}
+
+void print_meanings(FILE *stream, const char *(*name)(size_t), const char *(*meaning)(size_t))
+{
+	for (size_t i = 0; name(i); i++)
+		fprintf(stream, "  %-13s  %s\n", name(i), meaning(i));
 }
 
 static void describe_for_getopt(const struct verb *verb, struct option *names, char *letters)
@@ -73,6 +82,18 @@ static size_t index_of(const struct verb *verb, int code)
 	return index;
 }
 
+static struct error *unknown_option(const struct verb *verb, const char *word)
+{
+	scoped(text_list_release) text_list names = { 0 };
+	scoped(free_pointer) char *name = text_format("%.*s", (int)strcspn(word, "="), word);
+
+	for (size_t i = 0; i <= verb->option_count; i++)
+		if (verb_option(verb, i)->help)
+			vector_push(&names, text_format("--%s", verb_option(verb, i)->name));
+	return error_unknown("option", name,
+			     &(name_list){ (const char **)names.items, names.count }, false);
+}
+
 static struct error *misuse(const struct verb *verb, int code, const char *word)
 {
 	if (code == ':')
@@ -80,8 +101,7 @@ static struct error *misuse(const struct verb *verb, int code, const char *word)
 	if (optopt >= FIRST_LONG_OPTION)
 		return error_new("option --%s takes no value",
 				 verb_option(verb, index_of(verb, optopt))->name);
-	return optopt ? error_new("unknown option -%c", optopt)
-		      : error_new("unknown option %s", word);
+	return optopt ? error_new("unknown option '-%c'", optopt) : unknown_option(verb, word);
 }
 
 /* getopt would take these, and a script that used one would break when an option is added. */
@@ -104,7 +124,7 @@ int verb_reject(const struct verb *verb, struct error *err)
 	return verb_fail(verb, full, verb->bad_usage_status);
 }
 
-int verb_main(const struct verb *verb, int argc, char **argv)
+static int parse_and_execute(const struct verb *verb, int argc, char **argv)
 {
 	scoped(free_pointer) struct option *names = allocate(verb->option_count + 2, sizeof *names);
 	scoped(free_pointer) char *letters = allocate(verb->option_count + 3, 2);
@@ -116,16 +136,33 @@ int verb_main(const struct verb *verb, int argc, char **argv)
 		size_t index = index_of(verb, code);
 		const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
 		if (code >= FIRST_LONG_OPTION && is_abbreviated(word, verb_option(verb, index)))
-			return verb_reject(verb, error_new("unknown option %s", word));
+			return verb_reject(verb, unknown_option(verb, word));
 		if (index == verb->option_count) {
 			print_help(verb);
 			return 0;
 		}
-		struct error *err = verb->set_option(index, optarg);
+		struct error *err = optarg && !*optarg ? misuse(verb, ':', word)
+						       : verb->set_option(index, optarg);
 		if (err)
 			return verb_reject(verb, err);
 	}
 	return verb->execute(argc - optind, argv + optind);
+}
+
+int verb_main(const struct verb *verb, int argc, char **argv)
+{
+	int status = parse_and_execute(verb, argc, argv);
+
+	if (!status && (fflush(stdout) || ferror(stdout)))
+		return verb_fail(verb, error_errno("cannot write the output"), EXIT_BAD_INPUT);
+	return status;
+}
+
+struct error *option_choice(const struct option_row *row, const char *argument, size_t *index)
+{
+	scoped(free_pointer) char *what = text_format("--%s", row->name);
+
+	return find_name(what, argument, row->choice, index);
 }
 
 struct error *option_integer(const char *name, const char *argument, long least, long most,

@@ -10,11 +10,15 @@ enum {
 	EXIT_BAD_USAGE = 2
 };
 
+enum {
+	JOB_LIMIT = 4096
+};
+
 struct option_row {
 	const char *name;     /* without the dashes */
 	char letter;	      /* or 0 */
 	const char *argument; /* its placeholder in help, or NULL for a switch */
-	const char *help;
+	const char *help;     /* NULL if only tarry itself gives the option */
 	/* The words that the shell offers for the argument; NULL follows the last. May be NULL. */
 	const char *(*choice)(size_t index);
 };
@@ -31,11 +35,13 @@ struct verb {
 	/* Says an error in place of error_report(). May be NULL. */
 	int (*report_error)(struct error *err, int status);
 
-	/* Called for each option given, in order, with its index in `options`. */
+	/* Called for each option given, in order, with its index in `options`. No argument is
+	 * empty. */
 	struct error *(*set_option)(size_t index, const char *argument);
 	/* `operands` ends in NULL. Returns the exit status. */
 	int (*execute)(int operand_count, char **operands);
-	/* A list that help shows after the options, if any. Each line is a name and its meaning. */
+	/* A list that help shows after the options, if any. A line has a name, two spaces or more,
+	 * and its meaning. */
 	const char *list_title;
 	void (*print_list)(FILE *stream);
 };
@@ -55,6 +61,12 @@ int verb_reject(const struct verb *verb, struct error *err);
 
 /* Says an error as the verb does, frees it and returns `status`. */
 int verb_fail(const struct verb *verb, struct error *err, int status);
+
+/* Prints such a list from two functions; `name` gives NULL after the last. */
+void print_meanings(FILE *stream, const char *(*name)(size_t), const char *(*meaning)(size_t));
+
+/* Finds the argument among the row's choices; the error lists them. */
+struct error *option_choice(const struct option_row *row, const char *argument, size_t *index);
 
 /* Reads a whole number within bounds; the error names the option. */
 struct error *option_integer(const char *name, const char *argument, long least, long most,

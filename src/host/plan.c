@@ -23,7 +23,7 @@ const struct preset counter_presets[] = {
 	{ "branch", "mispredictions", "cycles,instructions,branches,branch-misses" },
 	{ "flops", "floating-point rates",
 	  "cycles,instructions,PAPI_FP_OPS,PAPI_DP_OPS,PAPI_SP_OPS" },
-	{ "pop", "useful instructions, IPC and clock rate, for the efficiency view",
+	{ "pop", "useful instructions, IPC and clock rate, for --view efficiency",
 	  "cycles,instructions" },
 	{ NULL }
 };

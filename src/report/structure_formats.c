@@ -245,17 +245,15 @@ static void print_dot(struct binary *binary,
 	fputs("}\n", stream);
 }
 
-static const struct structure_format formats[] = {
+const struct structure_format structure_formats[] = {
 	{ "text", false, print_text, print_chain_as_text },
 	{ "json", false, print_json, print_chain_as_json },
 	{ "asm", true, print_assembly },
 	{ "dot", true, print_dot },
+	{ NULL },
 };
 
-const struct structure_format *structure_format_named(const char *name)
+const char *structure_format_name(size_t index)
 {
-	for (size_t i = 0; i < COUNT_OF(formats); i++)
-		if (strcmp(name, formats[i].name) == 0)
-			return &formats[i];
-	return NULL;
+	return structure_formats[index].name;
 }

@@ -21,5 +21,6 @@ struct structure_format {
 	void (*print_chain)(struct scope_chain chain, uint64_t address, FILE *stream);
 };
 
-/* NULL if there is no such format. */
-const struct structure_format *structure_format_named(const char *name);
+/* The first is the default, and a row without a name follows the last. */
+extern const struct structure_format structure_formats[];
+const char *structure_format_name(size_t index);

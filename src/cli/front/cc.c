@@ -60,11 +60,10 @@ const struct verb cc_verb = {
 	.name = "cc",
 	.operands = "COMPILER [ARGUMENT]...",
 	.description =
-		"Compiles or links with instrumentation, so that 'tarry run' counts and times "
-		"every\n"
-		"function that is not inlined. It also provides <tarry/regions.h>, the Fortran\n"
-		"module tarry, the SCOREP_USER macros, and the counting calls of tarry and of\n"
-		"PerfSuite. The program still runs without 'tarry run'.",
+		"Compiles or links with instrumentation, so that 'tarry run' counts and times\n"
+		"every function that is not inlined. It also provides <tarry/regions.h>, the\n"
+		"Fortran module tarry, the SCOREP_USER macros, and the counting calls of tarry\n"
+		"and of PerfSuite. The program still runs without 'tarry run'.",
 	.options = rows,
 	.option_count = COUNT_OF(rows),
 	.examples = "tarry cc mpicc -O2 -g app.c -o app\n"

@@ -48,10 +48,14 @@ const char *counter_preset_name(size_t index)
 	return counter_presets[index].name;
 }
 
+static const char *preset_meaning(size_t index)
+{
+	return counter_presets[index].meaning;
+}
+
 void counter_print_presets(FILE *stream)
 {
-	for (const struct preset *preset = counter_presets; preset->name; preset++)
-		fprintf(stream, "  %-15s%s\n", preset->name, preset->meaning);
+	print_meanings(stream, counter_preset_name, preset_meaning);
 }
 
 int report_once_per_job(struct error *err, int status)

@@ -19,7 +19,7 @@ enum {
 	{ "event", 'e', "EVENT", "count this, as in cycles,PAPI_L2_TCM; see 'tarry info'" }, \
 	{ "preset", 0, "NAME", "count what it takes for one of the presets below", counter_preset_name }, \
 	{ "event-list", 0, "FILE", "count the events in a text file or PerfSuite's XML" }, \
-	{ "per-group", 0, NULL, "run once for each group of counters, and do not multiplex" }, \
+	{ "per-group", 0, NULL, "do not multiplex: run once for each group of counters" }, \
 	{ "derive", 0, "NAME=FORMULA", "add a derived metric" }, \
 	{ "metric-file", 0, "FILE", "add those in a text file or PerfSuite's XML" }
 /* clang-format on */

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "cli/front/counter_options.h"
 #include "filter/load.h"
 #include "launch/launch.h"
@@ -48,25 +46,23 @@ static struct launch_options options = { .rate_hz = DEFAULT_RATE_HZ };
 static struct error *set_option(size_t index, const char *argument)
 {
 	long number;
+	size_t ending;
 
 	if (index >= FIRST_COUNTER_OPTION)
 		return counter_set_option(&counting, index - FIRST_COUNTER_OPTION, argument);
 	switch (index) {
 	case OPTION_OUTPUT:
 		options.directory = argument;
-		return *argument ? NULL : error_new("--output needs a name");
+		return NULL;
 	case OPTION_QUIET:
 		options.quiet = true;
 		return NULL;
 	case OPTION_HANG_AFTER:
 		return option_seconds(rows[index].name, argument, &options.hang_after_ns);
 	case OPTION_END_ON:
-		for (size_t i = 0; ending_name(i); i++)
-			if (strcmp(argument, ending_name(i)) == 0) {
-				options.hang_ending = END_ON_DEADLOCK + i;
-				return NULL;
-			}
-		return error_new("--end-on takes 'deadlock' or 'hang', not '%s'", argument);
+		TRY(option_choice(&rows[index], argument, &ending));
+		options.hang_ending = END_ON_DEADLOCK + ending;
+		return NULL;
 	case OPTION_FILTER:
 		filter_release(&options.regions.filter);
 		return filter_load(&options.regions.filter, argument);

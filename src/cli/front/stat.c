@@ -1,7 +1,5 @@
 #include "launch/stat/stat.h"
 
-#include <string.h>
-
 #include "cli/front/counter_options.h"
 #include "launch/launch.h"
 
@@ -12,11 +10,10 @@ enum {
 	FIRST_COUNTER_OPTION
 };
 
-static const char *parts[] = { "rank", "process", "thread" };
-
 static const char *part_name(size_t index)
 {
-	return index < COUNT_OF(parts) ? parts[index] : NULL;
+	static const char *const names[] = { "rank", "process", "thread", NULL };
+	return names[index];
 }
 
 static const struct option_row rows[] = {
@@ -30,27 +27,21 @@ static const struct option_row rows[] = {
 static struct stat_options options;
 static struct counter_options counting;
 
-static struct error *set_breakdown(const char *word)
-{
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (strcmp(word, parts[i]) == 0) {
-			options.breakdown = PER_RANK + i;
-			return NULL;
-		}
-	return error_unknown("part", word, &(name_list){ parts, COUNT_OF(parts) }, true);
-}
-
 static struct error *set_option(size_t index, const char *argument)
 {
+	size_t part;
+
 	switch (index) {
 	case OPTION_OUTPUT:
 		options.directory = argument;
-		return *argument ? NULL : error_new("--output needs a name");
+		return NULL;
 	case OPTION_QUIET:
 		options.quiet = true;
 		return NULL;
 	case OPTION_PER:
-		return set_breakdown(argument);
+		TRY(option_choice(&rows[index], argument, &part));
+		options.breakdown = PER_RANK + part;
+		return NULL;
 	default:
 		return counter_set_option(&counting, index - FIRST_COUNTER_OPTION, argument);
 	}

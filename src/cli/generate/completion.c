@@ -38,7 +38,8 @@ static void put_options(const struct verb *verb)
 	printf("\t%s) starts_command=%s words='", verb->name,
 	       verb->operands_end_options ? "yes" : "");
 	for (size_t i = 0; i <= verb->option_count; i++)
-		printf(" --%s", verb_option(verb, i)->name);
+		if (verb_option(verb, i)->help)
+			printf(" --%s", verb_option(verb, i)->name);
 	puts("' ;;");
 }
 
@@ -46,7 +47,7 @@ static void put_values(const struct verb *verb)
 {
 	for (const struct option_row *row = verb->options; row < verb->options + verb->option_count;
 	     row++) {
-		if (!row->argument)
+		if (!row->argument || !row->help)
 			continue;
 		printf("\t'%s --%s'", verb->name, row->name);
 		if (row->letter)

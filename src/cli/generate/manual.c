@@ -79,7 +79,7 @@ static void put_list(const struct verb *verb)
 	putchar('\n');
 	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) {
 		line += strspn(line, " ");
-		size_t length = strcspn(line, " ");
+		size_t length = strstr(line, "  ") - line;
 		fputs(".TP\n.B ", stdout);
 		put_span(line, length);
 		putchar('\n');
@@ -98,7 +98,8 @@ void put_manual_page(const struct verb *verb, const char *summary)
 	put_paragraphs(verb->description);
 	puts(".SH OPTIONS");
 	for (size_t i = 0; i <= verb->option_count; i++)
-		put_option(verb_option(verb, i));
+		if (verb_option(verb, i)->help)
+			put_option(verb_option(verb, i));
 	if (verb->print_list)
 		put_list(verb);
 	put_examples(verb->examples);
@@ -109,9 +110,9 @@ void put_manual_overview(void)
 {
 	put_title("tarry", "tell why a parallel program is slow");
 	puts(".SH SYNOPSIS\n.B tarry\nVERB [OPTION]... [ARGUMENT]...\n.SH DESCRIPTION");
-	put_line("tarry measures an unmodified, optimised program in one run. It tells which loop "
-		 "is "
-		 "slow, who waits for whom, which code causes that, and what a fix would gain.");
+	put_line("tarry measures an unmodified, optimised program in one run. It tells which "
+		 "loop is slow, who waits for whom, which code causes that, and what a fix would "
+		 "gain.");
 	puts(".SH VERBS");
 	for (size_t i = 0; i < COUNT_OF(verb_list); i++)
 		if (verb_list[i].verb) {

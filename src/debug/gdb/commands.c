@@ -214,7 +214,7 @@ static const struct command commands[] = {
 	{ "log", NULL, 3, log_point, "PLACE \"FORMAT\", VALUE...", "print there, and go on" },
 	{ "delete", "d", 3, for_breakpoints, "[NUMBER]...",
 	  "remove those; also disable and enable" },
-	{ "continue", "c", 4, go_on, "[&]", "run until each stops or is blocked; & does not wait" },
+	{ "continue", "c", 4, go_on, "[&]", "run until each stops or blocks; & does not wait" },
 	{ "next", "n", 4, step, "[COUNT]", "one line; also step, finish, until and advance" },
 	{ "wait", NULL, 4, await, "[SECONDS]", "wait for the ranks that still run" },
 	{ "interrupt", NULL, 6, interrupt, "", "stop them, as Ctrl-C does" },
@@ -261,9 +261,9 @@ void commands_print_help(FILE *stream)
 	for (const struct command *command = commands; command->help; command++) {
 		scoped(free_pointer) char *usage =
 			text_format("%s %s", command->name, command->arguments);
-		fprintf(stream, "  %-30s%s\n", usage, command->help);
+		fprintf(stream, "  %-28s  %s\n", usage, command->help);
 	}
-	fprintf(stream, "  %-30s%s\n", "(any other)", "goes to gdb: info locals, up, list, x...");
+	fprintf(stream, "  %-28s  %s\n", "(any other)", "goes to gdb: info locals, up, list, x...");
 }
 
 static const struct command *find_command(const char *word, size_t length)

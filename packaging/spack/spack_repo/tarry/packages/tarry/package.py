@@ -22,6 +22,7 @@ class Tarry(CMakePackage):
     depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("cmake@3.18:", type="build")
+    depends_on("protobuf", type="build", when="+analysis")
     depends_on("cuda", type="build", when="+cuda")
     depends_on("java@8:", type="build", when="+java")
     depends_on("papi", when="+analysis+counters")
