@@ -21,13 +21,13 @@ enum {
 enum manner {
 	MANNER_COUNTED,
 	MANNER_TIMED,
+	/* The rest are signposts, which are never open. */
 	MANNER_ALIAS,	/* stands for `target` */
-	MANNER_BY_PATH, /* its key does not tell the call path, which then is the place of another
-			 */
+	MANNER_BY_PATH, /* look again, with the stack's path as the key's place */
 };
 
 struct context_key {
-	struct context *outer; /* of a function: the function that it is called in */
+	struct context *outer; /* the function whose path a function continues, or NULL */
 	const void *subject;
 	uintptr_t place; /* a return address, or a path */
 	const struct path_root *root;
@@ -51,7 +51,9 @@ struct context {
 	/* Of the open visit of a function. */
 	uint32_t duties;
 	uintptr_t sp, return_address;
+	struct context *caller; /* differs from the key's `outer` where a team or task begins */
 	struct context *outer_timed;
+	uint32_t span_depth; /* if it is timed */
 	uint64_t enter_ticks;
 
 	struct lap lap;
@@ -120,6 +122,11 @@ struct regions {
 	struct context *buckets[1 << BUCKET_BITS];
 };
 
+static ALWAYS_INLINE uint32_t span_depth(const struct thread *thread)
+{
+	return thread->span - thread->spans.stack;
+}
+
 /* Gives a busy thread its regions. Returns false if it cannot have them. */
 bool regions_start(struct thread *thread);
 
@@ -158,6 +165,12 @@ static ALWAYS_INLINE struct context *context_find(struct regions *regions, struc
 			context->key.subject != key.subject || context->key.root != key.root))
 		context = context->next;
 	return context;
+}
+
+/* What an alias stands for, or else the context itself. */
+static ALWAYS_INLINE struct context *context_meant(struct context *context)
+{
+	return context->manner == MANNER_ALIAS ? context->target : context;
 }
 
 /* A context that is not yet to be found, and whose sum nobody reads. NULL without memory. */

@@ -95,10 +95,20 @@ void functions_count_missed(struct thread *thread)
 	}
 }
 
+static struct context_key key_of_call(const struct thread *thread, const struct arrival *arrival)
+{
+	return (struct context_key){ thread->regions->current, arrival->function,
+				     arrival->return_address, thread->span->root };
+}
+
+/* The frames of a walk from a hook: its site, the function's return address, and then this. */
+enum {
+	CALLERS_CALLER = 2
+};
+
 struct stack {
 	struct unwind_registers registers;
-	struct unwind_walk
-		walk; /* its frames: the hook's site, the function's return address, ... */
+	struct unwind_walk walk;
 	uint32_t path;
 };
 
@@ -118,7 +128,7 @@ static bool is_inlined_in(const struct context *outer, const struct arrival *arr
 /* The index of the function's return address in the stack, or 0. */
 static size_t find_frame(const struct stack *stack, const struct context *function)
 {
-	for (size_t i = 2; i < stack->walk.count; i++)
+	for (size_t i = CALLERS_CALLER; i < stack->walk.count; i++)
 		if (stack->walk.frames[i] == function->return_address - 1)
 			return i;
 	return 0;
@@ -160,36 +170,70 @@ static struct context *add_context(struct thread *thread, struct context_key key
 	if (context || !(context = context_new(thread->regions, key,
 					       facts->code_path ? MANNER_TIMED : MANNER_COUNTED)))
 		return context;
-	context->depth = key.outer->depth + 1;
+	context->depth = thread->regions->current->depth + 1;
 	record_function(thread, context, site_path, facts, arrival);
 	context_publish(thread->regions, context);
 	return context;
+}
+
+/* Whether the open function lies outside the team or task that runs, and so is in no path of it. */
+static bool is_beyond_construct(const struct thread *thread, const struct context *outer,
+				const struct arrival *arrival)
+{
+	return span_construct(thread->span) && is_on_thread_stack(thread, arrival->sp) &&
+	       outer->sp > span_stack_end(thread->span, arrival->sp);
+}
+
+/* Whether no other code lies between the function and the open one, or the construct's start. */
+static bool is_called_directly(const struct thread *thread, const struct context *outer,
+			       const struct stack *stack, const struct arrival *arrival)
+{
+	return is_inlined_in(outer, arrival) || find_frame(stack, outer) == CALLERS_CALLER ||
+	       (span_construct(thread->span) && stack->walk.is_complete &&
+		stack->walk.count <= CALLERS_CALLER);
+}
+
+/*
+ * A task has the same path in whichever function its thread waits, so its functions are kept by
+ * path and not by that function: tasks that run in each other's waits would double the contexts at
+ * each level. The depth only keeps a context from being open twice.
+ */
+static struct context_key key_in_construct(struct context_key call, uint32_t path)
+{
+	return (struct context_key){ NULL, call.subject, (uint64_t)call.outer->depth << 32 | path,
+				     call.root };
+}
+
+static struct context_key key_at(struct context_key call, uintptr_t place)
+{
+	call.place = place;
+	return call;
 }
 
 static struct context *place_function(struct thread *thread, const struct stack *stack,
 				      const struct context *facts, const struct arrival *arrival)
 {
 	struct regions *regions = thread->regions;
-	struct context *outer = regions->current;
-	struct context_key key = { outer, arrival->function, arrival->return_address,
-				   thread->span->root };
-	struct context_key other = key;
-	bool is_direct = is_inlined_in(outer, arrival) || find_frame(stack, outer) == 2;
-	bool recurs = is_recursive(outer, arrival->function);
-	struct context *known = context_find(regions, key);
+	struct context_key call = key_of_call(thread, arrival), by_path = key_at(call, stack->path);
+	struct context *signpost = context_find(regions, call);
 
-	if (known && known->manner != MANNER_BY_PATH)
-		return known->manner == MANNER_ALIAS ? known->target : known;
-	if (is_direct && !recurs && !known)
-		return add_context(thread, key, stack->path, facts, arrival);
+	if (signpost && signpost->manner != MANNER_BY_PATH)
+		return context_meant(signpost);
 
-	other.place = recurs ? PLACE_OF_ANY_CALL : stack->path;
-	struct context *context = add_context(thread, other, stack->path, facts, arrival);
-	struct context *signpost =
-		context ? context_signpost(regions, key, recurs ? MANNER_ALIAS : MANNER_BY_PATH,
-					   recurs ? context : NULL)
-			: NULL;
-	if (signpost && signpost->manner == MANNER_BY_PATH)
+	bool is_first = is_beyond_construct(thread, call.outer, arrival);
+	bool recurs = !is_first && is_recursive(call.outer, arrival->function);
+	bool needs_path =
+		!recurs && (signpost || !is_called_directly(thread, call.outer, stack, arrival));
+	struct context_key found_by = needs_path ? by_path : call;
+	struct context_key key = is_first ? key_in_construct(call, stack->path)
+				 : recurs ? key_at(call, PLACE_OF_ANY_CALL)
+					  : found_by;
+	struct context *context = add_context(thread, key, stack->path, facts, arrival);
+
+	if (context && (is_first || recurs))
+		context_signpost(regions, found_by, MANNER_ALIAS, context);
+	if (context && needs_path &&
+	    (signpost = context_signpost(regions, call, MANNER_BY_PATH, NULL)))
 		context_note_path(signpost, context, PATHS_THROUGH_PLAIN_CODE);
 	return context;
 }
@@ -213,7 +257,7 @@ static __attribute__((noinline)) struct context *context_by_walking(struct threa
 	/* Leaving a function writes records, but walks no stack. */
 	const struct context *open = regions->current;
 	while (open != &regions->outside && !is_still_open(thread, open, &stack, arrival))
-		open = open->key.outer;
+		open = open->caller;
 	functions_unwind_to(thread, open);
 	return place_function(thread, &stack, facts, arrival);
 }
@@ -224,14 +268,13 @@ struct context *function_context(struct thread *thread, const struct arrival *ar
 
 	functions_drop_ended(thread, arrival->sp);
 
-	struct context_key key = { regions->current, arrival->function, arrival->return_address,
-				   thread->span->root };
+	struct context_key key = key_of_call(thread, arrival);
 	struct context *context = context_find(regions, key);
 	if (context && context->manner == MANNER_BY_PATH) {
 		key.place = call_path_from(thread, arrival->site, &hook_site);
 		context = context_find(regions, key);
 	}
 	if (context)
-		return context->manner == MANNER_ALIAS ? context->target : context;
+		return context_meant(context);
 	return context_by_walking(thread, arrival);
 }

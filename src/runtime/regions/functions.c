@@ -32,6 +32,7 @@ static ALWAYS_INLINE void open_function(struct regions *regions, struct context 
 {
 	function->return_address = return_address;
 	function->sp = sp;
+	function->caller = regions->current;
 	function->duties = duties;
 	atomic_signal_fence(memory_order_seq_cst);
 	regions->current = function;
@@ -43,6 +44,7 @@ static ALWAYS_INLINE void start_timing(struct thread *thread, struct context *fu
 	struct context *from = time_owner(thread);
 
 	function->outer_timed = regions->timed;
+	function->span_depth = span_depth(thread);
 	regions->timed = function;
 	timing_enter(thread, from, function, function->enter_ticks = ticks_now());
 }
@@ -69,7 +71,7 @@ static void close_function(struct thread *thread, bool was_skipped)
 	if (function->duties & DUTY_TIMED)
 		stop_timing(thread, function);
 	function->duties = 0;
-	thread->regions->current = function->key.outer;
+	thread->regions->current = function->caller;
 }
 
 void functions_unwind_to(struct thread *thread, const struct context *survivor)
@@ -109,7 +111,7 @@ static ALWAYS_INLINE struct context *count_by_shortcut(const struct thread *thre
 
 	struct regions *regions = thread->regions;
 	struct context *function = *shortcut(regions, return_address, sp);
-	if (unlikely(!function) || unlikely(function->key.outer != regions->current) ||
+	if (unlikely(!function) || unlikely(function->caller != regions->current) ||
 	    unlikely(function->return_address != return_address) || unlikely(function->sp != sp) ||
 	    unlikely(function->key.subject != subject) ||
 	    unlikely(function->key.root != thread->span->root) || unlikely(!is_up_to_date(regions)))
@@ -132,7 +134,7 @@ static ALWAYS_INLINE struct context *known_context(const struct thread *thread, 
 							    return_address, thread->span->root });
 	if (unlikely(!function || function->manner == MANNER_BY_PATH))
 		return NULL;
-	return function->manner == MANNER_ALIAS ? function->target : function;
+	return context_meant(function);
 }
 
 /* The thread must be busy if the function is timed. */
@@ -170,7 +172,7 @@ static void let_count_itself(struct thread *thread, const struct context *functi
 			     uintptr_t return_address)
 {
 	struct tarry_thread *shared = &thread->regions->shared;
-	uintptr_t caller = (uintptr_t)function->key.outer;
+	uintptr_t caller = (uintptr_t)function->caller;
 	struct tarry_leaf *leaf =
 		&shared->leaves[(return_address + caller / 32) % TARRY_LEAF_COUNT];
 
@@ -181,7 +183,7 @@ static void let_count_itself(struct thread *thread, const struct context *functi
 	leaf->function_plus_root = (const char *)function->key.subject + (uintptr_t)shared->root;
 	leaf->visits = function->sum;
 	atomic_signal_fence(memory_order_seq_cst);
-	leaf->caller = function->key.outer;
+	leaf->caller = function->caller;
 }
 
 /* Returns false if the function was given no context. */
@@ -218,7 +220,7 @@ static struct context *find_open(struct regions *regions, const void *subject,
 
 	while (function && (function->return_address != return_address ||
 			    (subject && function->key.subject != subject)))
-		function = function->key.outer;
+		function = function->caller;
 	return function;
 }
 
@@ -233,7 +235,7 @@ static __attribute__((noinline)) void leave_slowly(struct thread *thread, const 
 		return;
 	if (thread->busy) {
 		if (!goes_on && function == thread->regions->current && !function->duties)
-			thread->regions->current = function->key.outer;
+			thread->regions->current = function->caller;
 		return;
 	}
 	thread_reclaim(thread);
@@ -249,7 +251,7 @@ static __attribute__((noinline)) void leave_timed(struct thread *thread, struct 
 	thread_reclaim(thread);
 	stop_timing(thread, function);
 	function->duties = 0;
-	thread->regions->current = function->key.outer;
+	thread->regions->current = function->caller;
 	thread_release(thread);
 }
 
@@ -262,7 +264,7 @@ static ALWAYS_INLINE void leave(struct thread *thread, const void *subject,
 			   (!subject || function->key.subject == subject);
 
 	if (likely(is_expected) && likely(!function->duties))
-		thread->regions->current = function->key.outer;
+		thread->regions->current = function->caller;
 	else if (likely(is_expected && function->duties == DUTY_TIMED && !thread->busy))
 		leave_timed(thread, function);
 	else

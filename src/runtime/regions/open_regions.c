@@ -78,7 +78,7 @@ static bool began_inside(const struct open_region *open, const struct context *f
 	const struct context *at = open->function;
 
 	while (at->depth > function->depth)
-		at = at->key.outer;
+		at = at->caller;
 	return at == function;
 }
 

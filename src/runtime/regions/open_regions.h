@@ -42,8 +42,3 @@ void regions_close_down_to(struct thread *thread, const struct open_region *last
 
 /* Tells the user, once for each name, "Region 'NAME' WHAT." */
 void tell_misuse(struct thread *thread, struct tarry_name *name, const char *what);
-
-static inline uint32_t span_depth(const struct thread *thread)
-{
-	return thread->span - thread->spans.stack;
-}

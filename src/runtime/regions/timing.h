@@ -17,7 +17,8 @@ static ALWAYS_INLINE struct context *time_owner(const struct thread *thread)
 
 	if (unlikely(regions->is_pausing) && process.code_generation & GENERATION_PAUSED)
 		return &regions->pause;
-	if (likely(regions->timed->key.root == root))
+	if (likely(regions->timed->key.root == root &&
+		   regions->timed->span_depth == span_depth(thread)))
 		return regions->timed;
 	for (const struct open_region *open = regions->open + regions->open_count;
 	     open-- > regions->open && open->root == root;)
