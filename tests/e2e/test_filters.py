@@ -81,8 +81,16 @@ def test_the_estimate_takes_the_size_of_calls_from_the_experiment():
     program = instrument("meetings.c", "-fopenmp")
     measure(program, flags=["--trace", "--no-throttle"], env={"OMP_WAIT_POLICY": "passive"})
     size = os.path.getsize("experiment/0.data")
-    # With threads that contend for a lock, the estimate is about a fifth too low.
-    assert score("experiment")[0]["trace_bytes"] == pytest.approx(size, rel=0.3)
+    assert score("experiment")[0]["trace_bytes"] == pytest.approx(size, rel=0.2)
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_the_estimate_allows_for_tasks_that_only_a_trace_keeps_whole(cc):
+    program, env = instrument("tasks.c", "-fopenmp", cc=cc), {"OMP_WAIT_POLICY": "passive"}
+    measure(program, 26, env=env)
+    measure(program, 26, flags=["--trace", "--no-throttle"], output="traced", env=env)
+    size = os.path.getsize("traced/0.data")
+    assert score("experiment")[0]["trace_bytes"] == pytest.approx(size, rel=0.2)
 
 
 @pytest.mark.parametrize("kind", ["experiment", "profile.cubex"])

@@ -37,6 +37,8 @@ struct event_stream {
 	bool lacks_spans;		 /* records were lost, or the trace budget is spent */
 	VECTOR(const struct path_target *) regions; /* that are open in a trace */
 	node_id timed_region;			    /* that was last said to run */
+	node_id stepped_into;			    /* by the latest step of a trace */
+	uint64_t records, lap_end; /* so far, and at the latest that said who had the time */
 
 	uint64_t group_number; /* the latest one that was looked up */
 	const struct membership *membership;

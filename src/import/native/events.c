@@ -157,6 +157,7 @@ static ALWAYS_INLINE void translate(struct event_stream *stream, const struct re
 {
 	const uint64_t *field = record->field;
 
+	stream->records++;
 	if (record->kind == RECORD_ENTER) {
 		advance_to(stream, record->ticks);
 		const struct path_target *entered = target(stream, field[0]);

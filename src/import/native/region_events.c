@@ -10,6 +10,7 @@ static void emit_lap(struct event_stream *stream, node_id node, enum lap_kind ki
 {
 	struct event *event = emit(stream, EVENT_REGION_TIME);
 
+	stream->lap_end = stream->records;
 	stream->timed_region = kind == LAP_BEGINS ? node : ROOT_NODE;
 	event->node = node;
 	event->role = kind;
@@ -53,7 +54,9 @@ static void leave(struct event_stream *stream, const struct path_target *left)
 
 void emit_region_step(struct event_stream *stream, const struct path_target *step)
 {
-	emit_lap(stream, step->node, LAP_BEGINS, 0);
+	if (stream->records > stream->lap_end + 1)
+		emit_lap(stream, stream->stepped_into, LAP_REST, 0);
+	emit_lap(stream, stream->stepped_into = step->node, LAP_BEGINS, 0);
 	if (step->path_role == PATH_REGION_EXIT) {
 		leave(stream, &stream->thread->targets[step->left_path]);
 	} else if (stream->regions.count < OPEN_REGION_LIMIT) {
@@ -74,7 +77,7 @@ node_id timed_node(const struct event_stream *stream, const struct path_target *
 
 void leave_regions(struct event_stream *stream)
 {
-	stream->timed_region = ROOT_NODE;
+	stream->timed_region = stream->stepped_into = ROOT_NODE;
 	while (stream->regions.count)
 		tell(stream, EVENT_REGION_LEAVE, stream->regions.items[--stream->regions.count]);
 }

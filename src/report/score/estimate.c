@@ -5,17 +5,19 @@
 #include <string.h>
 
 #include "format/regions.h"
+#include "import/signature.h"
 #include "report/score/regions.h"
 
 static const double CALL_BYTES = 7, SAMPLE_BYTES = 9, SAMPLES_PER_SECOND = 250;
 static const double COUNTER_BYTES = 12; /* for a region, at each sample that it has run since */
-static const double LAP_BYTES = 2.5;	/* for a step that follows a call */
+static const double SPAN_BYTES = 8.8, SUM_BYTES = 3.3; /* a wait or task: whole, and in a sum */
+static const double LAP_BYTES = 4; /* for the first step in a task, and the first after it */
 static const double PATH_BYTES = 16, THREAD_BYTES = 300, RANK_BYTES = 1500;
 static const double TICK_SECONDS = 6e-9, CALL_SECONDS = 50e-9, COUNTER_SECONDS = 0.5e-6;
 
 /* One region at one call path, in the location at hand. */
 struct use {
-	double visits, untimed_visits, inner_visits, inner_calls;
+	double visits, untimed_visits, inner_visits, inner_untimed_visits;
 	double seconds, inclusive_seconds;
 	bool is_listed;
 };
@@ -25,10 +27,11 @@ struct estimator {
 	const struct result *result;
 	struct score_regions regions;
 	unsigned counters;
-	double call_bytes;	/* of one call, in the location at hand */
-	struct use *uses;	/* by node */
-	VECTOR(node_id) listed; /* those in use */
-	double *rank_bytes;	/* by row, of the rank at hand */
+	double call_bytes;	 /* of one call, in the location at hand */
+	bool has_steps_in_tasks; /* that location */
+	struct use *uses;	 /* by node */
+	VECTOR(node_id) listed;	 /* those in use */
+	double *rank_bytes;	 /* by row, of the rank at hand */
 	VECTOR(uint32_t) rank_rows;
 };
 
@@ -91,15 +94,28 @@ static bool is_call(const struct estimator *estimator, node_id region)
 	       !is_instrumented(&estimator->score->rows.items[estimator->regions.row[region]]);
 }
 
-static double steps_after_calls(const struct estimator *estimator, node_id region)
+static bool is_task(const struct estimator *estimator, node_id region)
 {
-	node_id outer = visited_outer_region(estimator, region);
-	const struct use *use = &estimator->uses[region], *around = &estimator->uses[outer];
-	double calls_around = around->inner_calls + is_call(estimator, outer) * around->visits;
+	const struct tree *tree = &estimator->result->tree;
 
-	return MIN(use->visits, use->inner_calls) +
-	       use->visits *
-		       MIN(calls_around / MAX(around->inner_visits - around->inner_calls, 1), 1);
+	return starts_with(tree_text(tree, node_frame(tree, region)->name), TASK_PREFIX);
+}
+
+/*
+ * Brief waits and tasks are summed until the next step, so beside throttled functions a run keeps
+ * far fewer than a trace would. A step inside a task has it written whole, and the wait around it.
+ */
+static double call_bytes(const struct estimator *estimator, node_id region)
+{
+	const struct use *use = &estimator->uses[region];
+	const struct use *outer = &estimator->uses[visited_outer_region(estimator, region)];
+	double holding = is_task(estimator, region) ? MIN(use->visits, use->inner_visits) : 0;
+	double unsummed =
+		use->inner_untimed_visits + outer->inner_untimed_visits + outer->untimed_visits;
+	double each = holding > 0 || estimator->has_steps_in_tasks ? SPAN_BYTES : SUM_BYTES;
+
+	return MAX(use->visits * estimator->call_bytes, MIN(use->visits, unsummed) * each) +
+	       holding * LAP_BYTES;
 }
 
 static double trace_bytes(const struct estimator *estimator, node_id region, double samples)
@@ -112,11 +128,10 @@ static double trace_bytes(const struct estimator *estimator, node_id region, dou
 		return THREAD_BYTES +
 		       samples * (SAMPLE_BYTES + COUNTER_BYTES * estimator->counters);
 	if (is_call(estimator, region))
-		return (use->visits > 0) * PATH_BYTES + use->visits * estimator->call_bytes;
+		return (use->visits > 0) * PATH_BYTES + call_bytes(estimator, region);
 	return (use->visits > 0) * 3 * PATH_BYTES +
 	       use->visits * (step_bytes(use) + step_bytes(outer)) +
 	       surprises(use, outer) * path_bytes +
-	       steps_after_calls(estimator, region) * LAP_BYTES +
 	       COUNTER_BYTES * estimator->counters * MIN(use->visits, samples);
 }
 
@@ -166,14 +181,17 @@ static int descending(const void *left, const void *right)
 static void sum_inner_regions(struct estimator *estimator)
 {
 	vector_sort(&estimator->listed, descending);
+	estimator->has_steps_in_tasks = false;
 	vector_each(region, &estimator->listed) {
 		struct use *use = &estimator->uses[*region],
 			   *outer = &estimator->uses[outer_region(estimator, *region)];
+		estimator->has_steps_in_tasks |=
+			is_task(estimator, *region) && use->inner_untimed_visits > 0;
 		use->inclusive_seconds += use->seconds;
 		outer->inclusive_seconds += *region ? use->inclusive_seconds : 0;
 		outer = &estimator->uses[visited_outer_region(estimator, *region)];
 		outer->inner_visits += *region ? use->visits : 0;
-		outer->inner_calls += is_call(estimator, *region) ? use->visits : 0;
+		outer->inner_untimed_visits += *region ? use->untimed_visits : 0;
 	}
 }
 

@@ -25,9 +25,13 @@ bool lap_end_slowly(struct thread *thread, const struct lap *lap, uint64_t ticks
 	if (is_quiet_since_change(thread))
 		return true;
 
-	/* Calls have taken some of the time, and the samples since then are this region's. */
+	/*
+	 * Calls have taken some of the time, and the samples since then are this region's. A trace
+	 * says so only if that is not the region which its previous step led to.
+	 */
+	bool is_implied = thread->regions->traces && lap->path == thread->stopwatch.running_path;
 	writer_room(thread);
-	if (!thread->writer.summed_blocks)
+	if (!thread->writer.summed_blocks && !is_implied)
 		record(thread, RECORD_REGION_TIME, FIELDS(ticks, lap->path, LAP_REST));
 	if (!thread->regions->traces) {
 		thread->stopwatch.is_unwritten = true;
