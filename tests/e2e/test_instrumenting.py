@@ -134,6 +134,36 @@ def test_openmp_teams_and_tasks(cc):
     assert "Region" not in result.warnings
 
 
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_recursive_tasks_keep_their_paths(cc):
+    program = instrument("tasks.c", "-fopenmp", cc=cc)
+    leaves = int(measure(program, 25, env={"OMP_WAIT_POLICY": "passive"}).stdout)
+    result = Result("experiment", "--check")
+    assert result.total("visits", ["main", "split"], "leaf") == leaves
+    assert result.total("visits", "main", "split") == 2 * leaves - 1
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_library_that_binds_deeply_is_counted(build, cc):
+    library = instrument("functions.c", "-shared", "-fPIC", cc=cc, output="library.so")
+    measure(build("regions/deep_binding.c", "-ldl"), library, "paths", 10)
+    assert by_name()["leaf"] == 30
+
+
+def test_a_stripped_program_is_counted_and_said_to_lack_names():
+    measure(instrument("functions.c", "-s"), "paths", 10)
+    result = Result()
+    assert result.total("visits") == sum(path_counts(10).values())
+    assert re.search("no names.*stripped.*: program", result.warnings)
+
+
+def test_a_program_with_hooks_of_its_own_is_said_to_hide_tarrys():
+    pathlib.Path("own.c").write_text("void __cyg_profile_func_enter(void *f, void *c) {}\n")
+    run("gcc", "-c", "own.c")
+    measure(instrument("functions.c", "own.o"), "paths", 10)
+    assert "program defines __cyg_profile_func_enter itself" in Result().warnings
+
+
 def test_a_delay_is_blamed_on_its_function_without_samples():
     program = instrument("uneven.c", cc="mpicc.openmpi")
     measure(program, launcher=mpirun(2), flags=["--rate", 1])

@@ -97,3 +97,4 @@ def test_nvtx_ranges(build):
     visits = by_path()
     for path in "outer", "outer;größe", "outer;registered", "first", "first;second":
         assert visits[f"main;{path}"] == 3
+    assert Result().warnings.count("popped where none was open") == 1

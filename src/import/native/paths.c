@@ -368,6 +368,7 @@ struct error *build_tree(struct experiment *experiment)
 		region_paths_prepare(&builder.regions, &builder.code, *thread);
 	}
 	code_resolve(&builder.code);
+	warn_of_stripped_binaries(&builder.code);
 	vector_each(thread, &experiment->threads) {
 		place_paths(&builder, *thread);
 		if (result->tree.nodes.count > NODE_LIMIT)

@@ -2,6 +2,7 @@
 #include "base/text_buffer.h"
 #include "binary/names.h"
 #include "filter/load.h"
+#include "import/listing.h"
 #include "import/native/regions.h"
 
 enum verdict {
@@ -186,6 +187,26 @@ void region_path_place(struct region_paths *regions, const struct code *code, st
 		target->node = outside_api(&result->tree, parent);
 		target->metric_name = name;
 	}
+}
+
+static bool lacks_symbols(const struct module *module)
+{
+	vector_each(site, &module->sites)
+		if (site->wants_symbol && !site->symbol)
+			return !module->missing && !module->failure;
+	return false;
+}
+
+void warn_of_stripped_binaries(const struct code *code)
+{
+	scoped(name_list_release) struct name_list stripped = { 0 };
+
+	vector_each(module, &code->modules)
+		if (*module->path && lacks_symbols(module))
+			name_list_add(&stripped, module->file_name);
+	warn_of_names(code->experiment->result, &stripped,
+		      "Instrumented functions have no names where their binary is stripped (keep "
+		      "its symbols, or a separate debug file)");
 }
 
 void region_paths_release(struct region_paths *regions)

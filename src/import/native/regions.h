@@ -28,6 +28,9 @@ void region_paths_prepare(struct region_paths *regions, struct code *code, struc
 void region_path_place(struct region_paths *regions, const struct code *code, struct thread *thread,
 		       size_t index, node_id parent, frame_id frame);
 
+/* Warns of binaries whose instrumented functions have no names, once the sites are resolved. */
+void warn_of_stripped_binaries(const struct code *code);
+
 void region_paths_release(struct region_paths *regions);
 
 /*

@@ -96,13 +96,31 @@ __attribute__((constructor)) void absent_clear_references(void)
 	}
 }
 
-static void withdraw_if_absent(const struct image *own, Elf64_Sym *symbol, void *scope)
+/* The loader passes over a local symbol. */
+static void withdraw(const struct image *image, Elf64_Sym *symbol)
 {
-	const char *name = own->names + symbol->st_name;
 	uint8_t local = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
 
-	if (is_mpi_name(name) && !scope_find(scope, name))
-		overwrite(own, &symbol->st_info, &local, sizeof local);
+	overwrite(image, &symbol->st_info, &local, sizeof local);
+}
+
+/* A GNU hash table: four words of header, a Bloom filter, buckets, and chains of symbols. */
+static uint32_t bucket_count(const struct image *image)
+{
+	return image->hash_table && image->symbols && image->names ? image->hash_table[0] : 0;
+}
+
+static const uint32_t *buckets(const struct image *image)
+{
+	return image->hash_table + 4 + 2 * (size_t)image->hash_table[2];
+}
+
+/* A chain ends in an odd word, and then the result is 0. */
+static uint32_t next_in_bucket(const struct image *image, uint32_t symbol)
+{
+	const uint32_t *chains = buckets(image) + bucket_count(image);
+
+	return chains[symbol - image->hash_table[1]] & 1 ? 0 : symbol + 1;
 }
 
 void absent_withdraw_exports(void *scope)
@@ -111,14 +129,31 @@ void absent_withdraw_exports(void *scope)
 	struct image own = image_of(
 		(uintptr_t)header, (const void *)(__ehdr_start + header->e_phoff), header->e_phnum);
 
-	if (!own.hash_table || !own.symbols || !own.names)
-		return;
+	for (uint32_t i = 0; i < bucket_count(&own); i++)
+		for (uint32_t at = buckets(&own)[i]; at; at = next_in_bucket(&own, at)) {
+			const char *name = own.names + own.symbols[at].st_name;
+			if (is_mpi_name(name) && !scope_find(scope, name))
+				withdraw(&own, &own.symbols[at]);
+		}
+}
 
-	/* Four words of header, a Bloom filter, buckets, and chains that end in an odd word. */
-	uint32_t bucket_count = own.hash_table[0], first_symbol = own.hash_table[1];
-	const uint32_t *buckets = own.hash_table + 4 + 2 * own.hash_table[2];
-	const uint32_t *chains = buckets + bucket_count;
-	for (uint32_t i = 0; i < bucket_count; i++)
-		for (uint32_t at = buckets[i]; at; at = chains[at - first_symbol] & 1 ? 0 : at + 1)
-			withdraw_if_absent(&own, &own.symbols[at], scope);
+static int withdraw_if_libc(struct dl_phdr_info *module, size_t size UNUSED, void *name)
+{
+	if (!strstr(module->dlpi_name, "/libc.so."))
+		return false;
+
+	struct image libc = image_of(module->dlpi_addr, module->dlpi_phdr, module->dlpi_phnum);
+	uint32_t hash = 5381;
+	for (const uint8_t *letter = name; *letter; letter++)
+		hash = hash * 33 + *letter;
+	for (uint32_t at = bucket_count(&libc) ? buckets(&libc)[hash % bucket_count(&libc)] : 0; at;
+	     at = next_in_bucket(&libc, at))
+		if (strcmp(libc.names + libc.symbols[at].st_name, name) == 0)
+			withdraw(&libc, &libc.symbols[at]);
+	return true;
+}
+
+void absent_withdraw_from_libc(const char *name)
+{
+	dl_iterate_phdr(withdraw_if_libc, (void *)name);
 }

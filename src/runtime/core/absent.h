@@ -25,3 +25,6 @@ void absent_clear_references(void);
 /* Hides the MPI wrappers that `scope` has no function for from dlsym and from modules yet to come.
  */
 void absent_withdraw_exports(void *scope);
+
+/* Hides libc's own definition, which a library opened with RTLD_DEEPBIND would take for ours. */
+void absent_withdraw_from_libc(const char *name);

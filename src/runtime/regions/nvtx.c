@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "runtime/core/hook.h"
+#include "runtime/core/threads.h"
 #include "runtime/regions/named.h"
 #include "runtime/regions/names.h"
 
@@ -83,7 +84,11 @@ static ALWAYS_INLINE uint64_t start(struct tarry_name *name)
 
 static int domain_pop(const void *domain)
 {
-	named_end_owned(domain, HERE);
+	static atomic_bool has_told;
+
+	if (!named_end_owned(domain, HERE) && !process.is_forked &&
+	    !atomic_exchange(&has_told, true))
+		thread_note("An NVTX range was popped where none was open; that pop was ignored.");
 	return level ? --level : -1;
 }
 

@@ -1,4 +1,4 @@
-/* NVTX's ranges: pushed, in a domain, overlapping, and ended by another thread. */
+/* NVTX's ranges: pushed, in a domain, overlapping, ended by another thread, and a stray pop. */
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 
@@ -30,5 +30,5 @@ int main(void)
 		pthread_create(&thread, NULL, end_range, &second);
 		pthread_join(thread, NULL);
 	}
-	return 0;
+	return nvtxRangePop() >= 0;
 }
