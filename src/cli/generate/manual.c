@@ -80,9 +80,9 @@ static void put_list(const struct verb *verb)
 	for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) {
 		line += strspn(line, " ");
 		size_t length = strstr(line, "  ") - line;
-		fputs(".TP\n.B ", stdout);
+		fputs(".TP\n\\fB", stdout);
 		put_span(line, length);
-		putchar('\n');
+		puts("\\fR");
 		put_line(line + length + strspn(line + length, " "));
 	}
 }
