@@ -33,7 +33,7 @@ endforeach()
 # The analysis half.
 include(cmake/libraries.cmake)
 if(TARRY_ANALYSIS)
-	foreach(module binary model import analysis report export view debug)
+	foreach(module binary model crew import analysis report export view debug)
 		tarry_add_directory(src/${module})
 	endforeach()
 endif()

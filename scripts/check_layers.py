@@ -12,6 +12,7 @@ USES: dict[str, list[str]] = {
     "base": [],
     "format": ["base"],
     "filter": ["base"],
+    "crew": ["base"],
     # Inside the measured process.
     "unwind": ["base"],
     "runtime/signal": ["unwind", "format"],
@@ -32,8 +33,8 @@ USES: dict[str, list[str]] = {
     "switch": ["launch"],
     "binary": ["format"],
     "model": ["binary", "host"],
-    "import": ["model", "filter"],
-    "analysis": ["model"],
+    "import": ["model", "filter", "crew"],
+    "analysis": ["model", "crew"],
     "report": ["analysis", "import"],
     "view": ["report"],
     "export": ["report"],

@@ -1,1 +1,1 @@
-tarry_module(analysis tarry_model m)
+tarry_module(analysis tarry_model tarry_crew m)

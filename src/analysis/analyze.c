@@ -4,8 +4,8 @@
 #include "analysis/clocks/alignment.h"
 #include "analysis/clocks/logical_clock.h"
 #include "analysis/digest/digest.h"
-#include "analysis/digest/shipping.h"
 #include "analysis/profile/profile.h"
+#include "analysis/shipping.h"
 #include "analysis/waits/local_waits.h"
 #include "analysis/waits/waits.h"
 #include "base/parallel.h"
@@ -21,7 +21,8 @@ static const double CLASSIC_LATENCY_NS = 1000;
  * times still contradict each other.
  */
 static const uint32_t alignment_windows[] = { 1, 32, 32 };
-_Static_assert(COUNT_OF(alignment_windows) < WARP_LIMIT, "the logical clock needs a warp too");
+_Static_assert(COUNT_OF(alignment_windows) < CORRECTION_LIMIT,
+	       "the logical clock needs a correction too");
 
 /* The waits by the clocks as they are corrected so far. */
 struct attempt {
@@ -43,9 +44,9 @@ static struct error *attempt_anew(struct attempt *attempt, struct study *study)
 	return spill_error(&study->spill);
 }
 
-static struct error *attempt_with_next_warp(struct attempt *attempt, struct study *study)
+static struct error *attempt_with_next_correction(struct attempt *attempt, struct study *study)
 {
-	study->warp_count++;
+	study->correction_count++;
 	ship_next_order(study, true);
 	return attempt_anew(attempt, study);
 }
@@ -62,8 +63,8 @@ static void warn_of_clocks(const struct study *study, uint64_t reversed, double 
 			    "Messages and collective operations that seem to end before they "
 			    "begin: %" PRIu64 ". The ranks' clocks disagree. %s%s",
 			    reversed,
-			    study->warp_count ? "Times were corrected."
-					      : "Times were not corrected.",
+			    study->correction_count ? "Times were corrected."
+						    : "Times were not corrected.",
 			    doubt);
 }
 
@@ -78,13 +79,13 @@ static struct error *find_waits_in_corrected_time(struct attempt *attempt, struc
 	for (size_t i = 0; i < COUNT_OF(alignment_windows); i++)
 		if (allowed && !options->classic && attempt->mismatches.reversed) {
 			doubt_ticks = align_clocks(study, alignment_windows[i]);
-			TRY(attempt_with_next_warp(attempt, study));
+			TRY(attempt_with_next_correction(attempt, study));
 		}
 	if (options->time_correction == TIME_CORRECT_ALWAYS ||
 	    (allowed && attempt->mismatches.reversed)) {
 		run_logical_clock(
 			study, options->classic ? study_ticks_of_ns(study, CLASSIC_LATENCY_NS) : 0);
-		TRY(attempt_with_next_warp(attempt, study));
+		TRY(attempt_with_next_correction(attempt, study));
 	}
 	ship_next_order(study, false);
 	warn_of_clocks(study, reversed, doubt_ticks);
@@ -118,15 +119,16 @@ static void spread_times(struct study *study, const struct path_part *path)
 {
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct track *track = &study->tracks[id];
-		scoped(spread_release) struct spread whole, on_path = { 0 };
-		spread_build(&whole, study, &track->usages, &track->samples, track, NULL);
+		scoped(segment_shares_release) struct segment_shares whole, on_path = { 0 };
+		segment_shares_build(&whole, study, &track->usages, &track->samples, track, NULL);
 		profile_count(study, track, &whole);
 		if (!path)
 			continue;
-		spread_build(&on_path, study, &path[id].usages, &path[id].samples, track, &whole);
+		segment_shares_build(&on_path, study, &path[id].usages, &path[id].samples, track,
+				     &whole);
 		vector_each(usage, &path[id].usages)
-			spread_count(&on_path, track, METRIC_CRITICAL_PATH, usage->activity,
-				     usage->ticks);
+			segment_shares_count(&on_path, track, METRIC_CRITICAL_PATH, usage->activity,
+					     usage->ticks);
 	}
 }
 
@@ -178,7 +180,7 @@ static struct error *run_passes(struct study *study)
 	warn_of_mismatches(study->result, attempt.mismatches);
 	struct path_part *path = look_back(&attempt.ledger);
 	ledger_publish(&attempt.ledger);
-	holds_place_idle_threads(study);
+	place_idle_threads(study);
 	study_drop_histories(study);
 	spread_times(study, path);
 	if (path)
@@ -207,7 +209,7 @@ struct error *analyze(struct trace *trace, const struct analysis_options *option
 	progress_end();
 	TRY(err);
 	profile_publish(&study);
-	strips_publish(&study);
+	overviews_publish(&study);
 	result_seal(trace->result);
 	return NULL;
 }

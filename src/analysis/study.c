@@ -68,7 +68,7 @@ static void track_release(struct track *track)
 	drop_history(track);
 	spool_release(&track->steps);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-		vector_release(&track->strips[layer].kept);
+		vector_release(&track->overviews[layer].kept);
 	table_release(&track->usages);
 	table_release(&track->samples);
 	table_release(&track->sends);
@@ -88,9 +88,9 @@ void study_clear_tracks(struct study *study)
 
 void study_release(struct study *study)
 {
-	for (size_t i = 0; study->warps && i < study->location_count * WARP_LIMIT; i++)
-		spool_release(&study->warps[i]);
-	free(study->warps);
+	for (size_t i = 0; study->corrections && i < study->location_count * CORRECTION_LIMIT; i++)
+		spool_release(&study->corrections[i]);
+	free(study->corrections);
 	for (location_id id = 0; id < study->location_count; id++)
 		track_release(&study->tracks[id]);
 	free(study->tracks);
@@ -107,14 +107,14 @@ activity_id study_segment(struct study *study, node_id from, node_id to)
 	return study->first_segment + index;
 }
 
-struct spool *study_next_warp(struct study *study, location_id location)
+struct spool *study_next_correction(struct study *study, location_id location)
 {
-	size_t count = study->location_count * WARP_LIMIT;
+	size_t count = study->location_count * CORRECTION_LIMIT;
 
-	if (!study->warps) {
-		study->warps = allocate(count, sizeof *study->warps);
+	if (!study->corrections) {
+		study->corrections = allocate(count, sizeof *study->corrections);
 		for (size_t i = 0; i < count; i++)
-			spool_init(&study->warps[i], &study->spill, sizeof(struct knot));
+			spool_init(&study->corrections[i], &study->spill, sizeof(struct knot));
 	}
-	return &study->warps[location * WARP_LIMIT + study->warp_count];
+	return &study->corrections[location * CORRECTION_LIMIT + study->correction_count];
 }

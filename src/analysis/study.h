@@ -12,8 +12,8 @@
 #include "analysis/analyze.h"
 #include "analysis/storage/table.h"
 #include "analysis/tracks/clock_correction.h"
+#include "analysis/tracks/overview.h"
 #include "analysis/tracks/timeline.h"
-#include "analysis/tracks/timeline_layer.h"
 
 #define NO_LOCATION UINT32_MAX
 
@@ -28,7 +28,7 @@ struct segment {
 /* One location's exact time in one activity. */
 struct usage {
 	activity_id activity;
-	bool is_nap; /* see poll_sleeps.h */
+	bool is_poll_sleep; /* see poll_sleeps.h */
 	uint64_t ticks, visits;
 	uint64_t receives[2], received_bytes; /* with a payload, and without */
 
@@ -91,16 +91,16 @@ struct track {
 	struct spool timed_samples; /* only if the rank has other locations */
 	struct teamwork teamwork;
 	bool communicates; /* with other ranks */
-	struct strip strips[LAYER_COUNT];
+	struct overview overviews[LAYER_COUNT];
 	usage_table usages;
 	sample_table samples;
 	KEYED(struct send_sum) sends;
 	KEYED(struct amount) amounts;
-	double sample_period_ns; /* the mean */
-	double unaccounted_ns;	 /* of its life: neither CPU time, nor measured off the CPU */
-	double stretch;		 /* how much longer its computing took for lack of a core */
-	uint64_t init_position;	 /* of the timeline, as MPI_Init is entered */
-	uint64_t naps_end;	 /* of the timeline, after the latest nap */
+	double sample_period_ns;  /* the mean */
+	double unaccounted_ns;	  /* of its life: neither CPU time, nor measured off the CPU */
+	double stretch;		  /* how much longer its computing took for lack of a core */
+	uint64_t init_position;	  /* of the timeline, as MPI_Init is entered */
+	uint64_t poll_sleeps_end; /* of the timeline, after the latest sleep */
 };
 
 struct study {
@@ -114,8 +114,8 @@ struct study {
 	struct track *tracks;
 	location_id *rank_starts; /* by rank, and one more: the first of its locations */
 
-	struct spool *warps; /* WARP_LIMIT for each location, or NULL */
-	size_t warp_count;
+	struct spool *corrections; /* CORRECTION_LIMIT for each location, or NULL */
+	size_t correction_count;
 
 	node_id idle_node; /* for workers between teams; ROOT_NODE if that is charged nowhere */
 	activity_id first_segment;
@@ -136,7 +136,7 @@ void study_drop_histories(struct study *study);
 activity_id study_segment(struct study *study, node_id from, node_id to);
 
 /* The knots of the correction that is being worked out, to be applied after those in force. */
-struct spool *study_next_warp(struct study *study, location_id location);
+struct spool *study_next_correction(struct study *study, location_id location);
 
 /* Locations with the same value have one clock. */
 static inline uint32_t study_clock_of(const struct study *study, location_id id)

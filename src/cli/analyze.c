@@ -1,5 +1,5 @@
-#include "base/crew.h"
 #include "cli/input_options.h"
+#include "crew/crew.h"
 #include "launch/place.h"
 
 enum {

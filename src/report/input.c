@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "analysis/check.h"
-#include "base/crew.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "crew/crew.h"
 #include "format/experiment.h"
 #include "import/sources.h"
 #include "model/counters.h"

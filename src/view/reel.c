@@ -13,7 +13,7 @@ enum {
 	READ_LIMIT = 16,     /* stretches for each pixel */
 	MESSAGE_PIXELS = 3,  /* between two messages */
 	LEAST_SPOOLS = 1024, /* to reckon with, as small pages suit leaps */
-	UNSQUEEZED_BYTES = 64 << 20,
+	UNCOMPRESSED_BYTES = 64 << 20,
 };
 
 /* One layer of one location at one grain. */
@@ -89,7 +89,7 @@ static void start(void *self, size_t location_count)
 	reel->layer_count = location_count * LAYER_COUNT;
 	reel->layers = allocate(reel->layer_count, sizeof *reel->layers);
 	spill_init(&reel->spill, MAX(reel->layer_count, LEAST_SPOOLS));
-	reel->spill.squeeze_from = UNSQUEEZED_BYTES;
+	reel->spill.compress_from = UNCOMPRESSED_BYTES;
 }
 
 static void see(void *self, location_id location, enum layer layer, const struct stretch *stretch)

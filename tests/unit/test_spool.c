@@ -21,13 +21,13 @@ static struct sample_record record_at(uint64_t index, bool noisy)
 
 /* Fills a spool, changes some records from the end backwards, and reads all. Returns the file's
  * size. */
-static uint64_t write_and_read(uint64_t squeeze_from, bool noisy, uint64_t edit_stride)
+static uint64_t write_and_read(uint64_t compress_from, bool noisy, uint64_t edit_stride)
 {
 	scoped(spill_release) struct spill spill;
 	scoped(spool_release) struct spool spool;
 
 	spill_init(&spill, MANY_SPOOLS);
-	spill.squeeze_from = squeeze_from;
+	spill.compress_from = compress_from;
 	spool_init(&spool, &spill, sizeof(struct sample_record));
 	for (uint64_t i = 0; i < RECORDS; i++)
 		*(struct sample_record *)spool_append(&spool) = record_at(i, noisy);
@@ -53,7 +53,7 @@ TEST(records_come_back_as_they_were_last_written)
 	}
 }
 
-TEST(a_large_file_is_squeezed)
+TEST(a_large_file_is_compressed)
 {
 	assert_true(write_and_read(0, false, RECORDS) < RECORDS * sizeof(struct sample_record) / 3);
 }
@@ -86,7 +86,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_back_as_they_were_last_written),
-		cmocka_unit_test(a_large_file_is_squeezed),
+		cmocka_unit_test(a_large_file_is_compressed),
 		cmocka_unit_test(a_twin_reads_the_same_and_outlives_the_other_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -127,8 +127,8 @@ static void draw_legs(struct walk *walk)
 		uint64_t end = i ? ((const struct leg *)spool_read(&walk->legs, i - 1))->begin
 				 : track->end;
 
-		strip_add(&track->strips[LAYER_CRITICAL_PATH],
-			  (struct stretch){ .share = 1, .begin = leg.begin, .end = end });
+		overview_add(&track->overviews[LAYER_CRITICAL_PATH],
+			     (struct stretch){ .share = 1, .begin = leg.begin, .end = end });
 	}
 	spool_release(&walk->legs);
 }

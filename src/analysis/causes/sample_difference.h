@@ -1,7 +1,7 @@
 /* Where two sampled profiles of exactly known lengths differ by more than chance. */
 #pragma once
 
-#include "analysis/profile/sample_shares.h"
+#include "analysis/profile/segment_shares.h"
 #include "model/outline.h"
 
 enum role {

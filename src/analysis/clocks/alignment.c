@@ -78,19 +78,19 @@ static void see_message(void *self, const struct message *message)
 }
 
 /* All pairs would be too many, so each member is only compared with the root, or the first. */
-static void see_gathering(void *self, const struct gathering *gathering)
+static void see_collective(void *self, const struct collective *collective)
 {
 	const struct member *hub =
-		&gathering->members[gathering->root == NO_MEMBER ? 0 : gathering->root];
+		&collective->members[collective->root == NO_MEMBER ? 0 : collective->root];
 
-	for (uint32_t i = 0; gathering->causal && i < gathering->size; i++) {
-		const struct member *member = &gathering->members[i];
-		if (gathering->pattern != PATTERN_TO_ROOT && member_gives(gathering, hub) &&
-		    member_takes(gathering, member))
+	for (uint32_t i = 0; collective->causal && i < collective->size; i++) {
+		const struct member *member = &collective->members[i];
+		if (collective->pattern != PATTERN_TO_ROOT && member_gives(collective, hub) &&
+		    member_takes(collective, member))
 			note_order(self, &hub->start, member->start.location, member->end);
-		if (gathering->pattern != PATTERN_FROM_ROOT &&
-		    gathering->pattern != PATTERN_PREFIX && member_gives(gathering, member) &&
-		    member_takes(gathering, hub))
+		if (collective->pattern != PATTERN_FROM_ROOT &&
+		    collective->pattern != PATTERN_PREFIX && member_gives(collective, member) &&
+		    member_takes(collective, hub))
 			note_order(self, &member->start, hub->start.location, hub->end);
 	}
 }
@@ -174,7 +174,7 @@ static void extrapolate(const struct alignment *alignment)
 	}
 }
 
-static void write_warps(const struct alignment *alignment)
+static void write_corrections(const struct alignment *alignment)
 {
 	struct study *study = alignment->study;
 	uint32_t knot_count = alignment->window_count + 2;
@@ -183,19 +183,20 @@ static void write_warps(const struct alignment *alignment)
 	for (size_t i = 0; i < knot_count * alignment->clock_count; i++)
 		least = fmin(least, alignment->shifts[i]);
 	for (location_id id = 0; id < study->location_count; id++) {
-		struct spool *knots = study_next_warp(study, id);
+		struct spool *knots = study_next_correction(study, id);
 		for (uint32_t knot = 0; knot < knot_count; knot++) {
 			double shift = *shift_at(alignment, knot, alignment->clock_of[id]);
 			double windows = MIN(MAX(knot - 0.5, 0), alignment->window_count);
 			if (!isnan(shift))
-				warp_add(knots,
-					 (struct knot){ study->start_ticks +
-								(uint64_t)(windows *
-									   alignment->window_ticks),
-							shift - least });
+				correction_add(
+					knots,
+					(struct knot){ study->start_ticks +
+							       (uint64_t)(windows *
+									  alignment->window_ticks),
+						       shift - least });
 		}
 		if (!knots->count)
-			warp_add(knots, (struct knot){ 0, -least });
+			correction_add(knots, (struct knot){ 0, -least });
 	}
 }
 
@@ -204,7 +205,7 @@ double align_clocks(struct study *study, uint32_t window_count)
 	struct alignment alignment = { study, window_count };
 
 	number_clocks(&alignment);
-	replay(study, &(struct observer){ { &alignment, see_message, see_gathering } },
+	replay(study, &(struct observer){ { &alignment, see_message, see_collective } },
 	       "aligning clocks");
 	size_t shift_count = (window_count + 2) * alignment.clock_count;
 	alignment.shifts = allocate(shift_count, sizeof *alignment.shifts);
@@ -219,7 +220,7 @@ double align_clocks(struct study *study, uint32_t window_count)
 		solve_window(&alignment, &bounds[first], end - first);
 	}
 	extrapolate(&alignment);
-	write_warps(&alignment);
+	write_corrections(&alignment);
 	table_release(&alignment.bounds);
 	free(alignment.shifts);
 	free(alignment.clock_of);

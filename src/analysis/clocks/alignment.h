@@ -7,7 +7,7 @@
 #include "analysis/study.h"
 
 /*
- * Fills each location's next warp with one offset for each of `window_count` stretches of the run.
- * Returns by how many ticks an offset may be wrong.
+ * Fills each location's next correction with one offset for each of `window_count` stretches of the
+ * run. Returns by how many ticks an offset may be wrong.
  */
 double align_clocks(struct study *study, uint32_t window_count);

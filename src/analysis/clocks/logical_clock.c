@@ -25,8 +25,8 @@ static uint64_t advance(struct spool *knots, uint64_t ticks, uint64_t not_before
 	ticks = MAX(ticks, knot.ticks);
 	double shift = MAX(knot.shift - SLOWDOWN * (ticks - knot.ticks), 0);
 	double needed = not_before > ticks ? not_before - ticks : 0;
-	warp_add(knots,
-		 (struct knot){ ticks, MAX(shift, needed), MAX(needed - shift, 0), INFINITY });
+	correction_add(knots, (struct knot){ ticks, MAX(shift, needed), MAX(needed - shift, 0),
+					     INFINITY });
 	return ticks + (uint64_t)MIN(ceil(MAX(shift, needed)), (double)(UINT64_MAX - ticks) / 2);
 }
 
@@ -34,15 +34,16 @@ static void see(void *self, struct matcher *matcher, const struct lane *lane,
 		const struct action *action)
 {
 	struct logical_clock *clock = self;
-	struct spool *knots = study_next_warp(clock->study, lane->location);
+	struct spool *knots = study_next_correction(clock->study, lane->location);
 	struct side *side = action->side;
-	bool completes = action->kind == ACTION_RECEIVED || action->kind == ACTION_GATHERED;
+	bool completes = action->kind == ACTION_RECEIVED || action->kind == ACTION_COLLECTIVE;
 
 	(void)matcher;
-	if (action->kind == ACTION_START && (action->gathering || side == &action->message->send)) {
+	if (action->kind == ACTION_START &&
+	    (action->collective || side == &action->message->send)) {
 		side->stamp = advance(knots, side->ticks, 0);
 		side->note = knots->count - 1;
-	} else if (completes && action->gathering && action->gathering->causal) {
+	} else if (completes && action->collective && action->collective->causal) {
 		struct member *member = action_member(action);
 		uint64_t source = action_source_stamp(action);
 		uint64_t end =
@@ -59,7 +60,8 @@ static void limit_send(struct logical_clock *clock, const struct side *send, uin
 {
 	if (send->state != SIDE_REACHED || !arrival)
 		return;
-	struct knot *knot = knot_at(study_next_warp(clock->study, send->location), send->note);
+	struct knot *knot =
+		knot_at(study_next_correction(clock->study, send->location), send->note);
 	knot->most_shift = (int64_t)(arrival - knot->ticks) - clock->latency;
 }
 
@@ -68,15 +70,15 @@ static void see_message(void *self, const struct message *message)
 	limit_send(self, &message->send, message->post.stamp);
 }
 
-static void see_gathering(void *self, const struct gathering *gathering)
+static void see_collective(void *self, const struct collective *collective)
 {
 	uint64_t first_end = 0;
 
 	/* Backwards, because in a scan only the members above depend on one. */
-	for (int pass = gathering->pattern == PATTERN_PREFIX; pass < 2; pass++)
-		for (uint32_t i = gathering->size; i--;) {
-			const struct member *member = &gathering->members[i];
-			if (pass && member_gives(gathering, member))
+	for (int pass = collective->pattern == PATTERN_PREFIX; pass < 2; pass++)
+		for (uint32_t i = collective->size; i--;) {
+			const struct member *member = &collective->members[i];
+			if (pass && member_gives(collective, member))
 				limit_send(self, &member->start, first_end);
 			if (member->end_stamp && (!first_end || member->end_stamp < first_end))
 				first_end = member->end_stamp;
@@ -137,7 +139,7 @@ static void smooth_jump(struct spool *knots, uint64_t index, uint64_t origin)
 }
 
 /* A location that has no say in it must keep step with the one of its rank that it works with. */
-static void copy_warp_to_siblings(struct study *study, uint32_t rank)
+static void copy_correction_to_siblings(struct study *study, uint32_t rank)
 {
 	location_id first = study->rank_starts[rank], end = study->rank_starts[rank + 1];
 	location_id lead = first;
@@ -145,13 +147,13 @@ static void copy_warp_to_siblings(struct study *study, uint32_t rank)
 	while (lead < end && !study->tracks[lead].communicates)
 		lead++;
 	for (location_id id = first; lead < end && id < end; id++) {
-		struct spool *knots = study_next_warp(study, lead),
-			     *copy = study_next_warp(study, id);
+		struct spool *knots = study_next_correction(study, lead),
+			     *copy = study_next_correction(study, id);
 		if (study->tracks[id].communicates)
 			continue;
 		copy->count = 0;
 		for (uint64_t i = 0; i < knots->count; i++)
-			warp_add(copy, *(const struct knot *)spool_read(knots, i));
+			correction_add(copy, *(const struct knot *)spool_read(knots, i));
 	}
 }
 
@@ -160,15 +162,15 @@ void run_logical_clock(struct study *study, double latency_ticks)
 	struct logical_clock clock = { study, latency_ticks };
 
 	for (location_id id = 0; id < study->location_count; id++)
-		warp_add(study_next_warp(study, id),
-			 (struct knot){ study->tracks[id].begin, .most_shift = INFINITY });
-	replay(study, &(struct observer){ { &clock, see_message, see_gathering }, see },
+		correction_add(study_next_correction(study, id),
+			       (struct knot){ study->tracks[id].begin, .most_shift = INFINITY });
+	replay(study, &(struct observer){ { &clock, see_message, see_collective }, see },
 	       "correcting times");
 	for (location_id id = 0; id < study->location_count; id++) {
-		struct spool *knots = study_next_warp(study, id);
+		struct spool *knots = study_next_correction(study, id);
 		for (uint64_t i = 1; i < knots->count; i++)
 			smooth_jump(knots, i, study->tracks[id].begin);
 	}
 	for (uint32_t rank = 0; rank < study->rank_count; rank++)
-		copy_warp_to_siblings(study, rank);
+		copy_correction_to_siblings(study, rank);
 }

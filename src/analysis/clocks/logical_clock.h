@@ -6,5 +6,5 @@
 
 #include "analysis/study.h"
 
-/* Fills each location's next warp. A message takes at least `latency_ticks`. */
+/* Fills each location's next correction. A message takes at least `latency_ticks`. */
 void run_logical_clock(struct study *study, double latency_ticks);

@@ -16,22 +16,22 @@ struct device {
 
 static struct device *device_of(struct tracker *queue, const struct event *event)
 {
-	return table_row(&queue->household->devices, 0, event->work.device, (struct device){ 0 });
+	return table_row(&queue->siblings->devices, 0, event->work.device, (struct device){ 0 });
 }
 
-void queues_release(struct household *household)
+void device_queues_release(struct siblings *siblings)
 {
-	table_release(&household->devices);
-	table_release(&household->borrowed);
+	table_release(&siblings->devices);
+	table_release(&siblings->borrowed);
 }
 
 static struct tracker *sibling(const struct tracker *tracker, location_id id)
 {
-	const struct household *household = tracker->household;
-	uint64_t index = id - household->first;
+	const struct siblings *siblings = tracker->siblings;
+	uint64_t index = id - siblings->first;
 
-	return id >= household->first && index < household->trackers.count && id != tracker->id
-		       ? household->trackers.items[index]
+	return id >= siblings->first && index < siblings->trackers.count && id != tracker->id
+		       ? siblings->trackers.items[index]
 		       : NULL;
 }
 
@@ -39,7 +39,7 @@ static struct tracker *sibling(const struct tracker *tracker, location_id id)
 static void wait_for_work(struct tracker *waiter, enum wait_kind kind, struct moment end)
 {
 	struct spool *timeline = &waiter->study->tracks[end.location].timeline;
-	usage_table *borrowed = &waiter->household->borrowed;
+	usage_table *borrowed = &waiter->siblings->borrowed;
 	node_id node = region_node(waiter, innermost(waiter));
 	struct call call = { waiter->now, end.ticks, waiter->track->timeline.count };
 	uint64_t left = end.ticks - waiter->now;
@@ -65,7 +65,7 @@ static void wait_for_work(struct tracker *waiter, enum wait_kind kind, struct mo
 /* The work may begin while the call that launches it lasts. */
 static struct moment launch_by(struct tracker *queue, location_id launcher, uint64_t ticks)
 {
-	struct tracker *host = launcher == ANY_LOCATION ? queue->household->latest_launcher
+	struct tracker *host = launcher == ANY_LOCATION ? queue->siblings->latest_launcher
 							: sibling(queue, launcher);
 
 	if (!host || host == queue)
@@ -90,7 +90,7 @@ static void wait_for_launch(struct tracker *queue, enum wait_kind kind, struct m
 /* A queue's record begins with its first work, but its host may have waited since before that. */
 static void begin_before(struct tracker *queue, struct moment cause)
 {
-	const struct tracker *host = queue->household->latest_launcher;
+	const struct tracker *host = queue->siblings->latest_launcher;
 
 	if (!queue->track->timeline.count && cause.ticks && cause.ticks <= queue->now)
 		queue->track->begin = queue->now = queue->drawn =
@@ -125,7 +125,7 @@ static void end_work(struct tracker *queue, const struct event *event)
 	struct device *device = device_of(queue, event);
 
 	device->busy_queues -= device->busy_queues > 0;
-	device->last_end = queue->household->last_work_end = present_moment(queue);
+	device->last_end = queue->siblings->last_work_end = present_moment(queue);
 }
 
 /* By the clocks' errors, the work may seem to go on when its host has seen it end. */
@@ -142,7 +142,7 @@ static void await_work(struct tracker *host, const struct event *event)
 	struct moment end = { 0 };
 
 	if (event->work.queue == ANY_LOCATION)
-		end = host->household->last_work_end;
+		end = host->siblings->last_work_end;
 	else if (queue && !queue->sampled)
 		end = end_in(queue, event->ticks);
 	if (holds_up(host, end) && may_be_held(host))
@@ -153,10 +153,10 @@ static void launch(struct tracker *host, const struct event *event UNUSED)
 {
 	host->launch = present_moment(host);
 	host->launch_depth = is_in_call(host) ? host->stack.count : 0;
-	host->household->latest_launcher = host;
+	host->siblings->latest_launcher = host;
 }
 
-void queues_take(struct tracker *tracker, const struct event *event)
+void device_queues_take(struct tracker *tracker, const struct event *event)
 {
 	static void (*const takers[])(struct tracker *, const struct event *) = {
 		[EVENT_LAUNCH] = launch,

@@ -1,7 +1,7 @@
 #include "analysis/digest/digest.h"
 
-#include "analysis/digest/shipping.h"
 #include "analysis/digest/tracker.h"
+#include "analysis/shipping.h"
 #include "analysis/storage/heap.h"
 #include "base/progress.h"
 
@@ -15,30 +15,30 @@ struct reader {
 	struct track *track;
 	struct tracker *tracker;
 	struct event_stream *stream;
-	struct warper warper;
+	struct corrector corrector;
 	struct event events[BATCH_EVENTS];
 	size_t next_event, event_count;
 };
 
-static struct reader *reader_open(struct study *study, struct household *household, location_id id)
+static struct reader *reader_open(struct study *study, struct siblings *siblings, location_id id)
 {
 	struct reader *reader = allocate(1, sizeof *reader);
 
 	reader->study = study;
 	reader->track = &study->tracks[id];
 	reader->stream = study->trace->open(study->trace, id);
-	if (study->warp_count)
-		reader->warper =
-			(struct warper){ &study->warps[id * WARP_LIMIT], study->warp_count };
-	reader->track->begin = warper_apply(&reader->warper, reader->track->begin);
-	reader->tracker = tracker_start(household, id);
+	if (study->correction_count)
+		reader->corrector = (struct corrector){ &study->corrections[id * CORRECTION_LIMIT],
+							study->correction_count };
+	reader->track->begin = corrector_apply(&reader->corrector, reader->track->begin);
+	reader->tracker = tracker_start(siblings, id);
 	return reader;
 }
 
 static void reader_close(struct reader *reader)
 {
 	reader->study->trace->close(reader->stream);
-	reader->track->end = warper_apply(&reader->warper, reader->track->end);
+	reader->track->end = corrector_apply(&reader->corrector, reader->track->end);
 	tracker_stop(reader->tracker);
 	free(reader);
 }
@@ -48,9 +48,9 @@ static bool reader_refill(struct reader *reader)
 	reader->next_event = 0;
 	reader->event_count =
 		reader->study->trace->read(reader->stream, reader->events, BATCH_EVENTS);
-	for (size_t i = 0; reader->warper.warp_count && i < reader->event_count; i++) {
+	for (size_t i = 0; reader->corrector.correction_count && i < reader->event_count; i++) {
 		struct event *event = &reader->events[i];
-		uint64_t corrected = warper_apply(&reader->warper, event->ticks);
+		uint64_t corrected = corrector_apply(&reader->corrector, event->ticks);
 		if (event->kind == EVENT_POLLS)
 			event->polls.first_ticks += corrected - event->ticks;
 		event->ticks = corrected;
@@ -93,7 +93,7 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 	location_id first = study->rank_starts[rank];
 	size_t count = study->rank_starts[rank + 1] - first;
 	scoped(free_pointer) struct reader **readers = allocate(count, sizeof *readers);
-	struct household *household = household_start(study, rank);
+	struct siblings *siblings = siblings_start(study, rank);
 	scoped(vector_release) time_heap heap = { 0 };
 
 	for (uint32_t i = 0; i < count; i++)
@@ -101,7 +101,7 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 					 study->tracks[first + i].begin * TURNS_PER_TICK, i });
 	while (heap.count) {
 		uint32_t i = heap.items[0].id;
-		struct reader *reader = readers[i] ?: reader_open(study, household, first + i);
+		struct reader *reader = readers[i] ?: reader_open(study, siblings, first + i);
 		readers[i] = reader;
 		heap_pop(&heap);
 		if (reader_advance(reader, heap.count ? heap.items[0].ticks : UINT64_MAX))
@@ -109,7 +109,7 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 		else
 			reader_close(reader);
 	}
-	household_finish(household);
+	siblings_finish(siblings);
 	for (struct track *track = &study->tracks[first]; count--; track++) {
 		spool_rest(&track->timeline);
 		spool_rest(&track->steps);
@@ -119,11 +119,11 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 struct error *digest_trace(struct study *study)
 {
 	study_clear_tracks(study);
-	strips_start(study);
+	overviews_start(study);
 	progress_begin("reading events", study->trace->event_estimate);
 	crew_for(study->options->crew, study->rank_count, study->options->jobs, digest_rank, study);
 	ship_tracks(study);
-	if (study->warp_count) {
+	if (study->correction_count) {
 		study->start_ticks = UINT64_MAX;
 		for (location_id id = 0; id < study->location_count; id++)
 			study->start_ticks = MIN(study->start_ticks, study->tracks[id].begin);

@@ -199,13 +199,13 @@ static void dissolve(struct team *team, uint64_t ticks)
 		teamwork->width = MAX(teamwork->width, team->members.count);
 		master->serial_since = master->now;
 	}
-	map_remove(&master->household->teams, 0, team->object);
+	map_remove(&master->siblings->teams, 0, team->object);
 	team_free(team);
 }
 
 static struct team *find_team(const struct tracker *tracker, uint64_t object)
 {
-	const uint64_t *found = map_find(&tracker->household->teams, 0, object);
+	const uint64_t *found = map_find(&tracker->siblings->teams, 0, object);
 
 	return found ? (struct team *)*found : NULL;
 }
@@ -242,7 +242,7 @@ static void fork_team(struct tracker *tracker, const struct event *event)
 			       .is_outermost =
 				       !tracker->seats.count && !tracker->track->teamwork.is_worker,
 			       .region = event->node, .fork = present_moment(tracker) };
-	*map_slot(&tracker->household->teams, 0, event->object) = (uintptr_t)team;
+	*map_slot(&tracker->siblings->teams, 0, event->object) = (uintptr_t)team;
 	if (team->is_outermost)
 		note_stretch(tracker, event->node, tracker->serial_since, 0);
 	take_seat(tracker, team, depth);
@@ -348,10 +348,10 @@ void teams_finish(struct tracker *tracker)
 	vector_release(&tracker->seats);
 }
 
-void teams_release(struct household *household)
+void teams_release(struct siblings *siblings)
 {
-	for (size_t i = 0; i < household->teams.capacity; i++)
-		if (household->teams.entries[i].first != MAP_VACANT)
-			team_free((struct team *)household->teams.entries[i].value);
-	map_release(&household->teams);
+	for (size_t i = 0; i < siblings->teams.capacity; i++)
+		if (siblings->teams.entries[i].first != MAP_VACANT)
+			team_free((struct team *)siblings->teams.entries[i].value);
+	map_release(&siblings->teams);
 }

@@ -43,27 +43,27 @@ _Static_assert(COUNT_OF(handovers) == HANDOVER_COUNT, "row missing");
 
 static struct gate *gate_of(struct tracker *tracker, const struct event *event)
 {
-	struct household *household = tracker->household;
+	struct siblings *siblings = tracker->siblings;
 	uint64_t namespace = map_pair(handovers[event->role].namespace, !event->object);
 	uint64_t object = event->object ?: team_object(tracker);
-	struct gate *gate = table_find(&household->gates, namespace, object);
+	struct gate *gate = table_find(&siblings->gates, namespace, object);
 
 	if (gate)
 		return gate;
-	gate = table_find(&household->older_gates, namespace, object);
+	gate = table_find(&siblings->older_gates, namespace, object);
 	struct gate known = gate ? *gate : (struct gate){ 0 };
-	if (household->gates.count == GATE_LIMIT) {
-		table_release(&household->older_gates);
-		household->older_gates = household->gates;
-		household->gates = (gate_table){ 0 };
+	if (siblings->gates.count == GATE_LIMIT) {
+		table_release(&siblings->older_gates);
+		siblings->older_gates = siblings->gates;
+		siblings->gates = (gate_table){ 0 };
 	}
-	return table_row(&household->gates, namespace, object, known);
+	return table_row(&siblings->gates, namespace, object, known);
 }
 
-void handovers_release(struct household *household)
+void thread_waits_release(struct siblings *siblings)
 {
-	table_release(&household->gates);
-	table_release(&household->older_gates);
+	table_release(&siblings->gates);
+	table_release(&siblings->older_gates);
 }
 
 void write_hold(struct tracker *tracker, node_id node, struct call call, struct step hold)
@@ -229,7 +229,7 @@ void count_brief_waits(struct tracker *tracker, enum handover_kind role, node_id
 		track_count(tracker->track, METRIC_DELAY_UNEXPLAINED, node, ticks);
 }
 
-void handovers_take(struct tracker *tracker, const struct event *event)
+void thread_waits_take(struct tracker *tracker, const struct event *event)
 {
 	if (event->role >= HANDOVER_COUNT)
 		return;

@@ -1,6 +1,6 @@
 #include "analysis/digest/poll_sleeps.h"
 #include "analysis/digest/tracking.h"
-#include "analysis/profile/sample_shares.h"
+#include "analysis/profile/segment_shares.h"
 
 static ALWAYS_INLINE void spend_until(struct tracker *tracker, uint32_t index, uint64_t ticks)
 {
@@ -50,20 +50,20 @@ static bool is_polling(const struct tracker *tracker, const struct usage *usage)
 	       !tracker->study->options->classic;
 }
 
-static void take_naps(struct tracker *tracker, uint64_t until)
+static void take_poll_sleeps(struct tracker *tracker, uint64_t until)
 {
 	struct track *track = tracker->track;
 
 	if (until > tracker->now &&
 	    is_polling(tracker, &track->usages.items[tracker->latest_usage]))
-		tracker->now += naps_take(tracker->study, track, &tracker->fresh_samples,
-					  until - tracker->now);
+		tracker->now += poll_sleeps_take(tracker->study, track, &tracker->fresh_samples,
+						 until - tracker->now);
 }
 
 static ALWAYS_INLINE void close_segment(struct tracker *tracker, uint32_t index, uint64_t ticks)
 {
 	if (unlikely(tracker->fresh_samples.count))
-		take_naps(tracker, ticks);
+		take_poll_sleeps(tracker, ticks);
 	struct usage *usage = &tracker->track->usages.items[index];
 
 	usage->guess = tracker->running ?: usage->guess;
@@ -166,7 +166,7 @@ static void write_call(struct tracker *tracker, struct open_region *region)
 	tracker->latest_call_step = region->call_step = track->steps.count;
 	if (!polled)
 		return;
-	naps_join_polls(tracker->study, track, usage);
+	poll_sleeps_join(tracker->study, track, usage);
 	steps_append(track,
 		     (struct step){ STEP_POLLS, .polls = { usage->polls_begin, usage->polls_ticks,
 							   usage->polls_position } });
@@ -350,7 +350,7 @@ static ALWAYS_INLINE void take_operation(struct tracker *tracker, const struct e
 		write_call(tracker, region);
 	else if (unlikely(!region->call_step || region->call_step != tracker->latest_call_step))
 		write_instant_call(tracker, region->usage, event->ticks);
-	steps_write(&tracker->household->writer, tracker->track,
+	steps_write(&tracker->siblings->writer, tracker->track,
 		    &tracker->track->usages.items[region->usage], event);
 }
 
@@ -389,9 +389,9 @@ static ALWAYS_INLINE void take_event(struct tracker *tracker, const struct event
 	else if (event->kind >= EVENT_FORK && event->kind <= EVENT_TASK_END)
 		teams_take(tracker, event);
 	else if (event->kind == EVENT_SIGNAL || event->kind == EVENT_AWAIT)
-		handovers_take(tracker, event);
+		thread_waits_take(tracker, event);
 	else if (event->kind >= EVENT_LAUNCH && event->kind <= EVENT_WORK_END)
-		queues_take(tracker, event);
+		device_queues_take(tracker, event);
 }
 
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count)

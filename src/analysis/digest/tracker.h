@@ -4,16 +4,16 @@
 #include "analysis/tracks/steps.h"
 
 /* What the trackers of one rank share. They must be given their events in order of time. */
-struct household;
+struct siblings;
 struct tracker;
 
-struct household *household_start(struct study *study, uint32_t rank);
+struct siblings *siblings_start(struct study *study, uint32_t rank);
 
 /* Runs each tracker on to its track's `end`, and frees them all. */
-void household_finish(struct household *household);
+void siblings_finish(struct siblings *siblings);
 
 /* Starts at the track's `begin`. */
-struct tracker *tracker_start(struct household *household, location_id id);
+struct tracker *tracker_start(struct siblings *siblings, location_id id);
 void tracker_take(struct tracker *tracker, const struct event *events, size_t count);
 
 enum {

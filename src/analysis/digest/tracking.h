@@ -47,7 +47,7 @@ struct device;
 struct gate;
 typedef KEYED(struct gate) gate_table;
 
-struct household {
+struct siblings {
 	struct study *study;
 	struct step_writer writer;
 	location_id first;
@@ -64,7 +64,7 @@ struct household {
 struct tracker {
 	struct study *study;
 	struct track *track;
-	struct household *household;
+	struct siblings *siblings;
 	location_id id;
 	bool sampled; /* a device's queue never is: between its calls it does nothing */
 	bool has_siblings;
@@ -72,7 +72,7 @@ struct tracker {
 
 	uint64_t latest_call_step; /* as in struct open_region */
 	uint64_t now;		   /* the timeline reaches this far */
-	uint64_t drawn;		   /* and the strip of code this far */
+	uint64_t drawn;		   /* and the overview of code this far */
 	node_id running;	   /* by the latest sample since `now`, or ROOT_NODE */
 	VECTOR(struct open_region) stack;
 	size_t floor;		    /* the depth at which no call is open, or all are suspended */
@@ -122,7 +122,8 @@ static ALWAYS_INLINE void draw_until(struct tracker *tracker, node_id node, metr
 {
 	if (ticks <= tracker->drawn)
 		return;
-	strip_add_code(&tracker->track->strips[LAYER_CODE], node, metric, tracker->drawn, ticks);
+	overview_add_code(&tracker->track->overviews[LAYER_CODE], node, metric, tracker->drawn,
+			  ticks);
 	tracker->drawn = ticks;
 }
 
@@ -156,8 +157,8 @@ void samples_characterise(const struct study *study, struct track *track);
 
 /* In thread_waits.c. */
 
-void handovers_take(struct tracker *tracker, const struct event *event);
-void handovers_release(struct household *household);
+void thread_waits_take(struct tracker *tracker, const struct event *event);
+void thread_waits_release(struct siblings *siblings);
 void count_brief_waits(struct tracker *tracker, enum handover_kind role, node_id node,
 		       uint64_t ticks);
 
@@ -189,13 +190,13 @@ void meeting_leave(struct meeting *meeting, struct attendance *attendance, struc
 
 /* In device_queues.c. */
 
-void queues_take(struct tracker *tracker, const struct event *event);
-void queues_release(struct household *household);
+void device_queues_take(struct tracker *tracker, const struct event *event);
+void device_queues_release(struct siblings *siblings);
 
 /* In teams.c. */
 
 void teams_take(struct tracker *tracker, const struct event *event);
-void teams_release(struct household *household);
+void teams_release(struct siblings *siblings);
 
 /* For the innermost region, if a thread is idle in it: just opened, and about to be left. */
 void teams_begin_idling(struct tracker *tracker);

@@ -20,10 +20,11 @@ static void count_sends(struct track *track)
 	}
 }
 
-void profile_count(const struct study *study, struct track *track, const struct spread *spread)
+void profile_count(const struct study *study, struct track *track,
+		   const struct segment_shares *spread)
 {
 	vector_each(usage, &track->usages) {
-		spread_count(spread, track, METRIC_TIME, usage->activity, usage->ticks);
+		segment_shares_count(spread, track, METRIC_TIME, usage->activity, usage->ticks);
 		if (!is_segment(study, usage->activity))
 			count_call(track, usage);
 	}
@@ -151,11 +152,11 @@ static void publish_lifetimes(const struct study *study)
 {
 	struct result *result = study->result;
 
-	if (study->warp_count)
+	if (study->correction_count)
 		result->facts.wall_seconds = 0;
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct location *location = &result->locations.items[id];
-		if (!study->warp_count && !study->tracks[id].teamwork.is_worker)
+		if (!study->correction_count && !study->tracks[id].teamwork.is_worker)
 			continue;
 		location->begin =
 			study_seconds(study, study_since_start(study, study->tracks[id].begin));

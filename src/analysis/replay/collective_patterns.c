@@ -3,7 +3,7 @@
 static const struct {
 	uint8_t pattern, classic_pattern;
 	bool causal, classic_causal;
-} collectives[] = {
+} collective_kinds[] = {
 	[COLLECTIVE_BARRIER] = { PATTERN_EVERYONE, PATTERN_EVERYONE, true, true },
 	[COLLECTIVE_ALL_TO_ALL] = { PATTERN_EVERYONE, PATTERN_EVERYONE, true, true },
 	[COLLECTIVE_ALL_TO_ALL_VARYING] = { PATTERN_PRESENT },
@@ -18,99 +18,99 @@ static const struct {
 	[COLLECTIVE_WINDOW_FENCE] = { PATTERN_EVERYONE_IF_HELD, PATTERN_EVERYONE_IF_HELD },
 	[COLLECTIVE_WINDOW_FREE] = { PATTERN_EVERYONE_IF_HELD, PATTERN_EVERYONE_IF_HELD },
 };
-_Static_assert(COUNT_OF(collectives) == COLLECTIVE_KIND_COUNT, "row missing");
+_Static_assert(COUNT_OF(collective_kinds) == COLLECTIVE_KIND_COUNT, "row missing");
 
-static uint64_t begin_of(const struct gathering *gathering, uint32_t member)
+static uint64_t begin_of(const struct collective *collective, uint32_t member)
 {
-	return gathering->members[member].start.ticks;
+	return collective->members[member].start.ticks;
 }
 
 /* Of two members, either of which may be NO_MEMBER. A tie goes to the first. */
-static uint32_t later(const struct gathering *gathering, uint32_t first, uint32_t second)
+static uint32_t later(const struct collective *collective, uint32_t first, uint32_t second)
 {
 	if (first == NO_MEMBER || second == NO_MEMBER)
 		return MIN(first, second);
-	return begin_of(gathering, second) > begin_of(gathering, first) ? second : first;
+	return begin_of(collective, second) > begin_of(collective, first) ? second : first;
 }
 
-static uint32_t last_giver(const struct gathering *gathering, uint32_t from, uint32_t to)
+static uint32_t last_giver(const struct collective *collective, uint32_t from, uint32_t to)
 {
 	uint32_t last = NO_MEMBER;
 
 	for (uint32_t i = from; i < to; i++)
-		if (member_gives(gathering, &gathering->members[i]))
-			last = later(gathering, last, i);
+		if (member_gives(collective, &collective->members[i]))
+			last = later(collective, last, i);
 	return last;
 }
 
-static void take_part(struct gathering *gathering, uint32_t index)
+static void take_part(struct collective *collective, uint32_t index)
 {
-	gathering->takers += !gathering->members[index].takes_part;
-	gathering->members[index].takes_part = true;
+	collective->takers += !collective->members[index].takes_part;
+	collective->members[index].takes_part = true;
 }
 
-static void depend(struct gathering *gathering, uint32_t index, uint32_t cause)
+static void depend(struct collective *collective, uint32_t index, uint32_t cause)
 {
-	struct member *member = &gathering->members[index];
+	struct member *member = &collective->members[index];
 
-	if (cause == NO_MEMBER || !member_is_here(&gathering->members[cause]) ||
-	    begin_of(gathering, cause) <= member->start.ticks)
+	if (cause == NO_MEMBER || !member_is_here(&collective->members[cause]) ||
+	    begin_of(collective, cause) <= member->start.ticks)
 		return;
 	member->cause = cause;
-	take_part(gathering, index);
-	take_part(gathering, cause);
+	take_part(collective, index);
+	take_part(collective, cause);
 }
 
-static void takers_depend(struct gathering *gathering, uint32_t from, uint32_t to, uint32_t cause)
+static void takers_depend(struct collective *collective, uint32_t from, uint32_t to, uint32_t cause)
 {
 	for (uint32_t i = from; i < to; i++)
-		if (member_takes(gathering, &gathering->members[i]))
-			depend(gathering, i, cause);
+		if (member_takes(collective, &collective->members[i]))
+			depend(collective, i, cause);
 }
 
-static void all_depend_on_last(struct gathering *gathering)
+static void all_depend_on_last(struct collective *collective)
 {
-	gathering->held = true;
-	for (uint32_t i = 0; i < gathering->size; i++)
-		if (member_is_here(&gathering->members[i])) {
-			take_part(gathering, i);
-			depend(gathering, i, gathering->last);
+	collective->held = true;
+	for (uint32_t i = 0; i < collective->size; i++)
+		if (member_is_here(&collective->members[i])) {
+			take_part(collective, i);
+			depend(collective, i, collective->last);
 		}
 }
 
-static bool held_everyone(const struct gathering *gathering)
+static bool held_everyone(const struct collective *collective)
 {
-	for (uint32_t i = 0; i < gathering->size; i++)
-		if (member_is_here(&gathering->members[i]) &&
-		    gathering->members[i].end <= begin_of(gathering, gathering->last))
+	for (uint32_t i = 0; i < collective->size; i++)
+		if (member_is_here(&collective->members[i]) &&
+		    collective->members[i].end <= begin_of(collective, collective->last))
 			return false;
 	return true;
 }
 
-static void judge_everyone(struct gathering *gathering, uint32_t first_half)
+static void judge_everyone(struct collective *collective, uint32_t first_half)
 {
-	uint32_t size = gathering->size, giver = last_giver(gathering, 0, size);
+	uint32_t size = collective->size, giver = last_giver(collective, 0, size);
 
 	if (first_half && first_half < size) {
-		gathering->causal = false;
-		takers_depend(gathering, 0, first_half, last_giver(gathering, first_half, size));
-		takers_depend(gathering, first_half, size, last_giver(gathering, 0, first_half));
-	} else if (gathering->kind == COLLECTIVE_ALL_TO_ALL && !held_everyone(gathering)) {
-		takers_depend(gathering, 0, size, giver);
+		collective->causal = false;
+		takers_depend(collective, 0, first_half, last_giver(collective, first_half, size));
+		takers_depend(collective, first_half, size, last_giver(collective, 0, first_half));
+	} else if (collective->kind == COLLECTIVE_ALL_TO_ALL && !held_everyone(collective)) {
+		takers_depend(collective, 0, size, giver);
 	} else if (giver != NO_MEMBER) {
-		all_depend_on_last(gathering);
+		all_depend_on_last(collective);
 	}
 }
 
-static void judge_prefix(struct gathering *gathering)
+static void judge_prefix(struct collective *collective)
 {
 	uint32_t last = NO_MEMBER;
 
-	for (uint32_t i = 0; i < gathering->size; i++) {
-		if (member_gives(gathering, &gathering->members[i]))
-			last = later(gathering, last, i);
-		if (member_is_here(&gathering->members[i]))
-			depend(gathering, i, last);
+	for (uint32_t i = 0; i < collective->size; i++) {
+		if (member_gives(collective, &collective->members[i]))
+			last = later(collective, last, i);
+		if (member_is_here(&collective->members[i]))
+			depend(collective, i, last);
 	}
 }
 
@@ -126,138 +126,139 @@ static int compare_arrivals(const void *left, const void *right)
 	return a->ticks != b->ticks ? COMPARE(a->ticks, b->ticks) : COMPARE(b->member, a->member);
 }
 
-static void judge_present(struct gathering *gathering)
+static void judge_present(struct collective *collective)
 {
 	scoped(vector_release) VECTOR(struct arrival) arrivals = { 0 };
 
-	if (held_everyone(gathering)) {
-		all_depend_on_last(gathering);
+	if (held_everyone(collective)) {
+		all_depend_on_last(collective);
 		return;
 	}
-	for (uint32_t i = 0; i < gathering->size; i++)
-		if (member_is_here(&gathering->members[i]))
-			vector_push(&arrivals, (struct arrival){ begin_of(gathering, i), i });
+	for (uint32_t i = 0; i < collective->size; i++)
+		if (member_is_here(&collective->members[i]))
+			vector_push(&arrivals, (struct arrival){ begin_of(collective, i), i });
 	vector_sort(&arrivals, compare_arrivals);
 	vector_each(arrival, &arrivals) {
 		size_t low = 0, high = arrivals.count;
 		while (high - low > 1) {
 			size_t middle = (low + high) / 2;
-			if (arrivals.items[middle].ticks < gathering->members[arrival->member].end)
+			if (arrivals.items[middle].ticks < collective->members[arrival->member].end)
 				low = middle;
 			else
 				high = middle;
 		}
-		depend(gathering, arrival->member, arrivals.items[low].member);
+		depend(collective, arrival->member, arrivals.items[low].member);
 	}
 }
 
-static void judge_neighbours(struct gathering *gathering, struct groups *groups)
+static void judge_neighbours(struct collective *collective, struct groups *groups)
 {
-	for (uint32_t i = 0; i < gathering->size; i++) {
-		const struct member *member = &gathering->members[i];
+	for (uint32_t i = 0; i < collective->size; i++) {
+		const struct member *member = &collective->members[i];
 		uint32_t last = NO_MEMBER;
 		if (!member_is_here(member))
 			continue;
 		for (uint32_t k = 0; k < group_size(groups, member->root); k++) {
-			uint32_t source = group_index(groups, gathering->group,
+			uint32_t source = group_index(groups, collective->group,
 						      group_rank(groups, member->root, k));
-			if (source != NO_MEMBER && member_is_here(&gathering->members[source]) &&
-			    begin_of(gathering, source) < member->end)
-				last = later(gathering, last, source);
+			if (source != NO_MEMBER && member_is_here(&collective->members[source]) &&
+			    begin_of(collective, source) < member->end)
+				last = later(collective, last, source);
 		}
-		depend(gathering, i, last);
+		depend(collective, i, last);
 	}
 }
 
-static void survey(struct gathering *gathering, struct groups *groups)
+static void survey(struct collective *collective, struct groups *groups)
 {
 	uint32_t root_rank = NO_ROOT;
 
-	gathering->last = NO_MEMBER;
-	gathering->takers = 0;
-	gathering->held = false;
-	for (uint32_t i = 0; i < gathering->size; i++) {
-		struct member *member = &gathering->members[i];
+	collective->last = NO_MEMBER;
+	collective->takers = 0;
+	collective->held = false;
+	for (uint32_t i = 0; i < collective->size; i++) {
+		struct member *member = &collective->members[i];
 		member->cause = NO_MEMBER;
 		member->takes_part = false;
 		if (member_is_here(member)) {
-			gathering->last = later(gathering, gathering->last, i);
+			collective->last = later(collective, collective->last, i);
 			root_rank = MIN(root_rank, member->root);
 		}
 	}
-	gathering->root = NO_MEMBER;
-	if (gathering->pattern != PATTERN_FROM_ROOT && gathering->pattern != PATTERN_TO_ROOT)
+	collective->root = NO_MEMBER;
+	if (collective->pattern != PATTERN_FROM_ROOT && collective->pattern != PATTERN_TO_ROOT)
 		return;
-	gathering->root = group_index(groups, gathering->group, root_rank);
-	if (gathering->root == NO_MEMBER || !member_is_here(&gathering->members[gathering->root]))
-		gathering->pattern = PATTERN_NONE;
+	collective->root = group_index(groups, collective->group, root_rank);
+	if (collective->root == NO_MEMBER ||
+	    !member_is_here(&collective->members[collective->root]))
+		collective->pattern = PATTERN_NONE;
 }
 
 /* A root that broadcasts may leave before anyone has its data, so it does not count. */
-static uint64_t first_end(const struct gathering *gathering)
+static uint64_t first_end(const struct collective *collective)
 {
 	uint64_t first = UINT64_MAX;
 
-	for (uint32_t i = 0; i < gathering->size; i++)
-		if (gathering->members[i].takes_part &&
-		    (gathering->pattern != PATTERN_FROM_ROOT || i != gathering->root))
-			first = MIN(first, gathering->members[i].end);
+	for (uint32_t i = 0; i < collective->size; i++)
+		if (collective->members[i].takes_part &&
+		    (collective->pattern != PATTERN_FROM_ROOT || i != collective->root))
+			first = MIN(first, collective->members[i].end);
 	return first;
 }
 
-void gathering_judge(struct gathering *gathering, struct groups *groups)
+void collective_judge(struct collective *collective, struct groups *groups)
 {
 	bool classic = groups->study->options->classic;
-	__typeof__(collectives[0]) row = collectives[gathering->kind];
+	__typeof__(collective_kinds[0]) row = collective_kinds[collective->kind];
 
-	if (gathering->judged_arrivals == gathering->arrivals)
+	if (collective->judged_arrivals == collective->arrivals)
 		return;
-	gathering->judged_arrivals = gathering->arrivals;
-	gathering->pattern = classic ? row.classic_pattern : row.pattern;
-	gathering->causal = classic ? row.classic_causal : row.causal;
-	if (gathering->size == 1 || gathering->confused)
-		gathering->pattern = PATTERN_NONE;
-	survey(gathering, groups);
+	collective->judged_arrivals = collective->arrivals;
+	collective->pattern = classic ? row.classic_pattern : row.pattern;
+	collective->causal = classic ? row.classic_causal : row.causal;
+	if (collective->size == 1 || collective->confused)
+		collective->pattern = PATTERN_NONE;
+	survey(collective, groups);
 
-	switch (gathering->pattern) {
+	switch (collective->pattern) {
 	case PATTERN_EVERYONE:
-		judge_everyone(gathering, group_first_half(groups, gathering->group));
+		judge_everyone(collective, group_first_half(groups, collective->group));
 		break;
 	case PATTERN_EVERYONE_IF_HELD:
-		if (held_everyone(gathering))
-			all_depend_on_last(gathering);
+		if (held_everyone(collective))
+			all_depend_on_last(collective);
 		break;
 	case PATTERN_FROM_ROOT:
-		takers_depend(gathering, 0, gathering->size, gathering->root);
+		takers_depend(collective, 0, collective->size, collective->root);
 		break;
 	case PATTERN_TO_ROOT:
-		depend(gathering, gathering->root, last_giver(gathering, 0, gathering->size));
+		depend(collective, collective->root, last_giver(collective, 0, collective->size));
 		break;
 	case PATTERN_PREFIX:
-		judge_prefix(gathering);
+		judge_prefix(collective);
 		break;
 	case PATTERN_PRESENT:
-		judge_present(gathering);
+		judge_present(collective);
 		break;
 	case PATTERN_NEIGHBOURS:
-		judge_neighbours(gathering, groups);
+		judge_neighbours(collective, groups);
 		break;
 	default:
-		gathering->causal = false;
+		collective->causal = false;
 	}
-	gathering->first_end = first_end(gathering);
+	collective->first_end = first_end(collective);
 }
 
-uint32_t gathering_source_count(const struct gathering *gathering, uint32_t member)
+uint32_t collective_source_count(const struct collective *collective, uint32_t member)
 {
-	if (!gathering->causal)
-		return gathering->held ? gathering->size : 0;
-	if (gathering->pattern == PATTERN_PREFIX)
+	if (!collective->causal)
+		return collective->held ? collective->size : 0;
+	if (collective->pattern == PATTERN_PREFIX)
 		return member;
-	if (gathering->pattern == PATTERN_TO_ROOT)
-		return member == gathering->root ? gathering->size : 0;
-	if (gathering->pattern == PATTERN_EVERYONE &&
-	    member_takes(gathering, &gathering->members[member]))
-		return gathering->size;
+	if (collective->pattern == PATTERN_TO_ROOT)
+		return member == collective->root ? collective->size : 0;
+	if (collective->pattern == PATTERN_EVERYONE &&
+	    member_takes(collective, &collective->members[member]))
+		return collective->size;
 	return 0;
 }

@@ -54,7 +54,7 @@ struct member {
 	uint64_t end, end_stamp; /* the stamp is the observer's */
 	uint32_t root;		 /* as in its step */
 
-	/* Set by gathering_judge(). */
+	/* Set by collective_judge(). */
 	uint32_t cause;	 /* the member that it had to wait for, if that came later, or NO_MEMBER */
 	bool takes_part; /* in a synchronisation */
 
@@ -74,7 +74,7 @@ enum pattern {
 };
 
 /* One collective operation. */
-struct gathering {
+struct collective {
 	group_id group;
 	uint32_t sequence, size;
 	uint32_t sync; /* its number among all synchronisations */
@@ -85,7 +85,7 @@ struct gathering {
 	uint32_t accounted; /* members below this are here or will never come */
 	uint32_t reached;   /* members below this are reached or will never come */
 
-	/* Set by gathering_judge(). */
+	/* Set by collective_judge(). */
 	uint8_t pattern;
 	bool causal;	    /* the pattern must hold, whatever the clocks say */
 	bool held;	    /* everyone was kept until the last one came */
@@ -105,17 +105,17 @@ static inline bool member_is_here(const struct member *member)
 }
 
 /* Whether others can depend on the member. */
-static inline bool member_gives(const struct gathering *gathering, const struct member *member)
+static inline bool member_gives(const struct collective *collective, const struct member *member)
 {
 	return member_is_here(member) &&
-	       (member->start.flags & STEP_SENDS || gathering->kind == COLLECTIVE_BARRIER ||
-		gathering->kind >= COLLECTIVE_INIT);
+	       (member->start.flags & STEP_SENDS || collective->kind == COLLECTIVE_BARRIER ||
+		collective->kind >= COLLECTIVE_INIT);
 }
 
 /* Whether the member can depend on others. */
-static inline bool member_takes(const struct gathering *gathering, const struct member *member)
+static inline bool member_takes(const struct collective *collective, const struct member *member)
 {
 	return member_is_here(member) &&
-	       (member->start.flags & STEP_RECEIVES || gathering->kind == COLLECTIVE_BARRIER ||
-		gathering->kind >= COLLECTIVE_INIT);
+	       (member->start.flags & STEP_RECEIVES || collective->kind == COLLECTIVE_BARRIER ||
+		collective->kind >= COLLECTIVE_INIT);
 }

@@ -12,9 +12,10 @@ static bool share_a_clock(const struct study *study, location_id a, location_id 
 	return study_clock_of(study, a) == study_clock_of(study, b);
 }
 
-void matcher_init(struct matcher *matcher, const struct study *study, struct farewell farewell)
+void matcher_init(struct matcher *matcher, const struct study *study,
+		  struct match_listener listener)
 {
-	*matcher = (struct matcher){ .groups = { study }, .farewell = farewell };
+	*matcher = (struct matcher){ .groups = { study }, .listener = listener };
 	matcher->unread_lanes = allocate(study->rank_count, sizeof *matcher->unread_lanes);
 }
 
@@ -53,8 +54,8 @@ void message_let_go(struct matcher *matcher, struct message *message)
 	if (--message->holders)
 		return;
 	count_mismatches(matcher, message);
-	if (matcher->farewell.message && message->send.state && message->post.state)
-		matcher->farewell.message(matcher->farewell.self, message);
+	if (matcher->listener.message && message->send.state && message->post.state)
+		matcher->listener.message(matcher->listener.self, message);
 	message->next = matcher->spare_messages;
 	matcher->spare_messages = message;
 }
@@ -116,8 +117,8 @@ struct message *match_message(struct matcher *matcher, uint32_t rank, const stru
 	return message;
 }
 
-struct gathering *match_collective(struct matcher *matcher, uint32_t rank, const struct step *step,
-				   uint32_t *member)
+struct collective *match_collective(struct matcher *matcher, uint32_t rank, const struct step *step,
+				    uint32_t *member)
 {
 	group_id group = step->collective.group;
 
@@ -132,41 +133,41 @@ struct gathering *match_collective(struct matcher *matcher, uint32_t rank, const
 			   map_pair(group, group == WORLD_GROUP ? step->role : 0), rank))++;
 	if (group == WORLD_GROUP)
 		sequence = sequence * COLLECTIVE_KIND_COUNT + step->role;
-	uint64_t *slot = map_slot(&matcher->gatherings, group, sequence);
-	struct gathering *gathering = (struct gathering *)*slot;
-	if (!gathering) {
+	uint64_t *slot = map_slot(&matcher->collectives, group, sequence);
+	struct collective *collective = (struct collective *)*slot;
+	if (!collective) {
 		uint32_t size = group_size(&matcher->groups, group);
-		gathering = allocate(1, sizeof *gathering + size * sizeof *gathering->members);
-		*gathering = (struct gathering){ group, sequence, size, ++matcher->latest_sync,
-						 step->role };
-		*slot = (uintptr_t)gathering;
+		collective = allocate(1, sizeof *collective + size * sizeof *collective->members);
+		*collective = (struct collective){ group, sequence, size, ++matcher->latest_sync,
+						   step->role };
+		*slot = (uintptr_t)collective;
 	}
-	gathering->confused |= gathering->kind != step->role;
-	gathering->arrivals++;
-	gathering->members[*member].end = step->collective.end;
-	gathering->members[*member].root = step->collective.root;
-	return gathering;
+	collective->confused |= collective->kind != step->role;
+	collective->arrivals++;
+	collective->members[*member].end = step->collective.end;
+	collective->members[*member].root = step->collective.root;
+	return collective;
 }
 
-bool gathering_is_complete(const struct matcher *matcher, struct gathering *gathering)
+bool collective_is_complete(const struct matcher *matcher, struct collective *collective)
 {
-	if (gathering->arrivals == gathering->size)
+	if (collective->arrivals == collective->size)
 		return true;
-	for (; gathering->accounted < gathering->size; gathering->accounted++)
-		if (!member_is_here(&gathering->members[gathering->accounted]) &&
-		    !rank_is_over(matcher, group_rank(&matcher->groups, gathering->group,
-						      gathering->accounted)))
+	for (; collective->accounted < collective->size; collective->accounted++)
+		if (!member_is_here(&collective->members[collective->accounted]) &&
+		    !rank_is_over(matcher, group_rank(&matcher->groups, collective->group,
+						      collective->accounted)))
 			return false;
 	return true;
 }
 
-static bool is_reversed(const struct matcher *matcher, const struct gathering *gathering)
+static bool is_reversed(const struct matcher *matcher, const struct collective *collective)
 {
-	for (uint32_t i = 0; gathering->causal && i < gathering->size; i++) {
-		const struct member *member = &gathering->members[i];
-		if (member->cause == NO_MEMBER || !member_takes(gathering, member))
+	for (uint32_t i = 0; collective->causal && i < collective->size; i++) {
+		const struct member *member = &collective->members[i];
+		if (member->cause == NO_MEMBER || !member_takes(collective, member))
 			continue;
-		const struct side *cause = &gathering->members[member->cause].start;
+		const struct side *cause = &collective->members[member->cause].start;
 		if (cause->ticks > member->end &&
 		    !share_a_clock(matcher->groups.study, cause->location, member->start.location))
 			return true;
@@ -174,24 +175,24 @@ static bool is_reversed(const struct matcher *matcher, const struct gathering *g
 	return false;
 }
 
-static void dissolve(struct matcher *matcher, struct gathering *gathering)
+static void dissolve(struct matcher *matcher, struct collective *collective)
 {
-	gathering_judge(gathering, &matcher->groups);
-	matcher->mismatches.reversed += is_reversed(matcher, gathering);
-	matcher->mismatches.confused_collectives += gathering->confused;
+	collective_judge(collective, &matcher->groups);
+	matcher->mismatches.reversed += is_reversed(matcher, collective);
+	matcher->mismatches.confused_collectives += collective->confused;
 	matcher->mismatches.incomplete_collectives +=
-		gathering->arrivals < gathering->size && gathering->group != WORLD_GROUP;
-	if (matcher->farewell.gathering)
-		matcher->farewell.gathering(matcher->farewell.self, gathering);
-	free(gathering);
+		collective->arrivals < collective->size && collective->group != WORLD_GROUP;
+	if (matcher->listener.collective)
+		matcher->listener.collective(matcher->listener.self, collective);
+	free(collective);
 }
 
-void gathering_let_go(struct matcher *matcher, struct gathering *gathering)
+void collective_let_go(struct matcher *matcher, struct collective *collective)
 {
-	if (--gathering->holders || !gathering_is_complete(matcher, gathering))
+	if (--collective->holders || !collective_is_complete(matcher, collective))
 		return;
-	map_remove(&matcher->gatherings, gathering->group, gathering->sequence);
-	dissolve(matcher, gathering);
+	map_remove(&matcher->collectives, collective->group, collective->sequence);
+	dissolve(matcher, collective);
 }
 
 void matcher_release(struct matcher *matcher)
@@ -201,9 +202,10 @@ void matcher_release(struct matcher *matcher)
 		while (channel->first != MAP_VACANT && channel->value)
 			message_let_go(matcher, ring_take_oldest(&channel->value));
 	}
-	for (size_t i = 0; i < matcher->gatherings.capacity; i++)
-		if (matcher->gatherings.entries[i].first != MAP_VACANT)
-			dissolve(matcher, (struct gathering *)matcher->gatherings.entries[i].value);
+	for (size_t i = 0; i < matcher->collectives.capacity; i++)
+		if (matcher->collectives.entries[i].first != MAP_VACANT)
+			dissolve(matcher,
+				 (struct collective *)matcher->collectives.entries[i].value);
 	while (matcher->spare_messages) {
 		struct message *spare = matcher->spare_messages;
 		matcher->spare_messages = spare->next;
@@ -211,7 +213,7 @@ void matcher_release(struct matcher *matcher)
 	}
 	map_release(&matcher->channels);
 	map_release(&matcher->sequences);
-	map_release(&matcher->gatherings);
+	map_release(&matcher->collectives);
 	groups_release(&matcher->groups);
 	free(matcher->unread_lanes);
 }

@@ -3,11 +3,11 @@
 
 #include "analysis/replay/groups.h"
 
-/* Told of each message and gathering as the last one who held it lets go. */
-struct farewell {
+/* Told of each message and collective as the last one who held it lets go. */
+struct match_listener {
 	void *self;
 	void (*message)(void *self, const struct message *message);
-	void (*gathering)(void *self, const struct gathering *gathering);
+	void (*collective)(void *self, const struct collective *collective);
 };
 
 /* What did not fit together. */
@@ -19,18 +19,19 @@ struct mismatches {
 
 struct matcher {
 	struct groups groups;
-	struct farewell farewell;
+	struct match_listener listener;
 	struct mismatches mismatches;
 	uint32_t *unread_lanes; /* by rank */
 	uint32_t latest_sync;
 
-	struct map channels;   /* envelope -> the newest in a ring of messages that lack a side */
-	struct map sequences;  /* (group, rank) -> collectives begun */
-	struct map gatherings; /* (group, sequence) -> gathering */
+	struct map channels;	/* envelope -> the newest in a ring of messages that lack a side */
+	struct map sequences;	/* (group, rank) -> collectives begun */
+	struct map collectives; /* (group, sequence) -> collective */
 	struct message *spare_messages;
 };
 
-void matcher_init(struct matcher *matcher, const struct study *study, struct farewell farewell);
+void matcher_init(struct matcher *matcher, const struct study *study,
+		  struct match_listener listener);
 /* Counts what is left without a partner. Nothing may be held any more. */
 void matcher_release(struct matcher *matcher);
 
@@ -48,9 +49,9 @@ struct message *match_message(struct matcher *matcher, uint32_t rank, const stru
 void message_let_go(struct matcher *matcher, struct message *message);
 
 /* The same for a collective. NULL if the rank is not in the group. */
-struct gathering *match_collective(struct matcher *matcher, uint32_t rank, const struct step *step,
-				   uint32_t *member);
-void gathering_let_go(struct matcher *matcher, struct gathering *gathering);
+struct collective *match_collective(struct matcher *matcher, uint32_t rank, const struct step *step,
+				    uint32_t *member);
+void collective_let_go(struct matcher *matcher, struct collective *collective);
 
 /* Whether every member is here or will never come. */
-bool gathering_is_complete(const struct matcher *matcher, struct gathering *gathering);
+bool collective_is_complete(const struct matcher *matcher, struct collective *collective);

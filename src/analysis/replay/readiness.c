@@ -38,42 +38,42 @@ location_id obstacle_to_send(uint64_t now, const struct lane *lane, const struct
 }
 
 /* Returns the first location among the first `count` members that is not reached, or READY. */
-static location_id reach_members(struct gathering *gathering, uint32_t count)
+static location_id reach_members(struct collective *collective, uint32_t count)
 {
-	for (; gathering->reached < count; gathering->reached++) {
-		struct member *member = &gathering->members[gathering->reached];
+	for (; collective->reached < count; collective->reached++) {
+		struct member *member = &collective->members[collective->reached];
 		if (member->start.state == SIDE_READ)
 			return member->start.location;
 		member->latest_stamp =
-			MAX(gathering->reached ? member[-1].latest_stamp : 0,
-			    member_gives(gathering, member) ? member->start.stamp : 0);
+			MAX(collective->reached ? member[-1].latest_stamp : 0,
+			    member_gives(collective, member) ? member->start.stamp : 0);
 	}
 	return READY;
 }
 
 /* The one member that a member depends on apart from the first so many, or NULL. */
-static const struct side *single_source(const struct gathering *gathering,
+static const struct side *single_source(const struct collective *collective,
 					const struct member *member)
 {
-	if (gathering->pattern == PATTERN_FROM_ROOT && member_takes(gathering, member) &&
-	    member != &gathering->members[gathering->root])
-		return &gathering->members[gathering->root].start;
-	return member->cause == NO_MEMBER ? NULL : &gathering->members[member->cause].start;
+	if (collective->pattern == PATTERN_FROM_ROOT && member_takes(collective, member) &&
+	    member != &collective->members[collective->root])
+		return &collective->members[collective->root].start;
+	return member->cause == NO_MEMBER ? NULL : &collective->members[member->cause].start;
 }
 
-location_id obstacle_to_gathering(struct matcher *matcher, const struct action *action)
+location_id obstacle_to_collective(struct matcher *matcher, const struct action *action)
 {
-	struct gathering *gathering = action->gathering;
+	struct collective *collective = action->collective;
 	const struct member *member = action_member(action);
 
-	if (!gathering_is_complete(matcher, gathering))
+	if (!collective_is_complete(matcher, collective))
 		return UNREAD;
-	gathering_judge(gathering, &matcher->groups);
-	const struct side *source = single_source(gathering, member);
+	collective_judge(collective, &matcher->groups);
+	const struct side *source = single_source(collective, member);
 	if (source && source->state == SIDE_READ)
 		return source->location;
-	return reach_members(gathering,
-			     gathering_source_count(gathering, member - gathering->members));
+	return reach_members(collective,
+			     collective_source_count(collective, member - collective->members));
 }
 
 static uint64_t stamp_of(const struct side *side)
@@ -83,18 +83,18 @@ static uint64_t stamp_of(const struct side *side)
 
 uint64_t action_source_stamp(const struct action *action)
 {
-	const struct gathering *gathering = action->gathering;
+	const struct collective *collective = action->collective;
 
 	if (action->kind == ACTION_SENT)
 		return action->side->flags & STEP_SYNCHRONOUS ? stamp_of(&action->message->post)
 							      : 0;
-	if (!gathering)
+	if (!collective)
 		return action->message->role == MESSAGE_EXPOSE ? 0
 							       : stamp_of(&action->message->send);
 
 	const struct member *member = action_member(action);
-	uint32_t count = gathering_source_count(gathering, member - gathering->members);
-	count = MIN(count, gathering->reached);
-	return MAX(count ? gathering->members[count - 1].latest_stamp : 0,
-		   stamp_of(single_source(gathering, member)));
+	uint32_t count = collective_source_count(collective, member - collective->members);
+	count = MIN(count, collective->reached);
+	return MAX(count ? collective->members[count - 1].latest_stamp : 0,
+		   stamp_of(single_source(collective, member)));
 }

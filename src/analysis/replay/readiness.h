@@ -11,7 +11,7 @@
 location_id obstacle_to_receive(const struct matcher *matcher, uint64_t now,
 				const struct lane *lane, const struct action *action);
 location_id obstacle_to_send(uint64_t now, const struct lane *lane, const struct message *message);
-location_id obstacle_to_gathering(struct matcher *matcher, const struct action *action);
+location_id obstacle_to_collective(struct matcher *matcher, const struct action *action);
 
 static inline location_id until_left(uint64_t now, const struct lane *lane)
 {
@@ -29,8 +29,8 @@ static ALWAYS_INLINE location_id obstacle(struct matcher *matcher, uint64_t now,
 		return obstacle_to_receive(matcher, now, lane, action);
 	case ACTION_SENT:
 		return obstacle_to_send(now, lane, action->message);
-	case ACTION_GATHERED:
-		return obstacle_to_gathering(matcher, action);
+	case ACTION_COLLECTIVE:
+		return obstacle_to_collective(matcher, action);
 	case ACTION_WINDOW:
 		return until_left(now, lane);
 	case ACTION_HELD:

@@ -16,10 +16,10 @@ enum {
 	PROGRESS_STEPS = 1 << 16,
 };
 
-/* One location's part in a message or a gathering, and the action that will complete it. */
+/* One location's part in a message or a collective, and the action that will complete it. */
 struct part {
 	struct message *message;
-	struct gathering *gathering;
+	struct collective *collective;
 	struct side *side;
 	uint8_t completion, role;
 };
@@ -38,12 +38,12 @@ struct replay {
 };
 
 static ALWAYS_INLINE void let_go(struct replay *replay, struct message *message,
-				 struct gathering *gathering)
+				 struct collective *collective)
 {
 	if (message)
 		message_let_go(&replay->matcher, message);
 	else
-		gathering_let_go(&replay->matcher, gathering);
+		collective_let_go(&replay->matcher, collective);
 }
 
 static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
@@ -60,15 +60,15 @@ static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
 		lane->polls = action->polls;
 	} else if (action->kind == ACTION_START) {
 		action->side->state = SIDE_REACHED;
-	} else if (action->kind == ACTION_GATHERED) {
-		gathering_judge(action->gathering, &replay->matcher.groups);
+	} else if (action->kind == ACTION_COLLECTIVE) {
+		collective_judge(action->collective, &replay->matcher.groups);
 	} else if (action->kind == ACTION_LEAVE) {
 		lane->settled = action->next_position;
 	}
 	if (observer->see)
-		observer->see(observer->farewell.self, &replay->matcher, lane, action);
-	if (action->kind >= ACTION_START && action->kind <= ACTION_GATHERED)
-		let_go(replay, action->message, action->gathering);
+		observer->see(observer->listener.self, &replay->matcher, lane, action);
+	if (action->kind >= ACTION_START && action->kind <= ACTION_COLLECTIVE)
+		let_go(replay, action->message, action->collective);
 }
 
 static size_t queued(const struct lane *lane)
@@ -162,7 +162,7 @@ static ALWAYS_INLINE void submit_part(const struct reading *reading, enum action
 	struct action *action = draft(reading->lane, kind, part->role, reading->step);
 
 	action->message = part->message;
-	action->gathering = part->gathering;
+	action->collective = part->collective;
 	action->side = part->side;
 	submit(reading->replay, reading->lane, action);
 }
@@ -182,7 +182,7 @@ static ALWAYS_INLINE void start(const struct reading *reading, const struct step
 	side->ticks = ticks;
 	side->mark = mark_at(reading->position, reading->step);
 	side->stamp = side->note = 0;
-	*(part.message ? &part.message->holders : &part.gathering->holders) +=
+	*(part.message ? &part.message->holders : &part.collective->holders) +=
 		1 + (step->flags & STEP_BLOCKS || step->request);
 	submit_part(reading, ACTION_START, &part);
 	if (step->flags & STEP_BLOCKS) {
@@ -214,13 +214,13 @@ static ALWAYS_INLINE void read_message(const struct reading *reading, const stru
 static void read_collective(const struct reading *reading, const struct step *step)
 {
 	uint32_t member;
-	struct gathering *gathering =
+	struct collective *collective =
 		match_collective(&reading->replay->matcher, reading->lane->rank, step, &member);
 
-	if (gathering)
+	if (collective)
 		start(reading, step,
-		      (struct part){ NULL, gathering, &gathering->members[member].start,
-				     ACTION_GATHERED, step->role },
+		      (struct part){ NULL, collective, &collective->members[member].start,
+				     ACTION_COLLECTIVE, step->role },
 		      step->collective.begin);
 }
 
@@ -370,7 +370,7 @@ static void wind_up(struct replay *replay)
 	}
 	vector_each(part, &replay->open_parts)
 		if (part->side)
-			let_go(replay, part->message, part->gathering);
+			let_go(replay, part->message, part->collective);
 	matcher_release(&replay->matcher);
 	open_set_release(&replay->requests);
 	vector_release(&replay->open_parts);
@@ -383,7 +383,7 @@ struct mismatches replay(struct study *study, const struct observer *observer, c
 				 .lanes = allocate(study->location_count, sizeof *replay.lanes) };
 	scoped(vector_release) time_heap heap = { 0 };
 
-	matcher_init(&replay.matcher, study, observer->farewell);
+	matcher_init(&replay.matcher, study, observer->listener);
 	progress_begin(stage, line_up(&replay, &heap));
 	while (heap.count) {
 		struct heap_entry turn = heap.items[0];

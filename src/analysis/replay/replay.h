@@ -16,7 +16,7 @@ enum action_kind {
 	ACTION_SENT,
 	ACTION_RECEIVED,
 	ACTION_PROBED,
-	ACTION_GATHERED,
+	ACTION_COLLECTIVE,
 	ACTION_WINDOW,
 	ACTION_HELD,
 	ACTION_LEAVE,
@@ -35,7 +35,7 @@ struct action {
 		uint64_t next_position; /* of ACTION_LEAVE: that of the next call, if any */
 		struct {
 			struct message *message; /* one of these two is NULL */
-			struct gathering *gathering;
+			struct collective *collective;
 			struct side *side; /* this location's; NULL for a probe */
 		};
 	};
@@ -63,7 +63,7 @@ struct lane {
 };
 
 struct observer {
-	struct farewell farewell; /* its `self` is given to `see` too */
+	struct match_listener listener; /* its `self` is given to `see` too */
 	void (*see)(void *self, struct matcher *matcher, const struct lane *lane,
 		    const struct action *action);
 };

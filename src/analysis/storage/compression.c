@@ -11,7 +11,7 @@
  */
 enum {
 	KINDS = 8,
-	WORD_LIMIT = SQUEEZE_RECORD_LIMIT / sizeof(uint32_t),
+	WORD_LIMIT = COMPRESSED_RECORD_LIMIT / sizeof(uint32_t),
 };
 
 struct history {
@@ -26,10 +26,11 @@ static ALWAYS_INLINE void learn(struct history *history, size_t column, uint32_t
 		history->row = history->words[word % KINDS];
 }
 
-size_t squeeze(uint8_t *squeezed, const uint8_t *records, size_t size, size_t record_size)
+size_t compress_records(uint8_t *compressed, const uint8_t *records, size_t size,
+			size_t record_size)
 {
 	struct history history = { .row = history.words[0] };
-	uint8_t *at = squeezed, *lengths = at;
+	uint8_t *at = compressed, *lengths = at;
 
 	for (const uint8_t *end = records + size; records < end;)
 		for (size_t column = 0; column < record_size / sizeof(uint32_t); column++) {
@@ -46,10 +47,11 @@ size_t squeeze(uint8_t *squeezed, const uint8_t *records, size_t size, size_t re
 			at += length;
 			learn(&history, column, word);
 		}
-	return at - squeezed;
+	return at - compressed;
 }
 
-void unsqueeze(uint8_t *records, const uint8_t *squeezed, size_t size, size_t record_size)
+void decompress_records(uint8_t *records, const uint8_t *compressed, size_t size,
+			size_t record_size)
 {
 	struct history history = { .row = history.words[0] };
 	unsigned lengths = 0;
@@ -57,10 +59,10 @@ void unsqueeze(uint8_t *records, const uint8_t *squeezed, size_t size, size_t re
 	for (const uint8_t *end = records + size; records < end;)
 		for (size_t column = 0; column < record_size / sizeof(uint32_t); column++) {
 			uint32_t code;
-			lengths = column % 2 ? lengths >> 4 : *squeezed++;
+			lengths = column % 2 ? lengths >> 4 : *compressed++;
 			unsigned length = MIN(lengths % 16, sizeof code);
-			memcpy(&code, squeezed, sizeof code);
-			squeezed += length;
+			memcpy(&code, compressed, sizeof code);
+			compressed += length;
 			code &= (UINT64_C(1) << 8 * length) - 1;
 			uint32_t word = history.row[column] + (uint32_t)zigzag_decode(code);
 			memcpy(records, &word, sizeof word);

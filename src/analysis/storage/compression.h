@@ -7,15 +7,17 @@
 #include "base/macros.h"
 
 enum {
-	SQUEEZE_RECORD_LIMIT = 64
+	COMPRESSED_RECORD_LIMIT = 64
 };
 
-/* The room that `squeezed` needs, in both directions. */
-static inline size_t squeeze_bound(size_t size)
+/* The room that `compressed` needs, in both directions. */
+static inline size_t compressed_size_bound(size_t size)
 {
 	return size + size / 8 + sizeof(uint32_t);
 }
 
-/* Returns the squeezed size. */
-size_t squeeze(uint8_t *squeezed, const uint8_t *records, size_t size, size_t record_size);
-void unsqueeze(uint8_t *records, const uint8_t *squeezed, size_t size, size_t record_size);
+/* Returns the compressed size. */
+size_t compress_records(uint8_t *compressed, const uint8_t *records, size_t size,
+			size_t record_size);
+void decompress_records(uint8_t *records, const uint8_t *compressed, size_t size,
+			size_t record_size);

@@ -6,13 +6,13 @@
 
 #include "analysis/storage/compression.h"
 #include "base/file.h"
-#include "base/parcel.h"
+#include "crew/parcel.h"
 
 enum {
 	MEMORY_BUDGET = 32 << 20,
 	SMALLEST_PAGE = 1 << 10,
 	LARGEST_PAGE = 128 << 10,
-	UNSQUEEZED_BYTES = 1 << 30,
+	UNCOMPRESSED_BYTES = 1 << 30,
 };
 
 void spill_init(struct spill *spill, size_t spool_count)
@@ -20,7 +20,7 @@ void spill_init(struct spill *spill, size_t spool_count)
 	size_t share = MEMORY_BUDGET / SPOOL_FRAMES / MAX(spool_count, 1);
 
 	*spill = (struct spill){ .page_bytes = MIN(MAX(share, SMALLEST_PAGE), LARGEST_PAGE),
-				 .squeeze_from = UNSQUEEZED_BYTES,
+				 .compress_from = UNCOMPRESSED_BYTES,
 				 .opening = PTHREAD_MUTEX_INITIALIZER };
 	for (size_t file = 0; file < SPILL_DESCRIPTORS; file++)
 		spill->descriptors[file] = -1;
@@ -126,13 +126,14 @@ static void write_page(struct spool *spool, uint8_t *bytes, struct page_place *p
 {
 	struct spill *spill = spool->spill;
 	size_t size = page_size(spool);
-	scoped(free_pointer) uint8_t *squeezed = NULL;
+	scoped(free_pointer) uint8_t *compressed = NULL;
 
-	if (!place->size && spill->size >= spill->squeeze_from) {
-		squeezed = reallocate(NULL, squeeze_bound(size), 1);
-		size_t squeezed_size = squeeze(squeezed, bytes, size, spool->record_size);
-		bytes = squeezed_size < size ? squeezed : bytes;
-		size = MIN(squeezed_size, size);
+	if (!place->size && spill->size >= spill->compress_from) {
+		compressed = reallocate(NULL, compressed_size_bound(size), 1);
+		size_t compressed_size =
+			compress_records(compressed, bytes, size, spool->record_size);
+		bytes = compressed_size < size ? compressed : bytes;
+		size = MIN(compressed_size, size);
 	}
 	if (place->size != size) {
 		spill->size += size;
@@ -150,9 +151,9 @@ static void read_page(struct spool *spool, uint8_t *bytes, struct page_place pla
 		transfer(spool, bytes, size, place.offset, false);
 		return;
 	}
-	scoped(free_pointer) uint8_t *squeezed = allocate(squeeze_bound(size), 1);
-	transfer(spool, squeezed, place.size, place.offset, false);
-	unsqueeze(bytes, squeezed, size, spool->record_size);
+	scoped(free_pointer) uint8_t *compressed = allocate(compressed_size_bound(size), 1);
+	transfer(spool, compressed, place.size, place.offset, false);
+	decompress_records(bytes, compressed, size, spool->record_size);
 }
 
 static void save_frame(struct spool *spool, struct spool_frame *frame)
@@ -189,7 +190,7 @@ static void send_pages(struct spool *spool, struct spool *copy, struct parcel *p
 		       void (*amend)(void *context, void *records, size_t count), void *context)
 {
 	struct spill annex = {
-		.squeeze_from = spool->spill->size < spool->spill->squeeze_from ? UINT64_MAX : 0,
+		.compress_from = spool->spill->size < spool->spill->compress_from ? UINT64_MAX : 0,
 		.opening = PTHREAD_MUTEX_INITIALIZER,
 		.descriptors = { parcel->annex },
 		.ends = { parcel->annex_size },

@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/crew.h"
 #include "base/vector.h"
+#include "crew/crew.h"
 
 /*
  * Giving a file back takes time, so what is not needed until the end goes to brief files, which can
@@ -29,7 +29,7 @@ static inline uint32_t brief_file(uint32_t writer)
 /* The files. Spools on different threads may share them. */
 struct spill {
 	size_t page_bytes;
-	uint64_t squeeze_from; /* the size past which space matters more than time */
+	uint64_t compress_from; /* the size past which space matters more than time */
 	pthread_mutex_t opening;
 	int descriptors[SPILL_DESCRIPTORS];
 	_Atomic uint64_t ends[SPILL_FILES];
@@ -49,7 +49,7 @@ enum {
 	SPOOL_FRAMES = 4
 };
 
-/* Where a page is in the file. It is squeezed if its size is less than a page's. */
+/* Where a page is in the file. It is compressed if its size is less than a page's. */
 struct page_place {
 	uint64_t offset : 44, size : 20; /* 0 if it was never written */
 };
@@ -67,7 +67,7 @@ struct spool {
 	uint32_t file; /* may be changed while the spool is empty */
 };
 
-/* Records are a multiple of eight bytes, up to SQUEEZE_RECORD_LIMIT. */
+/* Records are a multiple of eight bytes, up to COMPRESSED_RECORD_LIMIT. */
 void spool_init(struct spool *spool, struct spill *spill, size_t record_size);
 void spool_release(struct spool *spool);
 

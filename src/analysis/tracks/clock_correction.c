@@ -16,12 +16,13 @@ static double shift_at(struct spool *knots, uint64_t *passed, uint64_t ticks)
 	       (right->shift - left->shift) * (ticks - left->ticks) / (right->ticks - left->ticks);
 }
 
-uint64_t warper_apply(struct warper *warper, uint64_t ticks)
+uint64_t corrector_apply(struct corrector *corrector, uint64_t ticks)
 {
-	for (size_t i = 0; i < warper->warp_count; i++) {
-		double shift = shift_at(&warper->warps[i], &warper->passed[i], ticks) + 0.5;
+	for (size_t i = 0; i < corrector->correction_count; i++) {
+		double shift =
+			shift_at(&corrector->corrections[i], &corrector->passed[i], ticks) + 0.5;
 		uint64_t whole = MIN(shift, (double)(INT64_MAX / 2));
 		ticks += MIN(whole, UINT64_MAX - ticks);
 	}
-	return warper->latest = MAX(ticks, warper->latest);
+	return corrector->latest = MAX(ticks, corrector->latest);
 }

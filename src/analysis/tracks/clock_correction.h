@@ -11,20 +11,20 @@ struct knot {
 };
 
 enum {
-	WARP_LIMIT = 4
+	CORRECTION_LIMIT = 4
 };
 
-static inline void warp_add(struct spool *knots, struct knot knot)
+static inline void correction_add(struct spool *knots, struct knot knot)
 {
 	*(struct knot *)spool_append(knots) = knot;
 }
 
-/* Applies a location's warps, one after the other, to times that do not fall. */
-struct warper {
-	struct spool *warps;
-	size_t warp_count;
-	uint64_t passed[WARP_LIMIT]; /* knots */
+/* Applies a location's corrections, one after the other, to times that do not fall. */
+struct corrector {
+	struct spool *corrections;
+	size_t correction_count;
+	uint64_t passed[CORRECTION_LIMIT]; /* knots */
 	uint64_t latest;
 };
 
-uint64_t warper_apply(struct warper *warper, uint64_t ticks);
+uint64_t corrector_apply(struct corrector *corrector, uint64_t ticks);

@@ -3,7 +3,7 @@
 
 #include "model/result.h"
 
-/* A struct span in ticks. It is laid out so that a spool squeezes it well. */
+/* A struct span in ticks. It is laid out so that a spool compresses it well. */
 struct stretch {
 	bool merged;
 	uint16_t metric;

@@ -29,7 +29,7 @@ struct claim *claim_wait(struct wait_finder *finder, const struct lane *lane, en
 	return best;
 }
 
-/* Only polls and their naps are waiting. In the rest the program may have worked. */
+/* Only polls and their sleeps are waiting. In the rest the program may have worked. */
 static uint64_t ticks_waited(const struct lane *lane, const struct claim *claim)
 {
 	const struct polls *polls = &lane->polls;

@@ -71,10 +71,10 @@ static void draw_wait(struct ledger *ledger, const struct wait *wait, const stru
 {
 	uint64_t length = MAX(wait->ticks, wait->span);
 
-	strip_add(&ledger->study->tracks[wait->waiter].strips[LAYER_WAITS],
-		  (struct stretch){ false, wait_kinds[origin->kind].metric, origin->node,
-				    wait->cause, (float)wait->ticks / length, wait->begin,
-				    wait->begin + length });
+	overview_add(&ledger->study->tracks[wait->waiter].overviews[LAYER_WAITS],
+		     (struct stretch){ false, wait_kinds[origin->kind].metric, origin->node,
+				       wait->cause, (float)wait->ticks / length, wait->begin,
+				       wait->begin + length });
 }
 
 void ledger_add(struct ledger *ledger, const struct wait *wait, uint64_t whole_ticks)

@@ -32,8 +32,8 @@ static void count_instance(struct wait_finder *finder, const struct wait *wait, 
 	*so_far = 0;
 }
 
-void holds_see(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane,
-	       const struct action *action)
+void local_waits_see(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane,
+		     const struct action *action)
 {
 	enum wait_kind kind = action->role;
 	enum treatment treatment = wait_treatment(kind, finder->study->options->classic);
@@ -103,7 +103,7 @@ static void move_to_workers(struct study *study, location_id master, struct amou
 	amount->value = 0;
 }
 
-void holds_place_idle_threads(struct study *study)
+void place_idle_threads(struct study *study)
 {
 	for (location_id id = 0; id < study->location_count; id++) {
 		struct track *track = &study->tracks[id];

@@ -4,8 +4,8 @@
 #include "analysis/waits/claims.h"
 
 /* Enters an ACTION_HELD in the ledger. */
-void holds_see(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane,
-	       const struct action *action);
+void local_waits_see(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane,
+		     const struct action *action);
 
 /* Moves the idleness that each master's code has been charged with to its workers. */
-void holds_place_idle_threads(struct study *study);
+void place_idle_threads(struct study *study);

@@ -264,7 +264,7 @@ void one_sided_see_window(struct one_sided *state, struct wait_finder *finder,
 }
 
 void one_sided_see_fence(struct one_sided *state, struct track *track, const struct lane *lane,
-			 const struct gathering *fence, struct claim *claim)
+			 const struct collective *fence, struct claim *claim)
 {
 	struct epoch *epoch = epoch_of(state, fence->group, lane->rank);
 	struct incoming *incoming = &epoch->incoming[epoch->fences++ % 2];

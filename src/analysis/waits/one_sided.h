@@ -30,4 +30,4 @@ void one_sided_see_window(struct one_sided *state, struct wait_finder *finder,
 
 /* `claim` is the fence's wait, or NULL. */
 void one_sided_see_fence(struct one_sided *state, struct track *track, const struct lane *lane,
-			 const struct gathering *fence, struct claim *claim);
+			 const struct collective *fence, struct claim *claim);

@@ -47,11 +47,12 @@ static void see_received(struct wait_finder *finder, struct matcher *matcher,
 
 	if (!message->send.state)
 		return;
-	struct strip *strip = &finder->study->tracks[lane->location].strips[LAYER_MESSAGES];
-	if (!strip_absorbs_message(strip, lane->call.leave))
-		strip_add(strip, (struct stretch){ false, METRIC_RECEIVES, lane->node,
-						   message->send.location, 1, message->send.enter,
-						   lane->call.leave });
+	struct overview *overview =
+		&finder->study->tracks[lane->location].overviews[LAYER_MESSAGES];
+	if (!overview_absorbs_message(overview, lane->call.leave))
+		overview_add(overview, (struct stretch){ false, METRIC_RECEIVES, lane->node,
+							 message->send.location, 1,
+							 message->send.enter, lane->call.leave });
 	wrong_order_check(&finder->waiters[lane->location].late_senders, finder->ledger,
 			  &matcher->groups, message, lane->location);
 	struct claim *claim =
@@ -88,15 +89,15 @@ static void see_probed(struct wait_finder *finder, const struct lane *lane,
 	claim_for_side(finder, lane, WAIT_PROBE, action, &action->message->send);
 }
 
-static void add_to_instance(struct wait_finder *finder, struct gathering *gathering,
+static void add_to_instance(struct wait_finder *finder, struct collective *collective,
 			    const struct lane *lane, const struct claim *claim)
 {
-	struct wait_instance *instance = &gathering->instance;
+	struct wait_instance *instance = &collective->instance;
 	double ticks = claim->until - claim->since;
 
 	instance->seconds += ticks;
-	if (ticks > gathering->longest_wait) {
-		gathering->longest_wait = ticks;
+	if (ticks > collective->longest_wait) {
+		collective->longest_wait = ticks;
 		instance->waiter = lane->location;
 		instance->awaited = claim->cause.location;
 		instance->node = lane->node;
@@ -106,81 +107,81 @@ static void add_to_instance(struct wait_finder *finder, struct gathering *gather
 			   ledger_origin(finder->ledger, claim->kind, instance->node), *instance);
 }
 
-static struct claim *claim_for_gathering(struct wait_finder *finder, const struct lane *lane,
-					 const struct action *action)
+static struct claim *claim_for_collective(struct wait_finder *finder, const struct lane *lane,
+					  const struct action *action)
 {
-	struct gathering *gathering = action->gathering;
+	struct collective *collective = action->collective;
 	const struct member *member = action_member(action);
 	bool blocks = member->start.flags & STEP_BLOCKS;
 
 	if (member->cause == NO_MEMBER)
 		return NULL;
-	const struct side *cause = &gathering->members[member->cause].start;
+	const struct side *cause = &collective->members[member->cause].start;
 	struct claim *claim = claim_wait(
 		finder, lane,
-		blocks ? collective_waits[gathering->kind].kind : WAIT_NONBLOCKING_COLLECTIVE,
+		blocks ? collective_waits[collective->kind].kind : WAIT_NONBLOCKING_COLLECTIVE,
 		action->step, cause,
 		blocks ? MAX(member->start.ticks, lane->call.enter) : lane_waiting_since(lane),
 		MIN(cause->ticks, member->end));
 	if (!claim)
 		return NULL;
-	claim->sync = gathering->sync;
-	claim->sharers = gathering->takers - 1;
+	claim->sync = collective->sync;
+	claim->sharers = collective->takers - 1;
 	if (blocks)
-		add_to_instance(finder, gathering, lane, claim);
+		add_to_instance(finder, collective, lane, claim);
 	return claim;
 }
 
 /* Whether each member that takes part has a point of its own, whether or not it waits. */
-static bool meet_at_once(const struct study *study, const struct gathering *gathering)
+static bool meet_at_once(const struct study *study, const struct collective *collective)
 {
-	enum wait_kind kind = collective_waits[gathering->kind].kind;
+	enum wait_kind kind = collective_waits[collective->kind].kind;
 
-	if (gathering->kind != COLLECTIVE_INIT &&
+	if (collective->kind != COLLECTIVE_INIT &&
 	    wait_treatment(kind, study->options->classic) < WAIT_SYNCHRONISES)
 		return false;
-	return gathering->held || (gathering->causal && gathering->pattern != PATTERN_PREFIX);
+	return collective->held || (collective->causal && collective->pattern != PATTERN_PREFIX);
 }
 
-static void add_gathering_point(struct wait_finder *finder, const struct lane *lane,
-				const struct gathering *gathering, const struct member *member)
+static void add_collective_point(struct wait_finder *finder, const struct lane *lane,
+				 const struct collective *collective, const struct member *member)
 {
 	const struct side *cause = member->cause == NO_MEMBER
 					   ? &member->start
-					   : &gathering->members[member->cause].start;
-	uint64_t tail_from = MAX(MIN(cause->ticks, member->end), gathering->first_end);
+					   : &collective->members[member->cause].start;
+	uint64_t tail_from = MAX(MIN(cause->ticks, member->end), collective->first_end);
 	uint64_t tail = member->end - MIN(tail_from, member->end);
 	bool everyone =
-		gathering->takers == gathering->size && gathering->pattern != PATTERN_FROM_ROOT;
+		collective->takers == collective->size && collective->pattern != PATTERN_FROM_ROOT;
 
-	ledger_add_part(finder->ledger, collective_waits[gathering->kind].completion,
+	ledger_add_part(finder->ledger, collective_waits[collective->kind].completion,
 			lane->location, lane->node, tail);
 	points_add(&finder->study->tracks[lane->location].points,
 		   (struct point){ member->start.mark, 0,
 				   lane->call.leave - lane->call.enter - tail, lane->node,
-				   everyone ? gathering->group : cause->location, gathering->sync,
+				   everyone ? collective->group : cause->location, collective->sync,
 				   everyone ? INVOLVES_GROUP : INVOLVES_PARTNER });
 }
 
-static void see_gathered(struct observation *observation, const struct lane *lane,
-			 const struct action *action)
+static void see_collective(struct observation *observation, const struct lane *lane,
+			   const struct action *action)
 {
 	struct wait_finder *finder = &observation->finder;
-	const struct gathering *gathering = action->gathering;
+	const struct collective *collective = action->collective;
 	const struct member *member = action_member(action);
 	bool meets = member->takes_part && member->start.flags & STEP_BLOCKS &&
-		     meet_at_once(finder->study, gathering);
-	struct claim *claim = claim_for_gathering(finder, lane, action);
+		     meet_at_once(finder->study, collective);
+	struct claim *claim = claim_for_collective(finder, lane, action);
 
 	if (meets)
-		add_gathering_point(finder, lane, gathering, member);
+		add_collective_point(finder, lane, collective, member);
 	if (claim)
 		claim->has_points = meets;
-	if (gathering->kind == COLLECTIVE_WINDOW_FENCE)
+	if (collective->kind == COLLECTIVE_WINDOW_FENCE)
 		one_sided_see_fence(&observation->one_sided, &finder->study->tracks[lane->location],
-				    lane, gathering, claim);
-	if (gathering->kind == COLLECTIVE_FINALIZE &&
-	    member == &gathering->members[gathering->last]) {
+				    lane, collective, claim);
+	if (collective->kind == COLLECTIVE_FINALIZE &&
+	    member == &collective->members[collective->last]) {
 		finder->ledger->last_finalizer = lane->location;
 		finder->ledger->finalize_mark = member->start.mark;
 	}
@@ -233,8 +234,8 @@ static __attribute__((noinline)) void see_completion(struct observation *observa
 		see_sent(finder, lane, action);
 	else if (action->kind == ACTION_PROBED)
 		see_probed(finder, lane, action);
-	else if (action->kind == ACTION_GATHERED)
-		see_gathered(observation, lane, action);
+	else if (action->kind == ACTION_COLLECTIVE)
+		see_collective(observation, lane, action);
 	else if (action->role == MESSAGE_DATA)
 		see_received(finder, matcher, lane, action);
 	else
@@ -253,7 +254,7 @@ static void see(void *self, struct matcher *matcher, const struct lane *lane,
 
 	if (unlikely(lane->role == CALL_HELD)) {
 		if (action->kind == ACTION_HELD)
-			holds_see(finder, matcher, lane, action);
+			local_waits_see(finder, matcher, lane, action);
 		return;
 	}
 	keep_ideal_time(waiter, lane, action);
@@ -265,13 +266,13 @@ static void see(void *self, struct matcher *matcher, const struct lane *lane,
 	case ACTION_START:
 		if (action->message && action->role != MESSAGE_DATA)
 			one_sided_see_start(one_sided, action);
-		else if (action->gathering && action->role == COLLECTIVE_WINDOW_CREATE)
+		else if (action->collective && action->role == COLLECTIVE_WINDOW_CREATE)
 			one_sided_see_create(one_sided, finder->study, lane);
 		break;
 	case ACTION_SENT:
 	case ACTION_RECEIVED:
 	case ACTION_PROBED:
-	case ACTION_GATHERED:
+	case ACTION_COLLECTIVE:
 		see_completion(observation, matcher, lane, action);
 		break;
 	case ACTION_WINDOW:

@@ -1,7 +1,7 @@
 /* Counters need no analysis: they are summed by path in the survey, and become cells at once. */
 #pragma once
 
-#include "base/parcel.h"
+#include "crew/parcel.h"
 #include "import/native/experiment.h"
 
 /* Takes a RECORD_COUNTS, whose path has that index. */

@@ -1,6 +1,6 @@
 #include "import/native/shipping.h"
 
-#include "base/crew.h"
+#include "crew/crew.h"
 #include "import/native/counters.h"
 
 /* The chunks' places are taken on trust, so the file must be the one that the sender saw. */

@@ -1,7 +1,7 @@
 /* What passes between the processes that share the survey. These are for crew_ship(). */
 #pragma once
 
-#include "base/parcel.h"
+#include "crew/parcel.h"
 #include "import/native/experiment.h"
 
 void ship_file(void *experiment, size_t index, struct parcel *parcel);

@@ -1,9 +1,9 @@
 /* The first pass: indexes the files, and takes from each stream all but its events. */
 #include <dirent.h>
 
-#include "base/crew.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "crew/crew.h"
 #include "import/native/counters.h"
 #include "import/native/regions.h"
 #include "import/native/shipping.h"

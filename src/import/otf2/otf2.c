@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/crew.h"
 #include "base/progress.h"
+#include "crew/crew.h"
 #include "import/bounds.h"
 #include "import/listing.h"
 #include "import/otf2/metrics.h"

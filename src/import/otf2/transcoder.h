@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/parcel.h"
+#include "crew/parcel.h"
 #include "import/otf2/launches.h"
 #include "import/otf2/places.h"
 #include "model/tally.h"

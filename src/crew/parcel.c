@@ -1,9 +1,9 @@
-#include "base/parcel.h"
+#include "crew/parcel.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "base/crew.h"
+#include "crew/crew.h"
 
 void parcel_fail(const struct parcel *parcel)
 {

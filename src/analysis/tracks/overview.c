@@ -1,4 +1,4 @@
-#include "analysis/tracks/timeline_layer.h"
+#include "analysis/tracks/overview.h"
 
 #include "analysis/study.h"
 
@@ -23,7 +23,7 @@ static size_t budget_of(const struct study *study, location_id id, enum layer la
 	return MIN(MAX(share, LEAST_BUDGET), MOST_BUDGET) / (layer == LAYER_CODE ? 1 : 2);
 }
 
-void strips_start(struct study *study)
+void overviews_start(struct study *study)
 {
 	const struct stretch_observer *observer = study->options->observer;
 
@@ -34,85 +34,86 @@ void strips_start(struct study *study)
 		uint64_t lifetime = track->end - MIN(track->begin, track->end);
 		for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
 			size_t budget = budget_of(study, id, layer);
-			track->strips[layer] = (struct strip){ .merger.layer = layer,
-							       .budget = budget,
-							       .first_grain = lifetime / budget + 1,
-							       .location = id,
-							       .observer = observer };
+			track->overviews[layer] =
+				(struct overview){ .merger.layer = layer,
+						   .budget = budget,
+						   .first_grain = lifetime / budget + 1,
+						   .location = id,
+						   .observer = observer };
 		}
 	}
 }
 
 /* Leaves the last stretch open. */
-static void coarsen(struct strip *strip)
+static void coarsen(struct overview *overview)
 {
-	struct merger *merger = &strip->merger;
-	uint64_t grain = MAX(2 * merger->grain, strip->first_grain);
+	struct merger *merger = &overview->merger;
+	uint64_t grain = MAX(2 * merger->grain, overview->first_grain);
 	struct stretch done;
 	size_t count = 0;
 
 	if (merger_flush(merger, &done))
-		vector_push(&strip->kept, done);
+		vector_push(&overview->kept, done);
 	*merger = (struct merger){ merger->layer, grain };
-	vector_each(stretch, &strip->kept)
+	vector_each(stretch, &overview->kept)
 		if (merger_add(merger, *stretch, &done))
-			strip->kept.items[count++] = done;
-	strip->kept.count = count;
+			overview->kept.items[count++] = done;
+	overview->kept.count = count;
 }
 
-/* Accounts for the code that strip_add_code() passed over. */
-static void catch_up(struct strip *strip, uint64_t ticks)
+/* Accounts for the code that overview_add_code() passed over. */
+static void catch_up(struct overview *overview, uint64_t ticks)
 {
-	struct stretch *open = &strip->merger.open;
+	struct stretch *open = &overview->merger.open;
 
-	if (strip->merger.layer == LAYER_CODE && strip->merger.is_open && open->end < ticks) {
+	if (overview->merger.layer == LAYER_CODE && overview->merger.is_open && open->end < ticks) {
 		open->end = ticks;
 		open->merged = true;
 	}
 }
 
-void strip_add(struct strip *strip, struct stretch stretch)
+void overview_add(struct overview *overview, struct stretch stretch)
 {
-	struct merger *merger = &strip->merger;
+	struct merger *merger = &overview->merger;
 	struct stretch done;
 
 	if (merger->layer == LAYER_MESSAGES)
 		stretch.end = MAX(stretch.end, merger->open.end);
 	else if ((stretch.begin = MAX(stretch.begin, merger->open.end)) >= stretch.end)
 		return;
-	if (strip->observer)
-		strip->observer->see(strip->observer->self, strip->location, merger->layer,
-				     &stretch);
-	catch_up(strip, stretch.begin);
+	if (overview->observer)
+		overview->observer->see(overview->observer->self, overview->location, merger->layer,
+					&stretch);
+	catch_up(overview, stretch.begin);
 	if (merger_add(merger, stretch, &done))
-		vector_push(&strip->kept, done);
-	while (strip->kept.count >= strip->budget)
-		coarsen(strip);
-	if (!strip->observer)
-		strip->quiet_until = MIN(merger->moment, merger->open.begin + merger->grain);
+		vector_push(&overview->kept, done);
+	while (overview->kept.count >= overview->budget)
+		coarsen(overview);
+	if (!overview->observer)
+		overview->quiet_until = MIN(merger->moment, merger->open.begin + merger->grain);
 }
 
-static void publish_strip(struct study *study, struct strip *strip)
+static void publish_overview(struct study *study, struct overview *overview)
 {
 	struct stretch done;
 
-	catch_up(strip, MIN(study->tracks[strip->location].end, strip->quiet_until));
-	if (merger_flush(&strip->merger, &done))
-		vector_push(&strip->kept, done);
-	vector_each(stretch, &strip->kept)
+	catch_up(overview, MIN(study->tracks[overview->location].end, overview->quiet_until));
+	if (merger_flush(&overview->merger, &done))
+		vector_push(&overview->kept, done);
+	vector_each(stretch, &overview->kept)
 		vector_push(&study->result->spans,
-			    stretch_to_span(stretch, strip->location, strip->merger.layer,
+			    stretch_to_span(stretch, overview->location, overview->merger.layer,
 					    study->start_ticks, study->trace->ticks_per_second));
-	vector_release(&strip->kept);
+	vector_release(&overview->kept);
 }
 
-void strips_publish(struct study *study)
+void overviews_publish(struct study *study)
 {
 	const struct stretch_observer *observer = study->options->observer;
 
 	for (location_id id = 0; id < study->location_count; id++)
 		for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-			publish_strip(study, &study->tracks[id].strips[layer]);
+			publish_overview(study, &study->tracks[id].overviews[layer]);
 	if (observer)
 		observer->finish(observer->self, study->start_ticks,
 				 study->trace->ticks_per_second);

@@ -5,7 +5,7 @@
  *   failed   whoever makes this says why, and clears up
  *   made     the parent was made for this job
  */
-#include "base/crew.h"
+#include "crew/crew.h"
 
 #include <errno.h>
 #include <fcntl.h>

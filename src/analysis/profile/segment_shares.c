@@ -1,4 +1,4 @@
-#include "analysis/profile/sample_shares.h"
+#include "analysis/profile/segment_shares.h"
 
 #include <math.h>
 
@@ -132,13 +132,13 @@ static bool lacks_samples(const struct study *study, const struct usage *usage,
 	       rest_ns > 2 * (found->on_cpu_ns + track->sample_period_ns);
 }
 
-void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
-		  const sample_table *samples, const struct track *track,
-		  const struct spread *fallback)
+void segment_shares_build(struct segment_shares *spread, struct study *study,
+			  const usage_table *usages, const sample_table *samples,
+			  const struct track *track, const struct segment_shares *fallback)
 {
 	scoped(table_release) sampled_table segments = { 0 };
 
-	*spread = (struct spread){ .fallback = fallback };
+	*spread = (struct segment_shares){ .fallback = fallback };
 	vector_each(sum, samples) {
 		struct sampled *found =
 			table_row(&segments, sum->segment, 0, (struct sampled){ 0 });
@@ -166,22 +166,22 @@ void spread_build(struct spread *spread, struct study *study, const usage_table 
 	}
 }
 
-void spread_release(struct spread *spread)
+void segment_shares_release(struct segment_shares *spread)
 {
 	vector_each(shares, &spread->segments)
 		vector_release(shares);
 	table_release(&spread->segments);
 }
 
-void spread_count(const struct spread *spread, struct track *track, metric_id metric,
-		  activity_id activity, double ticks)
+void segment_shares_count(const struct segment_shares *spread, struct track *track,
+			  metric_id metric, activity_id activity, double ticks)
 {
 	const share_list *shares = table_find(&spread->segments, activity, 0);
 
 	if (!ticks || activity == ROOT_NODE)
 		return;
 	if (!shares && spread->fallback)
-		spread_count(spread->fallback, track, metric, activity, ticks);
+		segment_shares_count(spread->fallback, track, metric, activity, ticks);
 	else if (!shares)
 		track_count(track, metric, activity, ticks);
 	else

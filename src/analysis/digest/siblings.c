@@ -21,9 +21,9 @@ unsigned tracker_turn(const struct tracker *tracker, const struct event *next)
 	}
 }
 
-struct tracker *tracker_start(struct household *household, location_id id)
+struct tracker *tracker_start(struct siblings *siblings, location_id id)
 {
-	struct study *study = household->study;
+	struct study *study = siblings->study;
 	struct tracker *tracker = allocate(1, sizeof *tracker);
 	struct track *track = &study->tracks[id];
 	const struct location *location = &study->result->locations.items[id];
@@ -32,7 +32,7 @@ struct tracker *tracker_start(struct household *household, location_id id)
 	*tracker = (struct tracker){
 		study,
 		track,
-		household,
+		siblings,
 		id,
 		.sampled = study->trace->sampled && location->kind != LOCATION_DEVICE_STREAM,
 		.has_siblings = rank_start[1] - rank_start[0] > 1,
@@ -46,7 +46,7 @@ struct tracker *tracker_start(struct household *household, location_id id)
 	spool_init(&track->steps, &study->spill, sizeof(struct step));
 	track->steps.file = brief_file(location->rank);
 	vector_push(&tracker->stack, (struct open_region){ usage_of(track, ROOT_NODE) });
-	household->trackers.items[id - household->first] = tracker;
+	siblings->trackers.items[id - siblings->first] = tracker;
 	return tracker;
 }
 
@@ -66,25 +66,25 @@ static void tracker_finish(struct tracker *tracker)
 	free(tracker);
 }
 
-struct household *household_start(struct study *study, uint32_t rank)
+struct siblings *siblings_start(struct study *study, uint32_t rank)
 {
-	struct household *household = allocate(1, sizeof *household);
+	struct siblings *siblings = allocate(1, sizeof *siblings);
 
-	household->study = study;
-	household->first = study->rank_starts[rank];
-	vector_extend(&household->trackers, study->rank_starts[rank + 1] - household->first);
-	household->writer.trace = study->trace;
-	return household;
+	siblings->study = study;
+	siblings->first = study->rank_starts[rank];
+	vector_extend(&siblings->trackers, study->rank_starts[rank + 1] - siblings->first);
+	siblings->writer.trace = study->trace;
+	return siblings;
 }
 
-void household_finish(struct household *household)
+void siblings_finish(struct siblings *siblings)
 {
-	vector_each(tracker, &household->trackers)
+	vector_each(tracker, &siblings->trackers)
 		tracker_finish(*tracker);
-	vector_release(&household->trackers);
-	step_writer_release(&household->writer);
-	teams_release(household);
-	handovers_release(household);
-	queues_release(household);
-	free(household);
+	vector_release(&siblings->trackers);
+	step_writer_release(&siblings->writer);
+	teams_release(siblings);
+	thread_waits_release(siblings);
+	device_queues_release(siblings);
+	free(siblings);
 }

@@ -1,6 +1,6 @@
-#include "analysis/digest/shipping.h"
+#include "analysis/shipping.h"
 
-#include "base/parcel.h"
+#include "crew/parcel.h"
 
 #define parcel_table(parcel, table) \
 	(parcel_vector(parcel, table), parcel_map(parcel, &(table)->rows))
@@ -94,7 +94,7 @@ static void ship_track(struct shipper *shipper, struct track *track, struct parc
 	spool_ship(&track->steps, spill, parcel, NULL, NULL);
 	spool_ship(&track->timed_samples, spill, parcel, NULL, NULL);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-		parcel_vector(parcel, &track->strips[layer].kept);
+		parcel_vector(parcel, &track->overviews[layer].kept);
 	parcel_table(parcel, &track->usages);
 	parcel_table(parcel, &track->samples);
 	parcel_table(parcel, &track->sends);
@@ -134,18 +134,18 @@ void ship_tracks(struct study *study)
 	}
 }
 
-static void ship_warps(void *context, size_t index UNUSED, struct parcel *parcel)
+static void ship_corrections(void *context, size_t index UNUSED, struct parcel *parcel)
 {
 	struct study *study = context;
 
-	study_next_warp(study, 0); /* so that there are some */
-	parcel_value(parcel, &study->warp_count);
-	for (size_t i = 0; i < study->location_count * WARP_LIMIT; i++) {
-		if (i % WARP_LIMIT >= study->warp_count)
+	study_next_correction(study, 0); /* so that there are some */
+	parcel_value(parcel, &study->correction_count);
+	for (size_t i = 0; i < study->location_count * CORRECTION_LIMIT; i++) {
+		if (i % CORRECTION_LIMIT >= study->correction_count)
 			continue;
 		if (parcel->is_incoming)
-			spool_release(&study->warps[i]);
-		spool_ship(&study->warps[i], &study->spill, parcel, NULL, NULL);
+			spool_release(&study->corrections[i]);
+		spool_ship(&study->corrections[i], &study->spill, parcel, NULL, NULL);
 	}
 }
 
@@ -155,6 +155,6 @@ bool ship_next_order(struct study *study, bool again)
 
 	crew_announce(study->options->crew, &order);
 	if (order)
-		crew_ship(study->options->crew, TO_ALL, 1, ship_warps, study);
+		crew_ship(study->options->crew, TO_ALL, 1, ship_corrections, study);
 	return order;
 }

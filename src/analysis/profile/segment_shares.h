@@ -12,23 +12,23 @@ struct share {
 typedef VECTOR(struct share) share_list;
 
 /* The shares of some segments of one location. */
-struct spread {
+struct segment_shares {
 	KEYED(share_list) segments;
-	const struct spread *fallback;
+	const struct segment_shares *fallback;
 };
 
 /*
  * Spreads the segments among `usages` by the samples. One without any sample takes its shares from
  * `fallback`, if that is not NULL. It may add nodes to the tree.
  */
-void spread_build(struct spread *spread, struct study *study, const usage_table *usages,
-		  const sample_table *samples, const struct track *track,
-		  const struct spread *fallback);
-void spread_release(struct spread *spread);
+void segment_shares_build(struct segment_shares *spread, struct study *study,
+			  const usage_table *usages, const sample_table *samples,
+			  const struct track *track, const struct segment_shares *fallback);
+void segment_shares_release(struct segment_shares *spread);
 
 /* Adds `ticks` of an activity to the track's amounts, by the spread if it is a segment. */
-void spread_count(const struct spread *spread, struct track *track, metric_id metric,
-		  activity_id activity, double ticks);
+void segment_shares_count(const struct segment_shares *spread, struct track *track,
+			  metric_id metric, activity_id activity, double ticks);
 
 /* The innermost code that was running at both ends. */
 node_id segment_scope(const struct tree *tree, struct segment segment);

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/crew.h"
 #include "base/parallel.h"
-#include "base/parcel.h"
 #include "base/progress.h"
+#include "crew/crew.h"
+#include "crew/parcel.h"
 
 #define ANNEX_SUFFIX ".annex"
 

@@ -1,0 +1,1 @@
+tarry_module(crew tarry_base)
