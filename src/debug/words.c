@@ -74,9 +74,12 @@ const char *words_for_group(const struct speaker *speaker, const struct portrait
 		return "MPI_COMM_WORLD";
 	for (uint64_t i = 0; i < (uint64_t)group->size + group->remote_size; i++)
 		vector_push(&members, group_rank_at(portrait, group, i));
-	return document_format(speaker->document, "%scommunicator %04x (%s)",
-			       group->remote_size ? "inter" : "", (uint16_t)group->id,
-			       words_for_numbers(speaker->document, "rank", &members));
+	const char *name = portrait_text(portrait, group->name);
+	return document_format(
+		speaker->document, "%scommunicator %s (%s)", group->remote_size ? "inter" : "",
+		*name ? document_format(speaker->document, "\"%s\"", name)
+		      : document_format(speaker->document, "%04x", (uint16_t)group->id),
+		words_for_numbers(speaker->document, "rank", &members));
 }
 
 const char *words_for_envelope(const struct speaker *speaker, const struct portrait *portrait,

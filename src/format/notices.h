@@ -55,6 +55,7 @@ struct rank_range {
 
 enum {
 	REMEMBERED_COLLECTIVES = 8,
+	GROUP_NAME_SIZE = 64,
 	LISTED_THREAD_LIMIT = 1024
 };
 
@@ -67,6 +68,7 @@ struct group_notice {
 		const char *name;
 		uint64_t root;
 	} latest[REMEMBERED_COLLECTIVES]; /* by number, modulo their count */
+	char name[GROUP_NAME_SIZE];	  /* that the program gave it, or "" */
 };
 
 /* A hash table. Each entry starts with the address of the next in its bucket, and its key. */

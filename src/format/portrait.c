@@ -69,7 +69,8 @@ static bool group_is_valid(const struct portrait *portrait, const struct portrai
 {
 	uint64_t members = 0;
 
-	if (!holds_span(portrait->ranges.count, group->first_range, group->range_count))
+	if (!holds_span(portrait->ranges.count, group->first_range, group->range_count) ||
+	    !holds_string(portrait, group->name))
 		return false;
 	for (uint32_t i = 0; i < group->range_count; i++)
 		members += portrait->ranges.items[group->first_range + i].count;

@@ -67,7 +67,8 @@ struct portrait_operation {
 
 struct portrait_group {
 	uint64_t id, collectives;
-	uint32_t number, size, remote_size, reserved;
+	uint32_t number, size, remote_size;
+	string_id name; /* that the program gave it */
 	uint32_t first_range, range_count;
 	string_id names[REMEMBERED_COLLECTIVES]; /* as in struct group_notice */
 	uint32_t roots[REMEMBERED_COLLECTIVES];

@@ -23,7 +23,11 @@ DEADLOCKS = {
         "The tags do not match: rank 0 sends to rank 1 with tag 1 on MPI_COMM_WORLD, but rank 1"
         " receives with tag 2",
     ],
-    "communicators": ["The communicators do not match", "Rank 0 waits in MPI_Ssend"],
+    "communicators": [
+        "The communicators do not match",
+        "Rank 0 waits in MPI_Ssend",
+        'communicator "the ?[1mcopy"',
+    ],
     "collectives": ["number 2 on MPI_COMM_WORLD is MPI_Allreduce on rank 0, but MPI_Barrier on"],
     "roots": ["is MPI_Bcast with root 1 on rank 0, but MPI_Bcast with root 2 on rank 1"],
     "wildcards": [

@@ -30,7 +30,7 @@ DECLARATIONS = {
     "root": r"int root",
     "op": r"MPI_Op op",
     "lock_type": r"int lock_type",
-    "label": r"char \*(string)?tag",
+    "label": r"char \*((string)?tag|comm_name)",
     "comm": r"MPI_Comm \w+",
     "window": r"MPI_Win win",
     "group": r"MPI_Group group",

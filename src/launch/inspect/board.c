@@ -117,6 +117,8 @@ static void add_group(struct portrait *portrait, const struct group_notice *noti
 		group.names[i] = read_name(portrait, notice->latest[i].name);
 		group.roots[i] = notice->latest[i].root;
 	}
+	scoped(free_pointer) char *name = text_format("%.*s", GROUP_NAME_SIZE, notice->name);
+	group.name = portrait_string(portrait, name);
 	vector_push(&portrait->groups, group);
 }
 

@@ -17,7 +17,7 @@ void thread_record_name(const char *name, enum name_extent extent)
 
 void thread_note(const char *format, ...)
 {
-	char sentence[512];
+	char sentence[1024];
 	va_list arguments;
 
 	va_start(arguments, format);

@@ -21,7 +21,7 @@ const struct mpi_abi abi_open_mpi = {
 	.no_process = -2, .root = -4,
 	.cartesian = 1, .graph = 2, .distributed_graph = 3,
 	.exclusive_lock = 1, .thread_multiple = 3,
-	.error_truncated = 15,
+	.error_truncated = 15, .error_in_status = 18,
 };
 
 const struct mpi_abi abi_mpich = {
@@ -43,7 +43,7 @@ const struct mpi_abi abi_mpich = {
 	.no_process = -1, .root = -3,
 	.cartesian = 2, .graph = 1, .distributed_graph = 3,
 	.exclusive_lock = 234, .thread_multiple = 3,
-	.error_truncated = 14,
+	.error_truncated = 14, .error_in_status = 17,
 };
 
 /* Version 1 of the ABI that MPI 5.0 defines. A library tells by MPI_Abi_get_version(). */
@@ -65,5 +65,5 @@ const struct mpi_abi abi_standard = {
 	.no_process = -3, .root = -4,
 	.cartesian = 211, .graph = 212, .distributed_graph = 213,
 	.exclusive_lock = 301, .thread_multiple = 4096,
-	.error_truncated = 15,
+	.error_truncated = 15, .error_in_status = 19,
 };

@@ -44,7 +44,7 @@ struct mpi_abi {
 	int no_process, root; /* these and the wildcards are negative */
 	int cartesian, graph, distributed_graph;
 	int exclusive_lock, thread_multiple;
-	int error_truncated;
+	int error_truncated, error_in_status;
 };
 
 enum {

@@ -203,3 +203,16 @@ int shape_create_communicator(struct call *call)
 		topology_record_grid(call, created);
 	return result;
 }
+
+int shape_name_communicator(struct call *call)
+{
+	int result = call_run(call);
+	struct communicator *communicator = result ? NULL : call_communicator(call);
+
+	if (communicator) {
+		const char *name = POINTER(call, label);
+		*(char *)mempcpy(communicator->notice.name, name,
+				 strnlen(name, GROUP_NAME_SIZE - 1)) = 0;
+	}
+	return result;
+}

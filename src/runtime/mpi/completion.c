@@ -10,9 +10,9 @@ static ALWAYS_INLINE void record_end(struct call *call, struct request_state sta
 		return;
 	call_show(call);
 
-	enum request_end how = !status			     ? REQUEST_FREED
-			       : status_is_cancelled(status) ? REQUEST_CANCELLED
-							     : REQUEST_COMPLETED;
+	enum request_end how = status ? REQUEST_COMPLETED : REQUEST_FREED;
+	if (unlikely(state.was_asked_to_cancel) && status && status_is_cancelled(status))
+		how = REQUEST_CANCELLED;
 	if (state.kind == REQUEST_RECEIVE && likely(how == REQUEST_COMPLETED))
 		request_record_received(call->thread, state, status_envelope(status));
 	else if (likely(state.kind == REQUEST_PLAIN || state.kind == REQUEST_RECEIVE))
@@ -28,22 +28,22 @@ void request_record_end(struct call *call, struct request_state state, const int
 	record_end(call, state, status);
 }
 
-/* The request at `index` is complete, and has the status at `position`. */
+/* Ends the request at `index`. `status` is NULL if it has failed. */
 static ALWAYS_INLINE void complete(struct call *call, const struct batch *batch, int index,
-				   int position)
+				   const int *status, enum request_fate fate)
 {
 	if (unlikely((unsigned)index >= (unsigned)batch->count) ||
 	    batch->handles[index] == predefined(PREDEFINED_NULL_REQUEST))
 		return;
 
-	size_t handle_size =
-		mpi.abi.handle_mask == UINT32_MAX ? sizeof(uint32_t) : sizeof(mpi_word);
-	const void *variable = (const void *)(ARGUMENT(call, request) + index * handle_size);
-	const int *statuses = POINTER(call, status);
-	record_end(call,
-		   request_end(call, &requests, batch->handles[index], variable,
-			       call->function->variant),
-		   statuses + (size_t)position * mpi.abi.status_ints);
+	const void *variable = (const void *)(ARGUMENT(call, request) + index * handle_size());
+	record_end(call, request_end(call, &requests, batch->handles[index], variable, fate),
+		   status);
+}
+
+static ALWAYS_INLINE const int *status_at(const struct call *call, int position)
+{
+	return (const int *)POINTER(call, status) + (size_t)position * mpi.abi.status_ints;
 }
 
 /* How many requests the call says are complete. */
@@ -58,21 +58,40 @@ static ALWAYS_INLINE int complete_count(const struct call *call, const struct ba
 	return HAS(call, index) ? 1 : batch->count;
 }
 
-/* After an error, only a handle that has become null shows that its request is over. */
-static void complete_despite_error(struct call *call, const struct batch *batch)
+/* Where the call has put the status of the request at `index`, or -1. */
+static int position_of(const struct call *call, int index)
 {
 	const int *indices = POINTER(call, index), *done_count = POINTER(call, done_count);
-	int position = 0;
 
+	if (!indices)
+		return index;
+	for (int position = 0; position < (done_count ? *done_count : 1); position++)
+		if (indices[position] == index)
+			return position;
+	return -1;
+}
+
+/* The status of the request at `index` if that got through although the call failed, or NULL. */
+static const int *status_despite_error(const struct call *call, int result, int index)
+{
+	bool has_own_errors = error_class(result) == mpi.abi.error_in_status;
+	int position = has_own_errors || result_has_status(result) ? position_of(call, index) : -1;
+
+	if (position < 0)
+		return NULL;
+	const int *status = status_at(call, position);
+	return !has_own_errors || result_has_status(status_error(status)) ? status : NULL;
+}
+
+/* A request whose handle has changed is gone, even a persistent one. The rest may be pending. */
+static void complete_despite_error(struct call *call, const struct batch *batch, int result)
+{
 	for (int i = 0; HAS(call, request) && i < batch->count; i++) {
-		if (handle_at(POINTER(call, request), i) == batch->handles[i])
-			continue;
-		if (!indices)
-			position = i;
-		else if (done_count)
-			for (position = 0; position < *done_count - 1 && indices[position] != i;)
-				position++;
-		complete(call, batch, i, position);
+		const int *status = status_despite_error(call, result, i);
+		bool is_gone = handle_at(POINTER(call, request), i) != batch->handles[i];
+		if (status || is_gone)
+			complete(call, batch, i, status,
+				 is_gone ? FATE_FREED : call->function->variant);
 	}
 }
 
@@ -90,11 +109,12 @@ int shape_complete(struct call *call)
 
 	int result = call_run(call);
 	if (unlikely(result)) {
-		complete_despite_error(call, &batch);
+		complete_despite_error(call, &batch, result);
 		return result;
 	}
 	const int *indices = POINTER(call, index);
 	for (int i = 0, count = complete_count(call, &batch); i < count; i++)
-		complete(call, &batch, indices ? indices[i] : i, i);
+		complete(call, &batch, indices ? indices[i] : i, status_at(call, i),
+			 call->function->variant);
 	return result;
 }

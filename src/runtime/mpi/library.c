@@ -1,12 +1,11 @@
 #include "runtime/mpi/library.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "runtime/core/absent.h"
 #include "runtime/core/scope.h"
-#include "runtime/mpi/call.h"
+#include "runtime/core/threads.h"
 
 struct mpi_library mpi;
 
@@ -69,22 +68,15 @@ static bool describe(void *scope)
 static void tell_unmeasured(const void *function)
 {
 	static atomic_flag told = ATOMIC_FLAG_INIT;
-	char sentence[PATH_MAX];
 	Dl_info module;
 
-	if (atomic_flag_test_and_set(&told) || !dladdr(function, &module))
-		return;
-	snprintf(sentence, sizeof sentence,
-		 "Calls to %s were sampled but not recorded, so their waits are missing: %s.",
-		 module.dli_fname,
-		 identity ? "it is a second MPI library in its process"
-			  : "its binary interface is not Open MPI's, MPICH's or that of MPI 5");
-
-	struct thread *thread = thread_claim();
-	if (thread) {
-		record_note(thread, sentence);
-		thread_release(thread);
-	}
+	if (!atomic_flag_test_and_set(&told) && dladdr(function, &module))
+		thread_note("Calls to %s were sampled but not recorded, so their waits are "
+			    "missing: %s.",
+			    module.dli_fname,
+			    identity ? "it is a second MPI library in its process"
+				     : "its binary interface is not Open MPI's, MPICH's or that of "
+				       "MPI 5");
 }
 
 /* The first library that we understand is the one that is measured. */

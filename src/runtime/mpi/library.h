@@ -36,7 +36,6 @@ struct mpi_library {
 	struct mpi_abi abi; /* with `predefined` filled in */
 	/* Threads are known to take turns in MPI, so our tables need no locks. */
 	_Atomic bool serial;
-	_Atomic bool has_cancelled;
 	/* Changes when a handle may come to mean another object. */
 	_Atomic uint32_t generation;
 
@@ -63,9 +62,14 @@ static ALWAYS_INLINE mpi_word handle_of(mpi_word argument)
 	return argument & mpi.abi.handle_mask;
 }
 
+static ALWAYS_INLINE size_t handle_size(void)
+{
+	return mpi.abi.handle_mask == UINT32_MAX ? sizeof(uint32_t) : sizeof(mpi_word);
+}
+
 static ALWAYS_INLINE mpi_word handle_at(const void *array, size_t index)
 {
-	if (mpi.abi.handle_mask == UINT32_MAX)
+	if (handle_size() == sizeof(uint32_t))
 		return ((const uint32_t *)array)[index];
 	return ((const mpi_word *)array)[index];
 }

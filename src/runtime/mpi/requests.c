@@ -100,10 +100,24 @@ int shape_start(struct call *call)
 	return result;
 }
 
+/* Under the lock, since another thread may be waiting for the request. */
+static void mark_for_cancelling(mpi_word handle)
+{
+	struct shard *shard = table_lock(&requests, handle);
+	struct entry **link = shard_find(shard, handle);
+
+	if (link)
+		((struct request *)*link)->state.was_asked_to_cancel = true;
+	shard_unlock(shard);
+}
+
 int shape_cancel(struct call *call)
 {
-	mpi.has_cancelled = true;
+	const void *variable = POINTER(call, request);
+
 	board.counts_channels = false;
+	if (variable)
+		mark_for_cancelling(handle_at(variable, 0));
 	return call_run(call);
 }
 

@@ -20,7 +20,10 @@ enum request_kind {
 struct request_state {
 	uint64_t number; /* in the stream of... */
 	uint32_t owner;	 /* ...this thread */
-	enum request_kind kind;
+	uint8_t kind;	 /* enum request_kind */
+	/* Only then does its status say if it was cancelled: others may leave that bit as it was.
+	 */
+	bool was_asked_to_cancel;
 };
 
 struct request {

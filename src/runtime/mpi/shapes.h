@@ -42,6 +42,7 @@ shape shape_complete; /* enum request_fate */
 /* collectives.c and communicators.c */
 shape shape_collective;		 /* enum pattern */
 shape shape_create_communicator; /* enum creation */
+shape shape_name_communicator;
 
 /* windows.c */
 shape shape_create_window, shape_free_window, shape_fence;

@@ -47,12 +47,11 @@ static ALWAYS_INLINE struct envelope status_envelope(const int *status)
 				  status_bytes(status) };
 }
 
-static ALWAYS_INLINE bool status_is_cancelled(const int *status)
+static inline bool status_is_cancelled(const int *status)
 {
 	int cancelled = false;
 
-	if (unlikely(atomic_load_explicit(&mpi.has_cancelled, memory_order_relaxed)))
-		mpi.Test_cancelled(status, &cancelled);
+	mpi.Test_cancelled(status, &cancelled);
 	return cancelled;
 }
 
@@ -62,6 +61,12 @@ static inline int error_class(int code)
 
 	mpi.Error_class(code, &class);
 	return class;
+}
+
+/* Set only by a call that returns MPI_ERR_IN_STATUS. In every ABI it follows the tag. */
+static inline int status_error(const int *status)
+{
+	return status[mpi.abi.tag_index + 1];
 }
 
 /* A message that was too long has been received all the same. */

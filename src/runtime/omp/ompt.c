@@ -1,12 +1,11 @@
 /* Becoming a runtime's tool, unless the program has another. */
 #include "runtime/omp/ompt.h"
 
-#include <stdio.h>
-
 #include "runtime/core/environment.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/process.h"
 #include "runtime/core/scope.h"
+#include "runtime/core/threads.h"
 #include "runtime/omp/ompt_callbacks.h"
 #include "runtime/omp/ompt_target.h"
 #include "runtime/signal/memory.h"
@@ -75,7 +74,6 @@ static const char *reason_for_silence(void)
 void ompt_check(struct omp_runtime *runtime)
 {
 	int (*start_runtime)(void) = runtime->real[REAL_omp_get_max_threads];
-	char sentence[PATH_MAX];
 	Dl_info module;
 	KEEP_ERRNO;
 
@@ -86,14 +84,8 @@ void ompt_check(struct omp_runtime *runtime)
 	if (reporting_runtime - runtime->start < runtime->size ||
 	    !dladdr((void *)runtime->start, &module))
 		return;
-	snprintf(sentence, sizeof sentence,
-		 "The OpenMP runtime %s was sampled but not recorded, so its waits are missing and "
-		 "its workers' paths start in the runtime: %s.",
-		 module.dli_fname, reason_for_silence());
-
-	struct thread *thread = thread_claim();
-	if (thread) {
-		record_note(thread, sentence);
-		thread_release(thread);
-	}
+	thread_note(
+		"The OpenMP runtime %s was sampled but not recorded, so its waits are missing and "
+		"its workers' paths start in the runtime: %s.",
+		module.dli_fname, reason_for_silence());
 }

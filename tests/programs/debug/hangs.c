@@ -53,6 +53,7 @@ static void communicators(void)
 	MPI_Comm copy;
 
 	MPI_Comm_dup(WORLD, &copy);
+	MPI_Comm_set_name(copy, "the \033[1mcopy");
 	if (rank == 0)
 		MPI_Ssend(out, 1, MPI_CHAR, 1, 1, WORLD);
 	if (rank == 1)

@@ -49,7 +49,8 @@ int main(void)
 	CHECK(ABI.distributed_graph == MPI_DIST_GRAPH);
 	CHECK(ABI.exclusive_lock == MPI_LOCK_EXCLUSIVE);
 	CHECK(ABI.thread_multiple == MPI_THREAD_MULTIPLE);
-	CHECK(ABI.error_truncated == MPI_ERR_TRUNCATE);
+	CHECK(ABI.error_truncated == MPI_ERR_TRUNCATE && ABI.error_in_status == MPI_ERR_IN_STATUS);
+	CHECK(ABI.tag_index + 1 == INDEX_OF(MPI_ERROR));
 	CHECK(LIBRARY_VERSION_LIMIT >= MPI_MAX_LIBRARY_VERSION_STRING);
 	return 0;
 }

@@ -149,6 +149,51 @@ SCENE(cancelled_and_freed)
 	EXPECT(Recv, bytes_rcvd, 12);
 }
 
+/* The status of a cancelled receive is used again, by requests that need not overwrite it. */
+SCENE(status_that_was_cancelled)
+{
+	MPI_Status cancelled, statuses[2];
+
+	MPI_Irecv(in[0], 8, MPI_INT, PEER, 6, WORLD, &requests[0]);
+	MPI_Cancel(&requests[0]);
+	MPI_Wait(&requests[0], &cancelled);
+	MPI_Barrier(WORLD);
+	for (int several = 0; several < 2; several++) {
+		statuses[0] = statuses[1] = cancelled;
+		MPI_Isend(out, 3, MPI_INT, PEER, 6, WORLD, &requests[0]);
+		MPI_Ibarrier(WORLD, &requests[1]);
+		MPI_Recv(in[0], 8, MPI_INT, PEER, 6, WORLD, MPI_STATUS_IGNORE);
+		for (int i = 0; !several && i < 2; i++)
+			MPI_Wait(&requests[i], &statuses[i]);
+		MPI_Waitall(2, requests, statuses);
+	}
+	EXPECT(Isend, bytes_sent, 24);
+}
+
+/* Of three persistent receives the second is too small. All three have taken their messages. */
+SCENE(error_in_one_status)
+{
+	MPI_Status statuses[3];
+	int class, failures = 0;
+
+	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+	for (int i = 0; i < 3; i++) {
+		MPI_Recv_init(in[i], i == 1 ? 1 : 8, MPI_INT, PEER, i, WORLD, &requests[i]);
+		MPI_Start(&requests[i]);
+	}
+	MPI_Barrier(WORLD);
+	for (int i = 0; i < 3; i++)
+		MPI_Ssend(out, 2, MPI_INT, PEER, i, WORLD);
+	MPI_Barrier(WORLD);
+	for (int result; (result = MPI_Waitall(3, requests, statuses)); failures++)
+		CHECK(!MPI_Error_class(result, &class) && class == MPI_ERR_IN_STATUS && !failures);
+	for (int i = 0; i < 3; i++)
+		if (requests[i] != MPI_REQUEST_NULL)
+			MPI_Request_free(&requests[i]);
+	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+	EXPECT_BETWEEN("Waitall", bytes_rcvd, 16, 24);
+}
+
 #if MOST_OF_MPI_4
 SCENE(exchange)
 {
@@ -182,5 +227,6 @@ SCENE(partitioned)
 int main(void)
 {
 	return PLAY(every_wait, every_test, observed_before_the_wait, many_copied_handles,
-		    late_sender_among_several, persistent, cancelled_and_freed, SINCE_MPI_4);
+		    late_sender_among_several, persistent, cancelled_and_freed,
+		    status_that_was_cancelled, error_in_one_status, SINCE_MPI_4);
 }
