@@ -36,10 +36,9 @@ class Cost:
 
 
 def write_job(ranks: int, steps: int) -> Run:
-    format_sources = [SOURCES.parent / "src/format" / n for n in ("file_writer.c", "experiment.c")]
     flags = ["-g0", "-no-pie", "-Wl,--build-id=none"]
-    base = BUILD / "src/base/libtarry_base.a"
-    simulator = compile_program("simulated_job", *flags, *format_sources, base)
+    libraries = [BUILD / f"src/{name}/libtarry_{name}.a" for name in ("format", "base")]
+    simulator = compile_program("simulated_job", *flags, *libraries)
     return run(simulator, fresh("job"), ranks, steps)
 
 

@@ -16,9 +16,9 @@ SOURCES = ROOT / "src"
 @pytest.fixture
 def simulate(build):
     """Writes an experiment, and returns what its analysis must find."""
-    sources = [SOURCES / "format" / name for name in ("file_writer.c", "experiment.c")]
+    sources = [SOURCES / "format" / name for name in ("file_writer.c", "experiment.c", "release.c")]
     sources += sorted((SOURCES / "base").glob("*.c"))
-    flags = ["-O1", "-g0", "-no-pie", "-Wl,--build-id=none", f"-I{SOURCES}"]
+    flags = ["-O1", "-g0", "-no-pie", "-Wl,--build-id=none", f"-I{SOURCES}", '-DTARRY_VERSION="0"']
     simulator = build(ROOT / "bench" / "simulated_job.c", *flags, *sources)
 
     def write(*sizes):
