@@ -18,6 +18,12 @@ struct error *binary_open(const char *path, const char *original_path,
 	return NULL;
 }
 
+void binary_forgo_dwarf(struct binary *binary)
+{
+	binary->image.dwarf.file = binary->image.shared_dwarf.file = NULL;
+	cache_release(&binary->cache);
+}
+
 static void forget_chain(struct binary *binary)
 {
 	vector_each(name, &binary->chain_names)
@@ -160,4 +166,9 @@ char *binary_symbol(const struct binary *binary, uint64_t address)
 
 	return is_found && address - symbol.address < MAX(symbol.size, 1) ? text_copy(symbol.name)
 									  : NULL;
+}
+
+void binary_print_split_files(struct binary *binary, FILE *stream)
+{
+	units_print_split_files(&binary->analyzer.source.declarations.units, stream);
 }

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 struct binary;
@@ -51,6 +53,9 @@ struct error *binary_open(const char *path, const char *original_path,
 /* Accepts a pointer to NULL. Also for scoped(). */
 void binary_close(struct binary **binary);
 
+/* Call it first, if at all. The binary then has only symbols, and its DWARF costs nothing. */
+void binary_forgo_dwarf(struct binary *binary);
+
 /*
  * Optional: analyses the functions around these addresses now, on up to `jobs` threads (0: all
  * cores) if there is enough to do, so that resolving them is only a look-up.
@@ -68,3 +73,6 @@ struct scope_chain binary_resolve(struct binary *binary, uint64_t address);
 
 /* The linker's name for the function around an address, or NULL. The caller frees it. */
 char *binary_symbol(const struct binary *binary, uint64_t address);
+
+/* A line "ID PATH" for each .dwo file with part of its DWARF. ID is the unit's, in hexadecimal. */
+void binary_print_split_files(struct binary *binary, FILE *stream);

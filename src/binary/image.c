@@ -51,10 +51,12 @@ static void find_dwarf(struct image *image, const char *installed_path)
 	if (!elf_file_has_dwarf(holder))
 		return;
 	image->dwarf.file = holder;
-	image->shared_dwarf.file = &image->shared_debug_file;
+
 	image->lacks_shared_dwarf =
 		!debug_file_find_shared(&image->shared_debug_file, holder,
 					holder == &image->file ? installed_path : holder->path);
+	if (image->shared_debug_file.elf)
+		image->shared_dwarf.file = &image->shared_debug_file;
 }
 
 static bool calls_libc_start_main(const struct image *image, const struct instruction *call)

@@ -1,4 +1,5 @@
 #include "base/plugin.h"
+#include "binary/binary.h"
 #include "cli/verb.h"
 #include "host/inventory.h"
 #include "host/permissions.h"
@@ -10,6 +11,7 @@ enum task {
 	ENCODE,
 	EVENT_LIST,
 	METRIC_FILE,
+	SPLIT_DWARF,
 	EVERYTHING
 };
 
@@ -18,6 +20,7 @@ static const struct option_row rows[] = {
 	[ENCODE] = { "encode", 0, NULL }, /* print the terms of events, untried */
 	[EVENT_LIST] = { "event-list", 0, NULL, "print PerfSuite's event list FILE as text" },
 	[METRIC_FILE] = { "metric-file", 0, NULL, "print PerfSuite's metrics in FILE as formulas" },
+	[SPLIT_DWARF] = { "split-dwarf", 0, NULL, "list the .dwo files of the binary FILE" },
 };
 
 static const struct {
@@ -71,9 +74,18 @@ static struct error *convert(const char *operand)
 		       : PLUGIN_CALL("xml_import", perfsuite_print_metrics, path, stdout);
 }
 
+static struct error *list_split_files(const char *path)
+{
+	scoped(binary_close) struct binary *binary = NULL;
+
+	TRY(binary_open(path, NULL, NULL, &binary));
+	binary_print_split_files(binary, stdout);
+	return NULL;
+}
+
 static int execute(int count, char **operands)
 {
-	bool takes_file = task == EVENT_LIST || task == METRIC_FILE;
+	bool takes_file = task == EVENT_LIST || task == METRIC_FILE || task == SPLIT_DWARF;
 
 	if (takes_file ? count != 1 : task == ENCODE ? !count : task == EVENTS && count)
 		return verb_reject(&info_verb, error_new("--%s takes %s", rows[task].name,
@@ -81,7 +93,8 @@ static int execute(int count, char **operands)
 							 : count    ? "no operand"
 								    : "events"));
 	if (takes_file) {
-		struct error *err = convert(operands[0]);
+		struct error *err =
+			task == SPLIT_DWARF ? list_split_files(operands[0]) : convert(operands[0]);
 		return err ? error_report(err, EXIT_BAD_INPUT) : 0;
 	}
 	if (task == ENCODE)

@@ -136,3 +136,8 @@ uint64_t experiment_count_marks(const char *directory, const char *name)
 
 	return file < 0 || fstat(file, &status) ? 0 : status.st_size;
 }
+
+char *experiment_split_dwarf_path(const char *copy, uint64_t unit_id)
+{
+	return text_format("%s-%016" PRIx64 ".dwo", copy, unit_id);
+}

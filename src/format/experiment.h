@@ -51,3 +51,6 @@ char *experiment_module_path(const struct record *module, struct binary_identity
 
 /* The name of a binary's copy in EXPERIMENT_BINARIES. The caller frees it. */
 char *experiment_binary_name(const struct binary_identity *identity);
+
+/* Where the .dwo file of a unit is kept beside the binary's `copy`. The caller frees it. */
+char *experiment_split_dwarf_path(const char *copy, uint64_t unit_id);

@@ -35,3 +35,13 @@ char *elf_find_debug_link(const struct mapped_file *contents)
 				  (const char *)elf_section_bytes(&file, link))
 		    : NULL;
 }
+
+/* Compilers list the names of split DWARF in the binary, and a linker may make an index of them. */
+bool elf_may_have_split_dwarf(const struct mapped_file *contents)
+{
+	struct elf_file file = { contents->bytes, contents->size };
+
+	return ELF_HAS_SECTION(&file, ".debug_addr") &&
+	       (ELF_HAS_SECTION(&file, ".debug_gnu_pubnames") ||
+		ELF_HAS_SECTION(&file, ".gdb_index"));
+}

@@ -13,3 +13,5 @@ size_t elf_find_build_id(const struct mapped_file *contents, uint8_t *out);
 
 /* The name of its separate debug file, for the caller to free; or NULL. */
 char *elf_find_debug_link(const struct mapped_file *contents);
+
+bool elf_may_have_split_dwarf(const struct mapped_file *contents);

@@ -38,7 +38,7 @@ const uint8_t *elf_section_bytes(const struct elf_file *file, const ElfW(Shdr) *
 	return array_at(file, section->sh_offset, section->sh_size, 1);
 }
 
-const ElfW(Shdr) * elf_section(const struct elf_file *file, const char *name, size_t name_size)
+const ElfW(Shdr) * elf_any_section(const struct elf_file *file, const char *name, size_t name_size)
 {
 	const ElfW(Ehdr) *elf = elf_header(file);
 	const ElfW(Shdr) *sections =
@@ -51,6 +51,13 @@ const ElfW(Shdr) * elf_section(const struct elf_file *file, const char *name, si
 	for (size_t i = 0; names && i < elf->e_shnum; i++)
 		if (sections[i].sh_name + name_size <= sections[elf->e_shstrndx].sh_size &&
 		    bytes_equal(names + sections[i].sh_name, name, name_size))
-			return elf_section_bytes(file, &sections[i]) ? &sections[i] : NULL;
+			return &sections[i];
 	return NULL;
+}
+
+const ElfW(Shdr) * elf_section(const struct elf_file *file, const char *name, size_t name_size)
+{
+	const ElfW(Shdr) *section = elf_any_section(file, name, name_size);
+
+	return section && elf_section_bytes(file, section) ? section : NULL;
 }

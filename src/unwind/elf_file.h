@@ -20,5 +20,9 @@ size_t elf_segments(const struct elf_file *file, const ElfW(Phdr) * *segments);
 #define ELF_SECTION(file, name) elf_section(file, name, sizeof(name))
 const ElfW(Shdr) * elf_section(const struct elf_file *file, const char *name, size_t name_size);
 
+/* Also finds a compressed one. */
+#define ELF_HAS_SECTION(file, name) (elf_any_section(file, name, sizeof(name)) != NULL)
+const ElfW(Shdr) * elf_any_section(const struct elf_file *file, const char *name, size_t name_size);
+
 /* NULL unless the section can be used as it is stored. */
 const uint8_t *elf_section_bytes(const struct elf_file *file, const ElfW(Shdr) * section);

@@ -48,7 +48,16 @@ def knows_source(binary, **options):
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 @pytest.mark.parametrize(
     "flags",
-    ["-gdwarf-4", "-gdwarf-5 -gdwarf64", "-gsplit-dwarf", "-gdwarf-4 -gsplit-dwarf", "-gz"],
+    [
+        "-gdwarf-2",
+        "-gdwarf-3",
+        "-gdwarf-4",
+        "-gdwarf-5 -gdwarf64",
+        "-fdebug-types-section",
+        "-gsplit-dwarf",
+        "-gdwarf-4 -gsplit-dwarf",
+        "-gz",
+    ],
 )
 def test_forms_of_dwarf(make, compiler, flags):
     expected = description(make("-gdwarf-5", cc=compiler))
@@ -98,6 +107,43 @@ def test_a_rebuilt_dwo_file_is_ignored(compiler, edit):
     assert not list(descendants(function("app", "main", env={"XDG_CACHE_HOME": "/dev/null"})))
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["-gdwarf-4", "-gdwarf-5 -gz"])
+def test_an_experiment_keeps_split_dwarf(compiler, flags):
+    def compile_(callee):
+        """Two units with the same file name. Inlined calls in a loop need lists of ranges."""
+        for unit, name in enumerate(["first", "second"]):
+            directory = pathlib.Path(name)
+            directory.mkdir(exist_ok=True)
+            (directory / "a.c").write_text(
+                f"static volatile long sum; static void {callee}{unit}(long n) "
+                "{ if (n & 1) sum += n * n; else sum ^= n / 7; }\n"
+                f"void {name}(void) {{ for (long i = 0; i < 50000000; i++) {callee}{unit}(i); }}\n"
+                + unit * "void first(void); int main(void) { first(); second(); }\n"
+            )
+            options = ["-O2", "-g", "-gsplit-dwarf", *flags.split(), "-c", "a.c"]
+            run(compiler, *options, "-o", directory.resolve() / "a.o" if unit else "a.o", cwd=name)
+        run(compiler, *flags.split(), "first/a.o", "second/a.o", "-o", "app")
+
+    compile_("inner")
+    measure("./app", flags=["--rate", "4000"])
+    compile_("other")
+    result = Result()
+    assert result.total("cpu_time", "inner0") > result.total("cpu_time", "first") / 8 > 0
+    assert result.total("cpu_time", "inner1") > result.total("cpu_time") / 16
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-flto"), ("clang", "-flto -fuse-ld=lld")])
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+def test_a_call_inlined_at_link_time_keeps_its_own_file(compiler, flags, version):
+    pathlib.Path("a.c").write_text("void inner(void);\n\nint main(void) { inner(); }\n")
+    pathlib.Path("b.c").write_text('\nvoid inner(void) { __asm__ volatile("nop"); }\n')
+    run(compiler, "-O2", version, *flags.split(), "a.c", "b.c", "-o", "app")
+    (call,) = descendants(function("app", "main"))
+    assert (call["name"], os.path.basename(call["file"]), call["line"]) == ("inner", "b.c", 2)
+    assert (os.path.basename(call["call_file"]), call["call_line"]) == ("a.c", 3)
+
+
 def test_a_build_id_directory(make, tmp_path):
     id_ = build_id(make())
     split(make(), debug_file=f"root/.build-id/{id_[:2]}/{id_[2:]}.debug")
@@ -106,11 +152,11 @@ def test_a_build_id_directory(make, tmp_path):
     assert description("app", env=env) == description(make())
 
 
-@pytest.mark.parametrize("compress", [False, True])
-def test_dwz(make, tmp_path, compress):
+@pytest.mark.parametrize("flags, compress", [([], False), ([], True), (["--dwarf-5"], False)])
+def test_dwz(make, tmp_path, flags, compress):
     shutil.copy(make(), "app")
     shutil.copy(make("-O1"), "other")
-    run("dwz", "-m", "shared", "app", "other")
+    run("dwz", *flags, "-m", "shared", "app", "other")
     for name in ("app", "shared") if compress else ():
         run("objcopy", "--compress-debug-sections", name)
     assert description("app") == description(make())

@@ -129,6 +129,14 @@ static int note_attribute(Dwarf_Attribute *attribute, void *context)
 	return DWARF_CB_OK;
 }
 
+/* libdw looks for DWARF 5's references to a supplementary file in the wrong file, but not GNU's. */
+static bool follow_reference(Dwarf_Attribute reference, Dwarf_Die *target)
+{
+	if (reference.form == DW_FORM_ref_sup4)
+		reference.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&reference, target);
+}
+
 /* One pass over each DIE, where dwarf_attr_integrate() would make one for each attribute. */
 static struct facts facts_of(const Dwarf_Die *die)
 {
@@ -138,7 +146,7 @@ static struct facts facts_of(const Dwarf_Die *die)
 	for (int i = 0; i < REFERENCE_LIMIT; i++) {
 		facts.link.valp = NULL;
 		dwarf_getattrs(&facts.declared, note_attribute, &facts, 0);
-		if (!facts.link.valp || !dwarf_formref_die(&facts.link, &next))
+		if (!facts.link.valp || !follow_reference(facts.link, &next))
 			break;
 		facts.declared = next;
 	}
@@ -263,7 +271,8 @@ struct declaration declarations_find(struct declarations *declarations, struct u
 	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &attribute) ||
+	    !follow_reference(attribute, &origin))
 		origin = *die;
 
 	uint64_t *known = map_slot(&declarations->by_die, (uintptr_t)origin.addr, 0);

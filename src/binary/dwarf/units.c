@@ -1,9 +1,9 @@
 #include "binary/dwarf/units.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
+#include <inttypes.h>
+#include <string.h>
 
-#include "base/clock.h"
 #include "binary/flow/callees.h"
 
 static void die_index_add(struct die_index *index, Dwarf_Die *die, uint64_t lowest_code)
@@ -34,22 +34,6 @@ static void die_index_release(struct die_index *index)
 	vector_release(&index->ranges);
 }
 
-static void begin(struct units *units)
-{
-	struct image *image = units->image;
-
-	units->begun = true;
-	units->incomplete |= image->lacks_shared_dwarf;
-	units->handle = dwarf_file_begin(&image->dwarf);
-	units->shared_handle = dwarf_file_begin(&image->shared_dwarf);
-	if (units->handle.dwarf && units->shared_handle.dwarf)
-		dwarf_setalt(units->handle.dwarf, units->shared_handle.dwarf);
-	units->lowest_code = UINT64_MAX;
-	vector_each(section, &image->file.sections)
-		if (section->header.sh_flags & SHF_EXECINSTR)
-			units->lowest_code = MIN(units->lowest_code, section->header.sh_addr);
-}
-
 static void read_listed_ranges(struct units *units)
 {
 	Dwarf_Aranges *ranges;
@@ -65,6 +49,23 @@ static void read_listed_ranges(struct units *units)
 					  (uintptr_t)dwarf_onearange(ranges, i));
 	}
 	address_index_sort(&units->listed);
+}
+
+static void begin(struct units *units)
+{
+	struct image *image = units->image;
+
+	units->begun = true;
+	units->incomplete |= image->lacks_shared_dwarf;
+	units->handle = dwarf_file_begin(&image->dwarf);
+	units->shared_handle = dwarf_file_begin(&image->shared_dwarf);
+	if (units->handle.dwarf && units->shared_handle.dwarf)
+		dwarf_setalt(units->handle.dwarf, units->shared_handle.dwarf);
+	units->lowest_code = UINT64_MAX;
+	vector_each(section, &image->file.sections)
+		if (section->header.sh_flags & SHF_EXECINSTR)
+			units->lowest_code = MIN(units->lowest_code, section->header.sh_addr);
+	read_listed_ranges(units);
 }
 
 /* .debug_aranges saves opening every unit, but Clang leaves its units out of it. */
@@ -148,54 +149,41 @@ struct unit_lines *units_lines(struct units *units, const struct unit *unit, Dwa
 
 	struct unit_lines *lines = allocate(1, sizeof *lines);
 	Dwarf *dwarf = dwarf_cu_getdwarf(owner);
-	const struct dwarf_handle *handle =
-		dwarf == units->handle.dwarf ? &units->handle : &units->shared_handle;
+	bool is_shared = dwarf == units->shared_handle.dwarf;
+	const struct cursor *sections =
+		is_shared ? units->image->shared_dwarf.sections : units->image->dwarf.sections;
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 	Dwarf_Die root;
-	if (dwarf == handle->dwarf &&
+	if ((is_shared || dwarf == units->handle.dwarf) &&
 	    dwarf_cu_die(owner, &root, NULL, NULL, NULL, NULL, NULL, NULL) &&
 	    !dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset)) {
-		line_table_open(&lines->table, &handle->line_sections, offset);
+		line_table_open(&lines->table,
+				&(struct line_sections){ sections[DEBUG_LINE],
+							 sections[DEBUG_LINE_STR],
+							 sections[DEBUG_STR] },
+				offset);
 		lines->directory = dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &attribute));
 	}
 	*known = (uintptr_t)lines;
 	return lines;
 }
 
-/* libdw compares the unit's id, but compilers keep that when only the code has changed. */
-static bool split_file_is_newer(const struct units *units, const struct unit *skeleton)
-{
-	Dwarf_Die root = skeleton->root;
-	Dwarf_Attribute attribute;
-	struct stat status;
-	const char *name = dwarf_formstring(dwarf_attr(&root, DW_AT_dwo_name, &attribute));
-
-	if (!name && !(name = dwarf_formstring(dwarf_attr(&root, DW_AT_GNU_dwo_name, &attribute))))
-		return false;
-
-	const char *directory = skeleton->lines->directory;
-	scoped(free_pointer) char *path = *name == '/' || !directory
-						  ? text_copy(name)
-						  : text_format("%s/%s", directory, name);
-	return stat(path, &status) == 0 &&
-	       timespec_ns(status.st_mtim) > units->image->file.mtime_ns;
-}
-
 static struct unit *unit_read(struct units *units, Dwarf_Die *skeleton)
 {
 	struct unit *unit = allocate(1, sizeof *unit);
 	Dwarf_Die split = { 0 };
-	uint8_t type = 0;
+	uint64_t id;
 
 	unit->root = *skeleton;
 	unit->lines = units_lines(units, unit, skeleton->cu);
 	line_table_read_rows(&unit->lines->table, units->lowest_code);
-	dwarf_cu_info(skeleton->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	if (type == DW_UT_skeleton && split.addr && !split_file_is_newer(units, unit))
-		unit->root = split;
-	else if (type == DW_UT_skeleton)
-		units->incomplete = true;
+	if (skeleton_id(skeleton, &id)) {
+		if (split_find(&units->kept_splits, units->image, skeleton, &split))
+			unit->root = split;
+		else
+			units->incomplete = true;
+	}
 	index_functions(units, unit);
 	return unit;
 }
@@ -204,10 +192,8 @@ struct unit *units_find(struct units *units, uint64_t address)
 {
 	Dwarf_Die root;
 
-	if (!units->begun) {
+	if (!units->begun)
 		begin(units);
-		read_listed_ranges(units);
-	}
 	if (!find_listed(units, address, &root) && !find_unlisted(units, address, &root))
 		return NULL;
 
@@ -229,6 +215,22 @@ bool unit_find_function(const struct units *units, struct unit *unit, uint64_t a
 	return die_index_find(&unit->functions, address, function);
 }
 
+void units_print_split_files(struct units *units, FILE *stream)
+{
+	Dwarf_Die root;
+	uint64_t id;
+
+	if (!units->begun)
+		begin(units);
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(units->handle.dwarf, unit, &unit, NULL, NULL, &root, NULL);) {
+		scoped(free_pointer) char *path =
+			skeleton_id(&root, &id) ? split_file_path(units->image, &root) : NULL;
+		if (path && !strchr(path, '\n'))
+			fprintf(stream, "%016" PRIx64 " %s\n", id, path);
+	}
+}
+
 void units_release(struct units *units)
 {
 	for (size_t i = 0; i < units->unit_at.capacity; i++) {
@@ -238,6 +240,7 @@ void units_release(struct units *units)
 		die_index_release(&unit->functions);
 		vector_release(&unit->subprograms);
 		map_release(&unit->never_returning);
+
 		free(unit);
 	}
 	for (size_t i = 0; i < units->lines_of.capacity; i++) {
@@ -252,6 +255,7 @@ void units_release(struct units *units)
 	map_release(&units->unit_at);
 	address_index_release(&units->listed);
 	die_index_release(&units->index);
+	kept_splits_release(&units->kept_splits);
 	dwarf_handle_release(&units->handle);
 	dwarf_handle_release(&units->shared_handle);
 }

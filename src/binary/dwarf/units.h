@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "binary/image.h"
+#include "binary/dwarf/line_table.h"
+#include "binary/dwarf/split.h"
 
 struct die_range {
 	uint64_t end;
@@ -22,6 +23,7 @@ struct unit_lines {
 
 struct unit {
 	Dwarf_Die root; /* of the split part, if there is one */
+
 	struct unit_lines *lines;
 	struct die_index functions;
 	VECTOR(Dwarf_Die) subprograms; /* that stand in no class or function */
@@ -33,6 +35,7 @@ struct unit {
 struct units {
 	struct image *image;
 	struct dwarf_handle handle, shared_handle;
+	struct kept_splits kept_splits;
 	bool begun, indexed;
 	bool incomplete; /* a file with part of the DWARF was missing */
 	uint64_t lowest_code;
@@ -49,6 +52,9 @@ bool unit_find_function(const struct units *units, struct unit *unit, uint64_t a
 
 /* The table by whose numbers the DIEs of `owner` name files. They describe code of `unit`. */
 struct unit_lines *units_lines(struct units *units, const struct unit *unit, Dwarf_CU *owner);
+/* As binary_print_split_files(). */
+void units_print_split_files(struct units *units, FILE *stream);
+
 void units_release(struct units *units);
 
 /* A DIE's ancestors and descendants are only followed this far. */

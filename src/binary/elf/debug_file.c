@@ -21,13 +21,46 @@ struct search {
 	const char *binary_path; /* perhaps of a copy in an experiment; or NULL */
 };
 
+/* A link to another file: that file's name, and then what identifies its contents. */
+struct link {
+	const char *name; /* NULL if there is no link */
+	struct cursor rest;
+};
+
+static struct link read_link(const struct elf_file *file, const char *section_name, size_t skipped)
+{
+	const struct section *section = elf_file_section(file, section_name);
+	struct cursor rest = section ? section->bytes : cursor_over("", 0);
+
+	cursor_bytes(&rest, skipped);
+	const char *name = (const char *)cursor_bytes(
+		&rest, strnlen((const char *)rest.at, cursor_left(&rest)) + 1);
+	return (struct link){ name, rest };
+}
+
+/* DWARF 5's link to a supplementary file. That one has the same checksum, with an empty name. */
+static struct link read_supplementary_link(const struct elf_file *file)
+{
+	struct link link = read_link(file, ".debug_sup", 3); /* after a version and a flag */
+
+	cursor_uleb(&link.rest); /* the checksum's length */
+	return link;
+}
+
+static struct build_id id_in(struct link link)
+{
+	return (struct build_id){ link.rest.at, cursor_left(&link.rest) };
+}
+
 static bool belongs(const struct search *search, const struct elf_file *file)
 {
 	if (!elf_file_has_dwarf(file) && !elf_file_section(file, ".debug_str") &&
 	    !elf_file_section_of_type(file, SHT_SYMTAB))
 		return false;
 	if (search->id.size)
-		return build_id_equal(search->id, file->build_id);
+		return build_id_equal(search->id, file->build_id.size
+							  ? file->build_id
+							  : id_in(read_supplementary_link(file)));
 	return libdeflate_crc32(0, file->bytes.at, cursor_left(&file->bytes)) == search->checksum;
 }
 
@@ -130,41 +163,28 @@ static bool find(struct search *search, const char *linking_path)
 	return try_roots(search) || try_link(search) || try_kept(search) || try_servers(search);
 }
 
-/* Both kinds of link start with a file name. Leaves `rest` after it. */
-static const char *read_link(const struct section *section, struct cursor *rest)
-{
-	*rest = section->bytes;
-	return (const char *)cursor_bytes(rest,
-					  strnlen((const char *)rest->at, cursor_left(rest)) + 1);
-}
-
 void debug_file_find(struct elf_file *found, const struct elf_file *binary, const char *path)
 {
-	const struct section *link = elf_file_section(binary, ".gnu_debuglink");
+	struct link link = read_link(binary, ".gnu_debuglink", 0);
 	struct search search = { .found = found,
 				 .id = binary->build_id,
+				 .link = link.name,
 				 .binary_path = binary->path };
-	struct cursor rest;
 
 	*found = (struct elf_file){ 0 };
-	if (link && (search.link = read_link(link, &rest))) {
-		cursor_bytes(&rest, cursor_left(&rest) % 4);
-		search.checksum = cursor_unsigned(&rest, 4);
-	}
+	cursor_bytes(&link.rest, cursor_left(&link.rest) % 4);
+	search.checksum = cursor_unsigned(&link.rest, 4);
 	find(&search, path);
 }
 
 bool debug_file_find_shared(struct elf_file *found, const struct elf_file *debug_file,
 			    const char *path)
 {
-	const struct section *link = elf_file_section(debug_file, ".gnu_debugaltlink");
-	struct search search = { .found = found };
-	struct cursor rest;
+	struct link link = read_link(debug_file, ".gnu_debugaltlink", 0);
 
+	if (!link.name)
+		link = read_supplementary_link(debug_file);
+	struct search search = { .found = found, .id = id_in(link), .link = link.name };
 	*found = (struct elf_file){ 0 };
-	if (!link)
-		return true;
-	search.link = read_link(link, &rest);
-	search.id = (struct build_id){ rest.at, cursor_left(&rest) };
-	return search.id.size && find(&search, path);
+	return !link.name || (search.id.size && find(&search, path));
 }

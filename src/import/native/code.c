@@ -17,7 +17,8 @@
 #include "import/signature.h"
 
 enum {
-	JAVA_MODULE_INDEX = 1
+	JAVA_MODULE_INDEX = 1,
+	LIBC_DETAIL_PERCENT = 5,
 };
 
 static enum module_kind classify(const char *file_name)
@@ -187,6 +188,20 @@ static void resolve_site(const struct code *code, struct module *module, struct 
 	site->frame_count = module->frames.count - site->first_frame;
 }
 
+/*
+ * Every stack passes through the C library. Where its DWARF is installed, inflating that takes as
+ * long as all the rest of a report, so it is read only if the library's own lines may matter.
+ */
+static bool is_minor_part_of_libc(const struct code *code, const struct module *module)
+{
+	uint64_t cpu_us = 0;
+
+	vector_each(site, &module->sites)
+		cpu_us += site->cpu_us;
+	return (module->kind == MODULE_C_LIBRARY || starts_with(module->file_name, "ld-linux")) &&
+	       100 * cpu_us <= LIBC_DETAIL_PERCENT * code->cpu_us;
+}
+
 static void prepare_binary(const struct module *module, unsigned jobs)
 {
 	scoped(vector_release) VECTOR(uint64_t) addresses = { 0 };
@@ -215,6 +230,8 @@ static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 
 	if (*module->path && module->kind != MODULE_JAVA)
 		find_binary(resolution->code->experiment, module);
+	if (module->binary && is_minor_part_of_libc(resolution->code, module))
+		binary_forgo_dwarf(module->binary);
 	if (module->binary)
 		prepare_binary(module, resolution->code->experiment->options->jobs);
 	vector_each(site, &module->sites)

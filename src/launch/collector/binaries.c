@@ -9,14 +9,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/text_list.h"
 #include "format/experiment.h"
+#include "host/helper.h"
 #include "launch/mapped_elf.h"
 
 /* Larger files get a hard link if possible. A linker replaces its output, so the link holds. */
 enum {
 	COPY_SIZE_LIMIT = 16 << 20
 };
+
+/* The copies that this process has made of binaries with split DWARF. */
+static text_list split_copies;
 
 static bool is_installed(const char *path)
 {
@@ -104,8 +108,17 @@ static bool is_own_file(int in, struct stat *status)
 	       status->st_uid == geteuid();
 }
 
-/* The link is read from the copy, since a rebuild may cut the original short while it is mapped. */
-static void keep_debug_file(const char *binary_path, const char *copy)
+static void keep_if_own(const char *source, const char *target)
+{
+	scoped(descriptor_release) int in = open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	if (is_own_file(in, &status))
+		keep_file(in, &status, source, target);
+}
+
+/* It is the copy that is read, since a rebuild may cut the original short while it is mapped. */
+static void keep_debug_information(const char *binary_path, const char *copy)
 {
 	scoped(mapped_file_release) struct mapped_file contents = { 0 };
 
@@ -114,12 +127,11 @@ static void keep_debug_file(const char *binary_path, const char *copy)
 	scoped(free_pointer) char *source =
 		link && !strchr(link, '/') ? find_debug_file(binary_path, link) : NULL;
 	scoped(free_pointer) char *target = text_format("%s" EXPERIMENT_DEBUG_SUFFIX, copy);
-	scoped(descriptor_release) int in =
-		source ? open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	struct stat status;
 
-	if (is_own_file(in, &status))
-		keep_file(in, &status, source, target);
+	if (source)
+		keep_if_own(source, target);
+	if (elf_may_have_split_dwarf(&contents))
+		vector_push(&split_copies, text_copy(copy));
 }
 
 void binaries_keep(const char *experiment, const struct record *module)
@@ -144,5 +156,27 @@ void binaries_keep(const char *experiment, const struct record *module)
 	scoped(descriptor_release) int in = open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (is_own_file(in, &status) && timespec_ns(status.st_mtim) == identity.mtime_ns &&
 	    keep_file(in, &status, source, target))
-		keep_debug_file(source, target);
+		keep_debug_information(source, target);
+}
+
+/* Only DWARF names the files, so the analysis program is asked for them. */
+static void keep_split_files(const char *copy)
+{
+	scoped(vector_release) byte_vector answer = { 0 };
+	struct error *err = helper_ask("--split-dwarf", &(name_list){ &copy, 1 }, NULL, &answer);
+
+	for (char *rest = err ? NULL : answer.items, *line;
+	     (line = strsep(&rest, "\n")) && *line;) {
+		scoped(free_pointer) char *target =
+			experiment_split_dwarf_path(copy, strtoull(line, &line, 16));
+		keep_if_own(line + (*line == ' '), target);
+	}
+	error_free(err);
+}
+
+void binaries_keep_split_dwarf(void)
+{
+	vector_each(copy, &split_copies)
+		keep_split_files(*copy);
+	text_list_release(&split_copies);
 }

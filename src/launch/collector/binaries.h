@@ -5,3 +5,6 @@
 
 /* Keeps the binary of a RECORD_MODULE, unless it is the system's or some collector has already. */
 void binaries_keep(const char *experiment, const struct record *module);
+
+/* Keeps the .dwo files of what this process has kept. There can be thousands, so call it last. */
+void binaries_keep_split_dwarf(void);

@@ -402,7 +402,9 @@ struct error *collector_end(struct collector *collector, int wait_status)
 	record_own(collector, RECORD_OUTCOME,
 		   FIELDS(end_ticks, WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0,
 			  WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0));
-	return flush(collector);
+	struct error *err = flush(collector);
+	binaries_keep_split_dwarf();
+	return err;
 }
 
 uint32_t collector_process_count(const struct collector *collector)
