@@ -37,8 +37,9 @@ static bool is_harmless(uint32_t code)
 {
 	bool controls = code < 0x20 || (code >= 0x7f && code < 0xa0);
 	bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	bool breaks_xml = code == 0xfffe || code == 0xffff;
 
-	return !controls && !moves_text;
+	return !controls && !moves_text && !breaks_xml;
 }
 
 static size_t character_width(uint32_t code)

@@ -22,3 +22,9 @@ static inline struct error *too_many(const char *things, int limit)
 {
 	return error_new("the input has more than %d %s, which is tarry's limit", limit, things);
 }
+
+static inline struct error *too_expansive(void)
+{
+	return error_new("it expands to more than %d times its size, which is tarry's limit",
+			 EXPANSION_LIMIT);
+}

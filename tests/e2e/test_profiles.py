@@ -355,6 +355,37 @@ def test_folded_stacks_as_people_save_them():
     assert "not a tarry experiment" in refusal(write("table.txt", "apples 1\npears 2\n"))
 
 
+SAVINGS = {
+    "UTF-16LE": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-le"),
+    "UTF-16BE": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip, joined": lambda text: b"".join(gzip.compress(letter.encode()) for letter in text),
+    "gzip of UTF-16": lambda text: gzip.compress(text.encode("utf-16")),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_text_inputs_may_be_compressed_or_in_utf16(saving):
+    stacks = write("plain.folded", "main;größe 3\nmain;𝛼 4\n" * 99)
+    tarry("export", stacks, "--to", "perfsuite", "-o", "plain.xml")
+    tarry("export", stacks, "--to", "tau", "-o", "plain")
+    pathlib.Path("saved").mkdir()
+    suffix = ".gz" if "gzip" in saving else ""
+    names = {stacks: "stacks", "plain.xml": "report", "plain/profile.0.0.0": "saved/profile.0.0.0"}
+    for plain, saved in names.items():
+        text = pathlib.Path(plain).read_text()
+        text = text.replace("UTF-8", "UTF-16") if "UTF-16" in saving else text
+        pathlib.Path(saved + suffix).write_bytes(SAVINGS[saving](text))
+        assert Result(saved + suffix).cells == Result(plain).cells != []
+
+
+def test_damage_to_compressed_text_or_utf16_is_named():
+    pathlib.Path("a.folded.gz").write_bytes(gzip.compress(b"a;b 1\n" * 99)[:-9])
+    assert "a.folded.gz: its compressed data is damaged" in refusal("a.folded.gz")
+    pathlib.Path("a.folded").write_bytes("a;b 1".encode("utf-16") + b"\0\xdc")
+    assert "UTF-16, but byte 12 is not" in refusal("a.folded")
+
+
 def test_a_name_cannot_become_a_formula_in_csv():
     text = tarry("report", write("a.folded", "=cmd() 1\n"), "--format", "csv").stdout
     assert '"\'=cmd()"' in text

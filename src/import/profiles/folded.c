@@ -2,7 +2,7 @@
 #include "import/profile.h"
 #include "import/profiles/lines.h"
 #include "import/profiles/profiles.h"
-#include "import/signature.h"
+#include "import/text_file.h"
 
 enum {
 	EXAMINED_LINES = 16
@@ -50,9 +50,9 @@ bool folded_recognises(const char *path, const struct stat *status)
 
 	if (!S_ISREG(status->st_mode))
 		return false;
-	if (ends_with(path, ".folded") || ends_with(path, ".collapsed"))
+	if (text_file_is_named(path, ".folded") || text_file_is_named(path, ".collapsed"))
 		return true;
-	error_free(mapped_file_open(&file, path));
+	error_free(text_file_open(&file, path));
 	for (struct lines lines = lines_of(file);
 	     stacks < EXAMINED_LINES && next_stack(&lines, &line); stacks++)
 		if (!split_weight(&line, &weight))
@@ -127,6 +127,6 @@ struct error *folded_import(struct result *result, const char *path,
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 
-	TRY(mapped_file_open(&file, path));
+	TRY(text_file_open(&file, path));
 	return folded_decode(result, file);
 }

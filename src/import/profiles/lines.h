@@ -1,4 +1,4 @@
-/* Reading a text file in place, with any kind of line ending and perhaps a byte-order mark. */
+/* Reading a text file in place, whose lines end in LF or CRLF, perhaps after a byte-order mark. */
 #pragma once
 
 #include <string.h>

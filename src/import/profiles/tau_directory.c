@@ -1,9 +1,11 @@
 /* Which files make up a TAU profile: one for each thread and metric. */
 #include <string.h>
+#include <unistd.h>
 
 #include "import/profile.h"
 #include "import/profiles/profiles.h"
 #include "import/signature.h"
+#include "import/text_file.h"
 
 struct thread_file {
 	char *path;
@@ -21,6 +23,14 @@ static void files_release(file_list *files)
 	vector_release(files);
 }
 
+/* `gzip -k` leaves both, and they would count twice. */
+static bool is_only_packed(const char *path, const char *suffix)
+{
+	scoped(free_pointer) char *plain = text_format("%.*s", (int)(suffix - path), path);
+
+	return strcmp(suffix, ".gz") == 0 && access(plain, F_OK) != 0;
+}
+
 static void add_if_profile(file_list *files, const char *path)
 {
 	struct thread_file file = { 0 };
@@ -29,7 +39,7 @@ static void add_if_profile(file_list *files, const char *path)
 
 	// NOLINTNEXTLINE(cert-err34-c): nine digits cannot overflow
 	sscanf(name, "profile.%9u.%9u.%9u%n", &file.node, &file.context, &file.thread, &length);
-	if (!length || name[length])
+	if (!length || (name[length] && !is_only_packed(path, name + length)))
 		return;
 	file.path = text_copy(path);
 	vector_push(files, file);
@@ -105,9 +115,9 @@ struct error *tau_import(struct result *result, const char *path,
 	TRY(profile_order_locations(result, &ids));
 	vector_each(file, &files) {
 		scoped(mapped_file_release) struct mapped_file contents = { 0 };
-		TRY(mapped_file_open(&contents, file->path));
-		struct error *err =
-			tau_decode(result, contents, ids[file->location], file->is_first);
+		struct error *err = text_file_open(&contents, file->path)
+					    ?: tau_decode(result, contents, ids[file->location],
+							  file->is_first);
 		if (err)
 			return strcmp(path, file->path)
 				       ? error_wrap(err, "%s", file->path + strlen(path) + 1)

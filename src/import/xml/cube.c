@@ -56,9 +56,7 @@ static void table_release(struct table *table)
 static struct error *spend(struct cube *cube, uint64_t bytes)
 {
 	if (bytes > cube->budget)
-		return error_new(
-			"it expands to more than %d times its size, which is tarry's limit",
-			EXPANSION_LIMIT);
+		return too_expansive();
 	cube->budget -= bytes;
 	return NULL;
 }

@@ -11,6 +11,7 @@
 #include "import/bounds.h"
 #include "import/perfsuite_inputs.h"
 #include "import/profile.h"
+#include "import/text_file.h"
 #include "import/xml/xml.h"
 #include "model/counters.h"
 
@@ -336,7 +337,7 @@ static struct error *read_file(struct reader *reader, const char *path, bool may
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 
-	TRY(mapped_file_open(&file, path));
+	TRY(text_file_open(&file, path));
 	if (!may_be_list || file.size <= sizeof PERFSUITE_LIST_SIGNATURE ||
 	    memcmp(file.bytes, PERFSUITE_LIST_SIGNATURE, sizeof PERFSUITE_LIST_SIGNATURE) != 0)
 		return xml_parse(file.bytes, file.size, &(struct xml_handler){ on_open, on_close },

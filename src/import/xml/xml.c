@@ -143,6 +143,15 @@ static void feed(struct parser *parser, const char *chunk, size_t size, bool las
 		fail(parser, error_new("the XML is damaged"));
 }
 
+/* Text that has been converted to UTF-8 still declares what it was. */
+static bool was_utf16(const char *bytes, size_t size)
+{
+	const char *end = memchr(bytes, '>', size);
+
+	return end &&
+	       (memmem(bytes, end - bytes, "UTF-16", 6) || memmem(bytes, end - bytes, "utf-16", 6));
+}
+
 struct error *xml_parse(const void *bytes, size_t size, const struct xml_handler *handler,
 			void *context)
 {
@@ -163,7 +172,9 @@ struct error *xml_parse(const void *bytes, size_t size, const struct xml_handler
 	if (!parser.library)
 		return error_new("cannot start the XML parser");
 	/* NOENT resolves &amp; in attributes. HUGE allows call trees deeper than 256. */
-	xmlCtxtUseOptions(parser.library, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE);
+	xmlCtxtUseOptions(parser.library,
+			  XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE |
+				  (was_utf16(bytes, size) ? XML_PARSE_IGNORE_ENC : 0));
 	xmlSetStructuredErrorFunc(&parser, callbacks.serror);
 	for (size_t at = 0; at < size && !parser.failure; at += CHUNK_SIZE)
 		feed(&parser, (const char *)bytes + at, MIN(size - at, CHUNK_SIZE),
