@@ -10,7 +10,6 @@ from bench.rows_analysis import EVENTS, EVENTS_PER_STEP, simulate
 from bench.table import Row
 from bench.tools import (
     BUILD,
-    SOURCES,
     TARRY,
     Command,
     Failure,

@@ -12,6 +12,7 @@ struct format {
 	const char *name, *help;
 	const char *signature; /* how its files start; NULL if it is a directory */
 	const char *metric;    /* the default, if it holds just one */
+	size_t depth_limit;    /* of a call path, if it has one */
 	bool holds_events, keeps_lines;
 	bool seeks; /* so it cannot go to a pipe */
 	struct error *(*write)(const struct export *export);
@@ -64,11 +65,11 @@ static void name_the_root(struct result *result)
 }
 
 /* Replaces the tree by its outline, in every table that refers to it. */
-static void coarsen(struct result *result, enum detail detail)
+static void coarsen(struct result *result, const struct export *export)
 {
 	scoped(outline_release) struct outline outline;
 
-	outline_build(&outline, &result->tree, detail, NAMESAKES_APART);
+	outline_for_export(&outline, export);
 	for (const struct result_table *table = result_tables; *table->name; table++) {
 		struct table_rows rows = table_rows(result, table);
 		for (const struct table_field *field = table->fields; field->kind; field++)
@@ -94,7 +95,7 @@ static struct error *load_sums(struct export *export, struct result *result, con
 	derived_store_sums(result);
 	name_the_root(result);
 	if (!format->keeps_lines)
-		coarsen(result, request->detail);
+		coarsen(result, export);
 	result_seal(result);
 	if (request->metric)
 		TRY(choose_quantity(result, request->metric, &export->quantity));
@@ -136,7 +137,8 @@ struct error *export_input(const char *input, const struct export_request *reque
 	scoped(destination_release) struct destination destination = { 0 };
 	scoped(result_release) struct result result;
 	scoped(trace_release) struct trace trace = { 0 };
-	struct export export = { request, &result, format->holds_events ? &trace : NULL };
+	struct export export = { request, &result, format->holds_events ? &trace : NULL,
+				 .depth_limit = format->depth_limit };
 
 	result_init(&result);
 	TRY(format->signature

@@ -12,6 +12,7 @@ struct export
 	const struct result *result;
 	struct trace *trace;	  /* if the format holds events; then `result` has no cells */
 	struct quantity quantity; /* if it holds one metric */
+	size_t depth_limit;	  /* of a call path; 0 if there is none */
 	FILE *stream;		  /* write errors are left on it; NULL for a directory */
 	const char *path;	  /* of the stream's file or the directory, perhaps a draft's */
 };
@@ -25,9 +26,23 @@ struct export
 #undef PLUGIN_FORMAT
 #undef FORMAT
 
-/* A string of the result as valid UTF-8 without control characters. It holds until `buffer`
- * changes. */
+/* A string of the result as printable text. It holds until `buffer` changes. */
 const char *printable_text(text_buffer *buffer, const struct tree *tree, string_id text);
+
+/* Printable strings, numbered from 0 as they come. All zero is empty. */
+struct string_table {
+	text_buffer latest; /* as it is to be written */
+	struct string_pool pool;
+	struct map numbers; /* each + 1 */
+};
+
+/* Returns whether it is new. It is cut if it has more than `size_limit` bytes. */
+bool string_table_add(struct string_table *table, const char *text, size_t size_limit,
+		      uint32_t *number);
+void string_table_release(struct string_table *table);
+
+/* The outline at the detail asked for, with no path deeper than the format allows. */
+void outline_for_export(struct outline *outline, const struct export *export);
 
 extern const char *const paradigm_names[PARADIGM_COUNT];
 

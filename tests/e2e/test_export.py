@@ -3,6 +3,7 @@
 import ast
 import collections
 import gzip
+import itertools
 import json
 import pathlib
 import re
@@ -220,10 +221,34 @@ def test_perfetto_joins_each_send_to_its_receive(build):
     assert sent.keys() == received.keys() and all(sent[flow] <= received[flow] for flow in sent)
 
 
+def test_perfetto_gets_no_slice_deeper_than_it_can_hold():
+    pathlib.Path("deep.c").write_text(
+        "#include <unistd.h>\n"
+        "int down(int n) { return n ? down(n - 1) + 1 : usleep(50000); }\n"
+        "int main(void) { return down(600) != 600; }\n"
+    )
+    run("gcc", "-g", "deep.c", "-o", "deep")
+    measure("./deep")
+    (events,) = perfetto_events(export("experiment", "perfetto")).values()
+    depths = list(itertools.accumulate({1: 1, 2: -1}[kind] for kind, *_ in events))
+    assert (max(depths), depths[-1]) == (254, 0)
+    assert "usleep" in [name for _, _, name, _ in events]
+
+
+def test_tau_does_not_grow_with_the_square_of_the_depth():
+    frames = [f"f{depth % 3}" for depth in range(100_000)]
+    pathlib.Path("deep.folded").write_text(f"{';'.join(frames)};leaf 5\nf0;f1 2")
+    cells = Result(export("deep.folded", "tau")).cells
+    assert [(cell.path, cell.value) for cell in cells if cell.metric == "weight"] == [
+        (frames[:2], 2),
+        ([*frames[:255], "leaf"], 5),
+    ]
+
+
 def test_names_stay_text_in_every_format():
-    names = ['a"</name>&', "b => c') --", "\x01\x1b[31m\udcff"]
+    names = ['a"</name>&', "b => c') --", "\x01\x1b[31m\udcff\uffff"]
     pathlib.Path("odd.folded").write_bytes(f"{';'.join(names)} 5".encode(errors="surrogateescape"))
-    names[2] = "??[31m?"
+    names[2] = "??[31m??"
     assert Result(export("odd.folded", "cube", output="cube")).cells[0].path == names
     frames = json.loads(export("odd.folded", "speedscope", output="json").read_text())["shared"]
     assert [frame["name"] for frame in frames["frames"]] == names

@@ -94,6 +94,7 @@ def test_devices(build):
     measure(build("gpu/opencl.c", "-lOpenCL"), env=env)
     before, printed = assert_reads_back()
     assert before.total("gpu_wait") > 0 and "ACCELERATOR_STREAM" in printed
+    assert re.search(r'"clFinish".*Paradigm: "?OpenCL', printed, re.I)
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 /* OTF2 traces, written here with the library. A tick is a nanosecond. */
+#define OTF2_IGNORE_ATTRIBUTE_DEPRECATED /* old traces have such records */
 #include <otf2/otf2.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -181,7 +182,8 @@ TEST(peers_and_roots_become_ranks_in_the_world)
 		GLOBAL,
 		ONE,
 		SELF,
-		BRIDGE
+		BRIDGE,
+		NAMELESS_BRIDGE
 	};
 	scoped(writing_free) struct writing *w = writing_new(3);
 	define_communicator(w, REVERSED, 0, MEMBERS(2, 1));
@@ -190,8 +192,10 @@ TEST(peers_and_roots_become_ranks_in_the_world)
 	DEFINE(Group, SELF, 0, OTF2_GROUP_TYPE_COMM_SELF, OTF2_PARADIGM_MPI, 0, 0, NULL);
 	DEFINE(Comm, SELF, 0, SELF, NONE, 0);
 	DEFINE(InterComm, BRIDGE, 0, ONE, REVERSED, WORLD, 0);
+	DEFINE(InterComm, NAMELESS_BRIDGE, 0, SELF, ONE, WORLD, 0);
 	open_location(w, 1);
 	EVENT(Enter, 10, WAITALL);
+	EVENT(MpiSend, 10, 0, NAMELESS_BRIDGE, 7, 64);
 	EVENT(MpiIsend, 11, 0, REVERSED, 7, 64, 0);
 	EVENT(MpiSend, 12, 2, GLOBAL, 7, 64);
 	EVENT(MpiSend, 13, 0, SELF, 7, 64);
@@ -301,6 +305,36 @@ TEST(counters_go_to_the_region_that_was_open_and_gauges_nowhere)
 	vector_each(cell, &cells)
 		assert_int_equal(cell->value,
 				 strcmp(node_name(&result->tree, cell->node), "main") ? 500 : 13);
+}
+
+TEST(a_counter_that_is_read_with_a_sample_goes_to_its_path_in_its_unit)
+{
+	scoped(writing_free) struct writing *w = writing_new(1);
+
+	DEFINE(InterruptGenerator, 0, 0, OTF2_INTERRUPT_GENERATOR_MODE_TIME, OTF2_BASE_DECIMAL, -6,
+	       7);
+	DEFINE(CallingContext, 0, MAIN, NONE, NONE);
+	DEFINE(CallingContext, 1, SOLVE, NONE, 0);
+	DEFINE(MetricMember, 0, string(w, "moved"), 0, OTF2_METRIC_TYPE_OTHER,
+	       OTF2_METRIC_ACCUMULATED_POINT, OTF2_TYPE_UINT64, OTF2_BASE_BINARY, 10,
+	       string(w, "bytes"));
+	DEFINE(MetricClass, 0, 1, (OTF2_MetricMemberRef[]){ 0 }, OTF2_METRIC_SYNCHRONOUS_STRICT,
+	       OTF2_RECORDER_KIND_CPU);
+	open_location(w, 0);
+	for (uint64_t time = 1; time <= 3; time++) {
+		read_counters(w, time, 100 + 2 * time, 0);
+		EVENT(CallingContextSample, time, 1, 1, 0);
+	}
+	EVENT(OmpFork, 4, 2);
+	events_of(w, 0);
+
+	struct result *result = &w->in.result;
+	result_seal(result);
+	assert_int_equal(result->cells.count, 1);
+	assert_string_equal(node_name(&result->tree, result->cells.items->node), "solve");
+	assert_int_equal(result->cells.items->value, 4 << 10);
+	assert_int_equal(result->metrics.items[BUILTIN_METRIC_COUNT].unit, UNIT_BYTES);
+	assert_warns(&w->in, "before OTF2 1.2");
 }
 
 TEST(clock_offsets_and_mappings_apply_and_no_location_is_read_without_them)
@@ -710,6 +744,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(peers_and_roots_become_ranks_in_the_world),
 		cmocka_unit_test(windows_and_grids_follow_their_communicator),
+		cmocka_unit_test(a_counter_that_is_read_with_a_sample_goes_to_its_path_in_its_unit),
 		cmocka_unit_test(counters_go_to_the_region_that_was_open_and_gauges_nowhere),
 		cmocka_unit_test(file_access_counts_the_bytes_that_were_moved),
 		cmocka_unit_test(

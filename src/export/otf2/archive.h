@@ -1,5 +1,4 @@
-/* An OTF2 archive being written. import/otf2/exact.h says how its records and numbers are chosen.
- */
+/* An OTF2 archive being written. import/otf2/exact.h says how records and numbers are chosen. */
 #pragma once
 
 #include "export/writer.h"

@@ -1,5 +1,4 @@
-/* Messages, collective operations and windows. OTF2 names a peer by its place in the communicator.
- */
+/* Messages, collectives and windows. OTF2 names a peer by its place in the communicator. */
 #include <string.h>
 
 #include "export/otf2/events.h"

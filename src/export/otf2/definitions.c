@@ -1,10 +1,8 @@
-#include <string.h>
-
-#include "base/printable.h"
 #include "export/otf2/archive.h"
+#include "model/device_model.h"
 
 enum {
-	LONGEST_STRING = 1 << 16, /* columns; it must fit in a chunk */
+	LONGEST_STRING = 1 << 16, /* it must fit in a chunk */
 	MACHINE = 0,
 };
 
@@ -12,28 +10,18 @@ struct writer {
 	const struct archive *archive;
 	const struct tree *tree;
 	OTF2_GlobalDefWriter *file;
-	text_buffer text;
-	struct string_pool strings;
-	struct map string_references;
+	struct string_table strings;
 };
 
 #define DEFINE(record, ...) OTF2_GlobalDefWriter_Write##record(writer->file, __VA_ARGS__)
 
 static OTF2_StringRef string(struct writer *writer, const char *text)
 {
-	writer->text.count = 0;
-	buffer_add_printable(&writer->text, text);
-	if (writer->text.count > LONGEST_STRING)
-		writer->text.count =
-			printable_prefix(buffer_text(&writer->text), LONGEST_STRING / 4);
+	uint32_t reference;
 
-	string_id id = string_pool_add(&writer->strings, buffer_text(&writer->text));
-	uint64_t *known = map_slot(&writer->string_references, id, 0);
-	if (!*known) {
-		*known = writer->string_references.count;
-		DEFINE(String, *known - 1, buffer_text(&writer->text));
-	}
-	return *known - 1;
+	if (string_table_add(&writer->strings, text, LONGEST_STRING, &reference))
+		DEFINE(String, reference, buffer_text(&writer->strings.latest));
+	return reference;
 }
 
 static OTF2_StringRef tree_string_reference(struct writer *writer, string_id id)
@@ -62,6 +50,7 @@ static uint64_t *define_processes(struct writer *writer)
 	vector_each(rank, &archive->absent_ranks)
 		first[*rank] = result->locations.count + (rank - archive->absent_ranks.items);
 	DEFINE(SystemTreeNode, MACHINE, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+	DEFINE(SystemTreeNodeDomain, MACHINE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
 	for (uint32_t rank = 0; rank < result->facts.rank_count; rank++) {
 		string_id name = first[rank] < result->locations.count
 					 ? result->locations.items[first[rank]].host
@@ -71,6 +60,7 @@ static uint64_t *define_processes(struct writer *writer)
 			*host = hosts.count;
 			DEFINE(SystemTreeNode, *host, tree_string_reference(writer, name), node,
 			       MACHINE);
+			DEFINE(SystemTreeNodeDomain, *host, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
 		}
 		DEFINE(LocationGroup, rank, numbered(writer, "MPI Rank", rank),
 		       OTF2_LOCATION_GROUP_TYPE_PROCESS, *host, OTF2_UNDEFINED_LOCATION_GROUP);
@@ -111,7 +101,7 @@ static OTF2_RegionRole role_of(const struct frame *frame)
 		       : OTF2_REGION_ROLE_WRAPPER;
 }
 
-static void define_regions(struct writer *writer)
+static OTF2_Paradigm paradigm_of(const struct writer *writer, frame_id id)
 {
 	static const OTF2_Paradigm paradigms[PARADIGM_COUNT] = {
 		[PARADIGM_USER] = OTF2_PARADIGM_COMPILER,
@@ -122,16 +112,50 @@ static void define_regions(struct writer *writer)
 		[PARADIGM_GPU_WORK] = OTF2_PARADIGM_CUDA,
 		[PARADIGM_TARRY] = OTF2_PARADIGM_MEASUREMENT_SYSTEM,
 	};
+	static const OTF2_Paradigm of_model[NO_DEVICE_MODEL + 1] = {
+		[MODEL_OPENCL] = OTF2_PARADIGM_OPENCL,
+		[MODEL_OPENACC] = OTF2_PARADIGM_OPENACC,
+		[MODEL_HIP] = OTF2_PARADIGM_HIP,
+	};
+	const struct frame *frame = &writer->tree->frames.items[id];
 
+	if (writer->archive->region_roles[id])
+		return OTF2_PARADIGM_OPENMP;
+	return of_model[frame_device_model(writer->tree, frame)] ?: paradigms[frame->paradigm];
+}
+
+/* Without its definition, a reader may take a parallel paradigm to be absent. */
+static void define_paradigms(struct writer *writer)
+{
+	static const struct {
+		const char *name;
+		OTF2_Paradigm paradigm;
+		OTF2_ParadigmClass class;
+	} parallel[] = {
+		{ "MPI", OTF2_PARADIGM_MPI, OTF2_PARADIGM_CLASS_PROCESS },
+		{ "OpenMP", OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN },
+		{ "Pthread", OTF2_PARADIGM_PTHREAD, OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT },
+		{ "CUDA", OTF2_PARADIGM_CUDA, OTF2_PARADIGM_CLASS_ACCELERATOR },
+		{ "OpenCL", OTF2_PARADIGM_OPENCL, OTF2_PARADIGM_CLASS_ACCELERATOR },
+		{ "OpenACC", OTF2_PARADIGM_OPENACC, OTF2_PARADIGM_CLASS_ACCELERATOR },
+		{ "HIP", OTF2_PARADIGM_HIP, OTF2_PARADIGM_CLASS_ACCELERATOR },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parallel); i++)
+		DEFINE(Paradigm, parallel[i].paradigm, string(writer, parallel[i].name),
+		       parallel[i].class);
+}
+
+static void define_regions(struct writer *writer)
+{
 	for (frame_id id = 1; id < writer->tree->frames.count; id++) {
 		const struct frame *frame = &writer->tree->frames.items[id];
 		OTF2_StringRef name = tree_string_reference(writer, frame->name);
 		OTF2_StringRef module = tree_string_reference(writer, frame->module);
-		OTF2_RegionRole construct = writer->archive->region_roles[id];
-		DEFINE(Region, id - 1, name, name, module, construct ? construct : role_of(frame),
-		       paradigms[construct ? PARADIGM_OPENMP : frame->paradigm],
-		       OTF2_REGION_FLAG_NONE, tree_string_reference(writer, frame->file),
-		       frame->line, frame->line);
+		OTF2_StringRef file = tree_string_reference(writer, frame->file);
+		DEFINE(Region, id - 1, name, name, module,
+		       writer->archive->region_roles[id] ?: role_of(frame), paradigm_of(writer, id),
+		       OTF2_REGION_FLAG_NONE, file, frame->line, frame->line);
 	}
 }
 
@@ -242,6 +266,7 @@ void write_definitions(struct archive *archive, OTF2_GlobalDefWriter *file)
 	OTF2_GlobalDefWriter_WriteClockProperties(file, trace->ticks_per_second, trace->start_ticks,
 						  archive->last_ticks - trace->start_ticks + 1,
 						  unix_ns ? unix_ns : OTF2_UNDEFINED_TIMESTAMP);
+	define_paradigms(&writer);
 	scoped(free_pointer) uint64_t *world = define_processes(&writer);
 	define_locations(&writer);
 	define_regions(&writer);
@@ -249,7 +274,5 @@ void write_definitions(struct archive *archive, OTF2_GlobalDefWriter *file)
 		define_contexts(&writer);
 	define_communicators(&writer, world);
 	define_attributes(&writer);
-	vector_release(&writer.text);
-	string_pool_release(&writer.strings);
-	map_release(&writer.string_references);
+	string_table_release(&writer.strings);
 }

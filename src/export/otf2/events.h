@@ -56,8 +56,7 @@ static inline void note_construct(struct recorder *recorder, node_id node, OTF2_
 	recorder->archive->region_roles[recorder->tree->nodes.items[node].frame] = role;
 }
 
-/* Before any event. A worker has none as its team is joined, so its records are made up for here.
- */
+/* Before any event. A worker has none as its team is joined, so its records are added here. */
 void end_joined_team(struct recorder *recorder, uint64_t ticks);
 void end_all_teams(struct recorder *recorder, uint64_t ticks);
 

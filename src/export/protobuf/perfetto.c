@@ -156,8 +156,7 @@ static void mark_message(void *context, const struct event *message)
 	put_event(context, message->ticks, &event);
 }
 
-/* Perfetto takes process 0 for the idle one, and a thread with its process's id for the main one.
- */
+/* To Perfetto, process 0 is the idle one, and a thread with its process's id the main one. */
 static void put_tracks(struct writer *writer, location_id id)
 {
 	const struct result *result = writer->export->result;
@@ -211,7 +210,7 @@ struct error *export_perfetto(const struct export *export)
 		.ns_per_tick = (double)NS_PER_SECOND / export->trace->ticks_per_second
 	};
 
-	outline_build(&outline, &result->tree, export->request->detail, NAMESAKES_APART);
+	outline_for_export(&outline, export);
 	fputs(PERFETTO_SIGNATURE, export->stream);
 	progress_begin("writing events", export->trace->event_estimate);
 	for (location_id id = 0; id < result->locations.count && !ferror(export->stream); id++) {

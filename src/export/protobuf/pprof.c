@@ -4,7 +4,6 @@
 #include <pprof.pb-c.h>
 #include <string.h>
 
-#include "base/printable.h"
 #include "export/protobuf/packing.h"
 #include "export/writer.h"
 #include "report/choose.h"
@@ -29,9 +28,9 @@ struct series {
 struct writer {
 	const struct export *export;
 	const struct tree *tree;
-	text_buffer bytes, text;
-	struct string_pool strings;
-	struct map string_positions, locations;
+	text_buffer bytes;
+	struct string_table strings;
+	struct map locations;
 	bool *has_function; /* by frame */
 	struct step *steps; /* by node: the innermost frame of its stack */
 	VECTOR(struct series) columns;
@@ -42,9 +41,7 @@ struct writer {
 static void writer_release(struct writer *writer)
 {
 	vector_release(&writer->bytes);
-	vector_release(&writer->text);
-	string_pool_release(&writer->strings);
-	map_release(&writer->string_positions);
+	string_table_release(&writer->strings);
 	map_release(&writer->locations);
 	free(writer->has_function);
 	free(writer->steps);
@@ -65,16 +62,11 @@ static void writer_release(struct writer *writer)
 
 static int64_t string_of(struct writer *writer, const char *text)
 {
-	writer->text.count = 0;
-	buffer_add_printable(&writer->text, text);
+	uint32_t position;
 
-	string_id id = string_pool_add(&writer->strings, buffer_text(&writer->text));
-	uint64_t *position = map_slot(&writer->string_positions, id, 0);
-	if (!*position) {
-		*position = writer->string_positions.count;
-		PUT(writer, string_table, buffer_text(&writer->text));
-	}
-	return *position - 1;
+	if (string_table_add(&writer->strings, text, SIZE_MAX, &position))
+		PUT(writer, string_table, buffer_text(&writer->strings.latest));
+	return position;
 }
 
 static void put_function(struct writer *writer, frame_id id)

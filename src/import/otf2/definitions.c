@@ -1,8 +1,6 @@
 #include "import/otf2/definitions.h"
 
 #include <math.h>
-
-#include <math.h>
 #include <string.h>
 
 /* The first definition of a reference holds. */
@@ -152,12 +150,17 @@ static OTF2_CallbackCode on_position(void *context, OTF2_SourceCodeLocationRef s
 	return define(&all->positions, self, (struct position_definition){ file, line });
 }
 
+static double scale_of(OTF2_Base base, int64_t exponent)
+{
+	return pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent);
+}
+
 static OTF2_CallbackCode on_sampler(void *context, OTF2_InterruptGeneratorRef self,
 				    OTF2_StringRef name UNUSED, OTF2_InterruptGeneratorMode mode,
 				    OTF2_Base base, int64_t exponent, uint64_t period)
 {
 	struct definitions *all = context;
-	double ns = (double)period * pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) * 1e9;
+	double ns = (double)period * scale_of(base, exponent) * NS_PER_SECOND;
 	bool is_time = mode == OTF2_INTERRUPT_GENERATOR_MODE_TIME && ns < 0x1p60;
 
 	return define(&all->sample_periods, self, is_time ? (uint64_t)llround(ns) : 0);
@@ -209,14 +212,13 @@ static OTF2_CallbackCode on_metric_member(void *context, OTF2_MetricMemberRef se
 					  OTF2_StringRef name, OTF2_StringRef meaning,
 					  OTF2_MetricType type UNUSED, OTF2_MetricMode mode,
 					  OTF2_Type value_type UNUSED, OTF2_Base base,
-					  int64_t exponent, OTF2_StringRef unit UNUSED)
+					  int64_t exponent, OTF2_StringRef unit)
 {
 	struct definitions *all = context;
 
-	define(&all->metric_members, self,
-	       (struct metric_member){ name, meaning, mode,
-				       pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) });
-	return OTF2_CALLBACK_SUCCESS;
+	return define(
+		&all->metric_members, self,
+		(struct metric_member){ name, meaning, unit, mode, scale_of(base, exponent) });
 }
 
 static OTF2_CallbackCode on_metric_class(void *context, OTF2_MetricRef self, uint8_t count,
@@ -231,8 +233,7 @@ static OTF2_CallbackCode on_metric_class(void *context, OTF2_MetricRef self, uin
 		return OTF2_CALLBACK_SUCCESS;
 	for (uint8_t i = 0; i < count; i++)
 		vector_push(&class.members, members[i]);
-	define(&all->metric_classes, self, class);
-	return OTF2_CALLBACK_SUCCESS;
+	return define(&all->metric_classes, self, class);
 }
 
 static OTF2_GlobalDefReaderCallbacks *make_callbacks(void)

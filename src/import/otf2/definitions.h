@@ -93,7 +93,7 @@ struct coordinate_definition {
 };
 
 struct metric_member {
-	OTF2_StringRef name, meaning;
+	OTF2_StringRef name, meaning, unit;
 	OTF2_MetricMode mode;
 	double scale;
 };

@@ -1,6 +1,7 @@
 #include "import/otf2/metrics.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "import/bounds.h"
 #include "model/counters.h"
@@ -31,13 +32,21 @@ static void take_reading(struct transcoder *transcoder, uint32_t reference, OTF2
 		return;
 	bool is_first = !map_find(&location->readings, reference, 0);
 	uint64_t *latest = map_slot(&location->readings, reference, 0);
-	if ((member->mode & OTF2_METRIC_TIMING_MASK) == OTF2_METRIC_TIMING_START)
+	if ((member->mode & OTF2_METRIC_TIMING_MASK) != OTF2_METRIC_TIMING_LAST)
 		before.unsigned_int = is_first ? value.unsigned_int : *latest;
 	*latest = value.unsigned_int;
 
 	double gain = gain_of(type, value, before) * member->scale;
 	if (fabs(gain) < 1e30)
-		tally_add(&location->counts, map_pair(reference, current_place(transcoder)), gain);
+		vector_push(&transcoder->gains.list, (struct gain){ reference, gain });
+}
+
+void charge_gains(struct transcoder *transcoder)
+{
+	vector_each(gain, &transcoder->gains.list)
+		tally_add(&transcoder->location.counts,
+			  map_pair(gain->member, transcoder->gains.place), gain->amount);
+	transcoder->gains.list.count = 0;
 }
 
 static OTF2_CallbackCode on_metric(EVENT_PARAMETERS, OTF2_MetricRef reference, uint8_t count,
@@ -47,6 +56,11 @@ static OTF2_CallbackCode on_metric(EVENT_PARAMETERS, OTF2_MetricRef reference, u
 	const struct metric_class *class =
 		definition(&transcoder->shared->definitions->metric_classes, reference);
 
+	if (transcoder->gains.ticks != transcoder->now ||
+	    transcoder->gains.place != current_place(transcoder))
+		charge_gains(transcoder);
+	transcoder->gains.ticks = transcoder->now;
+	transcoder->gains.place = current_place(transcoder);
 	for (size_t i = 0; class && i < MIN(count, class->members.count); i++)
 		take_reading(transcoder, class->members.items[i], types[i], values[i]);
 	return OTF2_CALLBACK_SUCCESS;
@@ -55,6 +69,20 @@ static OTF2_CallbackCode on_metric(EVENT_PARAMETERS, OTF2_MetricRef reference, u
 void handle_metrics(OTF2_EvtReaderCallbacks *callbacks)
 {
 	HANDLE(Metric, on_metric);
+}
+
+static metric_id define_counter(struct result *result, const struct definitions *definitions,
+				const struct metric_member *member)
+{
+	const char *unit = definitions_text(definitions, member->unit);
+	metric_id metric = result_counter(result, definitions_text(definitions, member->name),
+					  definitions_text(definitions, member->meaning));
+
+	if (strcasecmp(unit, "seconds") == 0 || strcmp(unit, "s") == 0)
+		result->metrics.items[metric].unit = UNIT_SECONDS;
+	else if (strcasecmp(unit, "bytes") == 0)
+		result->metrics.items[metric].unit = UNIT_BYTES;
+	return metric;
 }
 
 struct error *publish_metrics(struct result *result, const struct definitions *definitions,
@@ -70,9 +98,7 @@ struct error *publish_metrics(struct result *result, const struct definitions *d
 				definition(&definitions->metric_members, key_high(sum->key));
 			if (result->metrics.count >= METRIC_LIMIT)
 				return too_many("metrics", METRIC_LIMIT);
-			*metric =
-				result_counter(result, definitions_text(definitions, member->name),
-					       definitions_text(definitions, member->meaning));
+			*metric = define_counter(result, definitions, member);
 			vector_push(&result->coverage,
 				    (struct coverage){ *metric, id, 1,
 						       result->locations.items[id].end -

@@ -1,4 +1,4 @@
-/* The counters of a trace. Each reading charges its gain to the region that was open. */
+/* The counters of a trace. A reading charges its gain to its sample, or the region that was open. */
 #pragma once
 
 #include "import/otf2/transcoder.h"
@@ -8,3 +8,6 @@ void handle_metrics(OTF2_EvtReaderCallbacks *callbacks);
 /* Adds the location's counts to the result, as its latest location. */
 struct error *publish_metrics(struct result *result, const struct definitions *definitions,
 			      const struct transcoded_location *location);
+
+/* Before a location ends. Readings wait, since a sample at their time says where they belong. */
+void charge_gains(struct transcoder *transcoder);

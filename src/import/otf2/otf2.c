@@ -33,6 +33,8 @@ static const char *const flaw_warnings[FLAW_COUNT] = {
 	[FLAW_BAD_NESTING] =
 		"Regions are not left in the order they were entered, which is repaired",
 	[FLAW_UNKNOWN_EVENT] = "Events that tarry or its OTF2 library does not know are skipped",
+	[FLAW_OLD_THREADS] =
+		"OpenMP is recorded as before OTF2 1.2, so the waits of threads are not found",
 	[FLAW_UNKNOWN_PARTNER] = "Messages with an undefined communicator or peer are skipped",
 	[FLAW_PAUSED] = "Recording was off at times, which count for the region that was open",
 	[FLAW_COUNTED_SAMPLES] =
@@ -261,6 +263,14 @@ static bool has_data(const struct transcoded_rank *rank)
 	return false;
 }
 
+static bool rank_has_flaw(const struct transcoded_rank *rank, enum flaw flaw)
+{
+	for (size_t i = 0; i < rank->location_count; i++)
+		if (has_flaw(&rank->locations[i], flaw))
+			return true;
+	return false;
+}
+
 static void add_warnings(struct result *result, const struct otf2_trace *otf2)
 {
 	warn_of_absent_ranks(result);
@@ -268,12 +278,8 @@ static void add_warnings(struct result *result, const struct otf2_trace *otf2)
 		scoped(vector_release) rank_list ranks = { 0 };
 
 		vector_each(rank, &otf2->ranks)
-			for (size_t i = 0, count = has_data(rank) || otf2->exact
-							   ? rank->location_count
-							   : 0;
-			     i < count; i++)
-				if (has_flaw(&rank->locations[i], flaw))
-					vector_push(&ranks, rank->locations[i].definition->rank);
+			if (rank_has_flaw(rank, flaw) && (has_data(rank) || otf2->exact))
+				vector_push(&ranks, rank->locations->definition->rank);
 		warn_of_ranks(result, &ranks, flaw_warnings[flaw]);
 	}
 }
@@ -356,7 +362,7 @@ struct error *otf2_import(struct trace *trace, const char *path,
 	if (otf2->exact) {
 		match_locations(trace, otf2);
 	} else {
-		add_locations(trace, otf2, &definitions);
+		TRY(add_locations(trace, otf2, &definitions));
 		add_facts(trace, otf2);
 	}
 	add_warnings(trace->result, otf2);

@@ -70,8 +70,7 @@ enum paradigm region_paradigm(const struct definitions *all,
 enum device_model region_device_model(const struct definitions *all,
 				      const struct region_definition *region);
 
-/* Whether it is the barrier in which a target construct waits for its device. Either may be NULL.
- */
+/* Whether it is the barrier in which a target construct awaits its device. Either may be NULL. */
 bool region_awaits_target(const struct definitions *all, const struct region_definition *region,
 			  const struct region_definition *parent);
 

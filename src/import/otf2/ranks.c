@@ -112,7 +112,10 @@ static void add_communicator(struct grouper *grouper, struct communicator_defini
 
 	if (!first || first->paradigm != OTF2_PARADIGM_MPI)
 		return;
-	communicator->is_self = first->type == OTF2_GROUP_TYPE_COMM_SELF;
+	/* As one half of an intercommunicator it does not say who it is, and add_group() refuses
+	 * it. */
+	communicator->is_self = first->type == OTF2_GROUP_TYPE_COMM_SELF &&
+				communicator->halves[1] == OTF2_UNDEFINED_GROUP;
 	communicator->world_peers = first->flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
 	communicator->group = communicator->is_self
 				      ? groups_of_one(grouper)

@@ -6,8 +6,7 @@
 /* The reference of the root region that ProgramBegin enters. */
 #define PROGRAM_REGION OTF2_UNDEFINED_REGION
 
-/* A region that is not `entered` is left at once: it counts as a visit, and samples say the rest.
- */
+/* A region that is not `entered` is left at once: it is a visit, and samples say the rest. */
 static ALWAYS_INLINE void push(struct transcoder *transcoder, place_id place, uint32_t reference,
 			       bool entered)
 {
@@ -178,6 +177,8 @@ static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef refe
 	event.node = transcoder->entered_count ? current_place(transcoder)
 					       : places_context_line(&transcoder->places,
 								     transcoder->base, reference);
+	if (transcoder->gains.ticks == transcoder->now)
+		transcoder->gains.place = event.node;
 	event.sample.cpu_ns = sample_weight_ns(transcoder, sampler);
 	tape_event(&transcoder->writer, &event);
 	transcoder->location.samples++;

@@ -250,8 +250,16 @@ static OTF2_CallbackCode on_thread_wait(EVENT_PARAMETERS, OTF2_CommRef group, ui
 			 hash_mix(group + 1, sequence));
 }
 
+/* It says nothing of who is in the team. */
+static OTF2_CallbackCode on_old_fork(EVENT_PARAMETERS, uint32_t size UNUSED)
+{
+	note_flaw(transcoder_at(context, time), FLAW_OLD_THREADS);
+	return OTF2_CALLBACK_SUCCESS;
+}
+
 void handle_threads(OTF2_EvtReaderCallbacks *callbacks)
 {
+	HANDLE(OmpFork, on_old_fork);
 	HANDLE(ThreadFork, on_fork);
 	HANDLE(ThreadTeamBegin, on_team_begin);
 	HANDLE(ThreadTeamEnd, on_team_end);

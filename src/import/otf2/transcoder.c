@@ -136,6 +136,7 @@ static void transcode_location(struct transcoder *transcoder, OTF2_Reader *reade
 	tape_writer_start(&transcoder->writer, transcoder->shared->tape,
 			  &transcoder->location.stream);
 	read_location(transcoder, reader);
+	charge_gains(transcoder);
 	close_regions(transcoder, 0);
 	devices_end_copy(transcoder);
 	tape_writer_flush(&transcoder->writer);
@@ -154,6 +155,7 @@ static void transcoder_release(struct transcoder *transcoder)
 	launches_release(&transcoder->launches);
 	map_release(&transcoder->file_operations);
 	vector_release(&transcoder->stack);
+	vector_release(&transcoder->gains.list);
 	vector_release(&transcoder->tasks);
 }
 

@@ -17,6 +17,7 @@ enum flaw {
 	FLAW_LEFT_OPEN,
 	FLAW_BAD_NESTING,
 	FLAW_UNKNOWN_EVENT,
+	FLAW_OLD_THREADS,
 	FLAW_UNKNOWN_PARTNER,
 	FLAW_PAUSED,
 	FLAW_COUNTED_SAMPLES,
@@ -132,6 +133,14 @@ struct transcoder {
 		place_id copy;		 /* that is under way */
 		enum device_model model; /* of the rank's latest call */
 	} work;
+	struct {
+		VECTOR(struct gain {
+			OTF2_MetricMemberRef member;
+			double amount;
+		}) list;
+		uint64_t ticks;
+		place_id place;
+	} gains; /* of the counters at their latest reading, not charged yet */
 	VECTOR(struct open_task) tasks;
 	place_id base; /* the parent of its outermost regions */
 	VECTOR(struct open_region) stack;
