@@ -5,11 +5,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "import/listing.h"
 #include "import/search.h"
 #include "import/signature.h"
-
-#define CHANGED_SOURCES "Source files have changed since the run, so their text is not shown"
 
 enum {
 	CONTEXT_LINES = 3,
@@ -99,23 +96,19 @@ static bool has_changed(const char *path, uint64_t run_unix_ns)
 
 /* Leaves `source` empty if there is none to trust. */
 static void find_source(struct mapped_file *source, const char *path, uint64_t run_unix_ns,
-			const struct import_options *options, struct name_list *changed)
+			const struct import_options *options)
 {
 	/* A relative path says nothing of where the compiler ran. */
-	bool in_place = path[0] == '/' && open_source(source, path);
-
-	if (in_place && !has_changed(path, run_unix_ns))
+	if (path[0] == '/' && open_source(source, path) && !has_changed(path, run_unix_ns))
 		return;
 	mapped_file_release(source);
-	if (!search_for(path, options, open_source, source) && in_place)
-		name_list_add(changed, path);
+	search_for(path, options, open_source, source);
 }
 
 void keep_source_lines(struct result *result, uint64_t run_unix_ns,
 		       const struct import_options *options)
 {
 	scoped(vector_release) VECTOR(struct wanted_line) wanted = { 0 };
-	scoped(name_list_release) struct name_list changed = { 0 };
 
 	vector_each(frame, &result->tree.frames)
 		if (frame->file && frame->line)
@@ -127,39 +120,16 @@ void keep_source_lines(struct result *result, uint64_t run_unix_ns,
 
 		while (last < wanted.count && wanted.items[last].file == wanted.items[first].file)
 			last++;
-		find_source(&source, path, run_unix_ns, options, &changed);
+		find_source(&source, path, run_unix_ns, options);
 		if (source.size)
 			keep_lines(result, &source, wanted.items + first, wanted.items + last);
 	}
-	warn_of_names(result, &changed, CHANGED_SOURCES);
 }
 
 static int compare_lines(const void *left, const void *right)
 {
 	const struct source_line *a = left, *b = right;
 	return COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line);
-}
-
-static const string_id *find_warning(const struct result *result)
-{
-	vector_each(warning, &result->warnings)
-		if (starts_with(tree_text(&result->tree, *warning), CHANGED_SOURCES))
-			return warning;
-	return NULL;
-}
-
-/* Afterwards only the files that the earlier result lacked too can be without text. */
-static void inherit_warning(struct result *result, const struct result *earlier)
-{
-	const string_id *own = find_warning(result), *inherited = find_warning(earlier);
-	size_t kept = 0;
-
-	if (!own || inherited)
-		return;
-	vector_each(warning, &result->warnings)
-		if (warning != own)
-			result->warnings.items[kept++] = *warning;
-	result->warnings.count = kept;
 }
 
 void inherit_source_lines(struct result *result, const struct result *earlier)
@@ -179,5 +149,4 @@ void inherit_source_lines(struct result *result, const struct result *earlier)
 					tree_string(tree, tree_text(&earlier->tree, line->text)) });
 	}
 	vector_sort(&result->source_lines, compare_lines);
-	inherit_warning(result, earlier);
 }

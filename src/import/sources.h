@@ -5,7 +5,7 @@
 
 /*
  * Fills `source_lines` with the lines that frames name, and those around them. A file that has
- * changed since `run_unix_ns` is left out with a warning, unless a search path leads to it.
+ * changed since `run_unix_ns` is left out, unless a search path leads to it.
  */
 void keep_source_lines(struct result *result, uint64_t run_unix_ns,
 		       const struct import_options *options);

@@ -51,6 +51,16 @@ def test_a_finding_names_the_flaw_and_what_mending_it_saves(threaded, scene):
     assert report["efficiency"]["parallel"] < 0.8
 
 
+def test_a_thread_that_spins_on_its_own_atomic_is_said_to_wait(threaded):
+    report, had_cores = summary(threaded, "spinning")
+    spinning = next(finding for finding in report["findings"] if finding["kind"] == "spinning")
+
+    assert re.match(r"Thread 1 spins for .* in spins", spinning["text"])
+    if had_cores:
+        assert re.search(r"Thread 2 computes .* longer in culprit", spinning["text"])
+        assert spinning["saving"] == pytest.approx(UNIT_SECONDS, rel=0.3)
+
+
 @pytest.mark.parametrize("scene", ["even", "even_threads", "pool"])
 def test_a_program_without_a_flaw_has_nothing_to_mend(threaded, scene):
     report, had_cores = summary(threaded, scene)

@@ -122,6 +122,39 @@ TEST(code_without_a_symbol_is_the_programs_own)
 	assert_contains(findings.items[0].text, "longer in <app+0x10>.");
 }
 
+TEST(code_without_a_symbol_goes_by_the_function_that_calls_it)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/step/big", 4);
+	plant_delay(&result, 1, "main/step/pairs/omp parallel at 0x10/<app+0x10>/kernel",
+		    "main/step/exchange/<app+0x20>/MPI_Barrier", 4);
+	plant_delay(&result, 1, "main/step/lists/<app+0x30>",
+		    "main/step/exchange/<app+0x20>/MPI_Barrier", 2);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(
+		findings.items[0].text,
+		"called from <app+0x20> under exchange, because rank 1 spends 4.00 s longer in "
+		"pairs (mostly in kernel) and 2.00 s longer in lists.");
+}
+
+TEST(a_wait_in_a_shared_wrapper_is_placed_by_the_code_that_uses_it)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/step/setup/sum/reduce/MPI_Allreduce", 0.1);
+	work_everywhere(&result, "main/step/solve", 3.9);
+	plant_delay(&result, 0, "main/step/solve/smooth",
+		    "main/step/solve/sum/reduce/MPI_Allreduce", 6);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text,
+			"in MPI_Allreduce, called from reduce under solve,");
+}
+
 TEST(a_culprit_that_moves_is_said_to)
 {
 	scoped(result_release) struct result result;
@@ -343,6 +376,106 @@ TEST(jobs_that_follow_each_other_are_judged_each_by_itself)
 	assert_float_equal(efficiency.communication, 1, 1e-6);
 }
 
+TEST(threads_that_spin_on_each_others_cores_lose_more_than_one_of_them_lacks)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 1, 2, 10);
+	vector_each(location, &result.locations)
+		location->core_count = location->host_core_count = 1;
+	work_everywhere(&result, "main/force", 1);
+	work_everywhere(&result, "main/omp barrier", 9);
+	for (location_id id = 0; id < 2; id++)
+		sketch_add(&result, METRIC_RUNNABLE_TIME, id, "main/omp barrier", 5);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_string_equal(findings.items[0].kind, "cores");
+	assert_float_equal(findings.items[0].saving, 10 - 1, 1e-6);
+}
+
+/* Thread 1 is in a loop of these instructions for 8 s, while thread 0 computes. */
+static bool counts_as_spinning(const char *instructions)
+{
+	scoped(result_release) struct result result;
+	scoped(free_pointer) char *list = text_copy(instructions);
+
+	sketch_init(&result, 1, 2, 10);
+	work_everywhere(&result, "main/force", 2);
+	sketch_add(&result, METRIC_TIME, 0, "main/force", 8);
+	sketch_add(&result, METRIC_TIME, 1, "main/await/loop at a.c:3", 8);
+
+	node_id loop = sketch_path(&result, "main/await/loop at a.c:3");
+	for (char *rest = list, *text; (text = strsep(&rest, ";"));)
+		vector_push(&result.instructions,
+			    (struct instruction){ .loop = result.tree.nodes.items[loop].frame,
+						  .text = tree_string(&result.tree, text) });
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	if (strcmp(findings.items[0].kind, "spinning") != 0)
+		return false;
+	assert_contains(findings.items[0].text, "Thread 1 spins for 8.00 s in await");
+	assert_contains(findings.items[0].text, "4.00 s longer in force.");
+	assert_float_equal(findings.items[0].saving, 10 - (10 + 2) / 2.0, 1e-6);
+	return true;
+}
+
+TEST(a_loop_that_only_reads_the_same_memory_is_spinning)
+{
+	assert_true(counts_as_spinning("pause;mov eax, [rdi+0x40];test eax, eax;jz 0x10"));
+	assert_true(counts_as_spinning(
+		"lock or qword ptr [rsp], 0x00;mov r8d, [rdi+0x40];cmp [rdi], r8d;jle 0x10"));
+	assert_true(counts_as_spinning("ldar w1, [x0];cbz w1, #0x10"));
+	assert_true(counts_as_spinning("yield;ldr w1, [x0, #8];cmp w1, w2;b.ne #0x10"));
+	assert_true(counts_as_spinning("lwz r9, 0(r3);cmpwi r9, 0;beq 0x10"));
+}
+
+TEST(a_loop_that_gets_on_is_not_spinning)
+{
+	assert_false(counts_as_spinning("mov rdi, [rdi+0x08];test rdi, rdi;jnz 0x10"));
+	assert_false(counts_as_spinning("mov eax, [rdi+rax*4];test eax, eax;jnz 0x10"));
+	assert_false(counts_as_spinning("add rdi, 0x01;cmp byte ptr [rdi], 0x00;jnz 0x10"));
+	assert_false(counts_as_spinning("mov [rdi], eax;cmp [rsi], eax;jnz 0x10"));
+	assert_false(counts_as_spinning("ldr w1, [x0], #4;cbnz w1, #0x10"));
+	assert_false(counts_as_spinning("ldr x0, [x0, #8];cbnz x0, #0x10"));
+	assert_false(counts_as_spinning("ld r3, 8(r3);cmpdi r3, 0;bne 0x10"));
+}
+
+TEST(the_work_of_the_c_library_and_the_kernel_counts_for_the_call_that_asked_for_it)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 1, 1, 10);
+	work_everywhere(&result, "main/solve", 4);
+	work_everywhere(&result, "main/grow/$malloc/$_int_malloc", 2);
+	work_everywhere(&result, "main/grow/$malloc/$sysmalloc/%page_fault/%clear_page", 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_string_equal(
+		findings.items[0].text,
+		"The hottest code, with 60 % of the computing, is malloc, called from grow. "
+		"Most of that is in the kernel.");
+}
+
+TEST(many_small_causes_leave_out_the_one_that_was_named)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	plant_delay(&result, 0, "main/input", "main/share/MPI_Bcast", 0.8);
+	for (int i = 0; i < 10; i++) {
+		scoped(free_pointer) char *work = text_format("main/part%d/work%d", i, i);
+		scoped(free_pointer) char *call = text_format("main/part%d/MPI_Barrier", i);
+		plant_delay(&result, 1, work, call, 0.3);
+	}
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(
+		findings.items[0].text,
+		"The other waits have many small causes, and 10 % of their time is in MPI_Barrier");
+	assert_float_equal(findings.items[0].saving, 10 * 0.3 / 2, 1e-6);
+	assert_float_equal(findings.items[1].saving, 0.8 / 2, 1e-6);
+}
+
 TEST(a_run_that_mostly_sleeps_says_where)
 {
 	scoped(result_release) struct result result;
@@ -438,25 +571,34 @@ int main(void)
 		cmocka_unit_test(findings_are_ranked_by_the_excess_over_the_mean),
 		cmocka_unit_test(causes_of_the_same_wait_make_one_finding),
 		cmocka_unit_test(a_shared_helper_passes_the_blame_to_its_special_caller),
+		cmocka_unit_test(time_in_the_kernel_is_blamed_on_the_code_that_went_there),
 		cmocka_unit_test(code_without_a_symbol_is_the_programs_own),
+		cmocka_unit_test(code_without_a_symbol_goes_by_the_function_that_calls_it),
+		cmocka_unit_test(a_wait_in_a_shared_wrapper_is_placed_by_the_code_that_uses_it),
 		cmocka_unit_test(a_culprit_that_moves_is_said_to),
+		cmocka_unit_test(two_sites_that_share_a_wrapper_have_their_own_waiters),
 		cmocka_unit_test(an_imbalance_off_the_critical_path_saves_nothing),
 		cmocka_unit_test(a_balanced_run_has_little_to_gain_and_shows_its_hottest_loop),
+		cmocka_unit_test(a_run_with_a_small_imbalance_is_not_also_called_balanced),
 		cmocka_unit_test(a_lack_of_cores_is_not_taken_for_uneven_work),
 		cmocka_unit_test(a_stopped_rank_is_still_found_when_cores_are_short),
 		cmocka_unit_test(a_core_for_a_rank_that_only_waits_saves_nothing),
+		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
 		cmocka_unit_test(oversubscription_pinning_and_other_programs_are_told_apart),
+		cmocka_unit_test(jobs_that_follow_each_other_are_judged_each_by_itself),
+		cmocka_unit_test(
+			threads_that_spin_on_each_others_cores_lose_more_than_one_of_them_lacks),
+		cmocka_unit_test(a_loop_that_only_reads_the_same_memory_is_spinning),
+		cmocka_unit_test(a_loop_that_gets_on_is_not_spinning),
+		cmocka_unit_test(
+			the_work_of_the_c_library_and_the_kernel_counts_for_the_call_that_asked_for_it),
+		cmocka_unit_test(many_small_causes_leave_out_the_one_that_was_named),
 		cmocka_unit_test(a_run_that_mostly_sleeps_says_where),
 		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
 		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),
 		cmocka_unit_test(time_in_mpi_that_is_no_wait_is_a_finding_unless_it_is_startup),
-		cmocka_unit_test(a_run_with_a_small_imbalance_is_not_also_called_balanced),
 		cmocka_unit_test(a_run_that_only_starts_and_ends_is_not_called_balanced),
 		cmocka_unit_test(the_check_names_the_rule_that_is_broken),
-		cmocka_unit_test(a_culprit_that_moves_is_still_found_when_cores_are_short),
-		cmocka_unit_test(two_sites_that_share_a_wrapper_have_their_own_waiters),
-		cmocka_unit_test(jobs_that_follow_each_other_are_judged_each_by_itself),
-		cmocka_unit_test(time_in_the_kernel_is_blamed_on_the_code_that_went_there),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -193,6 +193,42 @@ TEST(causes_show_the_call_into_the_kernel_and_no_idle_footnote)
 	assert_reports(REPORT(&result, "causes", "tsv"), "write;vfs_write;copy_page");
 }
 
+TEST(causes_in_one_function_keep_the_loops_that_tell_them_apart)
+{
+	static const char *const loops[] = { "loop at a.c:10", "loop at a.c:20" };
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	sketch_wait(&result, METRIC_BARRIER_WAIT, 1, 0, "main/MPI_Barrier", 6);
+	for (size_t i = 0; i < COUNT_OF(loops); i++) {
+		scoped(free_pointer) char *path =
+			text_format("main/symGaussSeidelSmoother::smooth/%s", loops[i]);
+		sketch_blame(&result, METRIC_BARRIER_WAIT,
+			     "main/Stream::waitForAllRequests/MPI_Barrier", 0, path, 3);
+	}
+
+	scoped(free_pointer) char *text = REPORT(&result, "causes", .screen.width = 104);
+	assert_contains(text, loops[0]);
+	assert_contains(text, loops[1]);
+}
+
+TEST(the_summary_tells_what_a_short_run_without_symbols_hides)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	for (location_id id = 0; id < 2; id++) {
+		sketch_add(&result, METRIC_TIME, id, "main/MPI_Init", 4);
+		sketch_add(&result, METRIC_TIME, id, "main/<app+0x10>", 5.4);
+		sketch_add(&result, METRIC_TIME, id, "main/MPI_Send", 0.6);
+	}
+
+	scoped(free_pointer) char *text = REPORT(&result, "summary");
+	assert_contains(text, "parallel efficiency 0.54");
+	assert_contains(text, "without starting and ending MPI it is 0.90");
+	assert_contains(text, "app has no symbols");
+}
+
 TEST(a_device_stream_goes_by_its_label)
 {
 	scoped(result_release) struct result result;
@@ -348,8 +384,12 @@ int main(void)
 			a_subtree_is_found_without_scopes_parameters_or_template_arguments),
 		cmocka_unit_test(what_is_unknown_gets_a_list_or_a_suggestion),
 		cmocka_unit_test(waits_and_causes_name_both_sides),
+		cmocka_unit_test(causes_show_the_call_into_the_kernel_and_no_idle_footnote),
+		cmocka_unit_test(causes_in_one_function_keep_the_loops_that_tell_them_apart),
+		cmocka_unit_test(the_summary_tells_what_a_short_run_without_symbols_hides),
 		cmocka_unit_test(a_device_stream_goes_by_its_label),
 		cmocka_unit_test(the_critical_path_shows_its_excess_over_the_mean),
+		cmocka_unit_test(the_critical_path_says_that_it_covers_only_the_last_job),
 		cmocka_unit_test(efficiencies_follow_their_definitions),
 		cmocka_unit_test(ranks_split_their_time),
 		cmocka_unit_test(time_off_the_cpu_is_not_computing),
@@ -358,8 +398,6 @@ int main(void)
 		cmocka_unit_test(source_and_instructions_stand_beside_their_cost),
 		cmocka_unit_test(sleeping_threads_are_left_out_for_people_only),
 		cmocka_unit_test(a_path_of_100000_frames_needs_no_stack),
-		cmocka_unit_test(causes_show_the_call_into_the_kernel_and_no_idle_footnote),
-		cmocka_unit_test(the_critical_path_says_that_it_covers_only_the_last_job),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,15 +5,29 @@
 
 bool frame_is_kernel(const struct tree *tree, const struct frame *frame);
 
-/* Not MPI, a marker, the kernel, or part of the C, C++ or Fortran runtime. */
-bool frame_is_own_code(const struct tree *tree, const struct frame *frame);
+/* The function of Python's interpreter that stands for the script, whose own are not seen. */
+bool frame_runs_python(const struct tree *tree, const struct frame *frame);
+
+/* The frame's name, or "Python code". */
+const char *frame_plain_name(const struct tree *tree, const struct frame *frame);
+
+/* Code that goes by its address for lack of a symbol or line, like "<app+0x1a40>". */
+bool frame_is_unnamed(const struct tree *tree, const struct frame *frame);
 
 /* A parallel region, a task, or a construct in them, which is named after its line. */
 bool frame_is_construct(const struct tree *tree, const struct frame *frame);
 
-/* Arrays by node of the full tree. 0 stands for none. */
+/*
+ * Arrays by node of the full tree. 0 stands for none. Own code is not MPI, a marker, the kernel, or
+ * part of the runtime of C, C++, Fortran or Python.
+ */
 struct code_roles {
 	node_id *owner; /* the nearest function of own code, perhaps the node itself */
+	/*
+	 * The same, but unnamed code stands for the named function of its binary that calls it, if
+	 * there is one beside `main`.
+	 */
+	node_id *named;
 	node_id *place; /* the loop or line that holds the node, looking through inlined calls */
 };
 

@@ -113,8 +113,14 @@ static const char *plural(uint32_t count)
 	return count == 1 ? "" : "s";
 }
 
-/* Appends the cause and returns the fix. */
-static const char *diagnose(text_buffer *text, const struct inquiry *inquiry, location_id worst)
+struct diagnosis {
+	const char *fix;
+	bool has_own_rivals; /* rather than other programs */
+};
+
+/* Appends the cause. */
+static struct diagnosis diagnose(text_buffer *text, const struct inquiry *inquiry,
+				 location_id worst)
 {
 	const struct location *starved = &inquiry->result->locations.items[worst];
 	struct rivals rivals = rivals_of(inquiry, starved);
@@ -124,19 +130,19 @@ static const char *diagnose(text_buffer *text, const struct inquiry *inquiry, lo
 		buffer_add_format(
 			text, "the machine is oversubscribed, with %u busy threads on %u core%s",
 			rivals.on_host, cores, plural(cores));
-		return "A core for each thread";
+		return (struct diagnosis){ "A core for each thread", true };
 	}
 	if (starved->core_count && rivals.on_cores > starved->core_count) {
 		buffer_add_format(text,
 				  "bad pinning leaves %u busy threads oversubscribed on %u of the "
 				  "machine's %u cores",
 				  rivals.on_cores, starved->core_count, cores);
-		return "Pinning each to a core of its own";
+		return (struct diagnosis){ "Pinning each to a core of its own", true };
 	}
 	buffer_add_text(text, starved->core_count
 				      ? "other programs or a CPU quota took the cores"
 				      : "the machine is oversubscribed or badly pinned");
-	return "A free core for each thread";
+	return (struct diagnosis){ "A free core for each thread" };
 }
 
 /* With a core each, the run would still last as long as the busiest thread computes. */
@@ -193,7 +199,11 @@ static double loss_on_critical_path(const struct inquiry *inquiry)
 	return loss;
 }
 
-/* Threads that share a core take turns, so the one that is kept from it longest sets the loss. */
+/*
+ * Threads lose their cores to other programs side by side, so the longest such time sets the loss.
+ * But a thread that takes another's core may only spin there until that one runs, and so it adds
+ * up.
+ */
 void report_lack_of_cores(struct inquiry *inquiry)
 {
 	scoped(tally_release) struct tally starved = { 0 };
@@ -204,15 +214,17 @@ void report_lack_of_cores(struct inquiry *inquiry)
 	struct tally_entry worst = tally_largest(&starved);
 	double slack = inquiry->wall - longest_computing(inquiry->result);
 	double on_path = loss_on_critical_path(inquiry);
-	double saving = MIN(jobs_longest(&inquiry->jobs, &starved), MIN(slack, on_path));
 	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
 	bool several = crowd_size(&starved) > 1;
 
 	buffer_add_format(&text,
 			  "For %s%s, %s %s ready to run but had no core: ", several ? "up to " : "",
 			  seconds_text(worst.sum).text, who, several ? "were" : "was");
-	const char *fix = diagnose(&text, inquiry, worst.key);
+	struct diagnosis diagnosis = diagnose(&text, inquiry, worst.key);
+	double lost =
+		diagnosis.has_own_rivals ? starved.total : jobs_longest(&inquiry->jobs, &starved);
 	if (!inquiry->findings.count && is_work_even(inquiry))
 		buffer_add_text(&text, ". The work itself is even");
-	add_finding(inquiry, (struct finding){ "cores", .saving = saving }, &text, fix);
+	add_finding(inquiry, (struct finding){ "cores", .saving = MIN(lost, MIN(slack, on_path)) },
+		    &text, diagnosis.fix);
 }

@@ -8,14 +8,14 @@ enum {
 
 #define NOTABLE_SHARE 0.1
 
-static void grievance_release(struct grievance *grievance)
+static void group_release(struct culprit_group *group)
 {
-	vector_release(&grievance->culprits);
-	tally_release(&grievance->causes);
-	tally_release(&grievance->calls);
-	tally_release(&grievance->waiters);
-	tally_release(&grievance->awaited);
-	tally_release(&grievance->sites);
+	vector_release(&group->culprits);
+	tally_release(&group->causes);
+	tally_release(&group->calls);
+	tally_release(&group->waiters);
+	tally_release(&group->awaited);
+	tally_release(&group->sites);
 }
 
 static void add_tally(struct tally *sum, const struct tally *part)
@@ -35,19 +35,19 @@ static bool waits_for_other_cause(const struct tally *causes, double largest,
 }
 
 /* Blames do not say who waited, so the waits at each site are shared out as its blame is. */
-void grievance_find_waiters(const struct search *search, struct grievance *grievance)
+void group_find_waiters(const struct search *search, struct culprit_group *group)
 {
-	double largest = tally_largest(&grievance->causes).sum;
+	double largest = tally_largest(&group->causes).sum;
 
 	vector_each(link, &search->inquiry->result->wait_links) {
-		double part = tally_of(&grievance->sites, link->node);
+		double part = tally_of(&group->sites, link->node);
 		if (part <= 0 || !link_counts(search, link))
 			continue;
 		double seconds =
 			link->seconds * part / MAX(tally_of(&search->blamed, link->node), part);
-		if (!waits_for_other_cause(&grievance->causes, largest, link)) {
-			tally_add(&grievance->waiters, link->waiter, seconds);
-			tally_add(&grievance->awaited, link->awaited, seconds);
+		if (!waits_for_other_cause(&group->causes, largest, link)) {
+			tally_add(&group->waiters, link->waiter, seconds);
+			tally_add(&group->awaited, link->awaited, seconds);
 		}
 	}
 }
@@ -63,12 +63,12 @@ static bool involves(const struct selection *selection, const struct tally *by_l
 	return false;
 }
 
-bool grievance_is_selected(const struct search *search, const struct grievance *grievance)
+bool group_is_selected(const struct search *search, const struct culprit_group *group)
 {
 	const struct selection *selection = search->inquiry->selection;
 
-	return crowd_size(&grievance->waiters) && (involves(selection, &grievance->waiters) ||
-						   involves(selection, &grievance->causes));
+	return crowd_size(&group->waiters) &&
+	       (involves(selection, &group->waiters) || involves(selection, &group->causes));
 }
 
 static bool is_forking(const struct culprit *culprit)
@@ -85,28 +85,27 @@ bool is_work(const struct search *search, const struct culprit *culprit)
 	       (paradigm == PARADIGM_USER || paradigm == PARADIGM_GPU_WORK);
 }
 
-bool take_turns(const struct grievance *grievance)
+bool take_turns(const struct culprit_group *group)
 {
-	return stands_out_in(&grievance->waiters, tally_largest(&grievance->causes).key) &&
-	       stands_out_in(&grievance->causes, tally_largest(&grievance->waiters).key);
+	return stands_out_in(&group->waiters, tally_largest(&group->causes).key) &&
+	       stands_out_in(&group->causes, tally_largest(&group->waiters).key);
 }
 
 void describe_waiting(text_buffer *text, const struct search *search,
-		      const struct grievance *grievance)
+		      const struct culprit_group *group)
 {
 	const struct inquiry *inquiry = search->inquiry;
-	size_t waiters = crowd_size(&grievance->waiters);
-	node_id site = tally_largest(&grievance->sites).key;
-	double at_site =
-		tally_of(&grievance->calls, outlined(search, site)) / grievance->calls.total;
+	size_t waiters = crowd_size(&group->waiters);
+	node_id site = tally_largest(&group->sites).key;
+	double at_site = tally_of(&group->calls, outlined(search, site)) / group->calls.total;
 
-	add_crowd(text, inquiry, &grievance->waiters);
+	add_crowd(text, inquiry, &group->waiters);
 	buffer_add_format(text, waiters > 1 ? " wait %s each" : " waits %s",
-			  seconds_text(grievance->calls.total / waiters).text);
-	if (crowd_size(&grievance->awaited) == 1 && !take_turns(grievance) &&
-	    tally_largest(&grievance->awaited).sum >= MOST * grievance->awaited.total) {
+			  seconds_text(group->calls.total / waiters).text);
+	if (crowd_size(&group->awaited) == 1 && !take_turns(group) &&
+	    tally_largest(&group->awaited).sum >= MOST * group->awaited.total) {
 		buffer_add_text(text, " for ");
-		add_crowd(text, inquiry, &grievance->awaited);
+		add_crowd(text, inquiry, &group->awaited);
 	}
 	if (at_site < NEARLY_ALL)
 		buffer_add_format(text, ", %s of it", percent_text(at_site).text);
@@ -138,11 +137,9 @@ static node_id blocking_call(const struct inquiry *inquiry, node_id node)
 	return node_frame(tree, call)->kind == FRAME_FUNCTION ? call : ROOT_NODE;
 }
 
-/* Names the culprit, then the function and loop below it that have most of its blame. */
-static void describe_code(text_buffer *text, const struct search *search,
-			  const struct culprit *culprit)
+/* The loop, or else the function of own code, that has most of the culprit's blame. */
+static node_id main_place(const struct inquiry *inquiry, const struct culprit *culprit)
 {
-	const struct inquiry *inquiry = search->inquiry;
 	const struct tree *tree = inquiry->tree;
 	scoped(tally_release) struct tally places = { 0 };
 
@@ -150,67 +147,87 @@ static void describe_code(text_buffer *text, const struct search *search,
 		node_id owner = inquiry->roles->owner[entry->key], node = entry->key;
 		while (owner && node_function(tree, node) != owner)
 			node = node_parent(tree, node_function(tree, node));
-		tally_add(&places,
-			  inquiry->roles->place[node] ? inquiry->roles->place[node] : owner,
-			  entry->sum);
+		tally_add(&places, inquiry->roles->place[node] ?: owner, entry->sum);
 	}
+	return tally_largest(&places).key;
+}
 
-	node_id place = tally_largest(&places).key, function = node_function(tree, place);
+/* " (mostly in sort, loop at a.c:3)". One address is enough, and only the first culprit gets it. */
+static void describe_place(text_buffer *text, const struct search *search,
+			   const struct culprit *culprit, bool is_first)
+{
+	const struct tree *tree = search->inquiry->tree;
+	node_id place = main_place(search->inquiry, culprit), function = node_function(tree, place);
+	bool is_unnamed = frame_is_unnamed(tree, node_frame(tree, function));
+	bool names_function = outlined(search, function) > culprit->node &&
+			      (is_first || !is_unnamed) &&
+			      node_frame(tree, function)->name !=
+				      node_frame(search->functions, culprit->node)->name;
+	bool names_loop = place != function && (node_frame(tree, place)->line ||
+						(is_first && !(names_function && is_unnamed)));
+
+	if (!names_function && !names_loop)
+		return;
+	buffer_add_text(text, names_function ? " (mostly in " : " (");
+	if (names_function)
+		add_name(text, tree, function);
+	if (names_loop)
+		buffer_add_format(text, "%s%s", names_function ? ", " : "", node_name(tree, place));
+	buffer_add_text(text, ")");
+}
+
+static void describe_code(text_buffer *text, const struct search *search,
+			  const struct culprit *culprit, bool is_first)
+{
+	const struct inquiry *inquiry = search->inquiry;
+	const struct tree *tree = inquiry->tree;
+	node_id blamed = tally_largest(&culprit->code).key;
+
 	if (is_forking(culprit)) {
 		buffer_add_text(text, "starting ");
 		add_name(text, search->functions, culprit->node);
 		return;
 	}
 	if (node_frame(search->functions, culprit->node)->paradigm != PARADIGM_USER) {
-		add_call(text, inquiry, tally_largest(&culprit->code).key);
+		add_call(text, inquiry, blamed);
 		return;
 	}
 	add_name(text, search->functions, culprit->node);
-	if (frame_is_off_cpu(tree, node_frame(tree, tally_largest(&culprit->code).key))) {
+
+	node_id sleep = blocking_call(inquiry, blamed);
+	if (frame_is_off_cpu(tree, node_frame(tree, blamed))) {
 		buffer_add_text(text, " (mostly off the CPU: asleep, blocked or without a core)");
-		return;
-	}
-	node_id sleep = blocking_call(inquiry, tally_largest(&culprit->code).key);
-	if (sleep) {
+	} else if (sleep) {
 		buffer_add_text(text, " (mostly blocked in ");
 		add_name(text, tree, sleep);
 		buffer_add_text(text, ")");
-		return;
+	} else {
+		describe_place(text, search, culprit, is_first);
 	}
-	bool below = outlined(search, function) > culprit->node;
-	if (!below && place == function)
-		return;
-	buffer_add_text(text, below ? " (mostly in " : " (");
-	if (below)
-		add_name(text, tree, function);
-	if (place != function)
-		buffer_add_format(text, "%s%s", below ? ", " : "", node_name(tree, place));
-	buffer_add_text(text, ")");
 }
 
 void describe_causers(text_buffer *text, const struct search *search,
-		      const struct grievance *grievance, const char *verb)
+		      const struct culprit_group *group, const char *verb)
 {
-	if (take_turns(grievance)) {
+	if (take_turns(group)) {
 		buffer_add_format(text, "they take turns %sing ", verb);
 		return;
 	}
-	add_crowd(text, search->inquiry, &grievance->causes);
+	add_crowd(text, search->inquiry, &group->causes);
 	buffer_add_format(text, " %s%s ", verb,
-			  crowd_is_plural(search->inquiry->result, &grievance->causes) ? "" : "s");
+			  crowd_is_plural(search->inquiry->result, &group->causes) ? "" : "s");
 }
 
 void describe_culprits(text_buffer *text, const struct search *search,
-		       const struct grievance *grievance, double sharers)
+		       const struct culprit_group *group, double sharers)
 {
 	const struct culprit *named[NAMED_CULPRITS];
 	size_t count = 0;
 
-	vector_each(culprit, &grievance->culprits)
+	vector_each(culprit, &group->culprits)
 		if ((*culprit)->node && count < NAMED_CULPRITS &&
-		    (!count ||
-		     (is_work(search, *culprit) &&
-		      (*culprit)->causes.total >= NOTABLE_SHARE * grievance->causes.total)))
+		    (!count || (is_work(search, *culprit) &&
+				(*culprit)->causes.total >= NOTABLE_SHARE * group->causes.total)))
 			named[count++] = *culprit;
 	for (size_t i = 0; i < count; i++) {
 		if (i)
@@ -218,42 +235,42 @@ void describe_culprits(text_buffer *text, const struct search *search,
 		if (sharers > 0)
 			buffer_add_format(text, "%s longer in ",
 					  seconds_text(named[i]->causes.total / sharers).text);
-		describe_code(text, search, named[i]);
+		describe_code(text, search, named[i], !i);
 	}
 }
 
-void add_grievance(const struct search *search, const struct grievance *grievance,
-		   struct finding finding, text_buffer *text, const char *fix)
+void add_group_finding(const struct search *search, const struct culprit_group *group,
+		       struct finding finding, text_buffer *text, const char *fix)
 {
 	struct inquiry *inquiry = search->inquiry;
-	const struct culprit *largest = grievance->culprits.items[0];
+	const struct culprit *largest = group->culprits.items[0];
 
 	if (finding.saving <= LEAST_SAVING * inquiry->wall ||
 	    (largest->node && tally_of(&inquiry->savings, largest->node) >= finding.saving / 2))
 		return;
-	vector_each(culprit, &grievance->culprits)
+	vector_each(culprit, &group->culprits)
 		tally_add(&inquiry->savings, (*culprit)->node,
-			  finding.saving * (*culprit)->causes.total / grievance->causes.total);
-	finding.waiting_node = tally_largest(&grievance->sites).key;
+			  finding.saving * (*culprit)->causes.total / group->causes.total);
+	finding.waiting_node = tally_largest(&group->sites).key;
 	finding.cause_node = tally_largest(&largest->code).key;
 	add_finding(inquiry, finding, text, fix);
 }
 
-void report_grievances(struct search *search,
-		       void (*report)(const struct search *search, struct grievance *grievance))
+void report_groups(struct search *search,
+		   void (*report)(const struct search *search, struct culprit_group *group))
 {
 	search_for_culprits(search);
 	for (size_t i = 0; i < search->culprits.count; i++) {
-		scoped(grievance_release) struct grievance grievance = { 0 };
+		scoped(group_release) struct culprit_group group = { 0 };
 		vector_each(culprit, &search->culprits) {
-			if (culprit->grievance != i)
+			if (culprit->group != i)
 				continue;
-			vector_push(&grievance.culprits, culprit);
-			add_tally(&grievance.causes, &culprit->causes);
-			add_tally(&grievance.calls, &culprit->calls);
-			add_tally(&grievance.sites, &culprit->sites);
+			vector_push(&group.culprits, culprit);
+			add_tally(&group.causes, &culprit->causes);
+			add_tally(&group.calls, &culprit->calls);
+			add_tally(&group.sites, &culprit->sites);
 		}
-		if (grievance.calls.total > LEAST_SAVING * search->inquiry->wall)
-			report(search, &grievance);
+		if (group.calls.total > LEAST_SAVING * search->inquiry->wall)
+			report(search, &group);
 	}
 }

@@ -32,34 +32,29 @@ static bool starts_thread_of_work(const struct tree *tree, const struct code_rol
 }
 
 /*
- * A function passes its blame to its caller if it is not the program's own, if it has other
- * callers that matter, or if the caller does little else. `main` takes no blame of others,
- * and nor does the body of a parallel region or task.
+ * A function passes its blame to its caller if it is not the program's own, if it has no name,
+ * if it has other callers that matter, or if the caller does little else. `main` takes no blame of
+ * others, and nor does the body of a parallel region or task.
  */
 static void find_culprit_nodes(struct search *search)
 {
 	const struct inquiry *inquiry = search->inquiry;
 	const struct tree *tree = search->functions;
-	scoped(free_pointer) double *full =
-		quantity_by_node(inquiry->result, quantity_of_metric(inquiry->result, METRIC_TIME),
-				 &(struct selection){ 0 });
-	scoped(free_pointer) double *time = outline_sums(&inquiry->functions, inquiry->tree, full);
-	scoped(free_pointer) frame_id *frames = frames_by_node(tree);
-	scoped(free_pointer) double *by_function =
-		inclusive_by_key(tree, time, frames, tree->frames.count);
+	const double *time = inquiry->time_below;
 	scoped(code_roles_release) struct code_roles roles;
 
 	code_roles_find(&roles, tree, DETAIL_FUNCTIONS);
-	include_callees(tree, time);
 	search->culprit_of = allocate(tree->nodes.count, sizeof(node_id));
 	for (node_id node = 1; node < tree->nodes.count; node++) {
-		node_id caller = roles.owner[node_parent(tree, node)];
+		node_id caller = roles.named[node_parent(tree, node)];
 		bool caller_is_main = starts_thread_of_work(tree, &roles, caller);
 		bool passes_on =
-			roles.owner[node] != node
+			roles.named[node] != node
 				? caller && node_frame(tree, node)->paradigm == PARADIGM_USER
 				: !caller_is_main &&
-					  (time[node] < MOST * by_function[frames[node]] ||
+					  (time[node] < MOST * inquiry->sums[tree->nodes.items[node]
+										     .frame]
+									.time ||
 					   time[node] >= NEARLY_ALL * time[caller]);
 		passes_on &= !frame_is_construct(tree, node_frame(tree, node));
 		search->culprit_of[node] = passes_on ? search->culprit_of[caller] : node;
@@ -163,12 +158,12 @@ static void group_culprits(struct search *search)
 	vector_each(culprit, &search->culprits) {
 		uint64_t call = tally_largest(&culprit->calls).key;
 		uint64_t cause = tally_largest(&culprit->causes).key;
-		for (size_t i = 0; i < culprit->grievance; i++) {
+		for (size_t i = 0; i < culprit->group; i++) {
 			const struct culprit *larger = &search->culprits.items[i];
-			if (search->is_one_grievance ||
-			    (larger->grievance == i && stands_out_in(&larger->calls, call) &&
+			if (search->is_one_group ||
+			    (larger->group == i && stands_out_in(&larger->calls, call) &&
 			     stands_out_in(&larger->causes, cause)))
-				culprit->grievance = i;
+				culprit->group = i;
 		}
 	}
 }

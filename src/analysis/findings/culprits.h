@@ -3,7 +3,7 @@
  *
  * Blame lands on the innermost code, which is often a helper that everything calls. So it is moved
  * up to a culprit: the function that makes the call path special. Culprits that hold up the same
- * call from the same ranks are one grievance.
+ * call from the same ranks are one group.
  */
 #pragma once
 
@@ -16,8 +16,8 @@
 
 /* Nodes are those of the outline of functions, but for the keys of `sites` and `code`. */
 struct culprit {
-	node_id node;	  /* ROOT_NODE for waits that no code explains */
-	size_t grievance; /* the index of its largest culprit */
+	node_id node; /* ROOT_NODE for waits that no code explains */
+	size_t group; /* the index of its largest culprit */
 	double on_critical_path;
 	double forking;	     /* of a parallel region: the time that its threads took to start */
 	double time;	     /* of all locations, if cores are short */
@@ -32,7 +32,7 @@ struct culprit {
 struct search {
 	struct inquiry *inquiry;
 	enum topic topic;
-	bool is_one_grievance;
+	bool is_one_group;
 	const struct tree *functions;
 	node_id *culprit_of; /* by node of the outline */
 	struct tally blamed; /* by waiting node of the full tree: all that any code is blamed for */

@@ -8,12 +8,11 @@
 
 /* A thread that is no OpenMP worker shares the work if that takes this much of its life. */
 #define WORKING_SHARE 0.02
-#include "model/quantity.h"
 
 struct split {
 	double all, useful; /* the latter outside MPI */
 	double own;	    /* in the program's code, or waiting for its device */
-	double imbalance, synchronising;
+	double imbalance, synchronising, startup;
 	bool has_openmp, has_threading;
 };
 
@@ -39,8 +38,10 @@ static void split_cell(struct split *split, const struct tree *tree, const struc
 	split->all += cell->value;
 	split->has_threading |= is_threading;
 	split->has_openmp |= frame->paradigm == PARADIGM_OPENMP;
-	if (frame->paradigm == PARADIGM_MPI)
+	if (frame->paradigm == PARADIGM_MPI) {
+		split->startup += frame_is_startup(tree, frame) ? cell->value : 0;
 		return;
+	}
 	split->useful += cell->value;
 	if (!is_threading)
 		split->own += cell->value;
@@ -204,7 +205,7 @@ static void add_thread_factors(struct efficiency *e, struct thread_time time, bo
 	e->synchronisation = has_waits ? time.own / time.synchronised : NAN;
 }
 
-/* By job, with `mean_useful` still a sum. */
+/* By job, with `mean_useful` and `startup` still sums. */
 static struct efficiency *measure_jobs(const struct result *result,
 				       const struct selection *selection, const struct jobs *jobs,
 				       const struct split *times)
@@ -222,6 +223,7 @@ static struct efficiency *measure_jobs(const struct result *result,
 		struct efficiency *part = &parts[jobs->index[id]];
 		part->ranks++;
 		part->mean_useful += times[id].useful;
+		part->startup += times[id].startup;
 		part->most_useful = MAX(part->most_useful, times[id].useful);
 		part->runtime = MAX(part->runtime, times[id].all);
 		if (!selection->nodes)
@@ -242,12 +244,14 @@ struct efficiency efficiency_of(const struct result *result, const struct select
 	for (const struct efficiency *part = parts; part < parts + jobs.list.count; part++) {
 		e.ranks += part->ranks;
 		e.mean_useful += part->mean_useful;
+		e.startup += part->startup;
 		e.most_useful += part->most_useful * part->ranks;
 		e.runtime += part->runtime * part->ranks;
 	}
 	if (e.most_useful <= 0)
 		return (struct efficiency){ 0 };
 	e.mean_useful /= e.ranks;
+	e.startup /= e.ranks;
 	e.most_useful /= e.ranks;
 	e.runtime /= e.ranks;
 	e.of_ranks = e.mean_useful / e.runtime;

@@ -4,12 +4,15 @@
 #include "analysis/findings/code_roles.h"
 #include "model/quantity.h"
 
-/* Code that was inlined into a loop counts as that loop. */
+/*
+ * Code that was inlined into a loop counts as that loop. What the C library, other runtimes and the
+ * kernel do for a call counts as that call.
+ */
 struct hot_spot {
 	frame_id function;
 	frame_id place;	 /* its hottest loop or line, or 0 */
-	frame_id caller; /* its main caller, if it is not the program's own code; or 0 */
-	double value;
+	frame_id caller; /* its main caller, if it is a runtime's or has no name; or 0 */
+	double value, in_kernel;
 };
 
 typedef VECTOR(struct hot_spot) hot_spot_list;

@@ -9,7 +9,7 @@ static double spread_over(const struct inquiry *inquiry, const struct tally *sec
 	double sum = 0;
 
 	vector_each(entry, &seconds->entries)
-		sum += entry->sum * turns(inquiry, entry->key);
+		sum += entry->sum * job_turns(inquiry, entry->key);
 	return sum / sharers;
 }
 
@@ -37,11 +37,11 @@ static double threads_per_waiter(const struct inquiry *inquiry, const struct cul
 	return lost / culprit->sites.total;
 }
 
-static size_t sharers_of(const struct inquiry *inquiry, const struct grievance *grievance)
+static size_t sharers_of(const struct inquiry *inquiry, const struct culprit_group *group)
 {
 	const struct location *locations = inquiry->result->locations.items;
-	const struct location *waiter = &locations[tally_largest(&grievance->waiters).key];
-	const struct location *awaited = &locations[tally_largest(&grievance->awaited).key];
+	const struct location *waiter = &locations[tally_largest(&group->waiters).key];
+	const struct location *awaited = &locations[tally_largest(&group->awaited).key];
 
 	return inquiry->idle_workers || waiter->thread || waiter->rank == awaited->rank
 		       ? inquiry->threads
@@ -53,13 +53,13 @@ static size_t sharers_of(const struct inquiry *inquiry, const struct grievance *
  * run gets shorter by the waiting per sharer. It cannot lose more than the code adds to it.
  * Where cores are short, only what is uneven in time on a core is the code's doing.
  */
-static double saving_of(const struct inquiry *inquiry, const struct grievance *grievance)
+static double saving_of(const struct inquiry *inquiry, const struct culprit_group *group)
 {
-	size_t sharers = sharers_of(inquiry, grievance);
+	size_t sharers = sharers_of(inquiry, group);
 	bool has_path = has_whole_path(inquiry);
 	double saving = 0;
 
-	vector_each(item, &grievance->culprits) {
+	vector_each(item, &group->culprits) {
 		const struct culprit *culprit = *item;
 		double part = spread_over(inquiry, &culprit->causes, sharers);
 		if (inquiry->idle_workers)
@@ -73,29 +73,29 @@ static double saving_of(const struct inquiry *inquiry, const struct grievance *g
 	return saving;
 }
 
-static void report_imbalance(const struct search *search, struct grievance *grievance)
+static void report_imbalance(const struct search *search, struct culprit_group *group)
 {
-	const struct culprit *largest = grievance->culprits.items[0];
+	const struct culprit *largest = group->culprits.items[0];
 	scoped(vector_release) text_buffer text = { 0 };
 
-	grievance_find_waiters(search, grievance);
-	if (!grievance_is_selected(search, grievance))
+	group_find_waiters(search, group);
+	if (!group_is_selected(search, group))
 		return;
-	describe_waiting(&text, search, grievance);
+	describe_waiting(&text, search, group);
 	if (largest->node) {
 		buffer_add_text(&text, ", because ");
-		describe_causers(&text, search, grievance, "spend");
-		describe_culprits(&text, search, grievance, crowd_size(&grievance->waiters));
+		describe_causers(&text, search, group, "spend");
+		describe_culprits(&text, search, group, crowd_size(&group->waiters));
 	} else if (search->inquiry->result->blames.count) {
 		buffer_add_text(&text, ", and no code explains why");
 	}
-	add_grievance(search, grievance,
-		      (struct finding){ largest->node ? "imbalance" : "wait",
-					.saving = saving_of(search->inquiry, grievance),
-					.moves = take_turns(grievance) },
-		      &text,
-		      is_work(search, largest) ? "Spreading that work evenly"
-					       : "Removing that wait");
+	add_group_finding(search, group,
+			  (struct finding){ largest->node ? "imbalance" : "wait",
+					    .saving = saving_of(search->inquiry, group),
+					    .moves = take_turns(group) },
+			  &text,
+			  is_work(search, largest) ? "Spreading that work evenly"
+						   : "Removing that wait");
 }
 
 void find_imbalances(struct inquiry *inquiry)
@@ -103,5 +103,5 @@ void find_imbalances(struct inquiry *inquiry)
 	scoped(search_release) struct search search = { inquiry, TOPIC_IMBALANCE };
 
 	search_take_blames(&search);
-	report_grievances(&search, report_imbalance);
+	report_groups(&search, report_imbalance);
 }

@@ -7,6 +7,9 @@
 #include "model/crowd.h"
 #include "model/short_name.h"
 
+/* A wrapper computes for at most this share of its own time, and of all computing. */
+#define WRAPPER_SHARE 0.05
+
 enum topic topic_of(const struct result *result, metric_id metric)
 {
 	if (metric == METRIC_MUTEX_WAIT || metric == METRIC_CRITICAL_WAIT ||
@@ -17,6 +20,23 @@ enum topic topic_of(const struct result *result, metric_id metric)
 	if (metric == METRIC_GPU_WAIT)
 		return TOPIC_DEVICES;
 	return metric_is_outermost(result, metric, UNIT_WAIT) ? TOPIC_IMBALANCE : TOPIC_NONE;
+}
+
+double *metric_by_node(const struct inquiry *inquiry, metric_id metric)
+{
+	return quantity_by_node(inquiry->result, quantity_of_metric(inquiry->result, metric),
+				inquiry->selection);
+}
+
+double *work_by_node(const struct inquiry *inquiry)
+{
+	double *seconds = quantity_by_node(inquiry->result, quantity_derived(QUANTITY_COMPUTING),
+					   inquiry->selection);
+
+	for (node_id node = 0; node < inquiry->tree->nodes.count; node++)
+		if (inquiry->spinning[node])
+			seconds[node] = 0;
+	return seconds;
 }
 
 void add_crowd(text_buffer *text, const struct inquiry *inquiry, const struct tally *crowd)
@@ -31,7 +51,7 @@ void add_crowd(text_buffer *text, const struct inquiry *inquiry, const struct ta
 void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
 {
 	scoped(free_pointer) char *name =
-		spoken_name(tree_text(tree, tree->frames.items[frame].name));
+		spoken_name(frame_plain_name(tree, &tree->frames.items[frame]));
 
 	buffer_add_text(text, frame ? name : NO_CALL_PATH);
 }
@@ -39,6 +59,51 @@ void add_frame_name(text_buffer *text, const struct tree *tree, frame_id frame)
 void add_name(text_buffer *text, const struct tree *tree, node_id node)
 {
 	add_frame_name(text, tree, tree->nodes.items[node].frame);
+}
+
+/* It does little but pass a call on. */
+static bool is_wrapper(const struct inquiry *inquiry, node_id function)
+{
+	frame_id frame =
+		inquiry->functions.tree.nodes.items[inquiry->functions.node_of[function]].frame;
+
+	return inquiry->sums[frame].work <=
+	       WRAPPER_SHARE * MIN(inquiry->sums[frame].time, inquiry->sums[ROOT_NODE].work);
+}
+
+static bool has_several_callers(const struct inquiry *inquiry, node_id function)
+{
+	const struct tree *tree = &inquiry->functions.tree;
+	node_id own = inquiry->functions.node_of[function];
+
+	for (node_id node = 1; node < tree->nodes.count; node++)
+		if (node_frame(tree, node) == node_frame(tree, own) &&
+		    node_frame(tree, node_parent(tree, node)) !=
+			    node_frame(tree, node_parent(tree, own)))
+			return true;
+	return false;
+}
+
+static node_id named_caller(const struct inquiry *inquiry, node_id function)
+{
+	return inquiry->roles->named[node_parent(inquiry->tree, function)];
+}
+
+/* The outermost wrapper or, if that serves several, its caller. Never `main`, nor an address. */
+static node_id telling_caller(const struct inquiry *inquiry, node_id caller)
+{
+	node_id node = inquiry->roles->named[caller];
+
+	while (is_wrapper(inquiry, node)) {
+		node_id outer = named_caller(inquiry, node);
+		if (!named_caller(inquiry, outer) ||
+		    frame_is_unnamed(inquiry->tree, node_frame(inquiry->tree, outer)) ||
+		    frame_is_construct(inquiry->tree, node_frame(inquiry->tree, outer)) ||
+		    !(is_wrapper(inquiry, outer) || has_several_callers(inquiry, node)))
+			break;
+		node = outer;
+	}
+	return node;
 }
 
 void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
@@ -55,6 +120,12 @@ void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
 	if (node_frame(tree, site)->kind == FRAME_LINE && node_frame(tree, site)->line &&
 	    node_function(tree, site) == caller)
 		buffer_add_format(text, " (%s)", node_name(tree, site));
+
+	node_id outer = telling_caller(inquiry, caller);
+	if (node_frame(tree, outer)->name != node_frame(tree, caller)->name) {
+		buffer_add_text(text, " under ");
+		add_name(text, tree, outer);
+	}
 }
 
 /* Score-P ends a construct's name with its place. A closing barrier has that of its region. */

@@ -8,6 +8,8 @@
 
 /* Smaller savings, as shares of the wall time, are not worth a sentence. */
 #define LEAST_SAVING 0.02
+/* Even work jitters from step to step, so waits up to this share count as balanced. */
+#define JITTER 0.1
 
 /* What a kind of waiting or idling calls for. Each has findings of its own. */
 enum topic {
@@ -22,6 +24,11 @@ enum topic {
 
 enum topic topic_of(const struct result *result, metric_id metric);
 
+/* Over all call paths of a function, with callees. */
+struct function_sums {
+	double time, work;
+};
+
 struct inquiry {
 	const struct result *result;
 	const struct tree *tree;
@@ -31,10 +38,13 @@ struct inquiry {
 	struct jobs jobs;
 	size_t ranks, threads; /* of the whole run, those that share its work */
 	double *idle_workers;  /* by node: how many are idle while a master is there; or NULL */
-	struct tally savings;  /* of the findings so far, by their culprits */
+	bool *spinning;	       /* by node: see spin_loops.h */
+	double *time_below;    /* by node of the outline, with callees */
+	struct function_sums *sums; /* by frame of the outline */
+	struct tally savings;	    /* of the findings so far, by their culprits */
 	double wall;
 	bool short_of_cores; /* so that one thread may be late with no more work than another */
-	bool is_bound_by_devices;
+	bool is_bound_by_devices, has_hidden_waits;
 	finding_list findings;
 };
 
@@ -42,7 +52,7 @@ struct inquiry {
  * All ranks over those that ran together with a location: 1, unless jobs follow each other. What
  * each of those saves adds up, so a mean over all ranks is too small by this factor.
  */
-static inline double turns(const struct inquiry *inquiry, location_id location)
+static inline double job_turns(const struct inquiry *inquiry, location_id location)
 {
 	return inquiry->jobs.list.count == 1
 		       ? 1
@@ -62,6 +72,20 @@ void find_contention(struct inquiry *inquiry);
 void find_stragglers(struct inquiry *inquiry);
 void find_idle_threads(struct inquiry *inquiry);
 void find_device_stalls(struct inquiry *inquiry);
+void find_spinning(struct inquiry *inquiry);
+void find_tolls(struct inquiry *inquiry);
+
+/* These describe the run, and name no code to fix. The first returns whether it said anything. */
+bool say_if_mostly_startup(struct inquiry *inquiry);
+void say_if_balanced(struct inquiry *inquiry);
+void say_where_time_goes(struct inquiry *inquiry);
+void say_if_mostly_asleep(struct inquiry *inquiry);
+
+/* The selection's sums by node of the full tree. The caller frees them. */
+double *metric_by_node(const struct inquiry *inquiry, metric_id metric);
+
+/* Likewise: the computing, less that in loops which only spin. */
+double *work_by_node(const struct inquiry *inquiry);
 
 /* The program's own time, asleep or computing, less what lack of a core added to it. */
 cell_list work_cells(const struct result *result, const struct selection *selection);
@@ -85,5 +109,8 @@ void add_crowd(text_buffer *text, const struct inquiry *inquiry, const struct ta
 /* Appends " in " and the call, or " at the barrier at solve.c:15". */
 void add_whereabouts(text_buffer *text, const struct inquiry *inquiry, node_id node);
 
-/* Appends "MPI_Send, called from solve (solve.c:12)" for a node of the full tree. */
+/*
+ * Appends "MPI_Send, called from solve (solve.c:12)" for a node of the full tree. If that caller
+ * says little, as it has no name or only wraps the call, " under " and one that says more follow.
+ */
 void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node);

@@ -3,43 +3,12 @@
  * rank or thread computes longer than the mean. Work that is uneven at each step but even in sum
  * stays hidden.
  */
-#include "analysis/findings/inquiry.h"
+#include "analysis/findings/peers.h"
 #include "base/amounts.h"
 #include "model/crowd.h"
 
-enum {
-	NAMED_FUNCTIONS = 3
-};
-
-#define NOTABLE_SHARE 0.1
 #define MUCH_MPI 0.1
 #define BALANCED 0.95
-
-/* Locations that share some work, and how much of it each does. */
-struct peers {
-	const char *noun;
-	cell_list cells;
-	struct tally work; /* by location */
-	size_t count;
-};
-
-static void peers_release(struct peers *peers)
-{
-	vector_release(&peers->cells);
-	tally_release(&peers->work);
-}
-
-static void peers_add(struct peers *peers, const struct cell *cell)
-{
-	vector_push(&peers->cells, *cell);
-	tally_add(&peers->work, cell->location, cell->value);
-}
-
-static double excess_of(const struct peers *peers)
-{
-	return peers->count > 1 ? tally_largest(&peers->work).sum - peers->work.total / peers->count
-				: 0;
-}
 
 static const struct location *location_of(const struct inquiry *inquiry, location_id id)
 {
@@ -51,70 +20,24 @@ static bool starts_rank(const struct inquiry *inquiry, location_id id)
 	return !id || location_of(inquiry, id - 1)->rank != location_of(inquiry, id)->rank;
 }
 
-static node_id owner_of(const struct inquiry *inquiry, node_id node)
-{
-	return inquiry->roles->owner[node] ? inquiry->roles->owner[node]
-					   : node_function(inquiry->tree, node);
-}
-
-/* Names the functions in which the busiest exceeds the mean most. Returns the first one's node. */
-static node_id describe_excess(text_buffer *text, const struct inquiry *inquiry,
-			       const struct peers *peers, location_id busiest)
-{
-	scoped(tally_release) struct tally functions = { 0 }, nodes = { 0 };
-	node_id evidence = ROOT_NODE;
-
-	vector_each(cell, &peers->cells) {
-		node_id owner = owner_of(inquiry, cell->node);
-		double excess = cell->value * ((cell->location == busiest) - 1.0 / peers->count);
-		tally_add(&functions, node_frame(inquiry->tree, owner)->name, excess);
-		tally_add(&nodes, owner, excess);
-	}
-	tally_sort(&functions);
-	tally_sort(&nodes);
-	for (size_t i = 0; i < MIN(functions.entries.count, NAMED_FUNCTIONS); i++) {
-		const struct tally_entry *function = &functions.entries.items[i];
-		const struct tally_entry *node = nodes.entries.items;
-		if (i && function->sum < NOTABLE_SHARE * excess_of(peers))
-			break;
-		while (node_frame(inquiry->tree, node->key)->name != function->key)
-			node++;
-		buffer_add_format(text, "%s%s longer in ", i ? ", " : ": ",
-				  seconds_text(function->sum).text);
-		add_name(text, inquiry->tree, node->key);
-		evidence = i ? evidence : node->key;
-	}
-	return evidence;
-}
-
 static void report_excess(struct inquiry *inquiry, const struct peers *peers)
 {
-	location_id busiest = tally_largest(&peers->work).key;
-	const struct location *location = location_of(inquiry, busiest);
 	scoped(vector_release) text_buffer text = { 0 };
 
-	if (!peers->noun || excess_of(peers) <= 0)
+	if (peers_excess(peers) <= 0)
 		return;
-	if (*peers->noun == 'r')
-		buffer_add_format(&text, "Rank %u", location->rank);
-	else if (inquiry->ranks > 1)
-		buffer_add_format(&text, "Thread %u of rank %u", location->thread, location->rank);
-	else
-		buffer_add_format(&text, "Thread %u", location->thread);
-	buffer_add_format(&text, " computes %s longer than the average %s",
-			  seconds_text(excess_of(peers)).text, peers->noun);
 
-	node_id cause = describe_excess(&text, inquiry, peers, busiest);
+	node_id cause = describe_busiest(&text, inquiry, peers);
 	add_finding(
 		inquiry,
-		(struct finding){ "imbalance", .saving = excess_of(peers), .cause_node = cause },
+		(struct finding){ "imbalance", .saving = peers_excess(peers), .cause_node = cause },
 		&text, "Spreading that work evenly");
 }
 
 /* A rank's first thread stands for it, as in the efficiencies. Returns the load balance. */
 static double compare_ranks(struct inquiry *inquiry, const cell_list *work)
 {
-	scoped(peers_release) struct peers peers = { "rank" };
+	scoped(peers_release) struct peers peers = { .are_ranks = true };
 
 	for (location_id id = 0; id < inquiry->result->locations.count; id++)
 		peers.count +=
@@ -124,7 +47,7 @@ static double compare_ranks(struct inquiry *inquiry, const cell_list *work)
 			peers_add(&peers, cell);
 	report_excess(inquiry, &peers);
 	return peers.count > 1 && peers.work.total > 0
-		       ? 1 - excess_of(&peers) / tally_largest(&peers.work).sum
+		       ? 1 - peers_excess(&peers) / tally_largest(&peers.work).sum
 		       : 0;
 }
 
@@ -135,15 +58,15 @@ static double compare_ranks(struct inquiry *inquiry, const cell_list *work)
 static struct peers threads_among(const struct inquiry *inquiry, struct cell_span cells)
 {
 	scoped(map_release) struct map runners = { 0 };
-	struct peers peers = { "thread" };
+	struct peers peers = { 0 };
 
 	vector_each(cell, &cells) {
-		uint64_t *runner = map_slot(&runners, owner_of(inquiry, cell->node), 0);
+		uint64_t *runner = map_slot(&runners, named_function(inquiry, cell->node), 0);
 		*runner = !*runner || *runner == cell->location + 1ull ? cell->location + 1ull
 								       : UINT64_MAX;
 	}
 	vector_each(cell, &cells) {
-		node_id owner = owner_of(inquiry, cell->node);
+		node_id owner = named_function(inquiry, cell->node);
 		if (*map_find(&runners, owner, 0) == UINT64_MAX &&
 		    node_parent(inquiry->tree, owner) &&
 		    location_of(inquiry, cell->location)->kind == LOCATION_THREAD)

@@ -61,7 +61,7 @@ static double shortest_run(const struct result *result)
 }
 
 /* Threads wait side by side, so the one that waits longest sets the loss. */
-static void report_contention(const struct search *search, struct grievance *grievance)
+static void report_contention(const struct search *search, struct culprit_group *group)
 {
 	const struct inquiry *inquiry = search->inquiry;
 	scoped(vector_release) cell_list waits = waits_of(search);
@@ -69,28 +69,28 @@ static void report_contention(const struct search *search, struct grievance *gri
 	bool is_section = false;
 
 	vector_each(cell, &waits) {
-		double part = tally_of(&grievance->sites, cell->node);
+		double part = tally_of(&group->sites, cell->node);
 		if (part <= 0)
 			continue;
-		tally_add(&grievance->waiters, cell->location,
+		tally_add(&group->waiters, cell->location,
 			  cell->value * part / tally_of(&search->blamed, cell->node));
-		is_section |= cell->node == tally_largest(&grievance->sites).key &&
+		is_section |= cell->node == tally_largest(&group->sites).key &&
 			      (cell->metric == METRIC_CRITICAL_WAIT ||
 			       cell->metric == METRIC_ORDERED_WAIT);
 	}
-	if (!grievance_is_selected(search, grievance))
+	if (!group_is_selected(search, group))
 		return;
-	describe_waiting(&text, search, grievance);
-	if (grievance->culprits.items[0]->node) {
+	describe_waiting(&text, search, group);
+	if (group->culprits.items[0]->node) {
 		buffer_add_text(&text, ", because ");
-		describe_causers(&text, search, grievance, "hold");
+		describe_causers(&text, search, group, "hold");
 		buffer_add_text(&text, is_section ? "that section during " : "the lock during ");
-		describe_culprits(&text, search, grievance, 0);
+		describe_culprits(&text, search, group, 0);
 	}
-	double saving = MIN(jobs_longest(&inquiry->jobs, &grievance->waiters),
+	double saving = MIN(jobs_longest(&inquiry->jobs, &group->waiters),
 			    inquiry->wall - shortest_run(inquiry->result));
-	add_grievance(search, grievance, (struct finding){ "contention", .saving = saving }, &text,
-		      "Removing that contention");
+	add_group_finding(search, group, (struct finding){ "contention", .saving = saving }, &text,
+			  "Removing that contention");
 }
 
 void find_contention(struct inquiry *inquiry)
@@ -99,7 +99,7 @@ void find_contention(struct inquiry *inquiry)
 
 	search_take_blames(&search);
 	blame_nobody_for_the_rest(&search);
-	report_grievances(&search, report_contention);
+	report_groups(&search, report_contention);
 }
 
 /*
@@ -165,67 +165,67 @@ static void blame_stragglers(struct search *search)
 	}
 }
 
-static void report_straggler(const struct search *search, struct grievance *grievance)
+static void report_straggler(const struct search *search, struct culprit_group *group)
 {
 	scoped(vector_release) text_buffer text = { 0 };
-	double excess = grievance->causes.total;
-	node_id site = tally_largest(&grievance->sites).key;
+	double excess = group->causes.total;
+	node_id site = tally_largest(&group->sites).key;
 
-	tally_release(&grievance->calls);
+	tally_release(&group->calls);
 	vector_each(link, &search->inquiry->result->wait_links)
 		if (link_counts(search, link) && link->node == site) {
-			tally_add(&grievance->waiters, link->waiter, link->seconds);
-			tally_add(&grievance->calls, outlined(search, site), link->seconds);
+			tally_add(&group->waiters, link->waiter, link->seconds);
+			tally_add(&group->calls, outlined(search, site), link->seconds);
 		}
-	if (!grievance_is_selected(search, grievance))
+	if (!group_is_selected(search, group))
 		return;
-	describe_waiting(&text, search, grievance);
+	describe_waiting(&text, search, group);
 	buffer_add_text(&text, ", and ");
-	describe_causers(&text, search, grievance, "spend");
-	describe_culprits(&text, search, grievance, 1);
+	describe_causers(&text, search, group, "spend");
+	describe_culprits(&text, search, group, 1);
 	buffer_add_text(&text, " than the average thread");
-	add_grievance(
-		search, grievance,
+	add_group_finding(
+		search, group,
 		(struct finding){ "imbalance",
-				  .saving = MIN(excess, tally_largest(&grievance->waiters).sum) },
+				  .saving = MIN(excess, tally_largest(&group->waiters).sum) },
 		&text, "Spreading that work evenly");
 }
 
 void find_stragglers(struct inquiry *inquiry)
 {
 	scoped(search_release) struct search search = { inquiry, TOPIC_RESULTS,
-							.is_one_grievance = true };
+							.is_one_group = true };
 
 	if (has_whole_path(inquiry))
 		blame_stragglers(&search);
-	report_grievances(&search, report_straggler);
+	report_groups(&search, report_straggler);
 }
 
 /* Here the idle workers stand as the causes. The work is shared by them and their masters. */
-static void report_idleness(const struct search *search, struct grievance *grievance)
+static void report_idleness(const struct search *search, struct culprit_group *group)
 {
 	const struct inquiry *inquiry = search->inquiry;
 	bool limited = search->topic == TOPIC_LIMITED;
-	size_t workers = crowd_size(&grievance->causes);
+	size_t workers = crowd_size(&group->causes);
 	scoped(vector_release) text_buffer text = { 0 };
 	double saving = 0;
 
-	if (!is_work(search, grievance->culprits.items[0]))
+	if (!is_work(search, group->culprits.items[0]))
 		return;
-	vector_each(culprit, &grievance->culprits)
+	vector_each(culprit, &group->culprits)
 		saving += has_whole_path(inquiry) ? MIN((*culprit)->causes.total / inquiry->threads,
 							(*culprit)->on_critical_path)
 						  : (*culprit)->causes.total / inquiry->threads;
-	add_crowd(&text, inquiry, &grievance->causes);
+	add_crowd(&text, inquiry, &group->causes);
 	buffer_add_format(&text, workers > 1 ? " are idle for %s each" : " is idle for %s",
-			  seconds_text(grievance->causes.total / workers).text);
+			  seconds_text(group->causes.total / workers).text);
 	buffer_add_text(&text,
 			limited ? ", while a smaller team runs " : ", while one thread runs ");
-	describe_culprits(&text, search, grievance, 0);
+	describe_culprits(&text, search, group, 0);
 	add_finding(search->inquiry,
-		    (struct finding){
-			    limited ? "small team" : "serial", .saving = saving,
-			    .cause_node = tally_largest(&grievance->culprits.items[0]->code).key },
+		    (struct finding){ limited ? "small team" : "serial", .saving = saving,
+				      .cause_node =
+					      tally_largest(&group->culprits.items[0]->code).key },
 		    &text, "Running that code on all threads");
 }
 
@@ -242,7 +242,7 @@ static bool is_rank_selected(const struct inquiry *inquiry, location_id location
 
 static void find_idleness(struct inquiry *inquiry, enum topic topic)
 {
-	scoped(search_release) struct search search = { inquiry, topic, .is_one_grievance = true };
+	scoped(search_release) struct search search = { inquiry, topic, .is_one_group = true };
 	struct cell_span idle = result_cells(inquiry->result, METRIC_IDLE_THREADS);
 	struct cell_span limited = result_cells(inquiry->result, METRIC_LIMITED_PARALLELISM);
 
@@ -257,7 +257,7 @@ static void find_idleness(struct inquiry *inquiry, enum topic topic)
 				    (struct blame){ cell->metric, ROOT_NODE, cell->location,
 						    cell->node, seconds });
 	}
-	report_grievances(&search, report_idleness);
+	report_groups(&search, report_idleness);
 }
 
 void find_idle_threads(struct inquiry *inquiry)

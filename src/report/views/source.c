@@ -155,6 +155,7 @@ struct error *view_source(struct report *report)
 	};
 	struct block *table =
 		report_table(report, report_heading(report, "Source"), columns, COUNT_OF(columns));
+	bool lacks_text = false;
 
 	gather_lines(report, &costs);
 	scoped(vector_release) key_list chosen = choose_lines(report, &costs, whole);
@@ -165,11 +166,13 @@ struct error *view_source(struct report *report)
 			continue;
 		if (same_file && key[-1] + 1 < *key && report->for_people)
 			add_gap(table, report_text(report, file));
+		lacks_text |= !map_find(&costs.texts, file, key_low(*key));
 		add_line(report, table, &costs, file, key_low(*key), whole);
 	}
-	if (chosen.count && !costs.texts.count)
-		document_say(&report->document, BLOCK_NOTE,
-			     "The sources were not found (--search-path).");
+	if (lacks_text)
+		vector_push(&report->document.warnings,
+			    "Some sources are missing or have changed since the run, so their text "
+			    "is not shown (--search-path).");
 	report_close_table(report, table,
 			   "No hot code here has line numbers. Compile it with -g, or try --view "
 			   "disassembly.");

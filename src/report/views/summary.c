@@ -7,6 +7,7 @@
 #include "base/amounts.h"
 #include "model/counters.h"
 #include "model/short_name.h"
+#include "model/tally.h"
 #include "report/derive.h"
 #include "report/formats/text/text.h"
 #include "report/view.h"
@@ -19,6 +20,8 @@ enum {
 };
 
 #define LEAST_SHARE 0.005
+#define MUCH_UNNAMED 0.25
+#define MUCH_STARTUP 0.1  /* of the run */
 #define ONLY_JOINING 0.95 /* of a thread's time */
 
 static bool fills_screen(const struct report *report)
@@ -94,29 +97,49 @@ static void say_efficiency(struct report *report, const struct efficiency *e)
 	document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }
 
-static void add_efficiency(struct report *report)
+/* Starting MPI lowers the factor of communication, which misleads in a short run. */
+static bool say_efficiency_without_startup(struct report *report, const struct efficiency *e)
+{
+	double share = e->startup / e->runtime;
+
+	if (share < MUCH_STARTUP || e->ranks < 2)
+		return false;
+	document_say(&report->document, BLOCK_PARAGRAPH,
+		     "without starting and ending MPI it is %.2f",
+		     MIN(e->parallel / (1 - share), 1));
+	return true;
+}
+
+static void add_efficiency_record(struct report *report, const struct efficiency *e)
+{
+	struct block *record = document_table(&report->document, BLOCK_RECORD, "efficiency", NULL);
+	record_number(record, "parallel", COLUMN_RATIO, e->parallel);
+	record_number(record, "load_balance", COLUMN_RATIO, e->load_balance);
+	record_number(record, "communication", COLUMN_RATIO, e->communication);
+	if (e->threads == e->ranks)
+		return;
+	record_number(record, "threads", COLUMN_RATIO, e->of_threads);
+	record_number(record, "serial_code", COLUMN_RATIO, e->serial_code);
+	record_number(record, "thread_balance", COLUMN_RATIO, e->thread_balance);
+	record_number(record, "synchronisation", COLUMN_RATIO, e->synchronisation);
+}
+
+/* Returns the lines that it takes beyond the usual one. */
+static size_t add_efficiency(struct report *report)
 {
 	struct efficiency efficiency = efficiency_of(report->result, &report->selection);
 
 	if (efficiency.threads < 2)
-		return;
-	if (!report->on_page)
-		say_efficiency(report, &efficiency);
-
-	struct block *record = document_table(&report->document, BLOCK_RECORD, "efficiency", NULL);
-	record_number(record, "parallel", COLUMN_RATIO, efficiency.parallel);
-	record_number(record, "load_balance", COLUMN_RATIO, efficiency.load_balance);
-	record_number(record, "communication", COLUMN_RATIO, efficiency.communication);
-	if (efficiency.threads == efficiency.ranks)
-		return;
-	record_number(record, "threads", COLUMN_RATIO, efficiency.of_threads);
-	record_number(record, "serial_code", COLUMN_RATIO, efficiency.serial_code);
-	record_number(record, "thread_balance", COLUMN_RATIO, efficiency.thread_balance);
-	record_number(record, "synchronisation", COLUMN_RATIO, efficiency.synchronisation);
+		return 0;
+	add_efficiency_record(report, &efficiency);
+	if (report->on_page)
+		return 0;
+	say_efficiency(report, &efficiency);
+	return say_efficiency_without_startup(report, &efficiency);
 }
 
-/* Returns the lines that they take. People get as many as fit, and at least one. */
-static size_t add_findings(struct report *report, const struct code_roles *roles)
+/* Returns `lines` and those that they take. People get as many as fit, and at least one. */
+static size_t add_findings(struct report *report, const struct code_roles *roles, size_t lines)
 {
 	static const struct column columns[] = {
 		{ "text", .kind = COLUMN_TEXT },
@@ -128,12 +151,12 @@ static size_t add_findings(struct report *report, const struct code_roles *roles
 	scoped(findings_release) finding_list findings =
 		findings_make(report->result, &report->selection, roles);
 	struct block *list = document_table(&report->document, BLOCK_LIST, "findings", NULL);
-	size_t lines = 0;
 
 	table_columns(list, columns, COUNT_OF(columns));
 	vector_each(finding, &findings) {
 		size_t more = paragraph_lines(finding->text, report->width - strlen("1. "));
-		if (fills_screen(report) && lines && lines + more > FREE_LINES - LEAST_HOT_SPOTS)
+		if (fills_screen(report) && table_row_count(list) &&
+		    lines + more > FREE_LINES - LEAST_HOT_SPOTS)
 			break;
 		lines += more;
 		table_text(list, document_keep(&report->document, take(&finding->text)));
@@ -145,13 +168,18 @@ static size_t add_findings(struct report *report, const struct code_roles *roles
 	return lines;
 }
 
+static const char *plain_name(const struct report *report, frame_id frame)
+{
+	return frame_plain_name(&report->result->tree, report_frame(report, frame));
+}
+
 static const char *whereabouts(struct report *report, const struct hot_spot *spot)
 {
 	if (!spot->caller)
 		return report_name(report, spot->place);
 
 	scoped(free_pointer) char *caller =
-		short_name(report_name(report, spot->caller), BREVITY_TWO_SCOPES);
+		short_name(plain_name(report, spot->caller), BREVITY_TWO_SCOPES);
 	return document_format(&report->document, "in %s", caller);
 }
 
@@ -175,13 +203,43 @@ static void add_hot_spots(struct report *report, const struct code_roles *roles,
 			break;
 		table_number(table, share_of(spot->value, whole));
 		table_number(table, spot->value);
-		table_text(table, report_name(report, spot->function));
+		table_text(table, report->for_people ? plain_name(report, spot->function)
+						     : report_name(report, spot->function));
 		table_text(table, whereabouts(report, spot));
 		table_text(table, spot->caller
 					  ? NULL
 					  : report_vector_words(report,
 								report_frame(report, spot->place)));
 	}
+}
+
+/* What to do if much of the time is in code that has no name of use. NULL if little is. */
+static const char *advice_on_names(struct report *report, const struct code_roles *roles)
+{
+	const struct tree *tree = &report->result->tree;
+	scoped(free_pointer) double *seconds =
+		quantity_by_node(report->result, report->quantity, &report->selection);
+	scoped(tally_release) struct tally unnamed = { 0 };
+	double in_python = 0, whole = 0;
+
+	for (node_id node = 1; node < tree->nodes.count; node++) {
+		const struct frame *frame = node_frame(tree, roles->named[node]);
+		whole += seconds[node];
+		if (seconds[node] > 0 && frame_runs_python(tree, frame))
+			in_python += seconds[node];
+		else if (seconds[node] > 0 && frame->module && frame_is_unnamed(tree, frame))
+			tally_add(&unnamed, frame->module, seconds[node]);
+	}
+	if (in_python > MUCH_UNNAMED * whole)
+		return "All of a Python script counts as one function. cProfile can tell its own "
+		       "apart.";
+	if (tally_largest(&unnamed).sum <= MUCH_UNNAMED * whole ||
+	    report->result->facts.missing_binaries || report->result->facts.is_profile)
+		return NULL;
+	return document_format(
+		&report->document,
+		"%s has no symbols: install its debug package, then run 'tarry analyze'.",
+		basename(tree_text(tree, tally_largest(&unnamed).key)));
 }
 
 static size_t lines_of_trouble(const struct report *report)
@@ -217,14 +275,18 @@ struct error *view_summary(struct report *report)
 		add_time_split(report);
 	else if (report_total(report, report->quantity) == 0)
 		document_say(&report->document, BLOCK_PARAGRAPH, "No time was recorded here.");
-	add_efficiency(report);
 
-	size_t lines = add_findings(report, &roles) + lines_of_trouble(report);
+	const char *advice = report->for_people ? advice_on_names(report, &roles) : NULL;
+	size_t lines = add_efficiency(report) + lines_of_trouble(report) +
+		       (advice ? paragraph_lines(advice, report->width) : 0);
+	lines = add_findings(report, &roles, lines);
 	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS);
 	add_hot_spots(report, &roles,
 		      fills_screen(report) ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);
 	if (report->result->coverage.count || report->result->formulas.count)
 		add_counters_table(report, "counters");
+	if (advice)
+		document_say(&report->document, BLOCK_NOTE, "%s", advice);
 	report->further_views = report->result->wait_links.count
 					? "top-down, waits, causes, ranks"
 					: "top-down, bottom-up, flat, source";

@@ -1,6 +1,7 @@
 /* Two threads with a planted flaw. `threaded SCENE STEPS MICROSECONDS` runs steps of that unit. */
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +152,22 @@ static void *meets(void *is_late)
 	return NULL;
 }
 
+static void *spins(void *is_late)
+{
+	static atomic_int steps_done;
+
+	for (int step = 0; step < steps; step++) {
+		if (is_late)
+			culprit();
+		balanced();
+		if (is_late)
+			steps_done++;
+		while (steps_done <= step)
+			continue;
+	}
+	return NULL;
+}
+
 static void run_pair(void *(*body)(void *), void *second_argument)
 {
 	pthread_t threads[2];
@@ -169,6 +186,11 @@ static void lock(void)
 static void straggler(void)
 {
 	run_pair(works, &steps);
+}
+
+static void spinning(void)
+{
+	run_pair(spins, &steps);
 }
 
 static void even_threads(void)
@@ -250,6 +272,7 @@ int main(int count, char **arguments)
 		SCENE(uneven),	   SCENE(moving),	SCENE(even),	      SCENE(serial),
 		SCENE(small_team), SCENE(critical),	SCENE(task_chain),    SCENE(lock),
 		SCENE(straggler),  SCENE(even_threads), SCENE(posix_barrier), SCENE(pool),
+		SCENE(spinning),
 #ifdef HYBRID
 		SCENE(hybrid),
 #endif

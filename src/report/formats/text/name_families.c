@@ -117,7 +117,9 @@ static char *keep_differences(const struct name_family *family, const char *name
 	size_t head = strcspn(start, "<") + 1, used = head + strlen(ELLIPSIS);
 	if ((size_t)(end - start) <= width || used + LEAST_ENDING > width)
 		return text_copy(start);
-	const char *ending = end - (width - used);
+	const char *ending = end - (width - used), *method = strrchr(start, ':');
+	if (method && method < ending && !strchr(method, '>'))
+		return short_name(name, BREVITY_TWO_SCOPES); /* no difference would be left */
 	return text_format("%.*s" ELLIPSIS "%s", (int)head, start, ending + strspn(ending, "."));
 }
 

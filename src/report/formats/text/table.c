@@ -9,6 +9,8 @@ enum {
 	GAP = 2,
 	CALLER_LIMIT = 4,
 	COMFORTABLE_WIDTH = 36, /* columns for wide screens go before a text gets narrower */
+	PATH_WIDTH = 60,	/* likewise, if a call path needs this much to say where it ends */
+	MINOR_WIDTH = 28, /* a second column of names gives way down to this before the first */
 	LEAST_WIDTH = 8,
 	/* Texts are fitted row by row anyway, so a long table is measured by its top. */
 	MEASURED_TEXTS = 2000,
@@ -19,7 +21,9 @@ enum {
 struct slot {
 	const struct column *column;
 	size_t width;
-	bool cut;      /* narrower than its widest text */
+	size_t comfortable; /* width */
+	bool cut;	    /* narrower than its widest text */
+	bool is_minor;
 	bool indented; /* by the tree's guides */
 };
 
@@ -102,6 +106,20 @@ static size_t natural_width(struct layout *layout, const struct slot *slot)
 	return widest ? MAX(MIN(widest, screen_width), strlen(title_of(slot->column))) : 0;
 }
 
+/* Rows of one function differ only by their loops, so those must have room. */
+static size_t comfortable_width(struct layout *layout, const struct column *column)
+{
+	size_t widest = COMFORTABLE_WIDTH,
+	       rows = MIN(table_row_count(layout->table), MEASURED_TEXTS);
+
+	for (size_t row = 0; column->kind == COLUMN_PATH && row < rows; row++) {
+		fit_path(&layout->cell, layout->tree, &layout->families,
+			 value_in(layout, row, column).node, 0, PATH_WIDTH);
+		widest = MAX(widest, layout->cell.count);
+	}
+	return widest;
+}
+
 static void note_path(struct layout *layout, node_id node)
 {
 	for (size_t callers = 0; node != ROOT_NODE && callers <= CALLER_LIMIT; callers++) {
@@ -126,6 +144,7 @@ static void note_names(struct layout *layout)
 static void measure(struct layout *layout)
 {
 	const struct block *table = layout->table;
+	bool has_names = false;
 
 	vector_each(column, &table->columns) {
 		if (column->kind == COLUMN_GROUP) {
@@ -137,20 +156,32 @@ static void measure(struct layout *layout)
 			struct slot slot = { column, .indented = layout->depth &&
 								 layout->depth + 1 == column };
 			slot.width = natural_width(layout, &slot);
+			slot.comfortable = comfortable_width(layout, column);
+			slot.is_minor = column->kind == COLUMN_NAME && has_names;
+			has_names |= column->kind == COLUMN_NAME;
 			if (slot.width)
 				vector_push(&layout->slots, slot);
 		}
 	}
 }
 
-static size_t width_with_texts_cut(const struct layout *layout, size_t text_limit)
+/* The width of a column if texts are cut to `limit`, or each to its comfortable width if that is 0.
+ */
+static size_t cut_width(const struct slot *slot, size_t limit)
+{
+	if (column_is_numeric(slot->column))
+		return slot->width;
+	if (!limit)
+		return MIN(slot->width, slot->comfortable);
+	return MIN(slot->width, slot->is_minor ? MIN(limit, MINOR_WIDTH) : limit);
+}
+
+static size_t width_with_texts_cut(const struct layout *layout, size_t limit)
 {
 	size_t width = 0;
 
 	vector_each(slot, &layout->slots)
-		width += (width ? GAP : 0) + (column_is_numeric(slot->column)
-						      ? slot->width
-						      : MIN(slot->width, text_limit));
+		width += (width ? GAP : 0) + cut_width(slot, limit);
 	return width;
 }
 
@@ -171,16 +202,19 @@ static void fit_to_screen(struct layout *layout)
 {
 	size_t room = layout->output->screen.width, limit = room;
 
-	while (width_with_texts_cut(layout, COMFORTABLE_WIDTH) > room && drop_last(layout, false))
+	while (width_with_texts_cut(layout, 0) > room && drop_last(layout, false))
 		;
 	while (width_with_texts_cut(layout, LEAST_WIDTH) > room && drop_last(layout, true))
 		;
 	while (limit > 1 && width_with_texts_cut(layout, limit) > room)
 		limit--;
+
+	size_t spare = room - MIN(width_with_texts_cut(layout, limit), room);
 	vector_each(slot, &layout->slots) {
-		slot->cut = !column_is_numeric(slot->column) && slot->width > limit;
+		size_t fair = cut_width(slot, limit) + (slot->is_minor ? spare : 0);
+		slot->cut = slot->width > fair;
 		if (slot->cut)
-			slot->width = limit;
+			slot->width = fair;
 		if (slot->indented) {
 			layout->guide_width = slot->cut ? limit / 2 : slot->width;
 			layout->guides.compact =
