@@ -57,7 +57,7 @@ def test_a_thread_that_spins_on_its_own_atomic_is_said_to_wait(threaded):
 
     assert re.match(r"Thread 1 spins for .* in spins", spinning["text"])
     if had_cores:
-        assert re.search(r"Thread 2 computes .* longer in culprit", spinning["text"])
+        assert re.search(r"Thread 2 computes .* longer in burn under culprit", spinning["text"])
         assert spinning["saving"] == pytest.approx(UNIT_SECONDS, rel=0.3)
 
 

@@ -5,8 +5,7 @@
 #include "base/amounts.h"
 #include "model/crowd.h"
 
-#define NOTABLE_SHARE 0.1 /* of the wall time */
-#define EVEN_BALANCE 0.9  /* the mean over the most */
+#define EVEN_BALANCE 0.9 /* the mean over the most */
 
 static void tally_metric(const struct inquiry *inquiry, metric_id metric,
 			 const struct selection *selection, struct tally *by_location)

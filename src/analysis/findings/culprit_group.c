@@ -6,8 +6,6 @@ enum {
 	NAMED_CULPRITS = 3
 };
 
-#define NOTABLE_SHARE 0.1
-
 static void group_release(struct culprit_group *group)
 {
 	vector_release(&group->culprits);

@@ -36,28 +36,33 @@ static bool starts_thread_of_work(const struct tree *tree, const struct code_rol
  * if it has other callers that matter, or if the caller does little else. `main` takes no blame of
  * others, and nor does the body of a parallel region or task.
  */
+static bool passes_blame_on(const struct inquiry *inquiry, const struct code_roles *roles,
+			    node_id node)
+{
+	const struct tree *tree = &inquiry->functions.tree;
+	node_id caller = roles->named[node_parent(tree, node)];
+
+	if (frame_is_construct(tree, node_frame(tree, node)))
+		return false;
+	if (roles->named[node] != node)
+		return caller && node_frame(tree, node)->paradigm == PARADIGM_USER;
+	return !starts_thread_of_work(tree, roles, caller) &&
+	       (is_shared_helper(inquiry, node) ||
+		inquiry->time_below[node] >= NEARLY_ALL * inquiry->time_below[caller]);
+}
+
 static void find_culprit_nodes(struct search *search)
 {
 	const struct inquiry *inquiry = search->inquiry;
 	const struct tree *tree = search->functions;
-	const double *time = inquiry->time_below;
 	scoped(code_roles_release) struct code_roles roles;
 
 	code_roles_find(&roles, tree, DETAIL_FUNCTIONS);
 	search->culprit_of = allocate(tree->nodes.count, sizeof(node_id));
 	for (node_id node = 1; node < tree->nodes.count; node++) {
 		node_id caller = roles.named[node_parent(tree, node)];
-		bool caller_is_main = starts_thread_of_work(tree, &roles, caller);
-		bool passes_on =
-			roles.named[node] != node
-				? caller && node_frame(tree, node)->paradigm == PARADIGM_USER
-				: !caller_is_main &&
-					  (time[node] < MOST * inquiry->sums[tree->nodes.items[node]
-										     .frame]
-									.time ||
-					   time[node] >= NEARLY_ALL * time[caller]);
-		passes_on &= !frame_is_construct(tree, node_frame(tree, node));
-		search->culprit_of[node] = passes_on ? search->culprit_of[caller] : node;
+		search->culprit_of[node] =
+			passes_blame_on(inquiry, &roles, node) ? search->culprit_of[caller] : node;
 	}
 }
 

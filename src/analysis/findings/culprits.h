@@ -10,10 +10,6 @@
 #include "analysis/findings/inquiry.h"
 #include "model/crowd.h"
 
-/* Shares. */
-#define NEARLY_ALL 0.9
-#define MOST 0.75
-
 /* Nodes are those of the outline of functions, but for the keys of `sites` and `code`. */
 struct culprit {
 	node_id node; /* ROOT_NODE for waits that no code explains */

@@ -11,6 +11,11 @@
 /* Even work jitters from step to step, so waits up to this share count as balanced. */
 #define JITTER 0.1
 
+/* Shares of anything. */
+#define NEARLY_ALL 0.9
+#define MOST 0.75
+#define NOTABLE_SHARE 0.1
+
 /* What a kind of waiting or idling calls for. Each has findings of its own. */
 enum topic {
 	TOPIC_NONE,
@@ -64,6 +69,13 @@ static inline bool has_whole_path(const struct inquiry *inquiry)
 {
 	return result_cells(inquiry->result, METRIC_CRITICAL_PATH).count &&
 	       inquiry->jobs.list.count == 1;
+}
+
+/* Whether much of a function's time is in other call paths than this node of the outline. */
+static inline bool is_shared_helper(const struct inquiry *inquiry, node_id node)
+{
+	return inquiry->time_below[node] <
+	       MOST * inquiry->sums[inquiry->functions.tree.nodes.items[node].frame].time;
 }
 
 void examine_profile(struct inquiry *inquiry);

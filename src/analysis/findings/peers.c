@@ -6,8 +6,6 @@ enum {
 	NAMED_FUNCTIONS = 3
 };
 
-#define NOTABLE_SHARE 0.1 /* of the excess */
-
 void peers_release(struct peers *peers)
 {
 	vector_release(&peers->cells);
@@ -24,6 +22,17 @@ double peers_excess(const struct peers *peers)
 {
 	return peers->count > 1 ? tally_largest(&peers->work).sum - peers->work.total / peers->count
 				: 0;
+}
+
+/* A helper's name says little if most of its time is for other callers. */
+static void add_special_caller(text_buffer *text, const struct inquiry *inquiry, node_id function)
+{
+	node_id caller = inquiry->roles->named[node_parent(inquiry->tree, function)];
+
+	if (!caller || !is_shared_helper(inquiry, inquiry->functions.node_of[function]))
+		return;
+	buffer_add_text(text, " under ");
+	add_name(text, inquiry->tree, caller);
 }
 
 /* Names the functions in which the busiest exceeds the mean most. Returns the first one's node. */
@@ -51,6 +60,8 @@ static node_id describe_excess(text_buffer *text, const struct inquiry *inquiry,
 		buffer_add_format(text, "%s%s longer in ", i ? ", " : ": ",
 				  seconds_text(function->sum).text);
 		add_name(text, inquiry->tree, node->key);
+		if (node->sum >= MOST * function->sum)
+			add_special_caller(text, inquiry, node->key);
 		evidence = i ? evidence : node->key;
 	}
 	return evidence;

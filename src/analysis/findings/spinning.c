@@ -3,19 +3,23 @@
 #include "base/amounts.h"
 #include "model/crowd.h"
 
-#define MUCH_SPINNING 0.1 /* of the wall time, on one thread */
+#define MUCH 0.1 /* of the wall time, on one thread */
 
-/* Of the threads that are awake in one rank. */
+/* Of the threads of one rank that compute or spin for much of the run. */
 static struct peers work_beside(const struct inquiry *inquiry, const cell_list *computing,
 				uint32_t rank)
 {
 	const struct location *locations = inquiry->result->locations.items;
+	scoped(tally_release) struct tally busy = { 0 };
 	struct peers peers = { 0 };
 
+	vector_each(cell, computing)
+		if (locations[cell->location].rank == rank)
+			tally_add(&busy, cell->location, cell->value);
 	vector_each(cell, computing) {
 		struct cell work = *cell;
 		work.value *= !inquiry->spinning[cell->node];
-		if (locations[cell->location].rank == rank)
+		if (tally_of(&busy, cell->location) >= MUCH * inquiry->wall)
 			peers_add(&peers, &work);
 	}
 	peers.count = peers.work.entries.count;
@@ -46,7 +50,7 @@ void find_spinning(struct inquiry *inquiry)
 		}
 
 	struct tally_entry longest = tally_largest(&spinners);
-	if (inquiry->result->locations.count < 2 || longest.sum < MUCH_SPINNING * inquiry->wall)
+	if (inquiry->result->locations.count < 2 || longest.sum < MUCH * inquiry->wall)
 		return;
 
 	scoped(peers_release) struct peers peers = work_beside(
