@@ -16,6 +16,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_link_options(LINKER:--as-needed)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Distributions turn these on. The first hides the runtime's assembly from the linker, and the second
+# makes it call the C++ unwinder.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+add_compile_options(-fno-lto -fno-exceptions)
 if(TARRY_WERROR)
 	add_compile_options(-Werror)
 endif()

@@ -10,10 +10,17 @@ import pytest
 from harness import PROGRAMS, ROOT, TARRY, VERBS, Result, measure, mpirun, run, tarry
 
 BUILD = TARRY.parents[1]
+PACKAGERS_FLAGS = {
+    "CFLAGS": "-flto=auto -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=3"
+    " -fexceptions -ffunction-sections -Werror=format-security",
+    "LDFLAGS": "-Wl,-Bsymbolic-functions,-z,relro,--gc-sections",
+}
 
 
 def make(*arguments):
-    return run("make", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""}, timeout=600)
+    return run(
+        "make", "-C", ROOT, *arguments, env={"MAKEFLAGS": "", **PACKAGERS_FLAGS}, timeout=600
+    )
 
 
 def assert_measures(program, build):
