@@ -26,7 +26,7 @@ endef
 # $(call run_tests,DIR,PYTEST FLAGS)
 define run_tests
 @cd "$1" && ctest --output-on-failure --no-tests=error --timeout 600 --parallel $(JOBS)
-@TARRY="$1/bin/tarry" $(PYTHON) -m pytest -q tests/e2e $2 $(TESTS)
+@TARRY="$1/bin/tarry" scripts/offline $(PYTHON) -m pytest -q tests/e2e $2 $(TESTS)
 endef
 
 .PHONY: all setup demo test test-cluster test-sanitized lint fuzz bench install packages clean help
@@ -90,7 +90,7 @@ fuzz: ## run each fuzzer for FUZZ_SECONDS; 0 replays the seeds
 bench: ## measure tarry beside its peers; ROWS='start otf2' selects
 	@scripts/install-packages build demo bench
 	$(call cmake_build,$(BUILD),,all)
-	@$(PYTHON) -m bench $(ROWS)
+	@scripts/offline $(PYTHON) -m bench $(ROWS)
 
 packages: ## build a .deb and a source tarball in BUILD/packages
 	@scripts/install-packages build packages

@@ -1,7 +1,7 @@
 """The MPI installations that the tests run on.
 
 Debian's two are always used. TARRY_TEST_MPI adds others, as prefixes separated by colons.
-Open MPI 5 refuses the loopback interface if there is another, so run it under `unshare -n`.
+Run the tests under scripts/offline for Open MPI 5.
 """
 
 import dataclasses
