@@ -9,8 +9,14 @@ enum {
 	BATCHES = 9
 };
 
+long (*volatile never_called)(long value);
+
 KEPT long leaf(long value)
 {
+#ifdef NO_LEAVES
+	if (unlikely(value < 0))
+		value = never_called(value);
+#endif
 	OPAQUE(value);
 	return value + 1;
 }

@@ -27,39 +27,56 @@ enum tarry_request {
 extern void tarry_ask(void *subject, void *request) __asm__("__cyg_profile_func_enter");
 
 /* What the GCC plug-in keeps for each function. Three strings follow: symbol, name and file. */
-struct tarry_function;
-/* If `goes_on` is not NULL, only its callees have ended, by an exception or a jump. */
-typedef void tarry_leave_hook(void *return_address, const struct tarry_function *goes_on);
 struct tarry_function {
-	/* Returns what to call on leaving, or NULL. */
-	tarry_leave_hook *(*enter)(const struct tarry_function *function, void *return_address);
-	unsigned char is_on;
+	/* Returns the caller's visit if the function is to be left again, else NULL. */
+	const void *(*enter)(struct tarry_function *function, void *return_address);
+	/* If `goes_on` is not NULL, only its callees have ended, by an exception or a jump. */
+	void (*leave)(void *return_address, const struct tarry_function *goes_on);
+	/*
+	 * An enum tarry_mode. Below 0 the function may count itself, and this leads from the thread
+	 * pointer to a pointer to its struct tarry_thread, or to NULL.
+	 */
+	int mode;
 	unsigned char calls_nothing;
 	unsigned char is_part; /* of another function, as the body of an OpenMP construct is */
-	unsigned char reserved;
-	/* If not 0: from the thread pointer to a pointer to its struct tarry_thread, or to NULL. */
-	int thread_offset;
+	unsigned char reserved[2];
 };
 
-enum {
-	TARRY_LEAF_COUNT = 512
+enum tarry_mode {
+	TARRY_OFF,
+	TARRY_CALLS_HOOKS
+};
+
+/* A function at one call path. It may be left without a hook if it has no duties. */
+struct tarry_visit {
+	struct tarry_visit *caller;
+	const void *return_address, *sp;
+	__UINT64_TYPE__ *count;
+	unsigned duties;
 };
 
 /*
- * A throttled function that calls nothing counts itself, without a hook, if all of this holds for
- * the leaf at (return address + caller / 32) % TARRY_LEAF_COUNT.
+ * A call that a throttled function counts itself, without a hook. Its `key` is the sum of the
+ * function's address and of the thread's root and generation. Unless the function calls nothing,
+ * it then sets the visit's return address and sp, and makes it the thread's current one.
  */
-struct tarry_leaf {
-	const void *caller; /* is the thread's */
-	const void *return_address;
-	const void *function_plus_root; /* the sum of its address and the thread's root */
-	__UINT64_TYPE__ *visits;
+struct tarry_call {
+	const struct tarry_visit *caller;
+	__UINTPTR_TYPE__ return_address, key;
+	void *target; /* the visit or, if the function calls nothing, just its count */
+};
+
+enum {
+	TARRY_CALL_COUNT = 2048
 };
 
 struct tarry_thread {
-	const void *caller, *root;
-	const void *reserved[6];
-	struct tarry_leaf leaves[TARRY_LEAF_COUNT];
+	struct tarry_visit *current;
+	const void *root;
+	const unsigned *generation;
+	const void *reserved[5];
+	/* By (return address + (caller + function) / 32) % TARRY_CALL_COUNT. */
+	struct tarry_call calls[TARRY_CALL_COUNT];
 };
 
 enum tarry_manner {

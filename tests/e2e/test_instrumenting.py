@@ -120,6 +120,23 @@ def test_exceptions_leave_the_tree_right(cc, level):
     assert "Region" not in result.warnings
 
 
+@pytest.mark.parametrize("cc", ["g++", "clang++"])
+def test_throttled_functions_keep_their_paths_and_heed_a_pause(cc):
+    measure(instrument("throttled.cpp", cc=cc))
+    result = Result("experiment", "--check")
+    assert {"measure", "square::area", "circle::area"} <= set(by_name("untimed_visits", result))
+    visits = by_path(result=result)
+    assert {path: visits[path] for path in visits if not re.search("std::|pthread", path)} == {
+        "main": 1,
+        "main;leaf": 2_000,
+        "main;measure": 400_000,
+        "main;measure;square::area": 200_000,
+        "main;measure;square::area;leaf": 200_000,
+        "main;measure;circle::area": 200_000,
+        "main;measure;circle::area;leaf": 198_000,
+    }
+
+
 @pytest.mark.parametrize("cc", ["gcc", "clang"])
 def test_openmp_teams_and_tasks(cc):
     done = measure(instrument("teams.c", "-fopenmp", cc=cc), env={"OMP_WAIT_POLICY": "passive"})

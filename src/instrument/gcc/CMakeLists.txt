@@ -22,7 +22,8 @@ foreach(compiler ${TARRY_PLUGIN_COMPILERS})
 	set(filter ${PROJECT_SOURCE_DIR}/src/filter/filter)
 	set(flags -O2 -fPIC -fvisibility=hidden -Wall -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/src)
 	add_custom_command(OUTPUT ${plugin} VERBATIM
-		DEPENDS plugin.cpp ${filter}.c ${filter}.h ${PROJECT_SOURCE_DIR}/include/tarry/runtime.h
+		DEPENDS plugin.cpp gcc.hpp probes.hpp writer.hpp ${filter}.c ${filter}.h
+			${PROJECT_SOURCE_DIR}/include/tarry/runtime.h
 		COMMAND ${CMAKE_COMMAND} -E make_directory ${TARRY_LIB_DIR}/${directory}
 		COMMAND ${compiler} ${flags} -x c -c ${filter}.c -o filter-${dumpfullversion}.o
 		COMMAND ${compiler} ${flags} -O1 -std=gnu++17 -fno-rtti -shared -isystem ${print}/include

@@ -49,6 +49,7 @@ bool regions_start(struct thread *thread)
 	regions->outside.sp = UINTPTR_MAX;
 	regions->current = regions->timed = &regions->outside;
 	regions->generation = process.code_generation & ~GENERATION_PAUSED;
+	regions->shared.generation = (const unsigned *)&process.code_generation;
 	regions->traces = process.hub->traces_regions;
 	regions->throttles = !process.hub->never_throttles;
 	process.finish_regions = finish;
@@ -61,12 +62,10 @@ bool regions_catch_up(struct regions *regions)
 {
 	uint32_t generation = process.code_generation;
 
-	if (generation & GENERATION_PAUSED) {
-		regions->shared.root = &regions->pause;
+	if (generation & GENERATION_PAUSED)
 		return false;
-	}
 	if (unlikely(generation != regions->generation)) {
-		memset(regions->shared.leaves, 0, sizeof regions->shared.leaves);
+		memset(regions->shared.calls, 0, sizeof regions->shared.calls);
 		memset(regions->shortcuts, 0, sizeof regions->shortcuts);
 		memset(regions->buckets, 0, sizeof regions->buckets);
 	}
@@ -84,7 +83,7 @@ struct context *context_new(struct regions *regions, struct context_key key, enu
 		regions->slab = slab;
 	}
 	struct context *context = &regions->slab->contexts[regions->slab->count++];
-	*context = (struct context){ key, .sum = &regions->unwanted_sum, .manner = manner };
+	*context = (struct context){ .key = key, .sum = &regions->unwanted_sum, .manner = manner };
 	regions->context_count++;
 	return context;
 }

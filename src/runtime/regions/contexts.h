@@ -41,20 +41,22 @@ enum duty {
 };
 
 struct context {
+	/* Of the open visit of a function, laid out as in struct tarry_visit. */
+	struct context *caller; /* differs from the key's `outer` where a team or task begins */
+	uintptr_t return_address, sp;
+	uint64_t *sum; /* of its visits, or of a metric */
+	uint32_t duties;
+
+	uint8_t manner; /* enum manner */
+	bool has_end;	/* a path to where it ends is recorded */
+	uint16_t depth;
 	struct context_key key;
 	struct context *next; /* in its bucket */
-	uint64_t *sum;	      /* of its visits, or of a metric */
-	uint8_t manner;	      /* enum manner */
-	bool has_end;	      /* a path to where it ends is recorded */
-	uint16_t depth;
 
-	/* Of the open visit of a function. */
-	uint32_t duties;
-	uintptr_t sp, return_address;
-	struct context *caller; /* differs from the key's `outer` where a team or task begins */
+	/* Of the open visit, if it is timed. */
 	struct context *outer_timed;
-	uint32_t span_depth; /* if it is timed */
 	uint64_t enter_ticks;
+	uint32_t span_depth;
 
 	struct lap lap;
 	uint64_t recent_ticks; /* of the visits since it was last judged */
@@ -67,6 +69,11 @@ struct context {
 		const struct path_root *inside; /* of a named region */
 	};
 };
+
+#define LIES_AT(own, shared) (offsetof(struct context, own) == offsetof(struct tarry_visit, shared))
+_Static_assert(LIES_AT(caller, caller) && LIES_AT(return_address, return_address) &&
+		       LIES_AT(sp, sp) && LIES_AT(sum, count) && LIES_AT(duties, duties),
+	       "instrumented code takes a context for a visit");
 
 struct open_region {
 	struct tarry_name *name;
@@ -117,8 +124,8 @@ struct regions {
 	} missed[MISSED_FUNCTION_LIMIT];
 
 	struct open_region open[OPEN_REGION_LIMIT];
-	struct context
-		*shortcuts[SHORTCUT_COUNT]; /* counted functions, by where they were last called */
+	/* Counted functions, by where they were last called. */
+	struct context *shortcuts[SHORTCUT_COUNT];
 	struct context *buckets[1 << BUCKET_BITS];
 };
 

@@ -181,7 +181,7 @@ static bool is_beyond_construct(const struct thread *thread, const struct contex
 				const struct arrival *arrival)
 {
 	return span_construct(thread->span) && is_on_thread_stack(thread, arrival->sp) &&
-	       outer->sp > span_stack_end(thread->span, arrival->sp);
+	       outer->sp >= span_stack_end(thread->span, arrival->sp);
 }
 
 /* Whether no other code lies between the function and the open one, or the construct's start. */

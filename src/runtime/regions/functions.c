@@ -89,10 +89,11 @@ void functions_drop_ended(struct thread *thread, uintptr_t sp)
 }
 
 /* Its index does not depend on the open function, so one call need not wait for the one before. */
-static ALWAYS_INLINE struct context **shortcut(struct regions *regions, uintptr_t return_address,
-					       uintptr_t sp)
+static ALWAYS_INLINE struct context **shortcut(struct regions *regions, const void *subject,
+					       uintptr_t return_address, uintptr_t sp)
 {
-	return &regions->shortcuts[(return_address + sp * 4) % SHORTCUT_COUNT];
+	return &regions->shortcuts[(return_address + sp * 4 + (uintptr_t)subject / 16) %
+				   SHORTCUT_COUNT];
 }
 
 static ALWAYS_INLINE bool is_up_to_date(const struct regions *regions)
@@ -110,7 +111,7 @@ static ALWAYS_INLINE struct context *count_by_shortcut(const struct thread *thre
 		return NULL;
 
 	struct regions *regions = thread->regions;
-	struct context *function = *shortcut(regions, return_address, sp);
+	struct context *function = *shortcut(regions, subject, return_address, sp);
 	if (unlikely(!function) || unlikely(function->caller != regions->current) ||
 	    unlikely(function->return_address != return_address) || unlikely(function->sp != sp) ||
 	    unlikely(function->key.subject != subject) ||
@@ -168,22 +169,31 @@ static __attribute__((noinline)) bool enter_slowly(const struct arrival *arrival
 	return function;
 }
 
-static void let_count_itself(struct thread *thread, const struct context *function,
-			     uintptr_t return_address)
+/* See struct tarry_call. Only a caller in the same team or task vouches for the thread's root. */
+static void let_count_itself(struct thread *thread UNUSED, struct context *function UNUSED)
 {
+#ifdef __x86_64__ /* where a thread's id is its thread pointer, and its variables lie below that \
+		   */
+	struct tarry_function *described = (struct tarry_function *)function->key.subject;
 	struct tarry_thread *shared = &thread->regions->shared;
-	uintptr_t caller = (uintptr_t)function->caller;
-	struct tarry_leaf *leaf =
-		&shared->leaves[(return_address + caller / 32) % TARRY_LEAF_COUNT];
+	uintptr_t key =
+		(uintptr_t)described + (uintptr_t)function->key.root + thread->regions->generation;
+	size_t index = function->return_address +
+		       ((uintptr_t)function->caller + (uintptr_t)described) / 32;
+	struct tarry_call *call = &shared->calls[index % TARRY_CALL_COUNT];
 
 	shared->root = thread->span->root;
-	leaf->caller = NULL;
+	if (!function->key.outer)
+		return;
+	if (described->mode == TARRY_CALLS_HOOKS)
+		described->mode = (int)((intptr_t)&current_regions - (intptr_t)pthread_self());
+	call->caller = NULL;
 	atomic_signal_fence(memory_order_seq_cst);
-	leaf->return_address = (const void *)return_address;
-	leaf->function_plus_root = (const char *)function->key.subject + (uintptr_t)shared->root;
-	leaf->visits = function->sum;
+	*call = (struct tarry_call){ NULL, function->return_address, key,
+				     described->calls_nothing ? (void *)function->sum : function };
 	atomic_signal_fence(memory_order_seq_cst);
-	leaf->caller = function->caller;
+	call->caller = (struct tarry_visit *)function->caller;
+#endif
 }
 
 /* Returns false if the function was given no context. */
@@ -205,10 +215,9 @@ static ALWAYS_INLINE bool enter(const void *subject, uintptr_t return_address, u
 	visit(thread, function, return_address, sp, false);
 	if (function->manner != MANNER_COUNTED)
 		return true;
-	if (is_described && ((const struct tarry_function *)subject)->thread_offset)
-		let_count_itself(thread, function, return_address);
-	else
-		*shortcut(thread->regions, return_address, sp) = function;
+	*shortcut(thread->regions, subject, return_address, sp) = function;
+	if (is_described)
+		let_count_itself(thread, function);
 	return true;
 }
 
@@ -279,14 +288,15 @@ static void leave_described(void *return_address, const struct tarry_function *g
 		leave(thread, NULL, (uintptr_t)return_address, goes_on);
 }
 
-static __attribute__((noinline)) tarry_leave_hook *
+static __attribute__((noinline)) const void *
 enter_described_fully(const struct tarry_function *described, uintptr_t return_address,
 		      uintptr_t sp, uintptr_t site)
 {
-	return enter(described, return_address, sp, site, true) ? leave_described : NULL;
+	return enter(described, return_address, sp, site, true) ? current_regions->current->caller
+								: NULL;
 }
 
-static tarry_leave_hook *enter_described(const struct tarry_function *described, void *caller)
+static const void *enter_described(struct tarry_function *described, void *caller)
 {
 	struct thread *thread = current_thread;
 	uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa(), return_address = (uintptr_t)caller;
@@ -295,19 +305,17 @@ static tarry_leave_hook *enter_described(const struct tarry_function *described,
 	if (unlikely(!function))
 		return enter_described_fully(described, return_address, sp,
 					     (uintptr_t)__builtin_return_address(0));
+	thread->regions->shared.root = function->key.root;
 	if (described->calls_nothing)
 		return NULL;
 	thread->regions->current = function;
-	return leave_described;
+	return function->caller;
 }
 
-static void give_hook(struct tarry_function *function)
+static void give_hooks(struct tarry_function *function)
 {
-#ifdef __x86_64__ /* where a thread's id is its thread pointer */
-	if (function->calls_nothing)
-		function->thread_offset =
-			(int)((intptr_t)&current_regions - (intptr_t)pthread_self());
-#endif
+	function->leave = leave_described;
+	atomic_thread_fence(memory_order_release);
 	function->enter = enter_described;
 }
 
@@ -321,7 +329,7 @@ static __attribute__((noinline)) void answer(void *subject, enum tarry_request r
 	if (request == TARRY_WANTS_API)
 		*(const struct tarry_api **)subject = &named_api;
 	else if (request == TARRY_WANTS_HOOK && !filters_exclude_described(subject))
-		give_hook(subject);
+		give_hooks(subject);
 	else if (request == TARRY_HAS_FILTER)
 		filters_add_built_in(subject);
 }

@@ -113,7 +113,6 @@ static void set_recording(int on)
 	if (!call.thread)
 		return;
 
-	regions_catch_up(call.thread->regions);
 	if (!on == !(before & GENERATION_PAUSED))
 		timing_pause(call.thread, !on);
 	thread_release(call.thread);
