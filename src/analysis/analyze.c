@@ -1,5 +1,5 @@
-#include "analysis/causes/critical_path.h"
-#include "analysis/causes/delays.h"
+#include "analysis/causes/backward.h"
+
 #include "analysis/causes/imbalance.h"
 #include "analysis/clocks/alignment.h"
 #include "analysis/clocks/logical_clock.h"
@@ -8,7 +8,7 @@
 #include "analysis/shipping.h"
 #include "analysis/waits/local_waits.h"
 #include "analysis/waits/waits.h"
-#include "base/parallel.h"
+
 #include "base/progress.h"
 
 #include <inttypes.h>
@@ -40,14 +40,17 @@ static struct error *attempt_anew(struct attempt *attempt, struct study *study)
 	attempt_release(attempt);
 	TRY(digest_trace(study));
 	ledger_init(&attempt->ledger, study);
-	attempt->mismatches = find_waits(&attempt->ledger);
-	return spill_error(&study->spill);
+	if (study_leads(study))
+		attempt->mismatches = find_waits(&attempt->ledger);
+	TRY(spill_error(&study->spill));
+	crew_announce(study->options->crew, &attempt->mismatches.reversed);
+	return NULL;
 }
 
 static struct error *attempt_with_next_correction(struct attempt *attempt, struct study *study)
 {
+	ship_corrections(study);
 	study->correction_count++;
-	ship_next_order(study, true);
 	return attempt_anew(attempt, study);
 }
 
@@ -78,16 +81,19 @@ static struct error *find_waits_in_corrected_time(struct attempt *attempt, struc
 	uint64_t reversed = attempt->mismatches.reversed;
 	for (size_t i = 0; i < COUNT_OF(alignment_windows); i++)
 		if (allowed && !options->classic && attempt->mismatches.reversed) {
-			doubt_ticks = align_clocks(study, alignment_windows[i]);
+			if (study_leads(study))
+				doubt_ticks = align_clocks(study, alignment_windows[i]);
 			TRY(attempt_with_next_correction(attempt, study));
 		}
 	if (options->time_correction == TIME_CORRECT_ALWAYS ||
 	    (allowed && attempt->mismatches.reversed)) {
-		run_logical_clock(
-			study, options->classic ? study_ticks_of_ns(study, CLASSIC_LATENCY_NS) : 0);
+		if (study_leads(study))
+			run_logical_clock(study,
+					  options->classic
+						  ? study_ticks_of_ns(study, CLASSIC_LATENCY_NS)
+						  : 0);
 		TRY(attempt_with_next_correction(attempt, study));
 	}
-	ship_next_order(study, false);
 	warn_of_clocks(study, reversed, doubt_ticks);
 	return NULL;
 }
@@ -114,87 +120,61 @@ static void warn_of_mismatches(struct result *result, struct mismatches mismatch
 				    causes[i].what, causes[i].count);
 }
 
+struct summary {
+	struct study *study;
+	struct path_part *path; /* by location; NULL if the critical path is not wanted */
+};
+
 /* Turns exact time by activity into time by call path, for the run and for the critical path. */
-static void spread_times(struct study *study, const struct path_part *path)
+static void summarise(void *context, location_id id)
 {
-	for (location_id id = 0; id < study->location_count; id++) {
-		struct track *track = &study->tracks[id];
-		scoped(segment_shares_release) struct segment_shares whole, on_path = { 0 };
-		segment_shares_build(&whole, study, &track->usages, &track->samples, track, NULL);
-		profile_count(study, track, &whole);
-		if (!path)
-			continue;
-		segment_shares_build(&on_path, study, &path[id].usages, &path[id].samples, track,
-				     &whole);
-		vector_each(usage, &path[id].usages)
+	const struct summary *summary = context;
+	struct study *study = summary->study;
+	struct track *track = &study->tracks[id];
+	scoped(segment_shares_release) struct segment_shares whole, on_path = { 0 };
+
+	segment_shares_build(&whole, study, &track->usages, &track->samples, track, NULL);
+	profile_count(study, track, &whole);
+	if (summary->path) {
+		const struct path_part *part = &summary->path[id];
+		segment_shares_build(&on_path, study, &part->usages, &part->samples, track, &whole);
+		vector_each(usage, &part->usages)
 			segment_shares_count(&on_path, track, METRIC_CRITICAL_PATH, usage->activity,
 					     usage->ticks);
 	}
+	table_release(&track->usages);
+	table_release(&track->samples);
 }
 
-/* What follows the last replay. None of these needs another. */
-enum backward_task {
-	TASK_DELAYS,
-	TASK_CRITICAL_PATH,
-	TASK_DROP_STEPS,
-	BACKWARD_TASK_COUNT
-};
-
-struct backward_pass {
-	struct ledger *ledger;
-	struct path_source *source; /* NULL if the critical path is not wanted */
-	struct path_part *path;
-};
-
-static void run_backward_task(void *context, size_t task, unsigned worker UNUSED)
-{
-	struct backward_pass *pass = context;
-	struct study *study = pass->ledger->study;
-
-	if (task == TASK_DELAYS && !study->options->skip_causes)
-		find_delays(pass->ledger);
-	else if (task == TASK_CRITICAL_PATH && pass->source)
-		pass->path = find_critical_path(pass->source);
-	else if (task == TASK_DROP_STEPS)
-		spill_close_brief_files(&study->spill);
-}
-
-/* Returns the critical path, if it is wanted. */
-static struct path_part *look_back(struct ledger *ledger)
-{
-	const struct analysis_options *options = ledger->study->options;
-	scoped(path_source_release) struct path_source source = { 0 };
-	struct backward_pass pass = { ledger, options->skip_critical_path ? NULL : &source };
-
-	if (pass.source)
-		path_source_init(&source, ledger);
-	parallel_for(BACKWARD_TASK_COUNT, options->jobs, run_backward_task, &pass);
-	return pass.path;
-}
-
-static struct error *run_passes(struct study *study)
+/* The digest, the replay and the backward pass. */
+static struct error *follow_waits(struct study *study, struct path_part **path)
 {
 	scoped(attempt_release) struct attempt attempt = { 0 };
 
 	TRY(find_waits_in_corrected_time(&attempt, study));
 	warn_of_mismatches(study->result, attempt.mismatches);
-	struct path_part *path = look_back(&attempt.ledger);
-	ledger_publish(&attempt.ledger);
-	place_idle_threads(study);
+	spill_close_brief_files(&study->spill);
+	ship_histories(&attempt.ledger);
+	*path = look_back(&attempt.ledger);
+	if (study_leads(study)) {
+		ledger_publish(&attempt.ledger);
+		place_idle_threads(study);
+	}
 	study_drop_histories(study);
-	spread_times(study, path);
-	if (path)
-		count_imbalance(study);
-	critical_path_release(path, study->location_count);
 	return spill_error(&study->spill);
 }
 
-static struct error *digest_for_leader(struct study *study)
+static struct error *run_passes(struct study *study)
 {
-	do
-		TRY(digest_trace(study));
-	while (ship_next_order(study, false));
-	return NULL;
+	struct summary summary = { study };
+
+	struct error *err = follow_waits(study, &summary.path);
+	if (!err)
+		gather_profiles(study, summarise, &summary);
+	if (!err && summary.path)
+		count_imbalance(study);
+	critical_path_release(summary.path, study->location_count);
+	return err;
 }
 
 struct error *analyze(struct trace *trace, const struct analysis_options *options)
@@ -203,11 +183,11 @@ struct error *analyze(struct trace *trace, const struct analysis_options *option
 
 	trace->result->facts.tasks_count_twice = options->classic && !trace->sampled;
 	study_init(&study, trace, options);
-	if (!crew_leads(options->crew))
-		return study.location_count ? digest_for_leader(&study) : NULL;
 	struct error *err = study.location_count ? run_passes(&study) : NULL;
 	progress_end();
-	TRY(err);
+	if (err || !study_leads(&study))
+		return err;
+
 	profile_publish(&study);
 	overviews_publish(&study);
 	result_seal(trace->result);

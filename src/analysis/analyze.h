@@ -17,7 +17,7 @@ struct analysis_options {
 	bool classic; /* only the kinds of wait that Scalasca has */
 	bool skip_causes, skip_critical_path;
 	const struct stretch_observer *observer; /* of the whole timeline; may be NULL */
-	struct crew *crew; /* that shares the digest, or NULL; never with an observer */
+	struct crew *crew; /* that shares the work, or NULL; never with an observer */
 };
 
 /* Reads every stream, then completes and seals `trace->result`: in a crew, only the leader's. */

@@ -1,10 +1,21 @@
-/* What passes between the processes that share a digest. Without a crew these do nothing. */
+/*
+ * What passes between the processes of a crew. Each owns a block of ranks, digests them and keeps
+ * their tracks, and hands on only what a later pass needs. All members make the same calls.
+ * Without a crew they do nothing.
+ */
 #pragma once
 
-#include "analysis/study.h"
+#include "analysis/waits/ledger.h"
 
-/* After a digest: gives the leader the tracks of all ranks. The others keep none. */
-void ship_tracks(struct study *study);
+/* To the leader, after a digest: what the replay needs. */
+void ship_steps(struct study *study);
 
-/* The leader tells whether the events are to be digested again, and with which corrections. */
-bool ship_next_order(struct study *study, bool again);
+/* From the leader: the next clock correction. */
+void ship_corrections(struct study *study);
+
+/* To all, for the backward pass: the owners' timelines, and the leader's log and points. */
+void ship_histories(struct ledger *ledger);
+
+/* The leader calls `use` for each location in turn, as the rest of its track arrives. */
+void gather_profiles(struct study *study, void (*use)(void *context, location_id location),
+		     void *context);

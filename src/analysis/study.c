@@ -43,6 +43,7 @@ void study_init(struct study *study, struct trace *trace, const struct analysis_
 				 .location_count = result->locations.count,
 				 .segments_lock = PTHREAD_MUTEX_INITIALIZER };
 	spill_init(&study->spill, study->location_count * SPOOLS_PER_TRACK);
+	study->spill.crew = options->crew;
 	index_ranks(study);
 	if (study->location_count > study->rank_count && (trace->sampled || !options->classic))
 		study->idle_node = add_idle_node(&result->tree);
@@ -73,6 +74,7 @@ static void track_release(struct track *track)
 	table_release(&track->samples);
 	table_release(&track->sends);
 	table_release(&track->amounts);
+	table_release(&track->runners);
 }
 
 void study_clear_tracks(struct study *study)

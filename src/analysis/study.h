@@ -4,6 +4,7 @@
  *   digest    each rank alone: events -> profile, timeline, steps
  *   replay    all steps by time: messages and collectives -> waits, points, the wait log
  *   backward  the wait log in reverse: delay costs, and the critical path
+ *   summary   each rank in turn: time by activity -> time by call path
  *
  * Times are ticks until they go into the result.
  */
@@ -96,11 +97,13 @@ struct track {
 	sample_table samples;
 	KEYED(struct send_sum) sends;
 	KEYED(struct amount) amounts;
-	double sample_period_ns;  /* the mean */
-	double unaccounted_ns;	  /* of its life: neither CPU time, nor measured off the CPU */
-	double stretch;		  /* how much longer its computing took for lack of a core */
-	uint64_t init_position;	  /* of the timeline, as MPI_Init is entered */
-	uint64_t poll_sleeps_end; /* of the timeline, after the latest sleep */
+	KEYED(location_id) runners; /* by node: the queue whose work its timeline has taken on */
+	uint32_t usage_count;	    /* for those who do not have the usages */
+	double sample_period_ns;    /* the mean */
+	double unaccounted_ns;	    /* of its life: neither CPU time, nor measured off the CPU */
+	double stretch;		    /* how much longer its computing took for lack of a core */
+	uint64_t init_position;	    /* of the timeline, as MPI_Init is entered */
+	uint64_t poll_sleeps_end;   /* of the timeline, after the latest sleep */
 };
 
 struct study {
@@ -137,6 +140,12 @@ activity_id study_segment(struct study *study, node_id from, node_id to);
 
 /* The knots of the correction that is being worked out, to be applied after those in force. */
 struct spool *study_next_correction(struct study *study, location_id location);
+
+/* In a crew, only the leader replays, and only its result is completed. */
+static inline bool study_leads(const struct study *study)
+{
+	return crew_leads(study->options->crew);
+}
 
 /* Locations with the same value have one clock. */
 static inline uint32_t study_clock_of(const struct study *study, location_id id)

@@ -2,6 +2,7 @@
  * Who is there. The directory holds, besides parcels:
  *
  *   here-N   member N's; its time is a heartbeat. It becomes gone-N as the member leaves.
+ *   annex-N  member N's: see struct crew
  *   failed   whoever makes this says why, and clears up
  *   made     the parent was made for this job
  */
@@ -223,6 +224,18 @@ static void post_lookout(struct crew *crew)
 		crew_fail(crew, error_errno("cannot start a thread"));
 }
 
+void crew_reopen_annex(struct crew *crew, uint32_t member)
+{
+	scoped(free_pointer) char *path = path_of(crew, "annex", member);
+	bool is_own = member == crew->member;
+	int *annex = &crew->annexes[member];
+
+	if ((*annex >= 0 && close(*annex)) ||
+	    (*annex = open(path, O_CLOEXEC | (is_own ? O_RDWR | O_CREAT : O_RDONLY), 0666)) < 0)
+		crew_fail(crew,
+			  error_errno("cannot %s %s", is_own ? "write to" : "read", crew->parent));
+}
+
 struct error *crew_join(struct crew *crew, const char *parent, bool made_parent)
 {
 	const char *patience = getenv("TARRY_PATIENCE");
@@ -241,6 +254,9 @@ struct error *crew_join(struct crew *crew, const char *parent, bool made_parent)
 		make_mark(crew, "made");
 	if ((errno = make_mark(crew, here)))
 		crew_fail(crew, error_errno("cannot write to %s", parent));
+	for (uint32_t member = 0; member < crew->size; member++)
+		crew->annexes[member] = -1;
+	crew_reopen_annex(crew, crew->member);
 	post_lookout(crew);
 	if (crew->member)
 		progress_silence();
@@ -265,6 +281,8 @@ void crew_finish(struct crew *crew)
 	crew_announce(crew, &(uint64_t){ 0 });
 	pthread_kill(crew->lookout, WAKE_SIGNAL);
 	pthread_join(crew->lookout, NULL);
+	for (uint32_t member = 0; member < crew->size; member++)
+		descriptor_release(&crew->annexes[member]);
 	if (crew->member) {
 		leave(crew, PARTING_US);
 	} else {

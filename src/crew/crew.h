@@ -25,6 +25,11 @@ struct crew {
 
 	char *parent, *directory;
 	uint32_t exchanges;
+	/*
+	 * By member: a file for what is large and is read in place. Each writes its own, and the
+	 * others may read what it had written when it sent them a parcel. Until then they have -1.
+	 */
+	int annexes[CREW_LIMIT];
 	unsigned patience_s;
 	sigset_t signals; /* that the lookout takes */
 	pthread_t lookout;
@@ -41,6 +46,9 @@ struct error *crew_join(struct crew *crew, const char *parent, bool made_parent)
 void crew_finish(struct crew *crew);
 
 _Noreturn void crew_fail(struct crew *crew, struct error *err);
+
+/* Opens a member's annex anew, which is how NFS comes to write it out, or to see it grown. */
+void crew_reopen_annex(struct crew *crew, uint32_t member);
 
 /* Opens a file for reading as soon as it is there. */
 int crew_await_file(struct crew *crew, const char *path);
@@ -66,6 +74,22 @@ enum audience {
 /* Each member calls `ship` to send its own share, and the audience to receive the others'. */
 void crew_ship(struct crew *crew, enum audience audience, size_t count,
 	       void (*ship)(void *context, size_t index, struct parcel *parcel), void *context);
+
+/* The leader's call of `ship` sends, and those of all others receive. */
+static inline void crew_broadcast(struct crew *crew,
+				  void (*ship)(void *context, size_t index, struct parcel *parcel),
+				  void *context)
+{
+	crew_ship(crew, TO_ALL, 1, ship, context);
+}
+
+/*
+ * The leader calls `use` for every index in order, each just after it has arrived. So it need not
+ * hold more than one of the others' at a time.
+ */
+void crew_gather(struct crew *crew, size_t count,
+		 void (*ship)(void *context, size_t index, struct parcel *parcel),
+		 void (*use)(void *context, size_t index), void *context);
 
 /* Gives all members the leader's value. */
 void crew_announce(struct crew *crew, uint64_t *value);

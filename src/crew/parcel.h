@@ -14,11 +14,6 @@ struct parcel {
 	bool is_incoming;
 	uint32_t sender;
 	struct crew *crew;
-
-	/* A second file for what is large and is read in place. The sender appends to it. */
-	int annex;
-	uint64_t annex_size;
-	bool annex_is_taken; /* for a receiver to note that it has a copy of the descriptor */
 };
 
 void parcel_bytes(struct parcel *parcel, void *bytes, size_t size);

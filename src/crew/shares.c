@@ -8,8 +8,6 @@
 #include "crew/crew.h"
 #include "crew/parcel.h"
 
-#define ANNEX_SUFFIX ".annex"
-
 static size_t share_start(const struct crew *crew, size_t count, uint32_t member)
 {
 	return (count * member + crew->size - 1) / crew->size;
@@ -50,7 +48,7 @@ static void ship_share(const struct shipment *shipment, struct parcel *parcel)
 	struct crew *crew = shipment->crew;
 	size_t count = shipment->count;
 
-	if (!parcel->stream || parcel->annex < 0)
+	if (!parcel->stream)
 		parcel_fail(parcel);
 	parcel_value(parcel, &count);
 	if (count != shipment->count)
@@ -58,30 +56,30 @@ static void ship_share(const struct shipment *shipment, struct parcel *parcel)
 	for (size_t index = share_start(crew, count, parcel->sender);
 	     index < share_start(crew, count, parcel->sender + 1); index++)
 		shipment->ship(shipment->context, index, parcel);
-	if (fclose(parcel->stream) || close(parcel->annex))
+	if (fclose(parcel->stream))
 		parcel_fail(parcel);
 }
 
 /* Both files are closed before the parcel gets its name, which is what NFS needs. */
-static void send_parcel(const struct shipment *shipment, const char *path, const char *annex)
+static void send_parcel(const struct shipment *shipment, const char *path)
 {
+	struct crew *crew = shipment->crew;
 	scoped(free_pointer) char *draft = text_format("%s.draft", path);
-	struct parcel parcel = { fopen(draft, "wxe"), false, shipment->crew->member, shipment->crew,
-				 open(annex, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) };
+	struct parcel parcel = { fopen(draft, "wxe"), false, crew->member, crew };
 
 	ship_share(shipment, &parcel);
+	crew_reopen_annex(crew, crew->member);
 	if (rename(draft, path))
 		parcel_fail(&parcel);
 }
 
-static void receive_parcel(const struct shipment *shipment, uint32_t sender, const char *path,
-			   const char *annex)
+static void receive_parcel(const struct shipment *shipment, uint32_t sender, const char *path)
 {
-	struct parcel parcel = { fdopen(crew_await_file(shipment->crew, path), "r"), true, sender,
-				 shipment->crew };
+	struct crew *crew = shipment->crew;
+	int descriptor = crew_await_file(crew, path);
 
-	parcel.annex = open(annex, O_RDONLY | O_CLOEXEC);
-	ship_share(shipment, &parcel);
+	crew_reopen_annex(crew, sender);
+	ship_share(shipment, &(struct parcel){ fdopen(descriptor, "r"), true, sender, crew });
 }
 
 /* A member starts with its own parcel, so that none waits for one that is held back. */
@@ -100,16 +98,39 @@ void crew_ship(struct crew *crew, enum audience audience, size_t count,
 			continue;
 		scoped(free_pointer) char *path = text_format(
 			"%s/parcel-%" PRIu32 "-%" PRIu32, crew->directory, crew->exchanges, sender);
-		scoped(free_pointer) char *annex = text_format("%s" ANNEX_SUFFIX, path);
 		if (turn)
-			receive_parcel(&shipment, sender, path, annex);
+			receive_parcel(&shipment, sender, path);
 		else
-			send_parcel(&shipment, path, annex);
-		if (turn && audience == TO_LEADER) {
+			send_parcel(&shipment, path);
+		if (turn && audience == TO_LEADER)
 			unlink(path);
-			unlink(annex);
-		}
 	}
+}
+
+struct gathering {
+	void (*ship)(void *context, size_t index, struct parcel *parcel);
+	void (*use)(void *context, size_t index);
+	void *context;
+};
+
+static void ship_and_use(void *context, size_t index, struct parcel *parcel)
+{
+	const struct gathering *gathering = context;
+
+	gathering->ship(gathering->context, index, parcel);
+	if (parcel->is_incoming)
+		gathering->use(gathering->context, index);
+}
+
+void crew_gather(struct crew *crew, size_t count,
+		 void (*ship)(void *context, size_t index, struct parcel *parcel),
+		 void (*use)(void *context, size_t index), void *context)
+{
+	size_t own_count = crew ? share_start(crew, count, 1) : count;
+
+	for (size_t index = 0; crew_leads(crew) && index < own_count; index++)
+		use(context, index);
+	crew_ship(crew, TO_LEADER, count, ship_and_use, &(struct gathering){ ship, use, context });
 }
 
 static void ship_number(void *number, size_t index UNUSED, struct parcel *parcel)
@@ -119,7 +140,7 @@ static void ship_number(void *number, size_t index UNUSED, struct parcel *parcel
 
 void crew_announce(struct crew *crew, uint64_t *value)
 {
-	crew_ship(crew, TO_ALL, 1, ship_number, value);
+	crew_broadcast(crew, ship_number, value);
 }
 
 struct opinion {

@@ -99,7 +99,7 @@ static void see(void *self, location_id location, enum layer layer, const struct
 
 	if (!copies->count) {
 		vector_push(copies, copy_new(reel, 0));
-		copies->items->stretches.file = brief_file(location);
+		spool_make_brief(&copies->items->stretches, location);
 	}
 	copy_add(copies->items, stretch);
 }

@@ -3,7 +3,7 @@
 #include "check.h"
 
 enum {
-	RECORDS = 20000,
+	RECORDS = 20 << 10,    /* whole pages */
 	MANY_SPOOLS = 1 << 20, /* so that pages are as small as they get */
 };
 
@@ -58,7 +58,7 @@ TEST(a_large_file_is_compressed)
 	assert_true(write_and_read(0, false, RECORDS) < RECORDS * sizeof(struct sample_record) / 3);
 }
 
-TEST(a_twin_reads_the_same_and_outlives_the_other_file)
+TEST(a_view_reads_the_same_and_outlives_the_other_file)
 {
 	scoped(spill_release) struct spill spill;
 	scoped(spool_release) struct spool spool, brief;
@@ -66,16 +66,17 @@ TEST(a_twin_reads_the_same_and_outlives_the_other_file)
 	spill_init(&spill, MANY_SPOOLS);
 	spool_init(&spool, &spill, sizeof(uint64_t));
 	spool_init(&brief, &spill, sizeof(uint64_t));
-	brief.file = brief_file(0);
+	spool_make_brief(&brief, 0);
 	for (uint64_t i = 0; i < RECORDS; i++) {
 		*(uint64_t *)spool_append(&spool) = i;
 		*(uint64_t *)spool_append(&brief) = ~i;
 	}
-	scoped(spool_release) struct spool twin = spool_twin(&spool);
+	spool_rest(&spool);
+	scoped(spool_rest) struct spool view = spool_view(&spool);
 	assert_int_equal(*(const uint64_t *)spool_read(&brief, 0), UINT64_MAX);
 	spill_close_brief_files(&spill);
 	for (uint64_t i = 0; i < RECORDS; i++) {
-		assert_int_equal(*(const uint64_t *)spool_read(&twin, i), i);
+		assert_int_equal(*(const uint64_t *)spool_read(&view, i), i);
 		assert_int_equal(*(const uint64_t *)spool_read(&spool, RECORDS - 1 - i),
 				 RECORDS - 1 - i);
 	}
@@ -87,7 +88,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_back_as_they_were_last_written),
 		cmocka_unit_test(a_large_file_is_compressed),
-		cmocka_unit_test(a_twin_reads_the_same_and_outlives_the_other_file),
+		cmocka_unit_test(a_view_reads_the_same_and_outlives_the_other_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

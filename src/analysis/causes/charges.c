@@ -2,34 +2,15 @@
 
 typedef KEYED(struct blame) blame_table;
 
-/* Work in a timeline may be that of a queue which the location waited for. */
-static location_id runner_of(const struct study *study, location_id location, node_id node)
-{
-	const struct usage *own = table_find(&study->tracks[location].usages, node, 0);
-	uint32_t rank = study->result->locations.items[location].rank;
-	uint64_t most = 0;
-
-	if (!own || own->visits)
-		return location;
-	for (location_id id = study->rank_starts[rank]; id < study->rank_starts[rank + 1]; id++) {
-		const struct usage *usage = table_find(&study->tracks[id].usages, node, 0);
-		if (usage && usage->ticks > most &&
-		    study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM) {
-			most = usage->ticks;
-			location = id;
-		}
-	}
-	return location;
-}
-
 static void publish_charge(struct ledger *ledger, blame_table *blames, const struct charge *row,
 			   struct share share)
 {
 	struct study *study = ledger->study;
 	const struct origin *origin = &ledger->origins.items[row->origin];
 	const struct wait_kind_row *kind = &wait_kinds[origin->kind];
-	location_id cause =
-		share.node ? runner_of(study, row->location, share.node) : row->location;
+	const location_id *runner =
+		table_find(&study->tracks[row->location].runners, share.node, 0);
+	location_id cause = share.node && runner ? *runner : row->location;
 
 	if (share.node != ROOT_NODE) {
 		track_count(&study->tracks[cause], kind->delay, share.node,

@@ -17,13 +17,6 @@ struct contrast {
 };
 
 enum {
-	PROPORTION_COUNT = 4,
-	ANY_PROPORTION = PROPORTION_COUNT,
-	/* Plus the origin of its waits: nothing is set against the cause, so all samples count. */
-	WHOLLY,
-	/* A segment is the same on both sides if it differs by less than this part of the excess.
-	 */
-	NEGLIGIBLE_PART = 16,
 	TRUSTED_SAMPLE_COUNT = 25,
 	TELLING_SAMPLE_COUNT = 8,
 };
@@ -44,95 +37,18 @@ static void add_samples(struct evidence *evidence, node_id node, enum role role,
 		ns;
 }
 
-/* Two intervals that are set against each other. */
-struct pairing {
-	const struct study *study;
-	const struct workload *sides[ROLE_COUNT];
-	uint64_t excess;
-};
-
-static int64_t excess_in(const struct pairing *pairing, activity_id segment)
+uint32_t contrasts_add(struct contrasts *contrasts, location_id cause,
+		       const struct segment_excess *excess, const struct term *samples)
 {
-	return pairing->sides[ROLE_CAUSE]->ticks[segment] -
-	       pairing->sides[ROLE_WAITER]->ticks[segment];
-}
+	struct contrast *pool = pool_of(contrasts, cause, excess->chief, excess->proportion);
 
-/* Segments that took the same time on both sides would only add noise. */
-static bool differs(const struct pairing *pairing, activity_id activity)
-{
-	return is_segment(pairing->study, activity) &&
-	       (uint64_t)llabs(excess_in(pairing, activity)) *
-			       (NEGLIGIBLE_PART + pairing->sides[ROLE_CAUSE]->activities.count) >=
-		       pairing->excess;
-}
-
-static uint64_t differing_ticks(const struct pairing *pairing, enum role role)
-{
-	uint64_t ticks = 0;
-
-	vector_each(activity, &pairing->sides[role]->activities)
-		ticks += differs(pairing, *activity) ? pairing->sides[role]->ticks[*activity] : 0;
-	return ticks;
-}
-
-static activity_id chief_segment(const struct pairing *pairing)
-{
-	activity_id chief = ROOT_NODE;
-
-	vector_each(activity, &pairing->sides[ROLE_CAUSE]->activities)
-		if (is_segment(pairing->study, *activity) &&
-		    (!chief || excess_in(pairing, *activity) > excess_in(pairing, chief)))
-			chief = *activity;
-	return chief;
-}
-
-/* 0 from a half up, 1 from an eighth, and so on. */
-static uint32_t proportion_of(uint64_t part, uint64_t whole)
-{
-	uint32_t proportion = 0;
-
-	for (uint64_t bound = whole / 2; part < bound && proportion + 1 < PROPORTION_COUNT;
-	     bound /= 4)
-		proportion++;
-	return proportion;
-}
-
-/* Samples that come `repeats` times, once with each waiter, tell no more for that. */
-static void pool_side(struct contrast *pool, const struct pairing *pairing, enum role role,
-		      uint64_t ticks, uint32_t repeats)
-{
-	const struct workload *side = pairing->sides[role];
-	double period_ns = pairing->study->tracks[side->interval.location].sample_period_ns;
-	double wall_ns = study_ns(pairing->study, ticks), starved_ns = 0;
-
-	pool->evidence.wall_ns[role] += wall_ns;
-	vector_each(sample, &side->samples) {
-		if (!differs(pairing, sample->segment))
-			continue;
-		if (sample->starved) {
-			starved_ns += sample->ns;
-		} else {
-			add_samples(&pool->evidence, sample->node, role, sample->ns);
-			pool->evidence.variance[role] += sample->ns * period_ns * repeats;
-		}
+	pool->starved_ns += excess->starved_ns;
+	for (int role = 0; role < ROLE_COUNT; role++) {
+		pool->evidence.wall_ns[role] += excess->wall_ns[role];
+		pool->evidence.variance[role] += excess->variance[role];
+		for (uint32_t i = 0; i < excess->sample_terms[role]; i++, samples++)
+			add_samples(&pool->evidence, samples->activity, role, samples->amount);
 	}
-	if (role == ROLE_CAUSE)
-		pool->starved_ns += MIN(starved_ns, wall_ns);
-}
-
-uint32_t contrasts_add(struct contrasts *contrasts, const struct workload *cause,
-		       const struct workload *waiter, uint64_t excess, const struct wait *wait)
-{
-	const struct pairing pairing = { contrasts->study, { cause, waiter }, excess };
-	uint64_t ticks = differing_ticks(&pairing, ROLE_CAUSE);
-	bool wholly = waiter->is_span && !waiter->activities.count;
-	struct contrast *pool =
-		pool_of(contrasts, cause->interval.location, chief_segment(&pairing),
-			wholly ? WHOLLY + wait->origin : proportion_of(excess, ticks));
-
-	pool_side(pool, &pairing, ROLE_CAUSE, ticks,
-		  wait->waiter == NO_LOCATION ? 1 : MAX(wait->sharers, 1));
-	pool_side(pool, &pairing, ROLE_WAITER, differing_ticks(&pairing, ROLE_WAITER), 1);
 	return pool - contrasts->pools.items;
 }
 

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "analysis/causes/sample_difference.h"
-#include "analysis/causes/workload.h"
-#include "analysis/waits/ledger.h"
+#include "analysis/causes/excess.h"
 
 struct contrast;
 
@@ -16,9 +14,9 @@ struct contrasts {
 	KEYED(struct contrast) pools;
 };
 
-/* Pools a pair of intervals whose time between calls differs by `excess`. Returns the pool. */
-uint32_t contrasts_add(struct contrasts *contrasts, const struct workload *cause,
-		       const struct workload *waiter, uint64_t excess, const struct wait *wait);
+/* Pools the excess of one wait's cause, whose terms of samples are given. Returns the pool. */
+uint32_t contrasts_add(struct contrasts *contrasts, location_id cause,
+		       const struct segment_excess *excess, const struct term *samples);
 
 /* Works out each pool's shares, after all are added. It may add nodes to the tree. */
 void contrasts_explain(struct contrasts *contrasts);

@@ -1,13 +1,19 @@
 #include "analysis/causes/critical_path.h"
 
+#include "analysis/causes/history.h"
+
+enum {
+	LOCATIONS_IN_MEMORY = 1024
+};
+
 /* The path is on this location from then until the next leg begins. */
 struct leg {
 	uint64_t location, begin;
 };
 
-struct walk {
+struct path_walk {
 	const struct study *study;
-	struct path_source *source;
+	struct histories histories;
 	struct path_part *parts;
 	location_id location;
 	mark place;	   /* the path is known from here on */
@@ -23,7 +29,7 @@ struct walk {
 
 static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t ticks)
 {
-	struct walk *walk = sink;
+	struct path_walk *walk = sink;
 	uint64_t skipped = MIN(ticks, walk->ticks_to_skip);
 
 	walk->ticks_to_skip -= skipped;
@@ -35,7 +41,7 @@ static ALWAYS_INLINE void add_slice(void *sink, activity_id activity, uint64_t t
 
 static ALWAYS_INLINE void add_sample(void *sink, struct timeline_sample sample)
 {
-	struct walk *walk = sink;
+	struct path_walk *walk = sink;
 
 	if (walk->slice_counted)
 		samples_add(&walk->parts[walk->location].samples,
@@ -43,12 +49,12 @@ static ALWAYS_INLINE void add_sample(void *sink, struct timeline_sample sample)
 }
 
 /* Puts the location's time from `position` on onto the path, but for the first `waited` ticks. */
-static void walk_back_to(struct walk *walk, uint64_t position, uint64_t waited)
+static void walk_back_to(struct path_walk *walk, uint64_t position, uint64_t waited)
 {
 	usage_table *usages = &walk->parts[walk->location].usages;
 
 	walk->ticks_to_skip = waited;
-	timeline_walk(&walk->source->timelines[walk->location], position,
+	timeline_walk(&history_of(&walk->histories, walk->location)->timeline, position,
 		      mark_position(walk->place), walk, add_slice, add_sample);
 	vector_each(activity, &walk->activities) {
 		struct usage *usage = table_row(usages, *activity, 0, (struct usage){ *activity });
@@ -57,6 +63,7 @@ static void walk_back_to(struct walk *walk, uint64_t position, uint64_t waited)
 		walk->ticks[*activity] = walk->visits[*activity] = 0;
 	}
 	walk->activities.count = 0;
+	histories_trim(&walk->histories, LOCATIONS_IN_MEMORY);
 }
 
 /* A location that polls only now and then is busy with something else. */
@@ -78,7 +85,7 @@ static bool ends_run(const struct study *study, location_id id)
 }
 
 /* Scalasca's path runs from MPI_Init to MPI_Finalize. Ours covers the whole run. */
-static void choose_end(struct walk *walk, const struct ledger *ledger)
+static void choose_end(struct path_walk *walk, const struct ledger *ledger)
 {
 	const struct study *study = walk->study;
 
@@ -91,35 +98,15 @@ static void choose_end(struct walk *walk, const struct ledger *ledger)
 		if (ends_run(study, id) &&
 		    study->tracks[id].end > study->tracks[walk->location].end)
 			walk->location = id;
-	walk->place = mark_at(walk->source->timelines[walk->location].count, 0);
+	walk->place = mark_at(study->tracks[walk->location].timeline.count, 0);
 }
 
-void path_source_init(struct path_source *source, const struct ledger *ledger)
-{
-	const struct study *study = ledger->study;
-
-	*source =
-		(struct path_source){ ledger, spool_twin(&ledger->log),
-				      allocate(study->location_count, sizeof *source->timelines) };
-	for (location_id id = 0; id < study->location_count; id++)
-		source->timelines[id] = spool_twin(&study->tracks[id].timeline);
-}
-
-void path_source_release(struct path_source *source)
-{
-	for (location_id id = 0; source->timelines && id < source->ledger->study->location_count;
-	     id++)
-		spool_release(&source->timelines[id]);
-	free(source->timelines);
-	spool_release(&source->log);
-}
-
-static void add_leg(struct walk *walk, uint64_t begin)
+static void add_leg(struct path_walk *walk, uint64_t begin)
 {
 	*(struct leg *)spool_append(&walk->legs) = (struct leg){ walk->location, begin };
 }
 
-static void draw_legs(struct walk *walk)
+static void draw_legs(struct path_walk *walk)
 {
 	for (uint64_t i = walk->legs.count; i--;) {
 		struct leg leg = *(const struct leg *)spool_read(&walk->legs, i);
@@ -133,33 +120,49 @@ static void draw_legs(struct walk *walk)
 	spool_release(&walk->legs);
 }
 
-struct path_part *find_critical_path(struct path_source *source)
+struct path_walk *critical_path_start(const struct ledger *ledger)
 {
-	const struct study *study = source->ledger->study;
+	struct study *study = ledger->study;
 	size_t activity_count = study->first_segment + study->segments.count;
-	struct walk walk = { study, source, allocate(study->location_count, sizeof *walk.parts),
-			     .ticks = allocate(activity_count, sizeof *walk.ticks),
-			     .visits = allocate(activity_count, sizeof *walk.visits) };
+	struct path_walk *walk = allocate(1, sizeof *walk);
 
-	spool_init(&walk.legs, source->log.spill, sizeof(struct leg));
-	choose_end(&walk, source->ledger);
-	for (uint64_t i = source->log.count; i-- && !study->spill.failure;) {
-		const struct wait *wait = spool_read(&source->log, i);
-		if (wait->waiter != walk.location || wait->mark >= walk.place || !was_idle(wait))
+	*walk = (struct path_walk){ study,
+				    { study },
+				    allocate(study->location_count, sizeof *walk->parts),
+				    .ticks = allocate(activity_count, sizeof *walk->ticks),
+				    .visits = allocate(activity_count, sizeof *walk->visits) };
+	spool_init_large(&walk->legs, &study->spill, sizeof(struct leg));
+	choose_end(walk, ledger);
+	return walk;
+}
+
+void critical_path_follow(struct path_walk *walk, const struct logged_wait *waits, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct wait *wait = &waits[i].wait;
+		if (wait->waiter != walk->location || wait->mark >= walk->place || !was_idle(wait))
 			continue;
-		walk_back_to(&walk, mark_position(wait->mark), wait->span);
-		add_leg(&walk, wait->begin + wait->span);
-		walk.location = wait->cause;
-		walk.place = wait->cause_mark;
+		walk_back_to(walk, mark_position(wait->mark), wait->span);
+		add_leg(walk, wait->begin + wait->span);
+		walk->location = wait->cause;
+		walk->place = wait->cause_mark;
 	}
-	walk_back_to(&walk,
-		     study->options->classic ? study->tracks[walk.location].init_position : 0, 0);
-	add_leg(&walk, study->tracks[walk.location].begin);
-	draw_legs(&walk);
-	free(walk.ticks);
-	free(walk.visits);
-	vector_release(&walk.activities);
-	return walk.parts;
+}
+
+struct path_part *critical_path_finish(struct path_walk *walk)
+{
+	const struct track *first = &walk->study->tracks[walk->location];
+	struct path_part *parts = walk->parts;
+
+	walk_back_to(walk, walk->study->options->classic ? first->init_position : 0, 0);
+	add_leg(walk, first->begin);
+	draw_legs(walk);
+	histories_release(&walk->histories);
+	free(walk->ticks);
+	free(walk->visits);
+	vector_release(&walk->activities);
+	free(walk);
+	return parts;
 }
 
 void critical_path_release(struct path_part *parts, size_t location_count)

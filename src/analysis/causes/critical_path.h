@@ -9,16 +9,14 @@ struct path_part {
 	sample_table samples;
 };
 
-/* Twins of the spools that the path is read from, so that causes can be sought meanwhile. */
-struct path_source {
-	const struct ledger *ledger;
-	struct spool log;
-	struct spool *timelines; /* by location */
-};
+struct path_walk;
 
-void path_source_init(struct path_source *source, const struct ledger *ledger);
-void path_source_release(struct path_source *source);
+/* Starts at the end of the run. */
+struct path_walk *critical_path_start(const struct ledger *ledger);
 
-/* Returns a part for each location. */
-struct path_part *find_critical_path(struct path_source *source);
+/* Goes back through some more of the log, whose waits are given in reverse order. */
+void critical_path_follow(struct path_walk *walk, const struct logged_wait *waits, size_t count);
+
+/* Goes on to the start of the run, and frees `walk`. Returns a part for each location. */
+struct path_part *critical_path_finish(struct path_walk *walk);
 void critical_path_release(struct path_part *parts, size_t location_count);

@@ -4,7 +4,15 @@
  */
 #pragma once
 
-#include "analysis/waits/ledger.h"
+#include "analysis/causes/excess.h"
 
-/* Adds delay costs to the tracks, and fills the result's blames. */
-void find_delays(struct ledger *ledger);
+struct delays;
+
+struct delays *delays_start(struct ledger *ledger);
+
+/* Charges a wait that needs an excess. They must come in the reverse order of the log. */
+void delays_charge(struct delays *delays, const struct wait *wait, const struct excess *excess,
+		   const struct term *terms);
+
+/* Adds the delay costs to the tracks, fills the result's blames, and frees `delays`. */
+void delays_finish(struct delays *delays);

@@ -70,22 +70,24 @@ static void start_after_ties(struct search *search)
  * The root of a broadcast has one point, which does not list who waited for it; their points name
  * the root. So both sides walk back in step, and each also stops at what the other has found.
  */
-void intervals_find_starts(struct groups *groups, struct shortcut_store *shortcuts,
+void intervals_find_starts(struct groups *groups, struct histories *histories,
 			   struct interval pair[2])
 {
 	struct search searches[2];
 
 	for (int i = 0; i < 2; i++) {
-		pair[i].inner_begin = pair[i].inner_end;
-		searches[i] = (struct search){ &groups->study->tracks[pair[i].location].points,
-					       &pair[i], pair[!i].location };
+		struct history *history = history_of(histories, pair[i].location);
+		pair[i].inner_begin = pair[i].inner_end =
+			history_points_before(history, pair[i].end);
+		searches[i] = (struct search){ &history->points, &pair[i], pair[!i].location };
 	}
 	for (uint64_t steps = 0; !searches[0].over || !searches[1].over; steps++)
 		for (int i = 0; i < 2; i++) {
 			if (searches[i].over)
 				continue;
 			if (steps == LONGEST_PLAIN_WALK)
-				searches[i].shortcuts = shortcuts_of(shortcuts, pair[i].location);
+				searches[i].shortcuts =
+					shortcuts_of(history_of(histories, pair[i].location));
 			step_back(groups, &searches[i], searches[!i].sync);
 			if (searches[i].sync && searches[i].sync != searches[!i].sync)
 				stop_at_sync(&searches[!i], searches[i].sync);

@@ -1,7 +1,7 @@
 /* When two locations last synchronised with each other. */
 #pragma once
 
-#include "analysis/causes/interval_sums.h"
+#include "analysis/causes/shortcuts.h"
 
 /* One location's time since it last synchronised with another. */
 struct interval {
@@ -11,6 +11,6 @@ struct interval {
 	uint64_t inner_begin; /* the point before this one is the start; if 0, the location's is */
 };
 
-/* Sets `inner_begin` in both. */
-void intervals_find_starts(struct groups *groups, struct shortcut_store *shortcuts,
+/* Sets `inner_begin` and `inner_end` in both. */
+void intervals_find_starts(struct groups *groups, struct histories *histories,
 			   struct interval pair[2]);

@@ -58,15 +58,15 @@ struct place {
 	uint64_t points, position;
 };
 
-static void add_stretch(struct workload *workload, struct track *track, struct place from,
+static void add_stretch(struct workload *workload, struct history *history, struct place from,
 			struct place to)
 {
 	for (uint64_t i = from.points; i < to.points; i++) {
-		const struct point *inner = point_at(&track->points, i);
+		const struct point *inner = point_at(&history->points, i);
 		add_slice(workload, inner->node, -inner->wait);
 		workload->waited += inner->wait;
 	}
-	timeline_walk(&track->timeline, from.position, to.position, workload, add_slice,
+	timeline_walk(&history->timeline, from.position, to.position, workload, add_slice,
 		      add_sample);
 }
 
@@ -75,17 +75,16 @@ static struct place checkpoint_place(struct shortcuts *shortcuts, uint64_t check
 	uint64_t points = checkpoint * shortcuts->stride;
 
 	return (struct place){ points,
-			       mark_position(point_at(&shortcuts->track->points, points)->mark) };
+			       mark_position(point_at(&shortcuts->history->points, points)->mark) };
 }
 
 static void add_checkpoint(struct workload *workload, struct shortcuts *shortcuts,
 			   uint64_t checkpoint, int sign)
 {
-	const usage_table *usages = &shortcuts->track->usages;
 
 	workload->waited += sign * checkpoint_sum(shortcuts, checkpoint, CHECKPOINT_WAITED);
-	for (size_t i = 0; i < usages->count; i++)
-		add_slice(workload, usages->items[i].activity,
+	for (size_t i = 0; i < shortcuts->activities.count; i++)
+		add_slice(workload, shortcuts->activities.items[i],
 			  sign * checkpoint_sum(shortcuts, checkpoint, CHECKPOINT_WORK + i));
 }
 
@@ -96,14 +95,14 @@ static void add_long_stretch(struct workload *workload, struct shortcuts *shortc
 		 last = (to.points - 1) / shortcuts->stride;
 	uint64_t sample = checkpoint_sum(shortcuts, first, CHECKPOINT_SAMPLES);
 
-	add_stretch(workload, shortcuts->track, from, checkpoint_place(shortcuts, first));
+	add_stretch(workload, shortcuts->history, from, checkpoint_place(shortcuts, first));
 	add_checkpoint(workload, shortcuts, first, -1);
 	add_checkpoint(workload, shortcuts, last, 1);
 	for (uint64_t end = checkpoint_sum(shortcuts, last, CHECKPOINT_SAMPLES); sample < end;
 	     sample++)
 		add_sample(workload, *(const struct timeline_sample *)spool_read(
 					     &shortcuts->samples, sample));
-	add_stretch(workload, shortcuts->track, checkpoint_place(shortcuts, last), to);
+	add_stretch(workload, shortcuts->history, checkpoint_place(shortcuts, last), to);
 }
 
 static void forbid_negatives(struct workload *workload)
@@ -112,10 +111,10 @@ static void forbid_negatives(struct workload *workload)
 		workload->ticks[*activity] = MAX(workload->ticks[*activity], 0);
 }
 
-void workload_measure(struct workload *workload, struct shortcut_store *shortcuts,
+void workload_measure(struct workload *workload, struct histories *histories,
 		      const struct interval *interval)
 {
-	struct track *track = &shortcuts->study->tracks[interval->location];
+	struct history *history = history_of(histories, interval->location);
 	const struct interval *known = &workload->interval;
 
 	if (known->location == interval->location && known->end == interval->end &&
@@ -124,38 +123,40 @@ void workload_measure(struct workload *workload, struct shortcut_store *shortcut
 	clear(workload);
 	workload->interval = *interval;
 	if (interval->inner_begin) {
-		const struct point *start = point_at(&track->points, interval->inner_begin - 1);
+		const struct point *start = point_at(&history->points, interval->inner_begin - 1);
 		workload->begin = start->mark;
 		add_slice(workload, start->node, -start->before_tail);
 	}
 
 	struct place from = { interval->inner_begin, mark_position(workload->begin) };
 	struct place to = { interval->inner_end, mark_position(interval->end) };
-	if (to.points - from.points > STRIDES_WORTH_A_SHORTCUT * shortcut_stride(track))
-		add_long_stretch(workload, shortcuts_of(shortcuts, interval->location), from, to);
+	if (to.points - from.points > STRIDES_WORTH_A_SHORTCUT * shortcut_stride(history))
+		add_long_stretch(workload, shortcuts_of(history), from, to);
 	else
-		add_stretch(workload, track, from, to);
+		add_stretch(workload, history, from, to);
 	forbid_negatives(workload);
 }
 
-static const struct timed_sample *timed_sample_at(struct track *track, uint64_t index)
+static const struct timed_sample *timed_sample_at(struct history *history, uint64_t index)
 {
-	return spool_read(&track->timed_samples, index);
+	return spool_read(&history->timed_samples, index);
 }
 
-/* Adds the samples after `from`, up to `to`. `count` moves to the number of those before. */
+/* Adds the samples after `from`, up to `to`. */
 static void add_timed_samples(struct workload *workload, const struct study *study,
-			      activity_id segment, uint64_t *count, uint64_t from, uint64_t to)
+			      struct history *history, activity_id segment, uint64_t from,
+			      uint64_t to)
 {
-	struct track *track = &study->tracks[workload->interval.location];
+	uint64_t *count = &history->sample_guess;
 
-	while (*count < track->timed_samples.count && timed_sample_at(track, *count)->ticks <= to)
+	while (*count < history->timed_samples.count &&
+	       timed_sample_at(history, *count)->ticks <= to)
 		++*count;
-	for (; *count && timed_sample_at(track, *count - 1)->ticks > from; --*count) {
-		struct timed_sample sample = *timed_sample_at(track, *count - 1);
+	for (; *count && timed_sample_at(history, *count - 1)->ticks > from; --*count) {
+		struct timed_sample sample = *timed_sample_at(history, *count - 1);
 		/* A sample that comes after a long while weighs much, but tells of one moment. */
 		sample.ns = MIN(sample.ns, sample.role == SAMPLE_TAKEN
-						   ? track->sample_period_ns
+						   ? history->track->sample_period_ns
 						   : study_ns(study, sample.ticks - from));
 		if (sample.ticks <= to)
 			add_sample(workload,
@@ -186,29 +187,30 @@ static void subtract_waits(struct workload *workload, struct spool *points, uint
 	}
 }
 
-void workload_measure_span(struct workload *workload, struct study *study, location_id location,
-			   struct bookmark *bookmark, mark end, uint64_t until, uint64_t span)
+void workload_measure_span(struct workload *workload, struct histories *histories,
+			   location_id location, mark end, uint64_t until, uint64_t span)
 {
-	struct track *track = &study->tracks[location];
+	const struct study *study = histories->study;
+	struct history *history = history_of(histories, location);
 	uint64_t position = mark_position(end), skipped = 0;
 
 	clear(workload);
 	workload->is_span = true;
-	bookmark->point = points_before(&track->points, end, bookmark->point);
-	workload->interval = (struct interval){ location, end, bookmark->point };
+	workload->interval =
+		(struct interval){ location, end, history_points_before(history, end) };
 	while (span && position) {
 		activity_id activity;
-		uint64_t ticks = timeline_slice_before(&track->timeline, &position, &activity);
+		uint64_t ticks = timeline_slice_before(&history->timeline, &position, &activity);
 		uint64_t covered = MIN(ticks, span);
 		if (covered)
 			add_slice(workload, activity, covered);
 		if (covered && is_segment(study, activity))
-			add_timed_samples(workload, study, activity, &bookmark->sample,
-					  until - covered, until);
+			add_timed_samples(workload, study, history, activity, until - covered,
+					  until);
 		until -= covered;
 		span -= covered;
 		skipped = ticks - covered;
 	}
-	subtract_waits(workload, &track->points, position, skipped);
+	subtract_waits(workload, &history->points, position, skipped);
 	forbid_negatives(workload);
 }

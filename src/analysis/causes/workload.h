@@ -21,14 +21,9 @@ void workload_init(struct workload *workload, const struct study *study);
 void workload_release(struct workload *workload);
 
 /* Replaces the workload by that of the interval, unless it is that already. */
-void workload_measure(struct workload *workload, struct shortcut_store *shortcuts,
+void workload_measure(struct workload *workload, struct histories *histories,
 		      const struct interval *interval);
 
-/* Where a location's points and timed samples were last looked at. */
-struct bookmark {
-	uint64_t point, sample;
-};
-
 /* The same for the `span` ticks up to a place whose time is `until`. */
-void workload_measure_span(struct workload *workload, struct study *study, location_id location,
-			   struct bookmark *bookmark, mark end, uint64_t until, uint64_t span);
+void workload_measure_span(struct workload *workload, struct histories *histories,
+			   location_id location, mark end, uint64_t until, uint64_t span);

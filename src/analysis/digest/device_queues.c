@@ -170,3 +170,34 @@ void device_queues_take(struct tracker *tracker, const struct event *event)
 	if (!tracker->study->options->classic && is_queue == (event->kind >= EVENT_WORK_BEGIN))
 		takers[event->kind](tracker, event);
 }
+
+/* The queue that spent the most time in a node, or else `otherwise`. */
+static location_id runner_of(const struct siblings *siblings, node_id node, location_id otherwise)
+{
+	const struct study *study = siblings->study;
+	location_id runner = otherwise;
+	uint64_t most = 0;
+
+	for (location_id id = siblings->first; id < siblings->first + siblings->trackers.count;
+	     id++) {
+		const struct usage *usage = table_find(&study->tracks[id].usages, node, 0);
+		if (usage && usage->ticks > most &&
+		    study->result->locations.items[id].kind == LOCATION_DEVICE_STREAM) {
+			most = usage->ticks;
+			runner = id;
+		}
+	}
+	return runner;
+}
+
+void device_queues_note_runners(const struct siblings *siblings)
+{
+	const struct study *study = siblings->study;
+	location_id end = siblings->first + siblings->trackers.count;
+
+	for (location_id id = siblings->first; siblings->devices.count && id < end; id++)
+		vector_each(usage, &study->tracks[id].usages)
+			if (!usage->visits && !is_segment(study, usage->activity))
+				(void)table_index(&study->tracks[id].runners, usage->activity, 0,
+						  runner_of(siblings, usage->activity, id));
+}

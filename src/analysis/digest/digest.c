@@ -112,7 +112,9 @@ static void digest_rank(void *context, size_t rank, unsigned worker UNUSED)
 	siblings_finish(siblings);
 	for (struct track *track = &study->tracks[first]; count--; track++) {
 		spool_rest(&track->timeline);
+		spool_rest(&track->timed_samples);
 		spool_rest(&track->steps);
+		track->usage_count = track->usages.count;
 	}
 }
 
@@ -122,7 +124,7 @@ struct error *digest_trace(struct study *study)
 	overviews_start(study);
 	progress_begin("reading events", study->trace->event_estimate);
 	crew_for(study->options->crew, study->rank_count, study->options->jobs, digest_rank, study);
-	ship_tracks(study);
+	ship_steps(study);
 	if (study->correction_count) {
 		study->start_ticks = UINT64_MAX;
 		for (location_id id = 0; id < study->location_count; id++)

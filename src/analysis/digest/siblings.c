@@ -44,7 +44,7 @@ struct tracker *tracker_start(struct siblings *siblings, location_id id)
 	spool_init(&track->timeline, &study->spill, sizeof(struct timeline_entry));
 	spool_init(&track->timed_samples, &study->spill, sizeof(struct timed_sample));
 	spool_init(&track->steps, &study->spill, sizeof(struct step));
-	track->steps.file = brief_file(location->rank);
+	spool_make_brief(&track->steps, location->rank);
 	vector_push(&tracker->stack, (struct open_region){ usage_of(track, ROOT_NODE) });
 	siblings->trackers.items[id - siblings->first] = tracker;
 	return tracker;
@@ -81,6 +81,7 @@ void siblings_finish(struct siblings *siblings)
 {
 	vector_each(tracker, &siblings->trackers)
 		tracker_finish(*tracker);
+	device_queues_note_runners(siblings);
 	vector_release(&siblings->trackers);
 	step_writer_release(&siblings->writer);
 	teams_release(siblings);

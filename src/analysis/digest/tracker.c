@@ -220,7 +220,7 @@ void tracker_spend_as(struct tracker *tracker, activity_id activity, uint64_t ti
 {
 	struct track *track = tracker->track;
 
-	usage_of(track, activity); /* shortcuts sum the timeline by usage */
+	usage_of(track, activity); /* for device_queues_note_runners() */
 	struct usage *usage = &track->usages.items[innermost(tracker)->usage];
 	usage->ticks += ticks;
 	tracker->now += ticks;

@@ -191,6 +191,8 @@ void meeting_leave(struct meeting *meeting, struct attendance *attendance, struc
 /* In device_queues.c. */
 
 void device_queues_take(struct tracker *tracker, const struct event *event);
+/* Fills the tracks' runners, once they are complete. */
+void device_queues_note_runners(const struct siblings *siblings);
 void device_queues_release(struct siblings *siblings);
 
 /* In teams.c. */

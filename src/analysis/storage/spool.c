@@ -10,7 +10,7 @@
 
 enum {
 	MEMORY_BUDGET = 32 << 20,
-	SMALLEST_PAGE = 1 << 10,
+	SMALLEST_PAGE = 4 << 10,
 	LARGEST_PAGE = 128 << 10,
 	UNCOMPRESSED_BYTES = 1 << 30,
 };
@@ -22,48 +22,62 @@ void spill_init(struct spill *spill, size_t spool_count)
 	*spill = (struct spill){ .page_bytes = MIN(MAX(share, SMALLEST_PAGE), LARGEST_PAGE),
 				 .compress_from = UNCOMPRESSED_BYTES,
 				 .opening = PTHREAD_MUTEX_INITIALIZER };
-	for (size_t file = 0; file < SPILL_DESCRIPTORS; file++)
+	for (size_t file = 0; file < FIRST_ANNEX; file++)
 		spill->descriptors[file] = -1;
 }
 
 static void spill_close(struct spill *spill, uint32_t file)
 {
-	if (spill->descriptors[file] >= 0)
-		close(spill->descriptors[file]);
-	spill->descriptors[file] = -1;
+	int descriptor = atomic_exchange(&spill->descriptors[file], -1);
+
+	descriptor_release(&descriptor);
+}
+
+static void *close_brief_files(void *spill)
+{
+	for (uint32_t file = LASTING_FILE + 1; file < FIRST_ANNEX; file++)
+		spill_close(spill, file);
+	return NULL;
 }
 
 void spill_close_brief_files(struct spill *spill)
 {
-	for (uint32_t file = LASTING_FILE + 1; file < SPILL_FILES; file++)
-		spill_close(spill, file);
+	spill->is_closing = !pthread_create(&spill->closer, NULL, close_brief_files, spill);
 }
 
 void spill_release(struct spill *spill)
 {
-	for (uint32_t file = 0; file < SPILL_DESCRIPTORS; file++)
-		spill_close(spill, file);
+	spill_close(spill, LASTING_FILE);
+	if (spill->is_closing)
+		pthread_join(spill->closer, NULL);
+	spill->is_closing = false;
+	close_brief_files(spill);
 }
 
 struct error *spill_error(const struct spill *spill)
 {
 	if (!spill->failure)
 		return NULL;
+	if (spill->crew)
+		return error_new("cannot write to %s: %s", spill->crew->parent,
+				 strerror(spill->failure));
 	return error_new("cannot use a temporary file in %s: %s; TMPDIR can name another place",
 			 temporary_directory(), strerror(spill->failure));
 }
 
 static int spill_descriptor(struct spill *spill, uint32_t file)
 {
+	if (file >= FIRST_ANNEX)
+		return spill->crew->annexes[file - FIRST_ANNEX];
+	if (spill->descriptors[file] >= 0)
+		return spill->descriptors[file];
+
 	pthread_mutex_lock(&spill->opening);
-	if (spill->descriptors[file] < 0 && !spill->failure) {
-		spill->descriptors[file] = temporary_file_open();
-		if (spill->descriptors[file] < 0)
-			spill->failure = errno;
-	}
-	int descriptor = spill->descriptors[file];
+	if (spill->descriptors[file] < 0 && !spill->failure &&
+	    (spill->descriptors[file] = temporary_file_open()) < 0)
+		spill->failure = errno;
 	pthread_mutex_unlock(&spill->opening);
-	return descriptor;
+	return spill->descriptors[file];
 }
 
 static void transfer(const struct spool *spool, uint8_t *bytes, size_t size, uint64_t offset,
@@ -84,11 +98,32 @@ static void transfer(const struct spool *spool, uint8_t *bytes, size_t size, uin
 		memset(bytes, 0, size);
 }
 
+static struct spool spool_new(struct spill *spill, size_t record_size, size_t page_bytes)
+{
+	struct spool spool = { .record_size = record_size,
+			       .spill = spill,
+			       .file = spill->crew ? FIRST_ANNEX + spill->crew->member
+						   : LASTING_FILE };
+
+	while (record_size << (spool.page_shift + 1) <= page_bytes)
+		spool.page_shift++;
+	return spool;
+}
+
 void spool_init(struct spool *spool, struct spill *spill, size_t record_size)
 {
-	*spool = (struct spool){ .record_size = record_size, .spill = spill };
-	while (record_size << (spool->page_shift + 1) <= spill->page_bytes)
-		spool->page_shift++;
+	*spool = spool_new(spill, record_size, spill->page_bytes);
+}
+
+void spool_init_large(struct spool *spool, struct spill *spill, size_t record_size)
+{
+	*spool = spool_new(spill, record_size, LARGEST_PAGE);
+}
+
+void spool_make_brief(struct spool *spool, uint32_t writer)
+{
+	if (spool->file == LASTING_FILE)
+		spool->file += 1 + writer % (FIRST_ANNEX - 1);
 }
 
 void spool_release(struct spool *spool)
@@ -102,23 +137,6 @@ void spool_release(struct spool *spool)
 static size_t page_size(const struct spool *spool)
 {
 	return (size_t)spool->record_size << spool->page_shift;
-}
-
-static void *copy_of(const void *bytes, size_t size)
-{
-	return bytes ? memcpy(reallocate(NULL, size, 1), bytes, size) : NULL;
-}
-
-/* Both may write a page that is dirty now, but they write the same. */
-struct spool spool_twin(const struct spool *spool)
-{
-	struct spool twin = *spool;
-
-	twin.places.items =
-		copy_of(spool->places.items, spool->places.capacity * sizeof *spool->places.items);
-	for (size_t i = 0; i < SPOOL_FRAMES; i++)
-		twin.frames[i].bytes = copy_of(spool->frames[i].bytes, page_size(spool));
-	return twin;
 }
 
 /* A page that is written again may be so often, so it gets room for all of itself. */
@@ -137,8 +155,9 @@ static void write_page(struct spool *spool, uint8_t *bytes, struct page_place *p
 	}
 	if (place->size != size) {
 		spill->size += size;
-		*place = (struct page_place){ atomic_fetch_add(&spill->ends[spool->file], size),
-					      size };
+		*place = (struct page_place){
+			atomic_fetch_add(&spill->ends[MIN(spool->file, FIRST_ANNEX)], size), size
+		};
 	}
 	transfer(spool, bytes, size, place->offset, true);
 }
@@ -164,13 +183,19 @@ static void save_frame(struct spool *spool, struct spool_frame *frame)
 	write_page(spool, frame->bytes, &spool->places.items[frame->page - 1]);
 }
 
-void spool_rest(struct spool *spool)
+static void evict_frames(struct spool *spool)
 {
-	for (size_t i = 0; spool->places.count && i < SPOOL_FRAMES; i++) {
+	for (size_t i = 0; i < SPOOL_FRAMES; i++) {
 		save_frame(spool, &spool->frames[i]);
 		free(spool->frames[i].bytes);
 		spool->frames[i] = (struct spool_frame){ 0 };
 	}
+}
+
+void spool_rest(struct spool *spool)
+{
+	if (spool->places.count)
+		evict_frames(spool);
 }
 
 void spool_load(struct spool *spool, uint64_t page)
@@ -186,57 +211,15 @@ void spool_load(struct spool *spool, uint64_t page)
 	frame->dirty = false;
 }
 
-static void send_pages(struct spool *spool, struct spool *copy, struct parcel *parcel,
-		       void (*amend)(void *context, void *records, size_t count), void *context)
+void spool_ship(struct spool *spool, struct spill *spill, struct parcel *parcel)
 {
-	struct spill annex = {
-		.compress_from = spool->spill->size < spool->spill->compress_from ? UINT64_MAX : 0,
-		.opening = PTHREAD_MUTEX_INITIALIZER,
-		.descriptors = { parcel->annex },
-		.ends = { parcel->annex_size },
-	};
-	struct spool writer = { 0, spool->record_size, spool->page_shift, .spill = &annex };
-	scoped(free_pointer) uint8_t *page = allocate(page_size(spool), 1);
-
-	for (uint64_t index = 0, end; index < spool->count; index = end) {
-		struct page_place place = { 0 };
-		end = spool_run_end(spool, index, spool->count);
-		memcpy(page, spool_read(spool, index), page_size(spool));
-		if (amend)
-			amend(context, page, end - index);
-		write_page(&writer, page, &place);
-		vector_push(&copy->places, place);
-	}
-	parcel->annex_size = annex.ends[LASTING_FILE];
-	if ((errno = annex.failure))
-		parcel_fail(parcel);
-}
-
-static void take_annex(struct spill *spill, uint32_t file, struct parcel *parcel)
-{
-	spill_close(spill, file);
-	spill->descriptors[file] = dup(parcel->annex);
-	if (spill->descriptors[file] < 0)
-		parcel_fail(parcel);
-	parcel->annex_is_taken = true;
-}
-
-void spool_ship(struct spool *spool, struct spill *spill, struct parcel *parcel,
-		void (*amend)(void *context, void *records, size_t count), void *context)
-{
-	struct spool copy = { spool->count, spool->record_size, spool->page_shift,
-			      .file = SPILL_FILES + parcel->sender };
-
-	if (!parcel->is_incoming && spool->count)
-		send_pages(spool, &copy, parcel, amend, context);
-	parcel_value(parcel, &copy);
-	parcel_vector(parcel, &copy.places);
-	if (!parcel->is_incoming) {
-		spool_release(&copy);
-		return;
-	}
-	if (!parcel->annex_is_taken)
-		take_annex(spill, copy.file, parcel);
-	copy.spill = spill;
-	*spool = copy;
+	if (parcel->is_incoming)
+		spool_release(spool);
+	else
+		evict_frames(spool);
+	if (spill->failure)
+		crew_fail(parcel->crew, spill_error(spill));
+	parcel_value(parcel, spool);
+	parcel_vector(parcel, &spool->places);
+	spool->spill = spill;
 }

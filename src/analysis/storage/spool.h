@@ -16,25 +16,21 @@
  */
 enum {
 	LASTING_FILE = 0,
-	SPILL_FILES = 9,
-	/* After those come the files that other processes have written, one for each. */
-	SPILL_DESCRIPTORS = SPILL_FILES + CREW_LIMIT
+	FIRST_ANNEX = 9, /* plus a member of the crew; the brief files lie between */
 };
-
-static inline uint32_t brief_file(uint32_t writer)
-{
-	return 1 + writer % (SPILL_FILES - 1);
-}
 
 /* The files. Spools on different threads may share them. */
 struct spill {
 	size_t page_bytes;
 	uint64_t compress_from; /* the size past which space matters more than time */
+	struct crew *crew;	/* if this is set, its annexes take the place of all other files */
 	pthread_mutex_t opening;
-	int descriptors[SPILL_DESCRIPTORS];
-	_Atomic uint64_t ends[SPILL_FILES];
+	atomic_int descriptors[FIRST_ANNEX];
+	_Atomic uint64_t ends[FIRST_ANNEX + 1];
 	_Atomic uint64_t size; /* of them all */
 	atomic_int failure;    /* an errno; from then on records may read as zero */
+	pthread_t closer;
+	bool is_closing;
 };
 
 /* The more spools there will be, the smaller their pages. */
@@ -42,11 +38,11 @@ void spill_init(struct spill *spill, size_t spool_count);
 void spill_release(struct spill *spill);
 struct error *spill_error(const struct spill *spill);
 
-/* Of the spools in those files, only the counts may be used afterwards. */
+/* In the background. Of the spools in those files, only the counts may be used from now on. */
 void spill_close_brief_files(struct spill *spill);
 
 enum {
-	SPOOL_FRAMES = 4
+	SPOOL_FRAMES = 2
 };
 
 /* Where a page is in the file. It is compressed if its size is less than a page's. */
@@ -64,26 +60,33 @@ struct spool {
 	} frames[SPOOL_FRAMES];
 	VECTOR(struct page_place) places;
 	struct spill *spill;
-	uint32_t file; /* may be changed while the spool is empty */
+	uint32_t file;
 };
 
 /* Records are a multiple of eight bytes, up to COMPRESSED_RECORD_LIMIT. */
 void spool_init(struct spool *spool, struct spill *spill, size_t record_size);
 void spool_release(struct spool *spool);
 
-/* If it has pages in a file already, the rest go there too, until they are needed again. */
+/* The same with large pages, for a spool of which there are only a few. */
+void spool_init_large(struct spool *spool, struct spill *spill, size_t record_size);
+
+/* Lets an empty spool use a brief file. Those with one `writer` share it. */
+void spool_make_brief(struct spool *spool, uint32_t writer);
+
+/* Gives back its memory until it is next used, unless it has never needed a file. */
 void spool_rest(struct spool *spool);
 
-/* A second spool over the same records, for another thread. Neither may be changed any more. */
-struct spool spool_twin(const struct spool *spool);
-
 /*
- * The sender's pages go to the parcel's annex, through `amend` unless that is NULL, and the
- * receiver reads them there as it needs them. It cannot change them, and loses those of an earlier
- * parcel.
+ * A reader of its own for another thread, of a spool that is at rest and no longer changes. It
+ * borrows from that spool, and must only be put to rest in the end, not released.
  */
-void spool_ship(struct spool *spool, struct spill *spill, struct parcel *parcel,
-		void (*amend)(void *context, void *records, size_t count), void *context);
+static inline struct spool spool_view(const struct spool *spool)
+{
+	return *spool;
+}
+
+/* The receiver reads the pages in the sender's annex as it needs them, and may not change them. */
+void spool_ship(struct spool *spool, struct spill *spill, struct parcel *parcel);
 
 void spool_load(struct spool *spool, uint64_t page);
 

@@ -47,3 +47,7 @@ static inline void table_release(void *table)
 	vector_release(table);
 	map_release((struct map *)((char *)table + offsetof(any_table, rows)));
 }
+
+/* For crew/parcel.h. */
+#define parcel_table(parcel, table) \
+	(parcel_vector(parcel, table), parcel_map(parcel, &(table)->rows))

@@ -16,8 +16,8 @@ struct histogram {
 void ledger_init(struct ledger *ledger, struct study *study)
 {
 	*ledger = (struct ledger){ study, .last_finalizer = NO_LOCATION };
-	spool_init(&ledger->log, &study->spill, sizeof(struct wait));
-	spool_init(&ledger->windows, &study->spill, sizeof(struct window));
+	spool_init_large(&ledger->log, &study->spill, sizeof(struct wait));
+	spool_init_large(&ledger->windows, &study->spill, sizeof(struct window));
 	for (location_id id = 0; id < study->location_count; id++)
 		spool_init(&study->tracks[id].points, &study->spill, sizeof(struct point));
 }
@@ -98,6 +98,16 @@ void ledger_log(struct ledger *ledger, const struct wait *wait, struct window wi
 	*(struct wait *)spool_append(&ledger->log) = *wait;
 	if (is_within_rank(ledger->origins.items[wait->origin].kind))
 		*(struct window *)spool_append(&ledger->windows) = window;
+}
+
+void ledger_unlog(struct ledger *ledger, struct logged_wait *logged)
+{
+	logged->wait = *(const struct wait *)spool_read(&ledger->log, --ledger->log.count);
+	logged->window = (struct window){ 0 };
+	if (is_within_rank(ledger->origins.items[logged->wait.origin].kind) &&
+	    ledger->windows.count)
+		logged->window = *(const struct window *)spool_read(&ledger->windows,
+								    --ledger->windows.count);
 }
 
 void ledger_add_part(struct ledger *ledger, metric_id metric, location_id location, node_id node,

@@ -20,6 +20,18 @@ struct window {
 	uint64_t cause_span, own_span;
 };
 
+/* A wait as it comes back from the log. */
+struct logged_wait {
+	struct wait wait;
+	struct window window; /* all zero unless it is within a rank */
+};
+
+/* The waiter, or for idle threads their master. */
+static inline location_id wait_location(const struct wait *wait)
+{
+	return wait->waiter == NO_LOCATION ? wait->cause : wait->waiter;
+}
+
 /* All waits of one kind in one call path. */
 struct origin {
 	uint32_t kind;
@@ -53,6 +65,9 @@ void ledger_add(struct ledger *ledger, const struct wait *wait, uint64_t whole_t
 
 /* Keeps it for the backward pass. */
 void ledger_log(struct ledger *ledger, const struct wait *wait, struct window window);
+
+/* Takes the latest wait off the log, which must have one. */
+void ledger_unlog(struct ledger *ledger, struct logged_wait *logged);
 
 /* For a time that is a part of a wait, or follows one: adds it to its cell and the statistics. */
 void ledger_add_part(struct ledger *ledger, metric_id metric, location_id location, node_id node,

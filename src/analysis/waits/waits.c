@@ -305,6 +305,7 @@ struct mismatches find_waits(struct ledger *ledger)
 		if (study_is_actor(study, id))
 			ledger->ideal_end = MAX(ledger->ideal_end, ideal_end);
 		vector_release(&waiters[id].late_senders.list);
+		spool_rest(&study->tracks[id].points);
 	}
 	one_sided_release(&observation.one_sided);
 	return mismatches;

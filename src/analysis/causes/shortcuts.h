@@ -4,14 +4,15 @@
  */
 #pragma once
 
-#include "analysis/waits/sync_points.h"
+#include "analysis/causes/history.h"
 
 struct chain;
 
 struct shortcuts {
-	struct track *track;
-	uint64_t stride;      /* points between two checkpoints */
-	struct spool links;   /* by point */
+	struct history *history;
+	KEYED(activity_id) activities; /* all that occur in it */
+	uint64_t stride;	       /* points between two checkpoints */
+	struct spool links;	       /* by point */
 	struct spool sums;    /* uint64_t: a row of enum checkpoint_column for each checkpoint */
 	struct spool samples; /* struct timeline_sample: all of the timeline's */
 	KEYED(struct chain) chains; /* by partner */
@@ -21,34 +22,29 @@ struct shortcuts {
 enum checkpoint_column {
 	CHECKPOINT_WAITED,
 	CHECKPOINT_SAMPLES,
-	CHECKPOINT_WORK, /* and one more for each further usage of the track: ticks less waits */
+	CHECKPOINT_WORK, /* and one more for each further activity: ticks less waits */
 };
 
-/* By location; each is made when it is first asked for. */
-struct shortcut_store {
-	struct study *study;
-	struct shortcuts **by_location;
-};
-
-void shortcut_store_release(struct shortcut_store *store);
-struct shortcuts *shortcuts_of(struct shortcut_store *store, location_id location);
+/* They are made when they are first asked for. */
+struct shortcuts *shortcuts_of(struct history *history);
+void shortcuts_free(struct shortcuts *shortcuts);
 
 /* Shortcuts pay only over several times this many points. */
-static inline uint64_t shortcut_stride(const struct track *track)
+static inline uint64_t shortcut_stride(const struct history *history)
 {
-	return MAX(track->usages.count, 16);
+	return MAX(history->track->usage_count, 16);
 }
 
 static inline uint64_t checkpoint_sum(struct shortcuts *shortcuts, uint64_t checkpoint,
 				      size_t column)
 {
-	size_t width = CHECKPOINT_WORK + shortcuts->track->usages.count;
+	size_t width = CHECKPOINT_WORK + shortcuts->activities.count;
 
 	return *(const uint64_t *)spool_read(&shortcuts->sums, checkpoint * width + column);
 }
 
 /*
- * These drop points from the end of the first `count`, and return how many remain: some or all that
+ * These drop points from the end of the first `count`, and return how many remain: all that
  * involve only a stranger to `partner`, or all that involve only one location.
  */
 uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, location_id partner);

@@ -1,4 +1,4 @@
-#include "analysis/causes/interval_sums.h"
+#include "analysis/causes/shortcuts.h"
 
 /* Each is the number of points up to and including the one it means; 0 if there is none. */
 struct link {
@@ -17,14 +17,18 @@ struct builder {
 	uint64_t *row;
 };
 
+static void list_activity(void *sink, activity_id activity, uint64_t ticks UNUSED)
+{
+	(void)table_index(&((struct shortcuts *)sink)->activities, activity, 0, activity);
+}
+
 static void add_slice(void *sink, activity_id activity, uint64_t ticks)
 {
 	struct builder *builder = sink;
-	const usage_table *usages = &builder->shortcuts->track->usages;
-	const struct usage *usage = table_find(usages, activity, 0);
+	const uint64_t *row = map_find(&builder->shortcuts->activities.rows, activity, 0);
 
-	if (usage)
-		builder->row[CHECKPOINT_WORK + (usage - usages->items)] += ticks;
+	if (row)
+		builder->row[CHECKPOINT_WORK + *row - 1] += ticks;
 }
 
 static void add_sample(void *sink, struct timeline_sample sample)
@@ -42,17 +46,17 @@ static struct chain *chain_of(struct shortcuts *shortcuts, location_id partner)
 
 static void build(struct shortcuts *shortcuts)
 {
-	struct track *track = shortcuts->track;
-	size_t width = CHECKPOINT_WORK + track->usages.count;
+	struct history *history = shortcuts->history;
+	size_t width = CHECKPOINT_WORK + shortcuts->activities.count;
 	scoped(free_pointer) uint64_t *row = allocate(width, sizeof *row);
 	struct builder builder = { shortcuts, row };
 	uint64_t position = 0, latest_of_many = 0;
 
-	for (uint64_t i = 0; i < track->points.count; i++) {
-		struct point point = *point_at(&track->points, i);
+	for (uint64_t i = 0; i < history->points.count; i++) {
+		struct point point = *point_at(&history->points, i);
 		struct link link = { 0 };
 		if (i % shortcuts->stride == 0) {
-			timeline_walk(&track->timeline, position, mark_position(point.mark),
+			timeline_walk(&history->timeline, position, mark_position(point.mark),
 				      &builder, add_slice, add_sample);
 			position = mark_position(point.mark);
 			for (size_t column = 0; column < width; column++)
@@ -72,38 +76,35 @@ static void build(struct shortcuts *shortcuts)
 	}
 }
 
-struct shortcuts *shortcuts_of(struct shortcut_store *store, location_id location)
+struct shortcuts *shortcuts_of(struct history *history)
 {
-	struct study *study = store->study;
+	struct spill *spill = history->points.spill;
 
-	if (!store->by_location)
-		store->by_location = allocate(study->location_count, sizeof *store->by_location);
-	if (store->by_location[location])
-		return store->by_location[location];
+	if (history->shortcuts)
+		return history->shortcuts;
 
-	struct shortcuts *shortcuts = store->by_location[location] = allocate(1, sizeof *shortcuts);
-	shortcuts->track = &study->tracks[location];
-	shortcuts->stride = shortcut_stride(shortcuts->track);
-	spool_init(&shortcuts->links, &study->spill, sizeof(struct link));
-	spool_init(&shortcuts->sums, &study->spill, sizeof(uint64_t));
-	spool_init(&shortcuts->samples, &study->spill, sizeof(struct timeline_sample));
+	struct shortcuts *shortcuts = history->shortcuts = allocate(1, sizeof *shortcuts);
+	shortcuts->history = history;
+	shortcuts->stride = shortcut_stride(history);
+	spool_init(&shortcuts->links, spill, sizeof(struct link));
+	spool_init(&shortcuts->sums, spill, sizeof(uint64_t));
+	spool_init(&shortcuts->samples, spill, sizeof(struct timeline_sample));
+	timeline_walk(&history->timeline, 0, history->timeline.count, shortcuts, list_activity,
+		      NULL);
 	build(shortcuts);
 	return shortcuts;
 }
 
-void shortcut_store_release(struct shortcut_store *store)
+void shortcuts_free(struct shortcuts *shortcuts)
 {
-	for (location_id id = 0; store->by_location && id < store->study->location_count; id++) {
-		struct shortcuts *shortcuts = store->by_location[id];
-		if (!shortcuts)
-			continue;
-		spool_release(&shortcuts->links);
-		spool_release(&shortcuts->sums);
-		spool_release(&shortcuts->samples);
-		table_release(&shortcuts->chains);
-		free(shortcuts);
-	}
-	free(store->by_location);
+	if (!shortcuts)
+		return;
+	spool_release(&shortcuts->links);
+	spool_release(&shortcuts->sums);
+	spool_release(&shortcuts->samples);
+	table_release(&shortcuts->activities);
+	table_release(&shortcuts->chains);
+	free(shortcuts);
 }
 
 static const struct link *link_of_last(struct shortcuts *shortcuts, uint64_t count)
@@ -115,10 +116,14 @@ uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, l
 {
 	struct chain *chain = chain_of(shortcuts, partner);
 
-	/* A pair is asked about from late to early. If messages cross, there is a little to walk.
-	 */
-	if (!count || count > chain->count)
-		return count;
+	/* A pair is asked about from late to early, but for messages that cross. */
+	for (; count > chain->count; count--) {
+		const struct point *point = point_at(&shortcuts->history->points, count - 1);
+		if (point->involvement != INVOLVES_PARTNER_ALONE || point->partner == partner)
+			return count;
+	}
+	if (!count)
+		return 0;
 	chain->count = count;
 	while (chain->place > count)
 		chain->place = link_of_last(shortcuts, chain->place)->previous_of_pair;

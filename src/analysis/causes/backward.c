@@ -1,0 +1,231 @@
+#include "analysis/causes/backward.h"
+
+#include "analysis/causes/delays.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "crew/parcel.h"
+
+enum {
+	BATCH_WAITS = 8192, /* for each process, but at least two for each location */
+	/* In one process. More would only wait for the charging, and each has pages of its own. */
+	METER_LIMIT = 8,
+	/* With fewer for each meter, waits are not dealt out by location, as that would be uneven.
+	 */
+	LOCATIONS_PER_METER = 16,
+	/* That a meter may keep pages of, beyond twice its own. */
+	SPARE_LOCATIONS = 1024,
+};
+
+#define NO_METER UINT32_MAX
+
+/* A stretch of the log, latest first. */
+struct batch {
+	VECTOR(struct logged_wait) waits;
+	VECTOR(uint32_t) meters;   /* by wait: the one that measures it, or NO_METER */
+	struct excess_list *lists; /* by meter */
+};
+
+struct backward_pass {
+	struct ledger *ledger;
+	struct study *study;
+	size_t batch_waits;
+	struct batch *measured, *other; /* the latter is charged, and then filled anew */
+
+	/* Each process has as many meters. A leader's stay unused, as it has the charging to do. */
+	uint32_t meters_per_process, first_meter, meter_count;
+	struct excess_meter *meters; /* this process's */
+
+	/* The leader's, if they are wanted. */
+	struct delays *delays;
+	struct path_walk *path;
+};
+
+/* Neighbours go to one meter, which then reads the histories of few locations. */
+static uint32_t choose_meter(const struct backward_pass *pass, const struct wait *wait,
+			     size_t index, size_t count)
+{
+	size_t meters = pass->meter_count - pass->first_meter;
+
+	if (pass->study->location_count >= meters * LOCATIONS_PER_METER) {
+		index = wait_location(wait);
+		count = pass->study->location_count;
+	}
+	return pass->first_meter + index * meters / count;
+}
+
+static void fill(const struct backward_pass *pass, struct batch *batch)
+{
+	size_t count = MIN(pass->ledger->log.count, pass->batch_waits);
+
+	vector_reserve(&batch->waits, count);
+	vector_reserve(&batch->meters, count);
+	batch->waits.count = batch->meters.count = count;
+	for (size_t i = 0; i < count; i++) {
+		struct logged_wait *logged = &batch->waits.items[i];
+		ledger_unlog(pass->ledger, logged);
+		batch->meters.items[i] = !pass->study->options->skip_causes &&
+							 wait_needs_excess(pass->ledger, logged)
+						 ? choose_meter(pass, &logged->wait, i, count)
+						 : NO_METER;
+	}
+}
+
+static void measure(const struct backward_pass *pass, uint32_t own_index)
+{
+	const struct crew *crew = pass->study->options->crew;
+	const struct batch *batch = pass->measured;
+	struct excess_meter *meter = &pass->meters[own_index];
+	uint32_t number = (crew ? crew->member : 0) * pass->meters_per_process + own_index;
+	size_t share = pass->study->location_count / (pass->meter_count - pass->first_meter);
+	struct excess_list list = batch->lists[number]; /* its neighbours are other threads' */
+
+	list.excesses.count = list.terms.count = 0;
+	for (size_t i = 0; i < batch->waits.count; i++)
+		if (batch->meters.items[i] == number) {
+			excess_measure(meter, &batch->waits.items[i], &list);
+			histories_trim(&meter->histories, 2 * share + SPARE_LOCATIONS);
+		}
+	batch->lists[number] = list;
+}
+
+static void charge(const struct backward_pass *pass, const struct batch *batch)
+{
+	struct place {
+		size_t excess, term;
+	};
+	scoped(free_pointer) struct place *places = allocate(pass->meter_count, sizeof *places);
+
+	for (size_t i = 0; i < batch->waits.count; i++) {
+		uint32_t number = batch->meters.items[i];
+		if (number == NO_METER)
+			continue;
+
+		const struct excess_list *list = &batch->lists[number];
+		const struct excess *excess = &list->excesses.items[places[number].excess++];
+		delays_charge(pass->delays, &batch->waits.items[i].wait, excess,
+			      list->terms.items + places[number].term);
+		places[number].term += excess_term_count(excess);
+	}
+	progress_advance(batch->waits.count);
+}
+
+/* What runs side by side. */
+enum task {
+	TASK_CHARGE,
+	TASK_PATH,
+	FIRST_METER_TASK
+};
+
+static void run_task(void *context, size_t task, unsigned worker UNUSED)
+{
+	struct backward_pass *pass = context;
+
+	if (task >= FIRST_METER_TASK) {
+		measure(pass, task - FIRST_METER_TASK);
+	} else if (task == TASK_CHARGE) {
+		if (pass->delays)
+			charge(pass, pass->other);
+		fill(pass, pass->other);
+	} else if (pass->path) {
+		critical_path_follow(pass->path, pass->measured->waits.items,
+				     pass->measured->waits.count);
+	}
+}
+
+static void list_release(struct excess_list *list)
+{
+	vector_release(&list->excesses);
+	vector_release(&list->terms);
+}
+
+static void ship_list(void *context, size_t number, struct parcel *parcel)
+{
+	struct excess_list *list = &((struct batch *)context)->lists[number];
+
+	if (parcel->is_incoming)
+		list_release(list);
+	parcel_vector(parcel, &list->excesses);
+	parcel_vector(parcel, &list->terms);
+}
+
+/* One more than there are threads, which fills the gap that the shorter tasks leave. */
+static uint32_t agree_on_meters(const struct analysis_options *options)
+{
+	unsigned jobs = parallel_jobs(options->jobs);
+	uint64_t count = jobs == 1 || options->crew ? jobs : jobs + 1;
+
+	crew_announce(options->crew, &count);
+	return MIN(count, METER_LIMIT);
+}
+
+static void pass_init(struct backward_pass *pass, struct ledger *ledger, struct batch batches[2])
+{
+	struct study *study = ledger->study;
+	const struct analysis_options *options = study->options;
+	uint32_t processes = options->crew ? options->crew->size : 1;
+	uint32_t meters = agree_on_meters(options);
+
+	*pass = (struct backward_pass){
+		ledger,
+		study,
+		.batch_waits = MAX((size_t)BATCH_WAITS * processes, 2 * study->location_count),
+		.measured = &batches[0],
+		.other = &batches[1],
+		.meters_per_process = meters,
+		.first_meter = processes > 1 ? meters : 0,
+		.meter_count = meters * processes,
+		.meters = allocate(meters, sizeof *pass->meters),
+	};
+	for (int i = 0; i < 2; i++)
+		batches[i] = (struct batch){ .lists = allocate(pass->meter_count,
+							       sizeof(struct excess_list)) };
+	for (uint32_t i = 0; i < meters; i++)
+		excess_meter_init(&pass->meters[i], ledger);
+	if (study_leads(study) && !options->skip_causes)
+		pass->delays = delays_start(ledger);
+	if (study_leads(study) && !options->skip_critical_path)
+		pass->path = critical_path_start(ledger);
+}
+
+static void batch_release(struct batch *batch, uint32_t meter_count)
+{
+	for (uint32_t i = 0; i < meter_count; i++)
+		list_release(&batch->lists[i]);
+	free(batch->lists);
+	vector_release(&batch->waits);
+	vector_release(&batch->meters);
+}
+
+static void pass_release(struct backward_pass *pass)
+{
+	for (uint32_t i = 0; i < pass->meters_per_process; i++)
+		excess_meter_release(&pass->meters[i]);
+	free(pass->meters);
+	batch_release(pass->measured, pass->meter_count);
+	batch_release(pass->other, pass->meter_count);
+}
+
+struct path_part *look_back(struct ledger *ledger)
+{
+	struct study *study = ledger->study;
+	struct batch batches[2];
+	struct backward_pass pass;
+
+	pass_init(&pass, ledger, batches);
+	progress_begin("finding causes", ledger->log.count);
+	fill(&pass, pass.measured);
+	while (pass.measured->waits.count || pass.other->waits.count) {
+		struct batch *measured = pass.measured;
+		parallel_for(FIRST_METER_TASK + pass.meters_per_process, study->options->jobs,
+			     run_task, &pass);
+		if (study->spill.failure)
+			break;
+		crew_ship(study->options->crew, TO_LEADER, pass.meter_count, ship_list, measured);
+		pass.measured = pass.other;
+		pass.other = measured;
+	}
+	pass_release(&pass);
+	if (pass.delays)
+		delays_finish(pass.delays);
+	return pass.path ? critical_path_finish(pass.path) : NULL;
+}
