@@ -8,6 +8,7 @@
 /* As proc(5) numbers them. Each count of faults is followed by that of the waited-for children. */
 enum {
 	STATUS_PARENT = 4,
+	STATUS_FLAGS = 9,
 	STATUS_MINOR_FAULTS = 10,
 	STATUS_MAJOR_FAULTS = 12,
 	STATUS_USER_TICKS = 14,

@@ -65,7 +65,9 @@ struct hub {
 	uint32_t filter_size;
 	_Atomic uint32_t closed, budget_spent;
 	_Atomic uint32_t process_count;
-	_Atomic uint32_t stopped_threads; /* gave up because no block came free */
+	_Atomic uint32_t stopped_threads;  /* gave up because no block came free */
+	_Atomic uint32_t confined_threads; /* stopped because they restricted themselves */
+	_Atomic uint32_t has_launcher;	   /* among the processes; its time is left out */
 	_Atomic uint32_t sealed_blocks;
 	_Atomic uint32_t doorbell;     /* futex: writers wake the collector */
 	_Atomic uint32_t drains;       /* futex: the collector wakes writers */
@@ -74,6 +76,8 @@ struct hub {
 	int32_t segment_ids[SEGMENT_LIMIT];
 	uint32_t term_count;
 	struct perf_event_attr terms[SAMPLED_TERM_LIMIT]; /* that each thread opens */
+	/* By all streams together. Each sample adds to it, so it lies apart from what is read. */
+	_Alignas(64) _Atomic uint64_t recorded_cpu_us;
 };
 
 /* A segment holds its slots, then its blocks. */

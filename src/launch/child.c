@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process_status.h"
 #include "base/system_file.h"
 #include "launch/witness.h"
 
@@ -16,6 +18,7 @@ static _Atomic uint32_t *bell;
 static volatile sig_atomic_t told_to_end, told_to_stop;
 static sigset_t first_mask;
 static struct rusage usage;
+static struct process_status last_status;
 
 /*
  * Without us the program would lead the group, and making a group of its own would change nothing.
@@ -207,6 +210,7 @@ bool child_has_ended(int *wait_status)
 	}
 	set_all_handlers((struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART });
 	witness_dismiss();
+	process_status_read(&last_status, program);
 	wait4(program, wait_status, 0, &usage);
 	return true;
 }
@@ -214,6 +218,17 @@ bool child_has_ended(int *wait_status)
 const struct rusage *child_usage(void)
 {
 	return &usage;
+}
+
+struct child_cpu child_cpu(void)
+{
+	uint64_t ticks = last_status.field[STATUS_CHILDREN_USER_TICKS] +
+			 last_status.field[STATUS_CHILDREN_SYSTEM_TICKS];
+	struct timeval all;
+
+	timeradd(&usage.ru_utime, &usage.ru_stime, &all);
+	return (struct child_cpu){ all.tv_sec * NS_PER_SECOND + all.tv_usec * 1000,
+				   ticks * NS_PER_SECOND / sysconf(_SC_CLK_TCK) };
 }
 
 bool child_was_told_to_end(void)

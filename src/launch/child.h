@@ -20,6 +20,13 @@ bool child_has_ended(int *wait_status);
 /* Once it has ended: what it used, with the children that it waited for. */
 const struct rusage *child_usage(void);
 
+struct child_cpu {
+	uint64_t all_ns, descendants_ns; /* the second to a hundredth of a second */
+};
+
+/* The CPU time in that. */
+struct child_cpu child_cpu(void);
+
 /* Whether somebody asked the job to end, so that nothing more should be started. */
 bool child_was_told_to_end(void);
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Result, measure
+from harness import Result, measure, run
 
 
 @pytest.fixture
@@ -35,6 +35,19 @@ def test_bytes_of_io_are_exact(program):
     assert result.total("bytes_written", ["main", "files"]) == 5_000_000
     assert result.total("bytes_read", ["main", "files"]) == 5_000_123
     assert result.total("bytes_read", ["main", "files"], leaf="fread") == 5_000_000
+
+
+def test_so_they_are_in_a_fortified_program(build):
+    program = build("runtime/blocking.c", "-D_FORTIFY_SOURCE=2", "-w")
+    assert "__fread_chk" in run("nm", program).stdout
+    measure(program, "fortified")
+    result = Result()
+    assert (result.total("bytes_written"), result.total("bytes_read")) == (1000, 550)
+
+
+def test_the_wait_for_a_shell_has_its_call_path(build):
+    measure(build("runtime/processes.c", "-fno-optimize-sibling-calls", "-ldl"), "awaits_shell")
+    assert off_cpu(Result(), "main", "awaits_shell", "system", thread=0) > 0.19
 
 
 def test_a_thread_that_never_wakes_is_blocked_where_it_sleeps(program):

@@ -102,6 +102,16 @@ def test_a_plug_in_s_calls_are_bound_once(build_for):
     assert Result().total("visits", under="exchange") == 400_000
 
 
+@pytest.mark.parametrize("mode", ["RTLD_LOCAL", "RTLD_GLOBAL"])
+def test_functions_from_the_library_s_own_handle_are_recorded(mode):
+    script = f"""
+from ctypes import *
+mpi, world = CDLL("libmpich.so.12", {mode}), 0x44000000
+assert not any([mpi.MPI_Init(None, None), mpi.MPI_Barrier(world), mpi.MPI_Finalize()])"""
+    measure(sys.executable, "-c", script, launcher=MPICH.mpirun(2))
+    assert visits(Result(), 1).items() >= {"MPI_Init": 1, "MPI_Barrier": 1}.items()
+
+
 def test_an_unknown_library_is_passed_through_and_named(build):
     stub = build("mpi/stub.c", "-shared", "-fPIC", name="libstub.so")
     measure(build("mpi/stub.c", "-DCALLER", stub))

@@ -1,5 +1,6 @@
 """Static programs, and threads that bypass pthread_create, are sampled from outside."""
 
+import re
 import shutil
 
 import pytest
@@ -98,6 +99,21 @@ def test_a_thread_that_bypasses_pthread_create(dynamic, kind, routine):
     assert result.total("cpu_time", [routine, "spin"]) == most_of(WORK)
     assert result.total("cpu_time", "in_pthread") == about(WORK)
     assert result.total("cpu_time") == about(2 * WORK)
+
+
+def test_the_child_of_a_raw_clone(dynamic):
+    measure(dynamic, "child")
+    result = sampled()
+    assert result.total("cpu_time", ["main", "in_raw_child", "spin"], thread=1) == most_of(WORK)
+    assert result.total("cpu_time") == about(WORK)
+
+
+def test_processes_too_short_to_find_are_still_counted(static):
+    script = f"for i in $(seq 200); do {static} moment; done; times"
+    times = re.findall(r"(\d+)m([\d.]+)s", measure("bash", "-c", script).stdout)
+    result = Result()
+    assert result.total("cpu_time", leaf="<processes not sampled>") > 0.1
+    assert result.total("cpu_time") == about(sum(float(seconds) for _, seconds in times))
 
 
 def test_an_ordinary_program_is_left_to_the_runtime(dynamic):

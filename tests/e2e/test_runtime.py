@@ -66,13 +66,24 @@ def test_the_rate_is_given_or_explained(play, rate):
         ("signals", "signal_stacks", ["main", "signal_stacks", "burn"], 0.3),
         ("signals", "whole_sleeps", ["main", "whole_sleeps"], 0.3),
         ("processes", "every_way_to_start", ["main", "child", "burn"], 0.6),
-        ("processes", "raw_fork", ["main", "raw_fork", "burn"], 0.2),
+        ("processes", "raw_fork", ["main", "raw_fork", "burn"], 0.3),
+        ("processes", "bad_pointers", ["main", "bad_pointers", "burn"], 0.2),
     ],
 )
 def test_hard_programs_run_unharmed_and_are_measured(play, source, scene, path, seconds, rate):
     result = play(source, scene, flags=["--rate", rate])
     assert 0.6 * seconds < result.total("cpu_time", path) < 2 * seconds
     assert "lost" not in result.warnings and "damaged" not in result.warnings
+
+
+@pytest.mark.parametrize("rate", [250, 5000])
+@pytest.mark.parametrize("scene", ["strict_seccomp", "without_time_stamps", "deadly_filter"])
+def test_a_program_that_confines_itself_lives_on(build, scene, rate):
+    program = build("runtime/processes.c", KEEP_FRAMES, "-ldl")
+    assert measure(program, scene, flags=["--rate", rate]).stdout == "alive\n"
+    result = Result()
+    assert result.total("cpu_time", ["main", scene, "burn"], thread=0) == cpu(0.1, samples=2)
+    assert "restricted its own system calls" in result.warnings
 
 
 def test_a_stack_past_the_limit_is_marked(play):

@@ -393,9 +393,13 @@ struct error *collector_end(struct collector *collector, int wait_status)
 	if (collector->pool.hub->stopped_threads)
 		collector_note(collector, "Some threads stopped recording early, because their "
 					  "data could not be written fast enough.");
+	if (collector->pool.hub->confined_threads)
+		collector_note(collector,
+			       "The program restricted its own system calls or clock. From then on "
+			       "it was at most sampled from outside, with no MPI calls or waits.");
 	collector->pool.hub->closed = true;
 	if (collector->outside)
-		outside_end(take(&collector->outside));
+		outside_end(take(&collector->outside), child_cpu());
 	drain(collector, PASS_LAST);
 	kernel_names_record(&collector->kernel_names, &collector->own);
 	introduce(collector);

@@ -12,9 +12,16 @@ enum {
 	SLOW_LOOK_SHARE = 1000
 };
 
+/* Less CPU time than both of these may be missing, as every exit takes a little. */
+enum {
+	NOTABLE_MISSED_NS = 20 * 1000 * 1000,
+	NOTABLE_MISSED_SHARE = 20
+};
+
 struct outside {
 	struct surroundings around;
 	const struct pool *pool;
+	pid_t program;
 	enum tick_source tick_source;
 	VECTOR(struct outside_process *) processes;
 	struct map known; /* (pid, 0) */
@@ -49,6 +56,7 @@ struct outside *outside_new(const struct hub *settings, const struct pool *pool,
 						 .notes = notes,
 						 .told_of_program = program_is_bare };
 	outside->pool = pool;
+	outside->program = program;
 	outside->tick_source = settings->tick_source;
 	outside->pause_ns = QUICK_LOOK_NS;
 	outside->next_look_ns = program_is_bare ? 0 : clock_ns(CLOCK_MONOTONIC) + QUICK_LOOK_NS;
@@ -64,8 +72,10 @@ static void list_holders(struct outside *outside)
 	struct map *holders = &outside->around.holders;
 
 	map_release(holders);
+	outside->around.has_nameless_holders = false;
 	vector_each(block, &outside->pool->blocks) {
 		const struct block_slot *slot = block->slot;
+		outside->around.has_nameless_holders |= slot->state >= BLOCK_OPEN && !slot->pid;
 		if (slot->state < BLOCK_OPEN || slot->pid <= 0)
 			continue;
 		/* After an exec, blocks of the earlier program may linger. */
@@ -156,11 +166,24 @@ void outside_flush(struct outside *outside)
 			stream_writer_flush(&(*task)->stream);
 }
 
-void outside_end(struct outside *outside)
+/* Processes can come and go between two looks, but the kernel has counted those waited for. */
+static void record_missed(const struct outside *outside, struct child_cpu used)
+{
+	const struct hub *hub = outside->around.hub;
+	uint64_t missed_ns = MIN(used.all_ns - MIN(hub->recorded_cpu_us * 1000, used.all_ns),
+				 used.descendants_ns);
+
+	if (!hub->has_launcher &&
+	    missed_ns >= MAX(NOTABLE_MISSED_NS, used.all_ns / NOTABLE_MISSED_SHARE))
+		process_record_missed(&outside->around, outside->program, missed_ns);
+}
+
+void outside_end(struct outside *outside, struct child_cpu used)
 {
 	read_clocks(outside);
 	vector_each(process, &outside->processes)
 		end_process(outside, *process);
+	record_missed(outside, used);
 	vector_release(&outside->processes);
 	map_release(&outside->known);
 	map_release(&outside->around.holders);

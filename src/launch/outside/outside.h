@@ -1,10 +1,12 @@
 /*
- * Sampling from outside, for what the runtime is not in: static programs, and threads that bypass
- * pthread_create. The collector finds them in /proc, and writes their streams itself.
+ * Sampling from outside, for what the runtime is not in: static programs, threads that bypass
+ * pthread_create, and children of a raw clone. The collector finds them in /proc, and writes their
+ * streams itself.
  */
 #pragma once
 
 #include "format/file_writer.h"
+#include "launch/child.h"
 #include "launch/collector/pool.h"
 
 struct outside;
@@ -24,5 +26,5 @@ void outside_serve(struct outside *outside);
 /* Hands what is new to the file. */
 void outside_flush(struct outside *outside);
 
-/* Ends every stream and frees `outside`. */
-void outside_end(struct outside *outside);
+/* Ends every stream, accounts for what none has of `used`, and frees `outside`. */
+void outside_end(struct outside *outside, struct child_cpu used);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/process_status.h"
 #include "base/system_file.h"
 #include "format/handover.h"
 #include "format/launchers.h"
@@ -13,6 +14,8 @@
 enum {
 	FIRST_STRAY_THREAD = 1 << 30, /* far above the numbers that the runtime gives */
 	NOTABLE_CPU_NS = 5000000,
+	ESCAPE_USER_TICKS = 2,	      /* the least that rounding cannot give */
+	FLAG_HAS_NOT_EXECUTED = 0x40, /* the kernel's PF_FORKNOEXEC */
 };
 
 enum standing {
@@ -61,6 +64,7 @@ static enum process_kind classify(struct outside_process *process, struct surrou
 	scoped(free_pointer) char *path = realpath(link, NULL);
 	const char *name = path ? basename(path) : "A program";
 
+	around->hub->has_launcher |= launcher_is_program(name);
 	if (launcher_is_program(name) || !program_can_be_sampled(link))
 		return PROCESS_IGNORED;
 	enum process_kind kind = read_handover(process);
@@ -185,21 +189,62 @@ static size_t look_at_threads(struct outside_process *process, struct surroundin
 	return threads.count;
 }
 
-/* Threads can come and go between two looks, but the process's clock has counted them. */
-static void count_missed_threads(struct outside_process *process)
+static uint64_t process_cpu_ns(pid_t pid)
 {
-	uint64_t seen_ns = process->ended_cpu_ns;
-	struct task_times times;
 	struct timespec total;
 	clockid_t clock;
 
-	if (clock_getcpuclockid(process->space.pid, &clock) || clock_gettime(clock, &total))
+	return clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &total)
+		       ? 0
+		       : timespec_ns(total);
+}
+
+/* Threads can come and go between two looks, but the process's clock has counted them. */
+static void count_missed_threads(struct outside_process *process)
+{
+	uint64_t seen_ns = process->ended_cpu_ns, total_ns = process_cpu_ns(process->space.pid);
+	struct task_times times;
+
+	if (!total_ns)
 		return;
 	vector_each(task, &process->tasks)
 		seen_ns += task_times_read(process->space.pid, (*task)->tid, &times)
 				   ? times.cpu_ns
 				   : task_cpu_ns(*task);
-	process->missed_cpu_ns = timespec_ns(total) - MIN(seen_ns, timespec_ns(total));
+	process->missed_cpu_ns = total_ns - MIN(seen_ns, total_ns);
+}
+
+/*
+ * The runtime is in a process but does not measure it if a raw system call made it, or if it has
+ * confined itself. Time in the kernel proves nothing, since exit and exec take that without a
+ * block.
+ */
+static void look_for_escape(struct outside_process *process, const struct hub *hub)
+{
+	struct escape *escape = &process->escape;
+	pid_t pid = process->space.pid;
+	struct process_status status;
+	struct task_times times;
+
+	if (!process_status_read(&status, pid) || !task_times_read(pid, pid, &times))
+		return;
+
+	uint64_t user_ticks = status.field[STATUS_USER_TICKS];
+	bool is_copy = !process->number && status.field[STATUS_FLAGS] & FLAG_HAS_NOT_EXECUTED;
+	if (!escape->is_suspected) {
+		*escape = (struct escape){ true, false, user_ticks, times.cpu_ns,
+					   process_cpu_ns(pid) };
+	} else if (user_ticks >= escape->user_ticks + ESCAPE_USER_TICKS && !process->tasks.count &&
+		   (is_copy || hub->confined_threads)) {
+		escape->is_certain = true;
+		process->kind = PROCESS_BARE;
+		process->number = process->thread_count = 0;
+		process->earlier_cpu_ns = is_copy ? 0 : escape->main_cpu_ns;
+		process->ended_cpu_ns =
+			is_copy ? 0
+				: escape->all_cpu_ns - MIN(escape->main_cpu_ns, escape->all_cpu_ns);
+		map_release(&process->threads);
+	}
 }
 
 bool process_look(struct outside_process *process, struct surroundings *around, pid_list *children)
@@ -211,9 +256,12 @@ bool process_look(struct outside_process *process, struct surroundings *around, 
 	/* It fails for a process beyond our rights, and for one whose main thread has ended. */
 	bool has_program = stat(link, &status) == 0,
 	     may_be_zombie = !has_program && errno == ENOENT;
+	const uint64_t *number = map_find(&around->holders, pid, 0);
+
 	if (has_program) {
 		uint64_t program = hash_mix(hash_mix(0, status.st_dev), status.st_ino);
-		if (process->program && program != process->program)
+		if ((process->program && program != process->program) ||
+		    (process->escape.is_certain && number))
 			process_end(process, around, THREAD_REPLACED);
 		process->program = program;
 		if (process->kind == PROCESS_UNDECIDED)
@@ -221,21 +269,26 @@ bool process_look(struct outside_process *process, struct surroundings *around, 
 		process->looks++;
 	}
 
-	const uint64_t *number = map_find(&around->holders, pid, 0);
-	if (number && process->kind == PROCESS_PRELOADED)
+	if (number && process->kind == PROCESS_PRELOADED) {
 		process->number = *number;
+		process->escape.is_suspected = false;
+	} else if (process->kind == PROCESS_PRELOADED && !around->has_nameless_holders) {
+		look_for_escape(process, around->hub);
+	}
 	bool lives = look_at_threads(process, around, children) > may_be_zombie;
 	if (lives && process->kind == PROCESS_BARE)
 		count_missed_threads(process);
 	return lives;
 }
 
-static void end_task(struct outside_process *process, struct task *task, enum thread_end how)
+static void end_task(struct outside_process *process, const struct surroundings *around,
+		     struct task *task, enum thread_end how)
 {
 	uint64_t cpu_ns = task->first.cpu_ns + task_cpu_ns(task);
 	bool is_main = task->tid == process->space.pid;
 
 	process->ended_cpu_ns += cpu_ns;
+	around->hub->recorded_cpu_us += task_cpu_ns(task) / 1000;
 	if (is_main)
 		process->earlier_cpu_ns = cpu_ns;
 	task_end(task, is_main ? how : THREAD_RETURNED);
@@ -254,27 +307,47 @@ void process_advance(struct outside_process *process, const struct surroundings 
 		if (!was_adopted && task_advance(task, around->now))
 			process->tasks.items[kept++] = task;
 		else
-			end_task(process, task, THREAD_PROCESS_EXITED);
+			end_task(process, around, task, THREAD_PROCESS_EXITED);
 	}
 	process->tasks.count = kept;
+}
+
+/* A stream that is no thread, and only carries `cpu_ns` under a marker. */
+static struct task *begin_missed(struct outside_process *process, const struct surroundings *around,
+				 const char *marker, uint64_t cpu_ns)
+{
+	struct task *missed = begin_task(process, around, 0, moment_ago(around, cpu_ns),
+					 (struct task_times){ 0 });
+
+	missed->latest = around->now;
+	task_record_unseen(missed, marker, cpu_ns, around->now.ticks);
+	around->hub->recorded_cpu_us += cpu_ns / 1000;
+	return missed;
+}
+
+void process_record_missed(const struct surroundings *around, pid_t program, uint64_t cpu_ns)
+{
+	static const char name[] = "other processes";
+	struct outside_process others = { .kind = PROCESS_BARE,
+					  .number = ++around->hub->process_count };
+	struct task *missed = begin_missed(&others, around, "<processes not sampled>", cpu_ns);
+
+	stream_writer_add(&missed->stream, RECORD_PROCESS, FIELDS(0, program, PROCESS_STARTED),
+			  name, strlen(name));
+	task_end(missed, THREAD_PROCESS_EXITED);
 }
 
 void process_end(struct outside_process *process, const struct surroundings *around,
 		 enum thread_end how)
 {
-	if (process->number && process->missed_cpu_ns >= NOTABLE_CPU_NS) {
-		struct task *missed =
-			begin_task(process, around, 0, moment_ago(around, process->missed_cpu_ns),
-				   (struct task_times){ 0 });
-		missed->latest = around->now;
-		task_record_unseen(missed, "<threads too short to sample>", process->missed_cpu_ns,
-				   around->now.ticks);
-		task_end(missed, THREAD_RETURNED);
-	}
+	if (process->number && process->missed_cpu_ns >= NOTABLE_CPU_NS)
+		task_end(begin_missed(process, around, "<threads too short to sample>",
+				      process->missed_cpu_ns),
+			 THREAD_RETURNED);
 	process->space.next_read_ns = UINT64_MAX;
 	vector_each(task, &process->tasks) {
 		task_advance(*task, around->now);
-		end_task(process, *task, how);
+		end_task(process, around, *task, how);
 	}
 	vector_release(&process->tasks);
 	map_release(&process->threads);

@@ -27,17 +27,6 @@ static void overwrite(const struct image *image, void *address, const void *byte
 	}
 }
 
-static bool is_mpi_name(const char *name)
-{
-	return strncmp(name + (*name == 'P'), "MPI_", strlen("MPI_")) == 0;
-}
-
-static bool is_openmp_name(const char *name)
-{
-	return !strncmp(name, "GOMP_", strlen("GOMP_")) ||
-	       !strncmp(name, "__kmpc_", strlen("__kmpc_"));
-}
-
 /* The name of the wrapper that a weak reference is bound to, or NULL. */
 static const char *weakly_bound_wrapper(const struct image *image, const Elf64_Rela *relocation)
 {
@@ -45,7 +34,7 @@ static const char *weakly_bound_wrapper(const struct image *image, const Elf64_R
 	const char *name = image->names + symbol->st_name;
 
 	if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
-	    !(is_mpi_name(name) || is_openmp_name(name) || is_often_opened_by_hand(name)))
+	    !may_be_absent(name))
 		return NULL;
 	return is_own_code(image_target(image, relocation)) ? name : NULL;
 }

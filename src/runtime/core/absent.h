@@ -9,21 +9,35 @@
 
 #include "base/macros.h"
 
-/*
- * Whether `name` is one of OpenCL's or of JNI's, whose libraries programs open with dlopen. It
- * calls nothing, since a sanitizer asks before its own string functions work.
- */
-static inline bool is_often_opened_by_hand(const char *name)
+/* These call nothing, since a sanitizer asks before its own string functions work. */
+static inline bool has_prefix(const char *name, const char *prefix)
 {
-	return (name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z') ||
-	       (name[0] == 'J' && name[1] == 'N' && name[2] == 'I' && name[3] == '_');
+	while (*prefix && *name == *prefix)
+		name++, prefix++;
+	return !*prefix;
+}
+
+static inline bool is_mpi_name(const char *name)
+{
+	return has_prefix(name + (*name == 'P'), "MPI_");
+}
+
+static inline bool is_openmp_name(const char *name)
+{
+	return has_prefix(name, "GOMP_") || has_prefix(name, "__kmpc_");
+}
+
+/* Whether it belongs to MPI, OpenMP, OpenCL or JNI, which a process may well not have. */
+static inline bool may_be_absent(const char *name)
+{
+	return is_mpi_name(name) || is_openmp_name(name) || has_prefix(name, "JNI_") ||
+	       (has_prefix(name, "cl") && name[2] >= 'A' && name[2] <= 'Z');
 }
 
 /* Sets such references to null in every loaded module. */
 void absent_clear_references(void);
 
-/* Hides the MPI wrappers that `scope` has no function for from dlsym and from modules yet to come.
- */
+/* Hides the MPI wrappers for which `scope` has no function from modules yet to come. */
 void absent_withdraw_exports(void *scope);
 
 /* Hides libc's own definition, which a library opened with RTLD_DEEPBIND would take for ours. */

@@ -62,10 +62,37 @@ bool environment_take(struct handover *handover)
 	return true;
 }
 
+static bool can_read(const void *address, uintptr_t *readable_page)
+{
+	uintptr_t page = (uintptr_t)address / SMALLEST_PAGE;
+
+	if (page != *readable_page && !page_is_readable((uintptr_t)address))
+		return false;
+	*readable_page = page;
+	return true;
+}
+
+bool strings_are_readable(char *const *strings)
+{
+	uintptr_t list_page = UINTPTR_MAX, text_page = UINTPTR_MAX;
+
+	for (; strings && can_read(strings, &list_page); strings++) {
+		const char *at = *strings;
+		if (!at)
+			return true;
+		do {
+			if (!can_read(at, &text_page))
+				return false;
+		} while (*at++);
+	}
+	return !strings;
+}
+
 /* A `tarry run` below this one has set up its own, and keeps its program to itself. */
 static bool should_extend(char *const *environment)
 {
-	return *runtime_path && find_last(environment, HANDOVER_PREFIX) < 0;
+	return *runtime_path && strings_are_readable(environment) &&
+	       find_last(environment, HANDOVER_PREFIX) < 0;
 }
 
 static bool can_read_runtime(void)

@@ -9,6 +9,9 @@ char *environment_value(const char *name);
 /* Reads our variables and removes them. Returns false if there are none. */
 bool environment_take(struct handover *handover);
 
+/* False for a list that the kernel would refuse with EFAULT. The list may be NULL. */
+bool strings_are_readable(char *const *strings);
+
 /* The words of space that environment_for_child() needs; at least 1. */
 size_t environment_space(char *const *environment);
 

@@ -123,7 +123,6 @@ void process_after_fork(void)
 		sample_signal_mask(SIG_UNBLOCK);
 		return;
 	}
-	take_identity();
 	descriptors_forget_parent();
 	process.is_forked = true;
 	current_regions = NULL;
@@ -137,6 +136,7 @@ void process_after_fork(void)
 		sample_signal_mask(SIG_UNBLOCK);
 		return;
 	}
+	take_identity();
 	thread_restart_after_fork(thread);
 	record_process(thread, PROCESS_FORKED);
 	record_own_time(thread, start);
@@ -155,10 +155,8 @@ void process_end(void)
 	struct thread *thread = process_own_thread();
 	KEEP_ERRNO;
 
-	if (!thread)
-		return;
-	thread_end(thread, THREAD_PROCESS_EXITED, NULL);
-	writer_close(thread);
+	if (thread)
+		thread_close(thread, THREAD_PROCESS_EXITED, NULL);
 }
 
 static void end_at_exit(int status __attribute__((unused)), void *argument __attribute__((unused)))
@@ -215,8 +213,11 @@ static void start(void)
 		return;
 	madvise(original, getpagesize(), MADV_WIPEONFORK);
 	learn_loader_facts();
-	if (launcher_is_program(basename(loader_facts.program)) || !install_handler() ||
-	    !threads_start())
+	if (launcher_is_program(basename(loader_facts.program))) {
+		hub->has_launcher = true;
+		return;
+	}
+	if (!install_handler() || !threads_start())
 		return;
 
 	process.hub = hub;

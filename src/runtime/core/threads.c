@@ -104,9 +104,9 @@ static void reset_stream(struct thread *thread)
 
 struct thread *thread_new(void)
 {
-	struct thread *thread = take_spare();
+	struct thread *thread = process.is_confined ? NULL : take_spare() ?: map_thread();
 
-	if (!thread && !(thread = map_thread()))
+	if (!thread)
 		return NULL;
 	reset_stream(thread);
 	thread->routine = NULL;
@@ -165,7 +165,7 @@ void thread_restart_after_fork(struct thread *thread)
 	begin_stream(thread, ticks_now());
 }
 
-void thread_end(struct thread *thread, enum thread_end how, const char *successor)
+void thread_close(struct thread *thread, enum thread_end how, const char *successor)
 {
 	thread_reclaim(thread);
 	sampler_stop(thread);
@@ -190,7 +190,17 @@ void thread_end(struct thread *thread, enum thread_end how, const char *successo
 		       FIELDS(ticks_now(), 0, pthread_self(), HANDOVER_THREAD_END));
 	record_with_blob(thread, RECORD_THREAD_END, FIELDS(ticks_now(), unsampled_us, how, routine),
 			 successor, successor ? strlen(successor) : 0);
-	writer_commit(thread);
+	writer_close(thread);
+}
+
+void thread_reopen(struct thread *thread)
+{
+	KEEP_ERRNO;
+
+	writer_reopen(thread);
+	record(thread, RECORD_EXEC_FAILED, FIELDS(0));
+	sampler_start(thread);
+	thread_release(thread);
 }
 
 /* A stand-in that is always busy, so that hooks need no further test. */
@@ -205,6 +215,7 @@ static struct thread *unmeasured(void)
 void thread_leave_unmeasured(void)
 {
 	current_thread = unmeasured();
+	current_regions = NULL;
 }
 
 static void on_thread_exit(void *state)
@@ -214,8 +225,7 @@ static void on_thread_exit(void *state)
 
 	if (thread != current_thread)
 		return;
-	thread_end(thread, THREAD_RETURNED, NULL);
-	writer_close(thread);
+	thread_close(thread, THREAD_RETURNED, NULL);
 	thread_leave_unmeasured();
 	if (leave_own_signal_stack(thread))
 		thread_discard(thread);

@@ -6,7 +6,7 @@
 /* Prepares for threads, once per program. */
 bool threads_start(void);
 
-/* State for a thread that is about to be, with the next number. NULL without memory. */
+/* State for a thread that is about to be, with the next number. NULL if it cannot be measured. */
 struct thread *thread_new(void);
 void thread_discard(struct thread *thread);
 
@@ -20,7 +20,9 @@ static inline uint64_t thread_start_object(const struct thread *thread)
 void thread_begin(struct thread *thread, uint64_t ticks);
 
 /* Ends the calling thread's record, naming the program that replaces it, if any. It stays busy. */
-void thread_end(struct thread *thread, enum thread_end how, const char *successor);
+void thread_close(struct thread *thread, enum thread_end how, const char *successor);
+/* Takes that back, since the call that was to be the end has failed. Keeps errno. */
+void thread_reopen(struct thread *thread);
 
 /* In a forked child: makes the one thread that came along the first of a new stream. */
 void thread_restart_after_fork(struct thread *thread);

@@ -8,6 +8,7 @@ enum moved {
 	READ,
 	WRITTEN,
 	ITEMS_READ,
+	ITEMS_READ_CHECKED, /* the size of the buffer comes before the other arguments */
 	ITEMS_WRITTEN
 };
 
@@ -51,28 +52,42 @@ static void call_end(struct blocking_call call, enum counted counted, uint64_t b
 	thread_release(thread);
 }
 
-/* Small reads and writes that stdio serves from its buffer are spared the clock. */
-static ALWAYS_INLINE bool may_sleep(enum moved moved, long size, long count, const FILE *stream)
+/* The arguments of fread() and its kind. */
+struct items {
+	long size, count;
+	const FILE *stream; /* NULL in any other call */
+};
+
+static ALWAYS_INLINE struct items items_of(enum moved moved, long b, long c, long d, long e)
 {
-	if (moved == ITEMS_READ)
-		return stream->_IO_read_end - stream->_IO_read_ptr < size * count;
-	return moved != ITEMS_WRITTEN ||
-	       stream->_IO_write_end - stream->_IO_write_ptr < size * count;
+	if (moved == ITEMS_READ_CHECKED)
+		return (struct items){ c, d, (const FILE *)e };
+	if (moved == ITEMS_READ || moved == ITEMS_WRITTEN)
+		return (struct items){ b, c, (const FILE *)d };
+	return (struct items){ .size = moved != NOTHING };
+}
+
+/* Small reads and writes that stdio serves from its buffer are spared the clock. */
+static ALWAYS_INLINE bool may_sleep(struct items items, bool writes)
+{
+	const FILE *stream = items.stream;
+
+	return !stream ||
+	       (writes ? stream->_IO_write_end - stream->_IO_write_ptr
+		       : stream->_IO_read_end - stream->_IO_read_ptr) < items.size * items.count;
 }
 
 static ALWAYS_INLINE long measure(struct path_name *name, enum moved moved, WORDS)
 {
 	word_function *real = hook_next(&name->code, name->text);
-	bool in_items = moved == ITEMS_READ || moved == ITEMS_WRITTEN;
-	struct blocking_call call =
-		call_begin(name, (in_items && !d) || may_sleep(moved, b, c, (const FILE *)d));
+	bool writes = moved == WRITTEN || moved == ITEMS_WRITTEN;
+	struct items items = items_of(moved, b, c, d, e);
+	struct blocking_call call = call_begin(name, may_sleep(items, writes));
 	long result = real(a, b, c, d, e, f);
 
 	if (call.thread)
-		call_end(call,
-			 moved == READ || moved == ITEMS_READ ? COUNTED_BYTES_READ
-							      : COUNTED_BYTES_WRITTEN,
-			 moved == NOTHING || result < 0 ? 0 : result * (in_items ? b : 1));
+		call_end(call, writes ? COUNTED_BYTES_WRITTEN : COUNTED_BYTES_READ,
+			 MAX(result, 0) * items.size);
 	return result;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Gives our wrappers also to programs that open a library and look its functions up, as `java`
- * does. What dlsym finds depends on who calls it, so every other look-up leaves by a jump.
+ * and Julia do, and hides those that have nothing to call. What dlsym finds depends on who calls
+ * it, so every other look-up leaves by a jump.
  */
 #include <string.h>
 
@@ -47,7 +48,12 @@ static bool is_visible(void *handle, const char *name, uintptr_t caller)
 	return module || scope_find(RTLD_NEXT, name);
 }
 
-/* A wrapper is handed out only for the function that it would call. */
+/* Which OpenMP runtime a wrapper calls depends on who calls it. */
+static bool wrapper_would_call(const char *name, void *function)
+{
+	return function && !is_openmp_name(name) && scope_bind(name, 0) == function;
+}
+
 static void *find_wrapped(void *handle, const char *name)
 {
 	KEEP_ERRNO;
@@ -57,7 +63,7 @@ static void *find_wrapped(void *handle, const char *name)
 	if (function && strcmp(name, "JNI_CreateJavaVM") == 0)
 		thread_become_helper();
 	if (!is_own_code((uintptr_t)function))
-		return function && scope_bind(name, 0) == function ? own_function(name) : function;
+		return wrapper_would_call(name, function) ? own_function(name) : function;
 	if (is_visible(handle, name, (uintptr_t)__builtin_return_address(0)))
 		return function;
 	return next_dlsym()(RTLD_NEXT, name); /* for the error that it leaves */
@@ -65,8 +71,7 @@ static void *find_wrapped(void *handle, const char *name)
 
 __attribute__((used)) look_up *choose_dlsym(void *handle, const char *name, uintptr_t caller)
 {
-	bool may_wrap =
-		handle != RTLD_NEXT && is_often_opened_by_hand(name) && !is_own_code(caller);
+	bool may_wrap = handle != RTLD_NEXT && may_be_absent(name) && !is_own_code(caller);
 	return may_wrap && own_function(name) ? find_wrapped : next_dlsym();
 }
 

@@ -3,13 +3,10 @@
 #include <spawn.h>
 #include <stdarg.h>
 
-#include "runtime/core/calls.h"
 #include "runtime/core/environment.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/process.h"
-#include "runtime/core/sampler.h"
 #include "runtime/core/threads.h"
-#include "runtime/signal/memory.h"
 
 /* NOLINTNEXTLINE(readability-redundant-declaration): new in glibc 2.34 */
 int execveat(int directory, const char *path, char *const arguments[], char *const environment[],
@@ -27,23 +24,16 @@ static struct thread *suspend_for_exec(char *const arguments[])
 {
 	struct thread *thread = process_start() ? process_own_thread() : NULL;
 
-	if (thread) {
-		thread_end(thread, THREAD_REPLACED, arguments ? arguments[0] : NULL);
-		writer_close(thread);
-	}
+	if (thread)
+		thread_close(thread, THREAD_REPLACED,
+			     arguments && strings_are_readable(arguments) ? arguments[0] : NULL);
 	return thread;
 }
 
 static void resume_after_failed_exec(struct thread *const *suspended)
 {
-	KEEP_ERRNO;
-
-	if (!*suspended)
-		return;
-	writer_reopen(*suspended);
-	record(*suspended, RECORD_EXEC_FAILED, FIELDS(0));
-	sampler_start(*suspended);
-	thread_release(*suspended);
+	if (*suspended)
+		thread_reopen(*suspended);
 }
 
 /* Declares `extended`, the environment to pass on. Measuring resumes if the scope is left. */

@@ -5,15 +5,14 @@
 #include <stdio.h>
 
 #include "runtime/core/environment.h"
-#include "runtime/core/hook.h"
 #include "runtime/core/process.h"
+#include "runtime/hooks/blocking.h"
 
 /* Quoting can make a command four times as long, and the kernel limits one argument to 128 KiB. */
 enum {
 	COMMAND_LIMIT = 24 * 1024
 };
 
-HOOK_PREPARE(system)
 HOOK_PREPARE(popen)
 
 static char *append_quoted(char *at, const char *text)
@@ -53,8 +52,10 @@ static char *measured_command(const char *command)
 
 EXPORTED int system(const char *command)
 {
+	static struct path_name name = { "system" };
 	char *wrapped = measured_command(command);
-	int status = NEXT(system)(wrapped ? wrapped : command);
+	int status = (int)blocking_call(&name, hook_next(&name.code, name.text),
+					(long)(wrapped ? wrapped : command), 0, 0, 0, 0, 0);
 
 	free(wrapped);
 	return status;

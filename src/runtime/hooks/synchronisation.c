@@ -1,20 +1,12 @@
 /* Threads that wait for each other through libc, as those of C, C++ and Rust do. */
+#include <errno.h>
 #include <pthread.h>
 #include <threads.h>
 
-#include "runtime/hooks/blocking.h"
-#include "runtime/signal/arch.h"
-#include "runtime/signal/memory.h"
+#include "runtime/hooks/synchronisation.h"
 
 enum {
-	HIGHEST_ERRNO = 4095,
 	ROBUST_MUTEX_KIND = 16 /* a bit of glibc's ABI */
-};
-
-struct primitive {
-	struct path_name name;	   /* of a wait or signal */
-	struct path_name function; /* libc's, in which a helper merely sleeps */
-	struct path_name attempt;  /* of a lock: the function that only tries */
 };
 
 #define PRIMITIVE(function, handover, attempt)                                                 \
@@ -25,8 +17,7 @@ struct primitive {
 PRIMITIVE(pthread_mutex_lock, MUTEX, "pthread_mutex_trylock")
 PRIMITIVE(pthread_mutex_unlock, MUTEX, NULL)
 
-/* Libraries then wake their idle threads, which have not waited for anything that the program did.
- */
+/* At exit libraries wake their idle threads, which have not waited for the program's work. */
 static atomic_bool is_exiting;
 
 __attribute__((destructor)) static void note_exit(void)
@@ -39,7 +30,7 @@ static ALWAYS_INLINE word_function *real_of(struct path_name *function)
 	return hook_next(&function->code, function->text);
 }
 
-static __attribute__((noinline)) void signal_waiters(const struct path_name *name, uint64_t object)
+__attribute__((noinline)) void signal_waiters(const struct path_name *name, uint64_t object)
 {
 	struct thread *thread = claim_if_safe();
 
@@ -47,12 +38,6 @@ static __attribute__((noinline)) void signal_waiters(const struct path_name *nam
 		return;
 	record_signal_sparingly(thread, name, object, ticks_now());
 	thread_release(thread);
-}
-
-static ALWAYS_INLINE void signal_if_awaited(const struct path_name *name, uint64_t object)
-{
-	if (meeting_has_waiters(object))
-		signal_waiters(name, object);
 }
 
 /* Some waits begin by ending others. Returns the object to await. */
@@ -79,8 +64,7 @@ static void end_round(uint64_t object)
 		atomic_compare_exchange_strong(round, &old, old + 1);
 }
 
-static __attribute__((noinline)) long await(const struct primitive *primitive, word_function *real,
-					    WORDS)
+__attribute__((noinline)) long await(const struct primitive *primitive, word_function *real, WORDS)
 {
 	const struct path_name *name = &primitive->name;
 	bool is_barrier = name->role == PATH_HANDOVER + HANDOVER_BARRIER;
@@ -192,51 +176,12 @@ EXPORTED int pthread_mutex_unlock(pthread_mutex_t *mutex)
 	return (if_found(&primitive->function) ?: __pthread_mutex_unlock)(mutex);
 }
 
-static struct primitive futex_wait = { { "futex wait", PATH_HANDOVER + HANDOVER_SEMAPHORE },
-				       { "syscall" } };
-static const struct path_name futex_wake = { "futex wake", PATH_HANDOVER + HANDOVER_SEMAPHORE };
-
-typedef long syscall_function(long number, WORDS);
-
-static long syscall_without_libc(long number, WORDS)
-{
-	long result = kernel_call(a, b, c, d, e, f, number);
-
-	if (result >= 0 || result < -HIGHEST_ERRNO)
-		return result;
-	errno = (int)-result;
-	return -1;
-}
-
-static long call_futex(WORDS)
-{
-	return ((syscall_function *)futex_wait.function.code)(SYS_futex, a, b, c, d, e, f);
-}
-
-/* C++ and Rust wait on futexes this way. Every other call leaves by a jump, as vfork needs. */
-EXPORTED long hook_syscall(long number, WORDS) __asm__("syscall");
-long hook_syscall(long number, WORDS)
-{
-	syscall_function *real =
-		atomic_load_explicit(&futex_wait.function.code, memory_order_relaxed);
-	int operation = number == SYS_futex ? (int)b & FUTEX_CMD_MASK : -1;
-
-	if (unlikely(!real))
-		return syscall_without_libc(number, a, b, c, d, e, f);
-	if (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET)
-		return await(&futex_wait, call_futex, a, b, c, d, e, f);
-	if (operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET)
-		signal_if_awaited(&futex_wake, a);
-	return real(number, a, b, c, d, e, f);
-}
-
 /* Handlers call some of these, and dlsym is not safe there. */
 __attribute__((constructor)) static void find_primitives(void)
 {
 	static struct primitive *const primitives[] = {
 		&primitive_pthread_mutex_lock,
 		&primitive_pthread_mutex_unlock,
-		&futex_wait,
 #define WAIT(call, ...) &primitive_##call,
 #define LOCK WAIT
 #define SIGNAL WAIT

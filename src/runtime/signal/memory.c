@@ -8,10 +8,6 @@
 
 #include "runtime/signal/state.h"
 
-enum {
-	SMALLEST_PAGE = 4096
-};
-
 static void *map(size_t size, long protection, long flags, long descriptor)
 {
 	void *pages = (void *)syscall(SYS_mmap, NULL, size, protection, MAP_PRIVATE | flags,

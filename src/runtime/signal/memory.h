@@ -5,6 +5,10 @@
 
 #include "base/macros.h"
 
+enum {
+	SMALLEST_PAGE = 4096
+};
+
 /* Zeroed pages, or NULL. */
 void *pages_allocate(size_t size);
 void pages_free(void *pages, size_t size);

@@ -31,6 +31,7 @@ struct process {
 	_Atomic uint32_t code_generation; /* changes when an address may mean other code */
 	_Atomic uint32_t unloading_threads, sampling_threads;
 	bool is_forked;
+	atomic_bool is_confined; /* by a seccomp filter, which new threads may inherit */
 	void (*_Atomic finish_regions)(struct thread *thread, enum thread_end how);
 	size_t signal_frame_size, page_size;
 	uint64_t first_ticks, first_ns;	  /* one moment on both clocks */

@@ -20,7 +20,8 @@ int MPI_Init(int *argc, char ***argv) __attribute__((weak));
 
 int main(void)
 {
-	printf("%d %d\n", MPI_Init != NULL, dlsym(RTLD_DEFAULT, "MPI_Initialized") != NULL);
+	printf("%d %d\n", MPI_Init != NULL,
+	       dlsym(RTLD_DEFAULT, "MPI_Init") || dlsym(RTLD_DEFAULT, "GOMP_parallel"));
 	return 0;
 }
 #endif

@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -118,6 +120,24 @@ static void timer_thread(void)
 	await_done();
 }
 
+/* No handler of libc's runs in this child, and it does not call exec. */
+KEEP void in_raw_child(void)
+{
+	pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+
+	if (!child) {
+		spin(0.4);
+		_exit(0);
+	}
+	if (waitpid(child, NULL, 0) != child)
+		abort();
+}
+
+static void moment(void)
+{
+	spin(0.002);
+}
+
 static void nap(void)
 {
 	if (usleep(500000))
@@ -139,6 +159,7 @@ int main(int argc, char **argv)
 		{ "pthread", one_pthread }, { "short", short_pthreads },
 		{ "clone", raw_clone },	    { "timer", timer_thread },
 		{ "sleep", nap },	    { "die", die },
+		{ "child", in_raw_child },  { "moment", moment },
 	};
 
 	sem_init(&done, 0, 0);

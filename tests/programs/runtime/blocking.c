@@ -64,6 +64,20 @@ FRAME static void files(void)
 	fclose(stream);
 }
 
+/* With _FORTIFY_SOURCE, a size that the compiler cannot know leads to other functions of libc. */
+FRAME static void fortified(void)
+{
+	char bytes[1000] = "";
+	volatile size_t size = 100;
+	FILE *stream = fopen("data", "w+");
+
+	EXPECT(fwrite_unlocked(bytes, size, 10, stream) == 10 && fseek(stream, 0, SEEK_SET) == 0);
+	EXPECT(fread(bytes, size, 3, stream) == 3 && fread_unlocked(bytes, size, 2, stream) == 2);
+	EXPECT(pread(fileno(stream), bytes, size / 2, 0) == 50);
+	EXPECT(read(fileno(stream), bytes, size) == 0);
+	fclose(stream);
+}
+
 FRAME static void *idles(void *unused)
 {
 	pause();
@@ -142,4 +156,4 @@ FRAME static void half_in_the_kernel(void)
 }
 
 PLAY_ONE_OF(SCENE(wakes_to_no_core), SCENE(half_in_the_kernel), SCENE(sleeps), SCENE(files),
-	    SCENE(never_wakes), SCENE(shares_a_core))
+	    SCENE(fortified), SCENE(never_wakes), SCENE(shares_a_core))

@@ -1,6 +1,10 @@
 #include <dlfcn.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <spawn.h>
+#include <stddef.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "runtime/work.h"
@@ -72,6 +76,78 @@ FRAME static void raw_fork(void)
 	expect_exit(pid, 4);
 }
 
+FRAME static void awaits_shell(void)
+{
+	EXPECT(system("sleep 0.2") == 0);
+}
+
+FRAME static void bad_pointers(void)
+{
+	char *good[] = { "true", NULL }, *bad[] = { "true", (char *)8, NULL };
+	char **volatile nowhere = (char **)8;
+
+	EXPECT(execve("/bin/true", nowhere, good) == -1 && errno == EFAULT);
+	EXPECT(execve("/bin/true", good, nowhere) == -1 && errno == EFAULT);
+	EXPECT(execve("/bin/true", good, bad) == -1 && errno == EFAULT);
+	burn(0.2);
+}
+
+/* It makes no system call and reads no clock, and takes a few tenths of a second. */
+FRAME static void compute(void)
+{
+	for (volatile double x = 1, i = 0; i < 6e7; i++)
+		x = x / 3 + 1;
+}
+
+FRAME static void strict_seccomp(void)
+{
+	burn(0.1);
+	EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+	compute();
+	EXPECT(write(STDOUT_FILENO, "alive\n", 6) == 6);
+	syscall(SYS_exit, 0);
+}
+
+FRAME static void without_time_stamps(void)
+{
+	burn(0.1);
+	EXPECT(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0 || errno == EINVAL);
+	compute();
+	puts("alive");
+}
+
+static void *computes(void *unused)
+{
+	compute();
+	return unused;
+}
+
+/* The filter kills at two calls that tarry makes. The first attempt has a program of no length. */
+FRAME static void deadly_filter(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_timer_create, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	struct sock_fprog filter = { 0, rules };
+
+	EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+	EXPECT(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == -1 && errno == EINVAL);
+	burn(0.1);
+	filter.len = sizeof rules / sizeof *rules;
+	EXPECT(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
+	usleep(20000);
+	run_threads(1, computes, NULL);
+	pid_t pid = fork();
+	if (!pid)
+		_exit(usleep(20000));
+	expect_exit(pid, 0);
+	puts("alive");
+}
+
 FRAME static void daemonises(void)
 {
 	if (fork())
@@ -95,4 +171,5 @@ FRAME static void reloads(void)
 }
 
 PLAY_ONE_OF(SCENE(child), SCENE(every_way_to_start), SCENE(replaced), SCENE(raw_fork),
-	    SCENE(daemonises), SCENE(reloads))
+	    SCENE(awaits_shell), SCENE(bad_pointers), SCENE(strict_seccomp),
+	    SCENE(without_time_stamps), SCENE(deadly_filter), SCENE(daemonises), SCENE(reloads))
