@@ -28,6 +28,15 @@ static bool is_word_part(char c)
 	return isalnum((unsigned char)c) || c == '_';
 }
 
+static size_t word_length(const char *at)
+{
+	size_t length = 0;
+
+	while (is_word_part(at[length]))
+		length++;
+	return length;
+}
+
 /* The length of "operator()", "operator<<=" and the like at `at`, or 0. */
 static size_t operator_length(const char *at)
 {
@@ -112,6 +121,8 @@ char *short_name(const char *name, enum brevity brevity)
 			s.at += strlen(anonymous);
 		} else if ((s.at == name || !is_word_part(s.at[-1])) && operator_length(s.at)) {
 			copy(&s, operator_length(s.at));
+		} else if (is_word_part(*s.at)) {
+			copy(&s, word_length(s.at));
 		} else if (strchr("(<[{", *s.at)) {
 			if (!shorten_group(&s, brevity))
 				copy(&s, strlen(s.at));

@@ -106,6 +106,8 @@ struct amount number_text(enum column_kind kind, double number)
 		return percent_text(number);
 	if (kind == COLUMN_SHARE)
 		snprintf(amount.text, sizeof amount.text, "%.1f %%", 100 * number);
+	else if (kind == COLUMN_NUMBER && fabs(number) < 1e9 && number == (int)number)
+		snprintf(amount.text, sizeof amount.text, "%d", (int)number); /* far quicker */
 	else
 		snprintf(amount.text, sizeof amount.text, kind == COLUMN_RATIO ? "%.2f" : "%.10g",
 			 number);

@@ -364,6 +364,7 @@ TEST(a_path_of_100000_frames_needs_no_stack)
 	assert_reports(REPORT(&result, "bottom-up", "csv"),
 		       "\n0.5,50000,50000,50000,50000,2,main,\n");
 	assert_reports(REPORT(&result, "top-down", "csv"), ",100002,odd\n");
+	assert_reports(REPORT(&result, "top-down"), "Callees are shown to 250 levels");
 	assert_reports(REPORT(&result, .format = "folded", .request.metric = "visits"),
 		       "even;odd 7\n");
 	assert_reports(REPORT(&result, "summary"), "50 % of the computing");

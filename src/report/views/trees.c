@@ -3,6 +3,7 @@
 #include "report/rows.h"
 
 enum {
+	USUAL_CALLEE_DEPTH = 250, /* only a recursion goes deeper, and would fill many screens */
 	USUAL_CALLER_DEPTH = 5,
 	CALLER_ROW_LIMIT = 20 * 1000 * 1000
 };
@@ -73,12 +74,18 @@ struct error *view_top_down(struct report *report)
 	rows_sum(&rows, report, row_of);
 	rows_derive(&rows, report, row_of);
 
-	scoped(vector_release) row_order order =
-		rows_in_order(&rows, report, depth_limit(report, SIZE_MAX));
+	size_t levels = depth_limit(report, report->for_people ? USUAL_CALLEE_DEPTH : SIZE_MAX);
+	scoped(vector_release) row_order order = rows_in_order(&rows, report, levels);
 	struct block *table = tree_table(report, "Top-down", "total", "self");
-	vector_each(listed, &order)
+	bool is_cut = false;
+	vector_each(listed, &order) {
 		tree_row(table, report, &rows, *listed, &rows.list.items[listed->id].self);
+		is_cut |= listed->depth + 1 == levels;
+	}
 	report_close_table(report, table, NOTHING_MEASURED);
+	if (is_cut && !report->request->depth)
+		document_say(&report->document, BLOCK_NOTE,
+			     "Callees are shown to %zu levels (--depth).", levels);
 	return NULL;
 }
 

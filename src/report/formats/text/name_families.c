@@ -14,43 +14,61 @@ enum {
 	MEMBER_LIMIT = 256 /* each name is compared with all of them */
 };
 
-static uint64_t family_key(const char *name)
+static size_t join_family(struct name_families *all, const struct known_name *name)
 {
-	scoped(free_pointer) char *shortest = short_name(name, BREVITY_TWO_SCOPES);
+	uint64_t *number = map_slot(&all->family_numbers, 0,
+				    hash_bytes(0, name->shortest, strlen(name->shortest)));
 
-	return hash_bytes(0, shortest, strlen(shortest));
-}
-
-void name_families_add(struct name_families *families, const char *name)
-{
-	if (!strpbrk(name, "<:"))
-		return;
-
-	scoped(free_pointer) char *full = short_name(name, BREVITY_NO_PARAMETERS);
-	uint64_t *number = map_slot(&families->numbers, 0, family_key(name));
 	if (!*number) {
-		vector_push(&families->all, (struct name_family){ 0 });
-		*number = families->all.count;
+		vector_push(&all->families, (struct name_family){ 0 });
+		*number = all->families.count;
 	}
 
-	struct name_family *family = &families->all.items[*number - 1];
-	if (family->members.count == MEMBER_LIMIT)
-		return;
+	struct name_family *family = &all->families.items[*number - 1];
+	bool has_room = family->members.count < MEMBER_LIMIT;
 	vector_each(member, &family->members)
-		if (strcmp(*member, full) == 0)
-			return;
-	vector_push(&family->members, take(&full));
+		has_room = has_room && strcmp(*member, name->full) != 0;
+	if (has_room)
+		vector_push(&family->members, name->full);
+	return *number - 1;
 }
 
-void name_families_release(struct name_families *families)
+void name_families_add(struct name_families *all, const char *name)
 {
-	vector_each(family, &families->all) {
-		vector_each(member, &family->members)
-			free(*member);
-		vector_release(&family->members);
+	uint64_t *number = map_slot(&all->name_numbers, 0, (uintptr_t)name);
+
+	if (*number)
+		return;
+
+	struct known_name known = { short_name(name, BREVITY_NO_PARAMETERS),
+				    short_name(name, BREVITY_TWO_SCOPES) };
+	known.family = join_family(all, &known);
+	vector_push(&all->names, known);
+	*number = all->names.count;
+}
+
+void name_families_release(struct name_families *all)
+{
+	vector_each(name, &all->names) {
+		free(name->full);
+		free(name->shortest);
 	}
-	vector_release(&families->all);
-	map_release(&families->numbers);
+	vector_each(family, &all->families)
+		vector_release(&family->members);
+	vector_release(&all->names);
+	vector_release(&all->families);
+	map_release(&all->name_numbers);
+	map_release(&all->family_numbers);
+}
+
+static const struct known_name *find_name(const struct name_families *all, const char *name)
+{
+	return &all->names.items[*map_find(&all->name_numbers, 0, (uintptr_t)name) - 1];
+}
+
+const char *name_families_full(const struct name_families *all, const char *name)
+{
+	return find_name(all, name)->full;
 }
 
 /* Marks the word in which `name` first differs from `other`. */
@@ -123,14 +141,13 @@ static char *keep_differences(const struct name_family *family, const char *name
 	return text_format("%.*s" ELLIPSIS "%s", (int)head, start, ending + strspn(ending, "."));
 }
 
-char *name_families_shorten(const struct name_families *families, const char *name, size_t width)
+char *name_families_shorten(const struct name_families *all, const char *name, size_t width)
 {
-	const uint64_t *number = map_find(&families->numbers, 0, family_key(name));
-	const struct name_family *family = number ? &families->all.items[*number - 1] : NULL;
+	const struct known_name *known = find_name(all, name);
+	const struct name_family *family = &all->families.items[known->family];
 
-	if (!family || family->members.count < 2)
-		return short_name(name, BREVITY_TWO_SCOPES);
-
-	scoped(free_pointer) char *full = short_name(name, BREVITY_NO_PARAMETERS);
-	return strlen(full) <= width ? take(&full) : keep_differences(family, full, width);
+	if (family->members.count < 2 || !strpbrk(known->full, "<:"))
+		return text_copy(known->shortest);
+	return strlen(known->full) <= width ? text_copy(known->full)
+					    : keep_differences(family, known->full, width);
 }

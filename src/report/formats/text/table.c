@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/amounts.h"
-#include "model/short_name.h"
 #include "report/formats/text/text.h"
 
 enum {
@@ -74,12 +73,11 @@ static size_t make_cell(struct layout *layout, const struct slot *slot, union va
 		fit_path(cell, layout->tree, &layout->families, value.node, CALLER_LIMIT, width);
 	} else if (value.text && column->kind == COLUMN_NAME) {
 		/* If one name must lose its namespace, all do, so that they read alike. */
-		scoped(free_pointer) char *name = short_name(value.text, BREVITY_NO_PARAMETERS);
-		if (slot->cut || printable_width(name, strlen(name)) > width) {
-			free(name);
-			name = name_families_shorten(&layout->families, value.text, width);
-		}
-		fit_name(cell, name, width);
+		const char *full = name_families_full(&layout->families, value.text);
+		scoped(free_pointer) char *shorter = NULL;
+		if (slot->cut || printable_width(full, strlen(full)) > width)
+			shorter = name_families_shorten(&layout->families, value.text, width);
+		fit_name(cell, shorter ?: full, width);
 	} else if (value.text) {
 		fit_text(cell, value.text, width);
 	}
