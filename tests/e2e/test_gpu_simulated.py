@@ -19,7 +19,8 @@ def simulate(build):
     headers = re.findall(r"^cu\w+_INCLUDE_DIR:PATH=(.*)", cache.read_text(), re.MULTILINE)
     flags = ["-shared", "-fPIC", "-ldl", *(f"-isystem{directory}" for directory in headers)]
     driver = build("gpu/simulator.c", *flags, name="libcuda.so.1")
-    (driver.parent / "libcupti.so.99").symlink_to(driver)
+    for version in "99", "11.7":
+        (driver.parent / f"libcupti.so.{version}").symlink_to(driver)
     program = build("gpu/simulated.c", driver, "-fno-optimize-sibling-calls")
 
     def run_program(*arguments, env={}, **options):
@@ -29,7 +30,7 @@ def simulate(build):
     return run_program
 
 
-@pytest.mark.parametrize("ending", ["return", "_exit", "exec", "fork", "kill"])
+@pytest.mark.parametrize("ending", ["return", "_exit", "exec", "fork", "kill", "reset"])
 def test_all_work_is_kept_below_its_launch(simulate, ending):
     done = simulate(ending, status=-signal.SIGKILL if ending == "kill" else 0)
     result = Result()
@@ -57,6 +58,7 @@ def test_copies_memsets_and_graphs(simulate):
     assert total("gpu_bytes_in", "cudaMemcpyAsync", "<copy to device>") == 1000
     assert total("gpu_bytes_other", leaf="<copy within device>") == 2000
     assert total("gpu_bytes_other", leaf="<copy between devices>") == 3000
+    assert total("gpu_wait", "cudaMemcpyPeer") == 0 < total("gpu_time", "cudaMemcpyPeer")
     assert total("gpu_bytes_set", "cudaMemsetAsync", "<memset>") == 4000
     assert total("gpu_bytes_out", "cudaMemcpy", "<copy from device>") == 5000
     assert total("gpu_time", "cudaGraphLaunch", "short_branch") == approx(0.03, rel=0.005)
@@ -100,6 +102,16 @@ def test_losses_are_reported(simulate):
     warnings = " ".join(Result().warnings.split())
     assert "dropped them: 7." in warnings
     assert "could not time them: 1." in warnings
+
+
+def test_a_record_that_hides_the_rest_of_its_buffer_is_reported(simulate):
+    simulate("garble")
+    assert "could not time them: 1." in " ".join(Result().warnings.split())
+
+
+def test_cuda_11_names_its_cupti_by_the_minor_version(simulate):
+    simulate(env={"SIMULATE_CUDA_11": "1"})
+    assert Result().total("visits", ADVANCE) == 200
 
 
 def test_past_the_trace_budget_totals_stay_whole(simulate):

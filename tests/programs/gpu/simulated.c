@@ -72,6 +72,10 @@ static void finish(const char *how)
 
 	for (size_t i = 0; strcmp(how, "vary") == 0 && i < sizeof phases / sizeof *phases; i++)
 		phases[i]();
+	if (strcmp(how, "reset") == 0)
+		simulator_reset();
+	if (strcmp(how, "garble") == 0)
+		simulator_leave_incomplete();
 	if (strcmp(how, "_exit") == 0)
 		_exit(0);
 	if (strcmp(how, "exec") == 0)

@@ -31,6 +31,8 @@ enum call {
 	FOLLOW_EVENT,
 	LAUNCH_GRAPH,
 	AWAIT_CONTEXT,
+	COPY_TO_PEER,
+	RESET,
 	CALL_COUNT
 };
 
@@ -49,13 +51,15 @@ static const char *const names[CALL_COUNT][2] = {
 	[FOLLOW_EVENT] = { "cudaStreamWaitEvent_v3020", "cuStreamWaitEvent" },
 	[LAUNCH_GRAPH] = { "cudaGraphLaunch_v10000", "cuGraphLaunch" },
 	[AWAIT_CONTEXT] = { "cudaDeviceSynchronize_v3020", "cuCtxSynchronize_v2" },
+	[COPY_TO_PEER] = { "cudaMemcpyPeer_v4000", "cuMemcpyPeer" },
+	[RESET] = { "cudaDeviceReset_v3020", "cuDevicePrimaryCtxReset_v2" },
 };
 
-/* The newest layouts, which tarry reads through the oldest. */
+/* The newest layouts that CUDA 12.0 has too, which tarry reads through the oldest. */
 struct activity {
 	union {
-		CUpti_ActivityKernel10 kernel;
-		CUpti_ActivityMemcpy6 copy;
+		CUpti_ActivityKernel9 kernel;
+		CUpti_ActivityMemcpy5 copy;
 		CUpti_ActivityMemcpyPtoP4 peer_copy;
 		CUpti_ActivityMemset4 fill;
 	};
@@ -219,7 +223,9 @@ void simulator_allocate_rows(long width, long height)
 
 void simulator_copy(enum direction direction, long bytes, long stream, int waits)
 {
-	make_call(waits ? COPY : COPY_LATER, waits ? copy : copy_later,
+	enum call later = direction == BETWEEN_DEVICES ? COPY_TO_PEER : COPY_LATER;
+
+	make_call(waits ? COPY : later, waits ? copy : copy_later,
 		  (long[]){ direction, bytes, stream });
 }
 
@@ -251,6 +257,23 @@ void simulator_launch_graph(long microseconds, long stream)
 void simulator_await_second_device(void)
 {
 	make_call(AWAIT_CONTEXT, await_context, (long[]){ 1 });
+}
+
+static void forget_work(const long *words, uint32_t id)
+{
+	pthread_mutex_lock(&lock);
+	pending_count = 0;
+	pthread_mutex_unlock(&lock);
+}
+
+void simulator_reset(void)
+{
+	make_call(RESET, forget_work, NULL);
+}
+
+void simulator_leave_incomplete(void)
+{
+	append(&(struct activity){ .start_offset = offsetof(struct activity, kernel.start) }, 0, 0);
 }
 
 void simulator_drop(long records)
@@ -292,7 +315,9 @@ int simulator_start(void)
 
 CUresult cuDriverGetVersion(int *driverVersion)
 {
-	*driverVersion = getenv("SIMULATE_OLD_DRIVER") ? 10020 : 99000;
+	*driverVersion = getenv("SIMULATE_OLD_DRIVER") ? 10020
+			 : getenv("SIMULATE_CUDA_11")  ? 11080
+						       : 99000;
 	return CUDA_SUCCESS;
 }
 
@@ -362,7 +387,9 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
 	uint8_t *next = *record ? (uint8_t *)*record + sizeof *pending : buffer;
 
 	*record = (CUpti_Activity *)next;
-	return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+	if (next >= buffer + validBufferSizeBytes)
+		return CUPTI_ERROR_MAX_LIMIT_REACHED;
+	return (*record)->kind ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_KIND;
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name)

@@ -28,7 +28,11 @@ void simulator_await_event(long event);
 void simulator_follow_event(long stream, long event);
 void simulator_launch_graph(long microseconds, long stream);
 void simulator_await_second_device(void);
+void simulator_reset(void); /* loses all work that has not been fetched */
 
 /* Subscribes as a profiler in the program would, and returns how many calls that one then sees. */
 int simulator_profile(void);
 void simulator_drop(long records);
+
+/* Adds a record that CUPTI cannot step over. */
+void simulator_leave_incomplete(void);

@@ -75,17 +75,20 @@ static void take_buffer(CUcontext context, uint32_t stream_id, uint8_t *buffer, 
 			size_t used)
 {
 	CUpti_Activity *activity = NULL;
+	CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
 	size_t dropped = 0, unfinished = 0;
 
 	cupti.cuptiActivityGetNumDroppedRecords(context, stream_id, &dropped);
 	device_log_lock(&journal);
-	while (used && cupti.cuptiActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS) {
+	while (used && !(result = cupti.cuptiActivityGetNextRecord(buffer, used, &activity))) {
 		struct work work = describe_work(activity);
 		if (work.start_ns && work.end_ns >= work.start_ns)
 			device_log_write(&journal, &work);
 		else if (work.role)
 			unfinished++;
 	}
+	/* An incomplete record ends the walk, and hides how many follow it. */
+	unfinished += result != CUPTI_ERROR_MAX_LIMIT_REACHED;
 	device_log_losses(&journal, dropped, unfinished);
 	device_log_unlock(&journal);
 	free(buffer);

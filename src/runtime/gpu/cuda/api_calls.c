@@ -13,6 +13,7 @@
 
 enum effect {
 	NO_EFFECT,
+	RESETS,
 	LAUNCHES,
 	COPIES_AND_WAITS,
 	ALLOCATES,	   /* (result, bytes) */
@@ -38,7 +39,8 @@ static const struct {
 	{ "cuLaunch*", LAUNCHES },
 	{ "cuGraphLaunch", LAUNCHES_GRAPH },
 	{ "cuMemcpy*Async", LAUNCHES },
-	{ "cuMemcpyDtoD", LAUNCHES },
+	{ "cuMemcpy[AD]to[AD]", LAUNCHES }, /* the host waits for no copy within devices */
+	{ "cuMemcpy*Peer", LAUNCHES },
 	{ "cuMemcpy*", COPIES_AND_WAITS },
 	{ "cuMemsetD*", LAUNCHES },
 	{ "cuMemAllocPitch", ALLOCATES_ROWS },
@@ -63,6 +65,7 @@ static const struct {
 	{ "cuda*Synchronize" },
 	{ "cudaEventRecord*" },
 	{ "cudaStreamWaitEvent" },
+	{ "cudaDeviceReset", RESETS },
 };
 
 enum {
@@ -176,6 +179,11 @@ static ALWAYS_INLINE void begin_call(struct thread *thread, const struct api_cal
 	if (call->effect == LAUNCHES || call->effect == COPIES_AND_WAITS ||
 	    call->effect == LAUNCHES_GRAPH)
 		record_launch(thread, ticket_of(data->correlationId));
+	/* CUPTI keeps times in the device's memory, which a reset frees. */
+	if (call->effect == RESETS) {
+		KEEP_ERRNO;
+		cupti.cuptiActivityFlushAll(0);
+	}
 }
 
 static ALWAYS_INLINE void end_call(struct thread *thread, const struct api_call *call,

@@ -101,14 +101,19 @@ EXPORTED CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_Ca
 	GIVE_WAY(cuptiSubscribe, subscriber, callback, userdata);
 }
 
-#ifdef CUpti_SubscriberParams_STRUCT_SIZE
+/* The program's CUPTI may be newer than our headers. */
+#ifndef CUpti_SubscriberParams_STRUCT_SIZE
+typedef void CUpti_SubscriberParams;
+CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+			      void *userdata, CUpti_SubscriberParams *pParams);
+#endif
+
 EXPORTED CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle *subscriber,
 				       CUpti_CallbackFunc callback, void *userdata,
 				       CUpti_SubscriberParams *pParams)
 {
 	GIVE_WAY(cuptiSubscribe_v2, subscriber, callback, userdata, pParams);
 }
-#endif
 
 EXPORTED CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {

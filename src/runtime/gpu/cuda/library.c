@@ -12,9 +12,12 @@
 #define RUNTIME_NAME "libcudart.so."
 #define CUPTI_NAME "libcupti.so."
 
-/* The records of older versions are laid out differently. */
+/* CUPTI takes our clock since 11.6. Until CUDA 12 its file name has the minor version too. */
+static const char *const names_in_cuda_11[] = { CUPTI_NAME "11.8", CUPTI_NAME "11.7",
+						CUPTI_NAME "11.6" };
+
 enum {
-	OLDEST_MAJOR_VERSION = 12
+	OLDEST_MAJOR_VERSION = 11
 };
 
 struct cupti cupti;
@@ -71,7 +74,7 @@ bool is_driver_code(const void *address)
 }
 
 /* `root` is a toolkit, or the directory of its runtime library. */
-static void *open_near(const char *root, int major)
+static void *open_near(const char *root, const char *name)
 {
 	static const char *const places[] = {
 		".",
@@ -86,25 +89,35 @@ static void *open_near(const char *root, int major)
 	void *library = NULL;
 
 	for (size_t i = 0; root && *root && !library && i < COUNT_OF(places); i++)
-		if (snprintf(path, sizeof path, "%s/%s/" CUPTI_NAME "%d", root, places[i], major) <
-		    PATH_MAX)
+		if (snprintf(path, sizeof path, "%s/%s/%s", root, places[i], name) < PATH_MAX)
 			library = dlopen(path, RTLD_LAZY);
+	return library;
+}
+
+static void *open_named(const char *name, const char *runtime_directory)
+{
+	const char *const toolkits[] = { environment_value("CUDA_HOME"),
+					 environment_value("CUDA_PATH"), "/usr/local/cuda",
+					 TARRY_CUDA_TOOLKIT };
+	void *library = open_near(runtime_directory, name);
+
+	if (!library)
+		library = dlopen(name, RTLD_LAZY);
+	for (size_t i = 0; !library && i < COUNT_OF(toolkits); i++)
+		library = open_near(toolkits[i], name);
 	return library;
 }
 
 static void *open_version(int major, const char *runtime_directory)
 {
-	const char *const toolkits[] = { environment_value("CUDA_HOME"),
-					 environment_value("CUDA_PATH"), "/usr/local/cuda",
-					 TARRY_CUDA_TOOLKIT };
-	void *library = open_near(runtime_directory, major);
 	char name[sizeof CUPTI_NAME + 12];
+	void *library = NULL;
 
 	snprintf(name, sizeof name, CUPTI_NAME "%d", major);
-	if (!library)
-		library = dlopen(name, RTLD_LAZY);
-	for (size_t i = 0; !library && i < COUNT_OF(toolkits); i++)
-		library = open_near(toolkits[i], major);
+	if (major > OLDEST_MAJOR_VERSION)
+		return open_named(name, runtime_directory);
+	for (size_t i = 0; !library && i < COUNT_OF(names_in_cuda_11); i++)
+		library = open_named(names_in_cuda_11[i], runtime_directory);
 	return library;
 }
 
