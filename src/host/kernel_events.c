@@ -94,6 +94,7 @@ struct pmu_event {
 	const char *pmu;
 	struct counter *counter;
 	struct perf_event_attr attributes;
+	double factor;
 	bool inside_alias;
 };
 
@@ -105,6 +106,10 @@ static struct error *apply_alias(struct pmu_event *event, const char *name)
 
 	if (!*terms || event->inside_alias)
 		return error_new("the PMU %s has no event or field '%s'", event->pmu, name);
+	/* Such as the slots of Intel's top-down events, which are counted in cycles. */
+	scoped(free_pointer) char *scale_name = text_format("%s.scale", name);
+	scoped(free_pointer) char *scale = pmu_file(event->pmu, "events/", scale_name);
+	event->factor *= *scale ? strtod(scale, NULL) : 1;
 	event->inside_alias = true;
 	TRY(apply_terms(event, terms));
 	event->inside_alias = false;
@@ -148,19 +153,26 @@ static struct error *apply_terms(struct pmu_event *event, char *terms)
 	return NULL;
 }
 
+static bool counts_whole_socket(const char *pmu)
+{
+	scoped(free_pointer) char *readers = pmu_file(pmu, "", "cpumask");
+
+	return *readers;
+}
+
 static struct error *add_pmu_event(struct counter *counter, const char *pmu, char *terms,
 				   double factor)
 {
 	scoped(free_pointer) char *type = pmu_file(pmu, "", "type");
-	scoped(free_pointer) char *shared_by = pmu_file(pmu, "", "cpumask");
-	struct pmu_event event = { pmu, counter, { .type = strtoul(type, NULL, 10) } };
+
+	struct pmu_event event = { pmu, counter, { .type = strtoul(type, NULL, 10) }, factor };
 
 	if (!*type && strcmp(pmu, PLAIN_PMU) != 0)
 		return error_new("this machine has no PMU named %s (see " PMU_DIRECTORY ")", pmu);
-	if (*shared_by)
+	if (counts_whole_socket(pmu))
 		return error_new("the PMU %s counts for a whole socket, not for one program", pmu);
 	TRY(apply_terms(&event, terms));
-	vector_push(&counter->terms, (struct counter_term){ event.attributes, factor });
+	vector_push(&counter->terms, (struct counter_term){ event.attributes, event.factor });
 	return NULL;
 }
 
@@ -208,10 +220,16 @@ static struct error *add_listed_event(struct counter *counter, char *name, doubl
 		return NULL;
 
 	scoped(globfree) glob_t files = find_files(PMU_DIRECTORY "/*/events/%s", name);
+	size_t before = counter->terms.count;
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		char *rest = files.gl_pathv[i] + sizeof PMU_DIRECTORY;
-		TRY(add_pmu_event(counter, strsep(&rest, "/"), name, factor));
-		counter->terms.items[counter->terms.count - 1].joins = i;
+		const char *pmu = strsep(&rest, "/");
+		bool joins = counter->terms.count > before;
+		/* Arm's cores share names with the units that lie between them. */
+		if (counts_whole_socket(pmu) && (joins || i + 1 < files.gl_pathc))
+			continue;
+		TRY(add_pmu_event(counter, pmu, name, factor));
+		counter->terms.items[counter->terms.count - 1].joins = joins;
 	}
 	return NULL;
 }

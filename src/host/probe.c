@@ -135,6 +135,9 @@ static int probe_sampling(const struct counter *counter, struct perf_event_attr 
 	for (int precision = most; precision >= (highest ? 0 : most); precision--) {
 		attributes->precise_ip = precision;
 		attributes->sample_type = precision ? PERF_SAMPLE_IP : 0;
+		/* Otherwise Intel's processors gather precise samples, and signal only many at
+		 * once. */
+		attributes->wakeup_events = precision > 0;
 		if (!(failure = try_open(*attributes)))
 			return 0;
 	}

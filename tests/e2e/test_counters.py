@@ -134,6 +134,43 @@ def test_the_highest_precision_is_taken_and_a_higher_one_refused(known, pretend)
     assert Result().total("cycles:P", "main", "touch") == approx(10000, rel=0.1)
 
 
+def test_precise_samples_of_a_fixed_period_come_one_by_one(known, pretend):
+    measure(known, "fork", "touch", flags=["-e", "cycles@1000"], env=pretend)
+    assert Result().total("cycles", "main", "touch") == approx(10000, rel=0.15)
+
+
+def test_pmus_are_read_as_linux_describes_them(tmp_path):
+    """Two types of core and a unit between them, in place of this machine's PMUs."""
+    files = {"big/cpus": "0", "little/cpus": "1", "between/cpumask": "0"}
+    for number, pmu in enumerate(["between", "big", "little"], 20):
+        files[f"{pmu}/type"] = str(number)
+        files[f"{pmu}/format/event"] = "config:0-7,32-35"
+        files[f"{pmu}/events/slots"] = "event=0x1c2"
+    files["big/events/slots.scale"] = "4"
+    for name, text in files.items():
+        (tmp_path / "pmus" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "pmus" / name).write_text(text + "\n")
+    script = 'mount --bind pmus /sys/bus/event_source/devices  && exec "$@"'
+    done = run(
+        "unshare", "-rm", "sh", "-c", script, "-", TARRY, "info", "slots", "branches", status=None
+    )
+    if "type=" not in done.stdout:
+        pytest.skip("no mount namespace")
+    assert re.findall(r"\S+ x type=.*config=\w+", done.stdout) == [
+        "+4 x type=21,config=0x1000000c2",
+        "+1 x type=22,config=0x1000000c2",
+        "+1 x type=0,config=0x1500000004",
+        "+1 x type=0,config=0x1600000004",
+    ]
+
+
+def test_stat_says_when_it_may_not_count_in_the_kernel(pretend):
+    env = {**pretend, "PRETEND_PARANOID": "1"}
+    done = stat("true", flags=["-e", "cycles,page-faults:u,task-clock,minor-faults"], env=env)
+    assert "The kernel's part of cycles, minor-faults was not" in done.stderr
+    assert "kernel's part" not in stat("true", flags=["-e", "page-faults:u"], env=env).stderr
+
+
 def test_stat_counts_each_thread_and_child_exactly(known):
     stores = stores_in(known)
     done = stat(known, "family", flags=["-e", stores, "-o", "experiment", "--per", "thread"])

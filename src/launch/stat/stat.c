@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/text_buffer.h"
 #include "format/experiment.h"
 #include "format/launchers.h"
 #include "launch/child.h"
@@ -38,6 +39,24 @@ static void pass_release(struct pass *pass)
 	claim_release(&pass->claim);
 }
 
+/* A clock runs on in the kernel, whatever is asked. */
+static void note_counts_without_kernel(struct collector *collector, const counter_list *counters)
+{
+	scoped(vector_release) text_buffer names = { 0 };
+
+	vector_each(counter, counters) {
+		const struct perf_event_attr *event = &counter->terms.items->attributes;
+		if (event->exclude_kernel && !counter->in_user && !term_is_clock(event))
+			buffer_add_format(&names, "%s%s", names.count ? ", " : "", counter->name);
+	}
+	if (!names.count)
+		return;
+	scoped(free_pointer) char *note = text_format("The kernel's part of %s was not counted, as "
+						      "kernel.perf_event_paranoid forbids that.",
+						      buffer_text(&names));
+	collector_note(collector, note);
+}
+
 static struct error *prepare(struct pass *pass, const struct job *job,
 			     const struct counter_group *group, const char *directory)
 {
@@ -55,6 +74,7 @@ static struct error *prepare(struct pass *pass, const struct job *job,
 					.data_file = job->files.items[group - job->groups->items] };
 	collector_begin(pass->collector, &pass->claim, &pass->place, UINT64_MAX);
 	collector_count(pass->collector, group);
+	note_counts_without_kernel(pass->collector, &group->counters);
 	usage_start(&pass->usage, collector_stream(pass->collector));
 	return NULL;
 }

@@ -5,6 +5,7 @@
  *	instructions	page faults, but only on the core PRETEND_CORE, as if it took turns
  *	raw events	page faults
  *
+ * With PRETEND_PARANOID, counting in the kernel is forbidden.
  * The runtime starts before this does, so under `tarry run` only a forked child is deceived.
  */
 #include <dlfcn.h>
@@ -17,6 +18,7 @@
 
 static long (*real)(long number, ...);
 static long chosen_core = -1;
+static int is_paranoid;
 
 __attribute__((constructor)) static void start(void)
 {
@@ -24,11 +26,17 @@ __attribute__((constructor)) static void start(void)
 
 	real = dlsym(RTLD_NEXT, "syscall");
 	chosen_core = core ? strtol(core, NULL, 10) : -1;
+	is_paranoid = getenv("PRETEND_PARANOID") != NULL;
 }
 
 static long open_event(struct perf_event_attr event, const long *word)
 {
 	long core = (int)word[2];
+
+	if (is_paranoid && !event.exclude_kernel) {
+		errno = EACCES;
+		return -1;
+	}
 
 	if (event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_RAW) {
 		int takes_turns = event.type == PERF_TYPE_HARDWARE &&
@@ -37,6 +45,9 @@ static long open_event(struct perf_event_attr event, const long *word)
 			errno = event.precise_ip > 2 ? EOPNOTSUPP : ENOENT;
 			return -1;
 		}
+		/* As Linux does on Intel's processors, with a buffer for a thousand samples. */
+		if (event.precise_ip && !event.freq && !event.wakeup_events)
+			event.sample_period *= 1000;
 		core = takes_turns ? chosen_core : core;
 		event.type = PERF_TYPE_SOFTWARE;
 		event.config = PERF_COUNT_SW_PAGE_FAULTS;
