@@ -1,7 +1,7 @@
 // Paints rows of spans pixel by pixel, so that any number of them costs about the same.
 
 import { clamp } from "tarry/format.js";
-import { colour, mix } from "tarry/paint.js";
+import { colour } from "tarry/paint.js";
 import { Layer } from "tarry/timeline/spans.js";
 
 /**
@@ -30,11 +30,16 @@ const [EXACT, MERGED, HATCHED] = [0, 1, 2];
  * @param {number} part of the way
  */
 function pixel(from, to = from, part = 0) {
-  const [red, green] = [from[0] + (to[0] - from[0]) * part, from[1] + (to[1] - from[1]) * part];
-  return (255 << 24) | ((from[2] + (to[2] - from[2]) * part) << 16) | (green << 8) | red;
+  const red = from[0] + (to[0] - from[0]) * part;
+  const green = from[1] + (to[1] - from[1]) * part;
+  const blue = from[2] + (to[2] - from[2]) * part;
+  return (255 << 24) | (blue << 16) | (green << 8) | red;
 }
 
-/** Reduces one row at a time to columns, and paints those. */
+/**
+ * Reduces one row at a time to columns, and paints those. What runs for each span or column makes
+ * no array, as collecting them would take a third of the time.
+ */
 export class Raster {
   /**
    * @param {Scene} scene
@@ -54,9 +59,15 @@ export class Raster {
     this.pixels = new Int32Array(image.data.buffer);
     this.ground = colour("track");
     this.runtime = colour("communicating");
+    this.waiting = colour("waiting");
     this.parts = Array.from({ length: PART_COUNT }, () => new Float32Array(this.width));
     this.grain = new Uint8Array(this.width);
+    this.running = new Float64Array(this.width + 1);
+    /** @type {Rgb} Of the column in hand. */
+    this.own = [0, 0, 0];
     this.hatchedAny = false;
+    this.reach = Math.round(SMOOTHED_PIXELS * devicePixelRatio);
+    this.hatchedWidth = HATCHED_PIXELS * devicePixelRatio;
     /** @type {Map<number, Rgb>} */
     this.shades = new Map();
   }
@@ -73,7 +84,8 @@ export class Raster {
    * @param {number} amount
    */
   spread(index, part, amount) {
-    const [left, right] = [this.x(this.spans.begin[index]), this.x(this.spans.end[index])];
+    const left = this.x(this.spans.begin[index]);
+    const right = this.x(this.spans.end[index]);
     const sums = this.parts[part];
 
     for (let x = Math.floor(left); x < right; x++)
@@ -98,16 +110,18 @@ export class Raster {
 
     if (!node || (this.marks && !this.marks[node])) return undefined;
     if (spans.columns.metric[index] === scene.asleep) return colour("off_cpu");
-    if (!this.shades.has(frame)) this.shades.set(frame, colour(scene.colourOf(frame)));
-    return this.shades.get(frame);
+    let shade = this.shades.get(frame);
+    if (!shade) this.shades.set(frame, (shade = colour(scene.colourOf(frame))));
+    return shade;
   }
 
   /** @param {number} index */
   noteMerged(index) {
-    const [left, right] = [this.x(this.spans.begin[index]), this.x(this.spans.end[index])];
-    const wide = right - left > HATCHED_PIXELS * devicePixelRatio;
+    const left = this.x(this.spans.begin[index]);
+    const right = this.x(this.spans.end[index]);
+    const wide = right - left > this.hatchedWidth;
 
-    this.grain.fill(wide ? HATCHED : MERGED, left, Math.ceil(right));
+    for (let x = Math.floor(left); x < right; x++) this.grain[x] = wide ? HATCHED : MERGED;
     this.hatchedAny ||= wide;
   }
 
@@ -116,14 +130,16 @@ export class Raster {
    * @param {number} end
    */
   smooth(first, end) {
-    const reach = Math.round(SMOOTHED_PIXELS * devicePixelRatio);
-    const running = new Float64Array(end - first + 1);
+    const { reach, running } = this;
 
-    for (const sums of this.parts.slice(RED, WAITING + 1)) {
-      for (let x = first; x < end; x++) running[x - first + 1] = running[x - first] + sums[x];
+    for (let part = RED; part <= WAITING; part++) {
+      const sums = this.parts[part];
+      running[first] = 0;
+      for (let x = first; x < end; x++) running[x + 1] = running[x] + sums[x];
       for (let x = first; x < end; x++) {
-        const [left, right] = [Math.max(x - reach, first), Math.min(x + reach + 1, end)];
-        sums[x] = (running[right - first] - running[left - first]) / (right - left);
+        const left = Math.max(x - reach, first);
+        const right = Math.min(x + reach + 1, end);
+        sums[x] = (running[right] - running[left]) / (right - left);
       }
     }
   }
@@ -155,38 +171,57 @@ export class Raster {
   }
 
   /**
+   * Sets `own` to the colour of a column's own code, and returns the share that is not such code.
+   * @param {number} x
+   * @param {number} waiting
+   */
+  findOwn(x, waiting) {
+    const { parts, ground, own } = this;
+    const other = clamp(waiting + parts[RUNTIME][x], waiting, 1);
+
+    for (let c = RED; c <= BLUE; c++)
+      own[c] = clamp(ground[c] + parts[c][x] / Math.max(1 - other, 0.01), 0, 255);
+    return other;
+  }
+
+  /**
+   * Fills a column with one blend of its parts.
+   * @param {number} x
+   * @param {number} top
+   * @param {number} bottom
+   */
+  blendColumn(x, top, bottom) {
+    const { runtime, own, pixels, width } = this;
+    const waiting = clamp(this.parts[WAITING][x], 0, 1);
+    const inRuntime = (this.findOwn(x, waiting) - waiting) / (1 - waiting || 1);
+
+    for (let c = RED; c <= BLUE; c++) own[c] += (runtime[c] - own[c]) * inRuntime;
+    const blend =
+      waiting < 0.5
+        ? pixel(own, HALF_WAITING, 2 * waiting)
+        : pixel(HALF_WAITING, this.waiting, 2 * waiting - 1);
+    for (let y = top; y < bottom; y++) pixels[y * width + x] = blend;
+  }
+
+  /**
    * Fills a column from below with its waiting, its time in runtimes, and its own code.
    * @param {number} x
    * @param {number} top
    * @param {number} bottom
-   * @param {Rgb} waitingShade
-   * @param {boolean} thin
    */
-  paintColumn(x, top, bottom, waitingShade, thin) {
-    const { parts, ground, runtime, pixels, width } = this;
-    const waiting = clamp(parts[WAITING][x], 0, 1);
-    const lower = clamp(waiting + parts[RUNTIME][x], waiting, 1);
-    const channel = (/** @type {number} */ c) =>
-      clamp(ground[c] + parts[c][x] / Math.max(1 - lower, 0.01), 0, 255);
-    /** @type {Rgb} */
-    const own = [channel(RED), channel(GREEN), channel(BLUE)];
-    const first = bottom - lower * (bottom - top);
+  stackColumn(x, top, bottom) {
+    const { runtime, own, pixels, width } = this;
+    const waiting = clamp(this.parts[WAITING][x], 0, 1);
+    const first = bottom - this.findOwn(x, waiting) * (bottom - top);
     const second = bottom - waiting * (bottom - top);
-    const [above, between, below] = [pixel(own), pixel(runtime), pixel(waitingShade)];
+    const above = pixel(own);
+    const between = pixel(runtime);
+    const below = pixel(this.waiting);
     const middle = second - first < 0.5 ? own : runtime;
 
-    if (thin) {
-      const busy = mix(own, runtime, (lower - waiting) / (1 - waiting || 1));
-      const blend =
-        waiting < 0.5
-          ? pixel(busy, HALF_WAITING, 2 * waiting)
-          : pixel(HALF_WAITING, waitingShade, 2 * waiting - 1);
-      for (let y = top; y < bottom; y++) pixels[y * width + x] = blend;
-      return;
-    }
     for (let y = Math.max(top, 0), end = Math.min(bottom, this.image.height); y < end; y++) {
       let value = y >= second ? below : y >= first ? between : above;
-      if (y < second && second < y + 1) value = pixel(waitingShade, middle, second - y);
+      if (y < second && second < y + 1) value = pixel(this.waiting, middle, second - y);
       else if (y < first && first < y + 1) value = pixel(runtime, own, first - y);
       if (this.grain[x] === HATCHED && (x + y) % 8 < 2) value = (value & 0xffffff) | (190 << 24);
       pixels[y * width + x] = value;
@@ -201,14 +236,15 @@ export class Raster {
    * unless that is thin
    */
   paint(location, top, height, line) {
-    const [surface, path, waiting] = ["surface", "critical", "waiting"].map(colour);
+    const [surface, path] = ["surface", "critical"].map(colour);
     const thin = height < THIN_ROW * devicePixelRatio;
 
     this.reduce(location);
     for (let x = 0; x < this.width; x++) {
       const share = Math.min(this.parts[CRITICAL][x], 1);
       const value = thin ? pixel(path) : pixel(surface, path, share);
-      this.paintColumn(x, thin ? top : top + line + Number(line > 2), top + height, waiting, thin);
+      if (thin) this.blendColumn(x, top, top + height);
+      else this.stackColumn(x, top + line + Number(line > 2), top + height);
       for (let y = top; y < top + line && (!thin || share > 0.5); y++)
         this.pixels[y * this.width + x] = value;
     }

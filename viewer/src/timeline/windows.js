@@ -6,6 +6,7 @@ import { Spans } from "tarry/timeline/spans.js";
 /**
  * @import { Period } from "tarry/timeline/spans.js"
  * @typedef {{ period: Period, locations: number[], pixels: number }} Sight
+ * @typedef {{ sight: Sight, spans: Spans }} Fetched
  */
 
 /** Over all rows. Thin rows make do with fewer. */
@@ -26,6 +27,11 @@ function covers(outer, inner) {
   );
 }
 
+/** @param {Sight} sight */
+function length({ period }) {
+  return period.to - period.from;
+}
+
 export class Windows {
   /**
    * @param {Spans} overview
@@ -34,8 +40,10 @@ export class Windows {
   constructor(overview, onArrival) {
     this.overview = overview;
     this.onArrival = onArrival;
-    /** @type {{ sight: Sight, spans: Spans } | undefined} */
+    /** @type {Fetched | undefined} */
     this.latest = undefined;
+    /** @type {Fetched | undefined} The longest is kept too, as users keep going back to it. */
+    this.widest = undefined;
     this.pending = false;
     this.failure = "";
   }
@@ -45,9 +53,8 @@ export class Windows {
    * @param {Sight} sight
    */
   spansFor(sight) {
-    const latest = this.latest && covers(this.latest.sight, sight) ? this.latest : undefined;
-    const length = (/** @type {Sight} */ { period }) => period.to - period.from;
-    const sharp = latest && (latest.spans.exact || length(latest.sight) < 1.5 * length(sight));
+    const best = [this.latest, this.widest].find((each) => each && covers(each.sight, sight));
+    const sharp = best && (best.spans.exact || length(best.sight) < 1.5 * length(sight));
 
     if (
       served &&
@@ -58,7 +65,7 @@ export class Windows {
       sight.locations.length
     )
       this.request(sight);
-    return latest?.spans ?? this.overview;
+    return best?.spans ?? this.overview;
   }
 
   /** @param {Sight} wanted */
@@ -74,6 +81,8 @@ export class Windows {
     try {
       const spans = new Spans(/** @type {PackedSpans} */ (await fetchPack(`window?${query}`)));
       this.latest = { sight: { period: { from, to }, locations, pixels }, spans };
+      if (!this.widest || length(this.latest.sight) >= length(this.widest.sight))
+        this.widest = this.latest;
     } catch (error) {
       this.failure = /** @type {Error} */ (error).message;
     }
