@@ -266,7 +266,7 @@ enum path_role {
 	PATH_FILL = 21,
 	/*
 	 * The parent of these two is no caller, but the construct's own code. The name is empty, or
-	 * Clang's ";FILE;FUNCTION;LINE;COLUMN;;".
+	 * Clang's ";FILE;FUNCTION;LINE;COLUMN;;", or for a league of teams LEAGUE_PLACE.
 	 */
 	PATH_PARALLEL = 24,
 	PATH_TASK = 25,
@@ -292,6 +292,8 @@ enum path_role {
 	PATH_SITE = 46,
 	PATH_METRIC = 47, /* named as the program's metric that it adds to */
 };
+
+#define LEAGUE_PLACE "teams"
 
 /* Whether a trace enters paths of this role, as no call. */
 static inline bool is_region_step(uint64_t role)

@@ -142,6 +142,7 @@ static inline node_id node_common_ancestor(const struct tree *tree, node_id a, n
 
 /* How the names of OpenMP's constructs start. */
 #define PARALLEL_PREFIX "omp parallel at "
+#define TEAMS_PREFIX "omp teams at "
 #define TASK_PREFIX "omp task at "
 
 static inline bool frame_is_team_or_task(const struct tree *tree, const struct frame *frame)
@@ -149,6 +150,7 @@ static inline bool frame_is_team_or_task(const struct tree *tree, const struct f
 	const char *name = tree_text(tree, frame->name);
 
 	return __builtin_strncmp(name, PARALLEL_PREFIX, sizeof PARALLEL_PREFIX - 1) == 0 ||
+	       __builtin_strncmp(name, TEAMS_PREFIX, sizeof TEAMS_PREFIX - 1) == 0 ||
 	       __builtin_strncmp(name, TASK_PREFIX, sizeof TASK_PREFIX - 1) == 0;
 }
 

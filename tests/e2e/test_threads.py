@@ -113,6 +113,13 @@ def test_so_it_is_with_gcc_on_llvms_runtime(openmp, scene):
     check_planted(openmp("gcc on libomp", scene), OPENMP_WAITS[scene])
 
 
+def test_a_newer_gcc_tells_the_kinds_of_barrier_apart(openmp, build):
+    newer = build("threads/newer_libgomp.c", "-fopenmp", "-shared", "-fPIC", NO_TAIL_CALLS)
+    done = openmp("libgomp", "barriers_of_kinds", env={**QUIET, "LD_PRELOAD": str(newer)})
+    check_planted(done, "omp_ibarrier_wait")
+    assert Result().total("visits", leaf="omp barrier") == 10
+
+
 @pytest.mark.parametrize("scene", POSIX_WAITS)
 def test_a_wait_in_libc_is_measured_and_charged_to_its_cause(posix, scene):
     check_planted(posix(scene), POSIX_WAITS[scene])
@@ -154,6 +161,30 @@ def test_teams_of_changing_sizes_are_all_counted(openmp, runtime):
 
     assert result.total("visits", ["main", "changing_teams"], leaf=region) == 12
     assert result.total("cpu_time", ["main", region, "burn"]) > 0.04
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_each_team_of_a_league_hangs_under_its_directive(openmp, runtime):
+    members = openmp(runtime, "league", env={**QUIET, "KMP_TEAMS_THREAD_LIMIT": "4"}).stdout
+    tarry("analyze", "experiment", "--check")
+    result, league = Result(), frame("teams", "openmp.c", "league")
+    region = frame("parallel", "openmp.c", "region in a team")
+
+    assert result.total("visits", ["main", "league"], leaf=league) == 7
+    assert result.total("visits", ["main", "league", league, "league"], leaf=region) == int(
+        members.split()[0]
+    )
+    assert result.total("cpu_time", ["main", league, "league", "culprit"]) > 0.04
+    assert result.warnings == ""
+
+
+def test_the_runtime_s_own_team_waits_for_nobody(openmp):
+    openmp("libomp", "deferred_target")
+    result = Result()
+
+    assert len({cell.thread for cell in result.cells}) > 1
+    assert result.total("omp_ibarrier_wait") == 0
+    assert not [c for c in result.cells if any("omp parallel" in name for name in c.path)]
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)

@@ -37,7 +37,9 @@ static void split_cell(struct split *split, const struct tree *tree, const struc
 
 	split->all += cell->value;
 	split->has_threading |= is_threading;
-	split->has_openmp |= frame->paradigm == PARADIGM_OPENMP;
+	/* A runtime's own helpers are in it too, but in no construct. */
+	split->has_openmp |= frame->paradigm == PARADIGM_OPENMP &&
+			     (frame->kind != FRAME_MARKER || frame_is_idleness(tree, frame));
 	if (frame->paradigm == PARADIGM_MPI) {
 		split->startup += frame_is_startup(tree, frame) ? cell->value : 0;
 		return;

@@ -34,7 +34,9 @@ static uint32_t line_in(const char *place)
 struct frame construct_frame(struct tree *tree, enum path_role role, const char *place,
 			     struct frame line)
 {
-	const char *prefix = role == PATH_TASK ? TASK_PREFIX : PARALLEL_PREFIX;
+	const char *prefix = role == PATH_TASK			? TASK_PREFIX
+			     : strcmp(place, LEAGUE_PLACE) == 0 ? TEAMS_PREFIX
+								: PARALLEL_PREFIX;
 	struct frame frame = { .file = line.file, line.module, line_in(place), FRAME_FUNCTION };
 	scoped(free_pointer) char *name = NULL;
 

@@ -56,12 +56,8 @@ static uint16_t running_task(const struct thread *thread)
 	return (uint16_t)(thread->number % 512 * 64 + depth_of(thread) % 63 + 1);
 }
 
-bool team_fork(struct thread *thread, struct construct construct, struct team *team)
+void team_fork_again(struct thread *thread, struct team *team)
 {
-	team->root = root_for(thread, construct, PATH_PARALLEL);
-	if (!team->root)
-		return false;
-
 	uint32_t path = path_of_root(thread, team->root, NULL);
 	uint64_t ticks = ticks_now();
 	wait_prepare(thread, ticks);
@@ -72,7 +68,14 @@ bool team_fork(struct thread *thread, struct construct construct, struct team *t
 	span->wait_path = path;
 	span->is_master = true;
 	record(thread, RECORD_FORK, FIELDS(ticks, path, team->id));
-	return true;
+}
+
+bool team_fork(struct thread *thread, struct construct construct, struct team *team)
+{
+	team->root = root_for(thread, construct, PATH_PARALLEL);
+	if (team->root)
+		team_fork_again(thread, team);
+	return team->root;
 }
 
 struct span *team_begin(struct thread *thread, const struct team *team)

@@ -42,7 +42,7 @@ enum omp_frame {
 extern const struct path_name omp_frames[OMP_FRAME_COUNT];
 #pragma GCC visibility pop
 
-/* A parallel or task directive. */
+/* A parallel, teams or task directive. */
 struct construct {
 	uintptr_t code;	   /* its outlined body or, failing that, the call that runs it */
 	const char *place; /* as PATH_PARALLEL has it; NULL if unknown */
@@ -63,6 +63,8 @@ struct task_origin {
 
 /* Returns false, having recorded nothing, if there is no memory. */
 bool team_fork(struct thread *thread, struct construct construct, struct team *team);
+/* Forks once more at the same place. */
+void team_fork_again(struct thread *thread, struct team *team);
 void team_join(struct thread *thread);
 
 /* The thread starts on the body. The caller sets where the stack ends in the span returned. */

@@ -64,9 +64,10 @@ static void run_body(void *argument)
 }
 
 /* Returns whether the region is recorded, and so must run through run_body(). */
-static ALWAYS_INLINE bool prepare_region(struct region *region, uintptr_t stack_end)
+static ALWAYS_INLINE bool prepare_region(struct region *region, const char *place,
+					 uintptr_t stack_end)
 {
-	struct construct construct = { (uintptr_t)region->body };
+	struct construct construct = { (uintptr_t)region->body, place };
 
 	latest_runtime = region->runtime = omp_runtime_at(INTERFACE_GNU, region->body, true);
 	if (!region->runtime->is_libgomp) {
@@ -82,7 +83,7 @@ static long fork_and_join(enum omp_function function, body_function *body, void 
 {
 	struct region region = { function == REAL_GOMP_parallel_reductions ? *(void **)data : NULL,
 				 body, data };
-	bool is_recorded = prepare_region(&region, 0);
+	bool is_recorded = prepare_region(&region, NULL, 0);
 	long result = ((fork_function *)region.runtime->real[function])(
 		is_recorded ? run_body : body, is_recorded ? &region : data, a, b, c, d, e, f);
 
@@ -101,7 +102,7 @@ static ALWAYS_INLINE void fork_only(enum omp_function function, body_function *b
 		abort(); /* as libgomp would, which needs more */
 	*open = (struct open_region){ { NULL, body, data }, .outer = open_regions };
 	open_regions = open;
-	open->is_recorded = prepare_region(&open->region, below_caller);
+	open->is_recorded = prepare_region(&open->region, NULL, below_caller);
 	((fork_function *)open->region.runtime->real[function])(
 		open->is_recorded ? run_body : body, open->is_recorded ? &open->region : data, a, b,
 		c, d, e, f);
@@ -126,6 +127,39 @@ EXPORTED void GOMP_parallel_end(void)
 	open_regions = open->outer;
 	free(open);
 }
+
+/* libgomp runs the teams one after the other on the calling thread, so each is a team of one. */
+struct league {
+	struct region region;
+	bool is_forked;
+};
+
+static void run_team_of_league(void *argument)
+{
+	struct league *league = argument;
+	struct thread *thread = league->is_forked ? NULL : thread_claim();
+
+	if (thread) {
+		team_fork_again(thread, &league->region.team);
+		thread_release(thread);
+	}
+	run_body(&league->region);
+	record_step(team_join);
+	league->is_forked = false;
+}
+
+EXPORTED void GOMP_teams_reg(body_function *body, void *data, long count, long limit, long flags)
+{
+	struct league league = { { NULL, body, data }, true };
+	bool is_recorded = prepare_region(&league.region, LEAGUE_PLACE, 0);
+
+	((__typeof__(&GOMP_teams_reg))league.region.runtime->real[REAL_GOMP_teams_reg])(
+		is_recorded ? run_team_of_league : body, is_recorded ? &league : data, count, limit,
+		flags);
+}
+
+/* As functions.def calls it. The argument is 2 for the directive, and less for an implicit one. */
+#define OMP_BARRIER_OF_KIND ((int)a == 2 ? OMP_BARRIER : OMP_IMPLICIT_BARRIER)
 
 static ALWAYS_INLINE long wait_in_team(enum omp_function function, enum omp_frame frame, long a)
 {

@@ -13,38 +13,41 @@ static struct construct construct_at(const struct location *location, const void
 	return (struct construct){ (uintptr_t)code, location ? location->source : NULL };
 }
 
-/* The runtime calls its own entry points too. */
-static bool is_inside(const struct omp_runtime *runtime, const void *site)
-{
-	return (uintptr_t)site - runtime->start < runtime->size;
-}
-
 #ifdef __x86_64__
-void *announce_fork(const struct location *location, int count, const void *body);
-
-__attribute__((used)) void *announce_fork(const struct location *location, int count UNUSED,
-					  const void *body)
+/* Returns the function to go on to. */
+static void *announce_fork(enum omp_function function, const struct location *location,
+			   const void *body)
 {
 	struct omp_runtime *runtime = omp_runtime_at(INTERFACE_LLVM, body, true);
 
-	announce_region(runtime, (struct announcement){ construct_at(location, body) });
-	return runtime->real[REAL___kmpc_fork_call];
+	if (!runtime_holds(runtime, body))
+		announce_region(runtime, (struct announcement){ construct_at(location, body) });
+	return runtime->real[function];
 }
 
-/* It takes any number of pointers, so it must leave by a jump. */
+/* These take any number of pointers, so they must leave by a jump. */
 /* clang-format off */
-ASSEMBLY_FUNCTION(__kmpc_fork_call,
-	".cfi_startproc\n"
-	".irp register,rax,rdi,rsi,rdx,rcx,r8,r9\n"
-	"push %\\register\n .cfi_adjust_cfa_offset 8\n"
-	".endr\n"
-	"call announce_fork\n mov %rax, %r11\n"
-	".irp register,r9,r8,rcx,rdx,rsi,rdi,rax\n"
-	"pop %\\register\n .cfi_adjust_cfa_offset -8\n"
-	".endr\n"
-	"jmp *%r11\n"
-	".cfi_endproc\n");
+#define FORKS(name) \
+	__attribute__((used)) void *announce##name(const struct location *location, \
+						   int count UNUSED, const void *body) \
+	{ \
+		return announce_fork(REAL_##name, location, body); \
+	} \
+	ASSEMBLY_FUNCTION(name, \
+		".cfi_startproc\n" \
+		".irp register,rax,rdi,rsi,rdx,rcx,r8,r9\n" \
+		"push %\\register\n .cfi_adjust_cfa_offset 8\n" \
+		".endr\n" \
+		"call announce" #name "\n mov %rax, %r11\n" \
+		".irp register,r9,r8,rcx,rdx,rsi,rdi,rax\n" \
+		"pop %\\register\n .cfi_adjust_cfa_offset -8\n" \
+		".endr\n" \
+		"jmp *%r11\n" \
+		".cfi_endproc\n")
 /* clang-format on */
+
+FORKS(__kmpc_fork_call);
+FORKS(__kmpc_fork_teams);
 #endif
 
 EXPORTED void __kmpc_serialized_parallel(const struct location *location, int32_t thread)
@@ -52,7 +55,7 @@ EXPORTED void __kmpc_serialized_parallel(const struct location *location, int32_
 	const char *site = __builtin_return_address(0);
 	struct omp_runtime *runtime = omp_runtime_at(INTERFACE_LLVM, site, true);
 
-	if (!is_inside(runtime, site))
+	if (!runtime_holds(runtime, site))
 		announce_region(runtime, (struct announcement){ construct_at(location, site - 1),
 								(uintptr_t)__builtin_dwarf_cfa() });
 	((__typeof__(&__kmpc_serialized_parallel))runtime->real[REAL___kmpc_serialized_parallel])(

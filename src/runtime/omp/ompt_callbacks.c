@@ -11,8 +11,16 @@ struct code_range {
 	uintptr_t start, size;
 };
 
+static const struct omp_runtime *reporter;
 static ompt_get_task_info *get_task_info;
 static struct code_range lock_test, nest_lock_test;
+
+/*
+ * The runtime opens a further region for each team of a league, and calls the body from that. So
+ * the league that a thread has just entered waits here, and stands for the next region that it
+ * opens.
+ */
+static __thread struct team *entered_league __attribute__((tls_model("initial-exec")));
 
 static struct construct announced_or(const void *return_address, bool is_region)
 {
@@ -32,20 +40,44 @@ static void find_stack_end(struct span *span)
 		span->stack_end_slot = &frame->exit_frame;
 }
 
+/* The region of a team in a league may overwrite that note for good. */
+static void keep_stack_end_of_league(struct span *span)
+{
+	if (span->kind == SPAN_TEAM && span->stack_end_slot &&
+	    strcmp(span->root->name.text, LEAGUE_PLACE) == 0)
+		span->stack_end = *take(&span->stack_end_slot);
+}
+
+/* LLVM keeps a team of its own for `target nowait`, which sleeps in a barrier for the whole run. */
+static struct team *fork_unless_own(struct thread *thread, struct construct construct)
+{
+	if (!span_construct(thread->span) && runtime_holds(reporter, (void *)construct.code)) {
+		thread->is_helper = true;
+		return NULL;
+	}
+
+	struct team *team = malloc(sizeof *team);
+	keep_stack_end_of_league(thread->span);
+	if (team && !team_fork(thread, construct, team))
+		free(take(&team));
+	return team;
+}
+
 static void on_parallel_begin(union ompt_data *task UNUSED, const struct ompt_frame *frame UNUSED,
 			      union ompt_data *parallel, unsigned size UNUSED, int flags,
 			      const void *return_address)
 {
-	CLAIMED thread = claim_outside_waits();
+	CLAIMED thread = entered_league ? NULL : claim_outside_waits();
 	struct construct construct = announced_or(return_address, true);
-	struct team *team = NULL;
 
-	/* A league's teams open regions of their own, which no code of the program calls. */
-	if (thread && !(flags & OMPT_PARALLEL_LEAGUE) && construct.code)
-		team = malloc(sizeof *team);
-	if (team && !team_fork(thread, construct, team))
-		free(take(&team));
-	parallel->pointer = team;
+	if (flags & OMPT_PARALLEL_LEAGUE)
+		construct.place = LEAGUE_PLACE;
+	struct team *team = parallel->pointer =
+		thread && construct.code ? fork_unless_own(thread, construct) : NULL;
+	if (flags & OMPT_PARALLEL_LEAGUE)
+		entered_league = team;
+	else if (team)
+		thread->span->task = team;
 }
 
 static void on_parallel_end(union ompt_data *parallel, union ompt_data *task UNUSED,
@@ -53,11 +85,22 @@ static void on_parallel_end(union ompt_data *parallel, union ompt_data *task UNU
 {
 	CLAIMED thread = thread_claim();
 
+	entered_league = NULL;
 	if (!thread || !thread->span->is_master || !parallel->pointer)
 		return;
 	team_end(thread);
 	team_join(thread);
 	free(take(&parallel->pointer));
+}
+
+/* In a team of a league, LLVM may run GCC's region with the data of the region around it. */
+static struct team *team_of(struct thread *thread, union ompt_data *parallel)
+{
+	const void *just_forked = thread->span->is_master ? take(&thread->span->task) : NULL;
+
+	if (parallel && !parallel->pointer)
+		parallel->pointer = (void *)just_forked;
+	return parallel ? parallel->pointer : NULL;
 }
 
 /* A worker hears of the end only when its next region begins. By then team_end() does nothing. */
@@ -68,15 +111,22 @@ static void on_implicit_task(int endpoint, union ompt_data *parallel, union ompt
 
 	if (!thread)
 		return;
-	if (endpoint == OMPT_SCOPE_BEGIN) {
-		task->value = !(flags & OMPT_TASK_INITIAL) && parallel && parallel->pointer;
-		if (task->value)
-			find_stack_end(team_begin(thread, parallel->pointer));
-		else
-			team_begin_unrecorded(thread);
-	} else if (task && task->value) {
-		team_end(thread);
+	if (endpoint != OMPT_SCOPE_BEGIN) {
+		if (task && task->value)
+			team_end(thread);
+		return;
 	}
+
+	struct team *team = team_of(thread, parallel);
+	task->value = 0;
+	if (flags & OMPT_TASK_INITIAL) {
+		entered_league = entered_league ?: team;
+	} else if (entered_league || team) {
+		task->value = 1;
+		find_stack_end(team_begin(thread, take(&entered_league) ?: team));
+	}
+	if (!task->value && !entered_league)
+		team_begin_unrecorded(thread);
 }
 
 static void on_task_create(union ompt_data *parent UNUSED, const struct ompt_frame *frame UNUSED,
@@ -278,6 +328,7 @@ bool ompt_register_host_callbacks(ompt_lookup *lookup)
 	if (!set_callback || !get_task_info)
 		return false;
 
+	reporter = omp_runtime_at(INTERFACE_LLVM, lookup, true);
 	void *runtime = scope_open_at(lookup);
 	find_lock_test(&lock_test, runtime, "__kmpc_test_lock");
 	find_lock_test(&nest_lock_test, runtime, "__kmpc_test_nest_lock");

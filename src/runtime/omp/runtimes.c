@@ -83,7 +83,7 @@ static void *allocate_for_good(size_t size)
 
 static bool defines(const struct omp_runtime *runtime, void *scope, const char *name)
 {
-	return (uintptr_t)scope_find(scope, name) - runtime->start < runtime->size;
+	return runtime_holds(runtime, scope_find(scope, name));
 }
 
 /* NULL if the module at `address` is no runtime. */

@@ -28,6 +28,12 @@ struct omp_runtime {
 	void *real[OMP_FUNCTION_COUNT];
 };
 
+/* A runtime calls its own entry points too. */
+static inline bool runtime_holds(const struct omp_runtime *runtime, const void *code)
+{
+	return (uintptr_t)code - runtime->start < runtime->size;
+}
+
 /* A module that has called a hook. */
 struct omp_caller {
 	uintptr_t start, size;

@@ -39,8 +39,9 @@ struct span {
 
 	/* Of a wait that may be left by a jump: a word in its frame that holds its own address. */
 	const uintptr_t *witness;
-	const void *task, *suspended_task; /* as OMPT names them */
-	uintptr_t announced_code;	   /* the construct that the suspended task was making */
+	const void *task,
+		*suspended_task;  /* as OMPT names them; `task` of a team until it begins */
+	uintptr_t announced_code; /* the construct that the suspended task was making */
 	const char *announced_place;
 	bool is_closing; /* of a team: its body has returned */
 	bool is_master;

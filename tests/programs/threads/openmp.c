@@ -282,6 +282,56 @@ static void changing_teams(void)
 	}
 }
 
+static void count_member(void)
+{
+	turn++;
+	burn(0.01);
+}
+
+void GOMP_barrier_ext(int kind) __attribute__((weak));
+
+/* What GCC after 16 makes of a barrier at the end of a loop, and of the directive. */
+static void barriers_of_kinds(void)
+{
+	EXPECT(GOMP_barrier_ext);
+#pragma omp parallel num_threads(2)
+	for (int i = 0; i < ROUNDS; i++) {
+		if (IS_WORKER)
+			culprit();
+		double begin = wait_begins();
+		GOMP_barrier_ext(1);
+		if (!IS_WORKER)
+			wait_ends(begin);
+		GOMP_barrier_ext(2);
+	}
+}
+
+static void league(void)
+{
+	for (int i = 0; i < ROUNDS; i++) {
+#pragma omp teams num_teams(1 + i % 2) thread_limit(2) /* line of the league */
+		{
+			innocent();
+#pragma omp parallel num_threads(2) /* line of the region in a team */
+			count_member();
+			if (omp_get_team_num() == 1)
+				culprit();
+		}
+	}
+	printf("%d\n", turn);
+}
+
+static void deferred_target(void)
+{
+	int done = 0;
+
+#pragma omp target nowait map(tofrom : done)
+	done = 1;
+#pragma omp taskwait
+	EXPECT(done);
+	burn(0.1);
+}
+
 FRAME static long fibonacci(int n)
 {
 	long a, b;
@@ -386,5 +436,5 @@ PLAY_ONE_OF(SCENE(barrier), SCENE(closing_barrier), SCENE(loop_barrier), SCENE(n
 	    SCENE(critical), SCENE(ordered), SCENE(doacross), SCENE(old_interface), SCENE(lock),
 	    SCENE(nest_lock), SCENE(failed_test), SCENE(taskwait), SCENE(taskgroup),
 	    SCENE(dependence), SCENE(tasks_in_barrier), SCENE(serial_code), SCENE(changing_teams),
-	    SCENE(recursion), SCENE(brief_work), SCENE(tiny_things), SCENE(outlasts_the_budget),
-	    SCENE(forks_inside))
+	    SCENE(barriers_of_kinds), SCENE(league), SCENE(deferred_target), SCENE(recursion),
+	    SCENE(brief_work), SCENE(tiny_things), SCENE(outlasts_the_budget), SCENE(forks_inside))
