@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Result, measure, run
+from harness import Result, measure, mpirun, run
 
 
 @pytest.fixture
@@ -61,6 +61,18 @@ def test_waits_for_a_core_after_naps_are_not_taken_from_a_long_sleep(program):
     result = Result()
     after_naps = result.total("runnable_time", ["dozes"])
     assert result.total("blocked_time", ["sleeps_long"]) > 0.45 - after_naps / 10
+
+
+def test_a_core_that_is_yielded_in_short_calls_is_not_missed_in_the_code_between(build):
+    program = build("mpi/crowded.c", cc="mpicc.openmpi")
+    lines = measure(program, launcher=mpirun(2)).stdout.splitlines()
+    result = Result()
+    assert len(lines) == 2
+    for rank, seconds in map(str.split, lines):
+        explained = sum(
+            result.total(m, "work", rank=int(rank)) for m in ("cpu_time", "runnable_time")
+        )
+        assert explained < float(seconds) + 0.2
 
 
 def test_threads_on_one_core_are_runnable_and_not_blocked(program):

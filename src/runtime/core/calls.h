@@ -24,8 +24,10 @@
 #include "runtime/signal/sample.h"
 #include "runtime/signal/writer.h"
 
-/* About a third of a millisecond: long enough to ask the kernel whether the call slept. */
 enum {
+	/* About ten microseconds: what returns sooner has hardly left its core. */
+	SLOW_CALL_TICKS = 1500,
+	/* About a third of a millisecond: long enough to ask the kernel whether it has. */
 	LONG_CALL_TICKS = 50000
 };
 
@@ -124,9 +126,18 @@ static ALWAYS_INLINE uint32_t call_path_from(struct thread *thread, uintptr_t si
  */
 #define CALL_PATH(thread, name) call_path_from(thread, (uintptr_t)__builtin_return_address(0), name)
 
+/* Where cores are short, libraries yield theirs in much shorter calls. */
+static ALWAYS_INLINE bool may_have_left_core(const struct thread *thread, uint64_t ticks)
+{
+	uint64_t length = ticks - thread->writer.history.ticks;
+
+	return unlikely(length > SLOW_CALL_TICKS) &&
+	       (length > LONG_CALL_TICKS || thread->crowded_samples);
+}
+
 static ALWAYS_INLINE void call_enter(struct thread *thread, uint32_t path, uint64_t ticks)
 {
-	if (unlikely(ticks - thread->writer.history.ticks > LONG_CALL_TICKS))
+	if (may_have_left_core(thread, ticks))
 		off_cpu_before_call(thread, ticks);
 
 	uint8_t *at = writer_room(thread);
@@ -136,7 +147,7 @@ static ALWAYS_INLINE void call_enter(struct thread *thread, uint32_t path, uint6
 
 static ALWAYS_INLINE void call_leave(struct thread *thread, uint64_t ticks)
 {
-	if (unlikely(ticks - thread->writer.history.ticks > LONG_CALL_TICKS))
+	if (may_have_left_core(thread, ticks))
 		off_cpu_after_call(thread, thread->call_path, thread->writer.history.ticks, ticks);
 
 	uint8_t *at = writer_room(thread);

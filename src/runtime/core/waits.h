@@ -18,8 +18,7 @@
 #include "runtime/signal/meetings.h"
 
 enum {
-	SLOW_CALL_TICKS = 1500, /* about ten microseconds; what returns sooner has hardly slept */
-	UNCONTENDED_TICKS = 24	/* a call that returns this soon has not waited */
+	UNCONTENDED_TICKS = 24 /* a call that returns this soon has not waited */
 };
 
 /* thread_claim(), but NULL inside a wait too: what a runtime calls there is its own affair. */

@@ -13,6 +13,12 @@ enum {
 	LEAST_FOR_CALL_NS = 2 * 1000
 };
 
+/* A thread that has waited this long for a core is crowded, for so many samples. */
+enum {
+	CROWDED_NS = 500 * 1000,
+	CROWDED_SAMPLES = 25
+};
+
 static const struct path_name blocked_elsewhere = { "<blocked>", PATH_UNSEEN };
 
 static uint64_t count_sleeps(void)
@@ -30,6 +36,7 @@ void off_cpu_start(struct thread *thread)
 
 	thread->accounted_off_cpu_ns = clock_ns(CLOCK_MONOTONIC) - cpu_ns;
 	thread->seen_sleeps = count_sleeps();
+	thread->outside_calls_ns = thread->crowded_samples = 0;
 }
 
 static int64_t pending_ns(const struct thread *thread, uint64_t now_ns, uint64_t cpu_ns)
@@ -48,6 +55,8 @@ static void charge(struct thread *thread, uint32_t path, uint64_t ticks, uint64_
 	uint64_t us = ns / 1000;
 
 	thread->accounted_off_cpu_ns += us * 1000;
+	if (!slept && (ns >= CROWDED_NS || (thread->crowded_samples && ns >= LEAST_FOR_SAMPLE_NS)))
+		thread->crowded_samples = CROWDED_SAMPLES;
 	record_with_blob(thread, RECORD_OFF_CPU,
 			 FIELDS(ticks, path, slept ? us : 0, slept ? 0 : us), NULL, 0);
 	counters_at_switch(thread, path);
@@ -63,6 +72,12 @@ void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64
 	/* The clocks drift apart a little, which must not hide a later sleep. */
 	if (ns < 0)
 		thread->accounted_off_cpu_ns += ns;
+	thread->crowded_samples -= thread->crowded_samples > 0;
+	/* What was lost between calls is left to a sample between calls. */
+	if (thread->call_path && thread->crowded_samples)
+		ns -= (int64_t)thread->outside_calls_ns;
+	else
+		thread->outside_calls_ns = 0;
 	if (ns < LEAST_FOR_SAMPLE_NS)
 		return;
 
@@ -86,6 +101,10 @@ void off_cpu_before_call(struct thread *thread, uint64_t ticks)
 	if (count_sleeps() != thread->seen_sleeps) {
 		off_cpu_settle(thread, 0, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID));
 		thread->seen_sleeps = count_sleeps();
+	} else if (thread->crowded_samples) {
+		uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+		int64_t ns = pending_ns(thread, clock_ns(CLOCK_MONOTONIC), cpu_ns);
+		thread->outside_calls_ns = MAX(ns, 0);
 	}
 }
 
@@ -93,7 +112,7 @@ void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_tic
 			uint64_t leave_ticks)
 {
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t ns = pending_ns(thread, now_ns, cpu_ns);
+	int64_t ns = pending_ns(thread, now_ns, cpu_ns) - (int64_t)thread->outside_calls_ns;
 	if (ns < LEAST_FOR_CALL_NS || leave_ticks <= enter_ticks)
 		return;
 

@@ -156,6 +156,8 @@ struct thread {
 	uint64_t accounted_cpu_ns;
 	uint64_t accounted_off_cpu_ns; /* as the monotonic clock less the thread's CPU clock */
 	uint64_t seen_sleeps;
+	uint64_t outside_calls_ns; /* of the time off the CPU that is not recorded yet */
+	uint32_t crowded_samples;  /* for which the thread still counts as short of a core */
 	struct io_sum io_sums[IO_SUM_COUNT];
 	bool has_io_sums;
 	uint64_t previous_sample_cost;
