@@ -3,7 +3,7 @@
 #include "cli/verb.h"
 #include "host/inventory.h"
 #include "host/permissions.h"
-#include "import/perfsuite_inputs.h"
+#include "import/operands.h"
 #include "import/xml/perfsuite.h"
 
 enum task {

@@ -1,6 +1,6 @@
 #include "cli/input_options.h"
 
-#include "import/perfsuite_inputs.h"
+#include "import/operands.h"
 
 struct error *input_set_option(struct input_options *options, size_t index, const char *argument)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "import/otf2/definitions.h"
-#include "import/tape.h"
+#include "import/otf2/tape.h"
 
 typedef uint32_t place_id;
 

@@ -322,30 +322,25 @@ static void add_coordinates(struct reader *reader, const char *text)
 	vector_push(&reader->result->grid_points, point);
 }
 
-static bool is(const struct xml_element *element, const char *tag)
-{
-	return element->name[0] == tag[0] && strcmp(element->name, tag) == 0;
-}
-
 static struct error *on_open(void *context, const struct xml_element *element)
 {
 	struct reader *reader = context;
 
-	if (!*element->parent && !is(element, "cube"))
+	if (!*element->parent && !xml_is(element, "cube"))
 		return error_new("its root is <%s>, not <cube>", element->name);
-	if (is(element, "cnode"))
+	if (xml_is(element, "cnode"))
 		return open_cnode(reader, element);
 	for (size_t i = 0; i < COUNT_OF(definition_kinds); i++)
-		if (is(element, definition_kinds[i].tag))
+		if (xml_is(element, definition_kinds[i].tag))
 			return open_definition(reader, &definition_kinds[i], element);
-	if (is(element, "attr") && strcmp(element->parent, "cube") == 0)
+	if (xml_is(element, "attr") && strcmp(element->parent, "cube") == 0)
 		read_property(reader, element);
-	else if (is(element, "cart"))
+	else if (xml_is(element, "cart"))
 		open_topology(reader, element);
-	else if (is(element, "dim") && reader->dimension_count++ < GRID_DIMENSION_LIMIT)
+	else if (xml_is(element, "dim") && reader->dimension_count++ < GRID_DIMENSION_LIMIT)
 		reader->grid.extents[reader->dimension_count - 1] =
 			line_number(number_attribute(element, "size"));
-	else if (is(element, "coord"))
+	else if (xml_is(element, "coord"))
 		reader->coordinate_of = MAX(number_attribute(element, "locId"),
 					    number_attribute(element, "thrdId"));
 	return NULL;
@@ -356,17 +351,17 @@ static struct error *on_close(void *context, const struct xml_element *element)
 	struct reader *reader = context;
 	struct definition *definition = innermost(reader);
 
-	if (is(element, "cnode")) {
+	if (xml_is(element, "cnode")) {
 		reader->closed_cnode = reader->cnode;
 		reader->cnode = reader->anchor->cnodes.items[reader->cnode].parent;
-	} else if (is(element, "coord")) {
+	} else if (xml_is(element, "coord")) {
 		add_coordinates(reader, element->text);
-	} else if (definition && is(element, definition->kind->tag)) {
+	} else if (definition && xml_is(element, definition->kind->tag)) {
 		TRY(define_innermost(reader));
 		reader->open.count--;
 	} else if (definition && strcmp(element->parent, definition->kind->tag) == 0) {
 		for (enum field which = 0; which < FIELD_COUNT; which++)
-			if (is(element, field_tags[which]))
+			if (xml_is(element, field_tags[which]))
 				definition->fields[which] =
 					string_pool_add(&reader->texts, element->text);
 	}

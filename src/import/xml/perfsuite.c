@@ -43,15 +43,10 @@ static void reader_release(struct reader *reader)
 	map_release(&reader->ranks);
 }
 
-static bool is(const struct xml_element *element, const char *name)
-{
-	return strcmp(element->name, name) == 0;
-}
-
 static bool is_report(const struct xml_element *element)
 {
-	return is(element, "hwpcreport") || is(element, "hwpcprofilereport") ||
-	       (is(element, "resourcereport") && !*element->parent);
+	return xml_is(element, "hwpcreport") || xml_is(element, "hwpcprofilereport") ||
+	       (xml_is(element, "resourcereport") && !*element->parent);
 }
 
 static string_id keep_text(struct reader *reader, const char *text)
@@ -175,24 +170,24 @@ static struct error *on_open(void *context, const struct xml_element *element)
 		*report = (struct report){ .is_open = true, .period = 1 };
 	} else if (!report->is_open) {
 		return NULL;
-	} else if (is(element, "wallclock")) {
+	} else if (xml_is(element, "wallclock")) {
 		report->wall_in_seconds = attribute_is(element, "units", "seconds");
-	} else if (is(element, "hwpceventdata")) {
+	} else if (xml_is(element, "hwpceventdata")) {
 		report->multiplexed = attribute_is(element, "multiplexed", "yes");
-	} else if (is(element, "hwpcevent") || is(element, "profileevent")) {
+	} else if (xml_is(element, "hwpcevent") || xml_is(element, "profileevent")) {
 		open_event(reader, element);
-	} else if (is(element, "module")) {
+	} else if (xml_is(element, "module")) {
 		open_module(reader, element);
-	} else if (is(element, "file")) {
+	} else if (xml_is(element, "file")) {
 		report->file = attribute_is(element, "name", UNKNOWN)
 				       ? 0
 				       : keep_attribute(reader, element, "name");
-	} else if (is(element, "function")) {
+	} else if (xml_is(element, "function")) {
 		scoped(free_pointer) char *name = xml_attribute(element, "name");
 		report->function = add_function(reader, name, report->file);
-	} else if (is(element, "line")) {
+	} else if (xml_is(element, "line")) {
 		report->line = attribute_number(element, "lineno", 10);
-	} else if (is(element, "sample")) {
+	} else if (xml_is(element, "sample")) {
 		report->address = attribute_number(element, "pc", 16);
 	}
 	return NULL;
@@ -239,9 +234,9 @@ static struct error *add_count(struct reader *reader, const struct xml_element *
 static struct error *add_samples(struct reader *reader, const struct xml_element *element)
 {
 	struct report *report = &reader->report;
-	struct cell cell = { .node = is(element, "line") ? add_line(reader, report->function,
-								    report->file, report->line)
-							 : node_at_address(reader) };
+	struct cell cell = { .node = xml_is(element, "line") ? add_line(reader, report->function,
+									report->file, report->line)
+							     : node_at_address(reader) };
 
 	TRY(read_number(element, &cell.value));
 	vector_push(&report->samples, cell);
@@ -318,17 +313,17 @@ static struct error *on_close(void *context, const struct xml_element *element)
 	if (!report->is_open)
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		if (is(element, numbers[i].name))
+		if (xml_is(element, numbers[i].name))
 			return read_number(element, numbers[i].value);
-	if (is(element, "hostname"))
+	if (xml_is(element, "hostname"))
 		report->host = keep_text(reader, element->text);
-	else if (is(element, "command") && !reader->result->facts.command)
+	else if (xml_is(element, "command") && !reader->result->facts.command)
 		reader->result->facts.command = keep_text(reader, element->text);
-	else if (is(element, "profileevent") && !report->event)
+	else if (xml_is(element, "profileevent") && !report->event)
 		report->event = keep_text(reader, element->text);
-	else if (is(element, "hwpcevent") && strcmp(element->parent, "hwpceventdata") == 0)
+	else if (xml_is(element, "hwpcevent") && strcmp(element->parent, "hwpceventdata") == 0)
 		return add_count(reader, element);
-	else if (is(element, "line") || is(element, "sample"))
+	else if (xml_is(element, "line") || xml_is(element, "sample"))
 		return add_samples(reader, element);
 	return is_report(element) ? close_report(reader) : NULL;
 }

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/printable.h"
 #include "host/helper.h"
+#include "import/text_file.h"
 #include "import/xml/perfsuite.h"
 #include "import/xml/xml.h"
 
@@ -32,17 +32,12 @@ static void settings_release(struct settings *settings)
 	free(settings->meaning);
 }
 
-static bool is(const struct xml_element *element, const char *name)
-{
-	return strcmp(element->name, name) == 0;
-}
-
 static struct error *convert(const char *path, FILE *stream, const struct xml_handler *handler)
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 	scoped(settings_release) struct settings settings = { .modifiers = "" };
 
-	TRY(mapped_file_open(&file, path));
+	TRY(text_file_open(&file, path));
 	TRY(xml_parse(file.bytes, file.size, handler, &settings));
 	if (!settings.lines.count)
 		return error_new("it defines nothing");
@@ -54,7 +49,7 @@ static struct error *take_domain(struct settings *settings, const struct xml_ele
 {
 	scoped(free_pointer) char *domain = xml_attribute(root, "domain");
 
-	if (!is(root, "ps_hwpc_eventlist") && !is(root, "ps_hwpc_profile"))
+	if (!xml_is(root, "ps_hwpc_eventlist") && !xml_is(root, "ps_hwpc_profile"))
 		return error_new("<%s> starts no event list of PerfSuite's", root->name);
 	if (*domain && strcasecmp(domain, "user") != 0 && strcasecmp(domain, "kernel") != 0 &&
 	    strcasecmp(domain, "all") != 0)
@@ -74,7 +69,7 @@ static struct error *open_event(void *context, const struct xml_element *element
 		settings->name = text_copy("CPUTIME");
 	if (!*element->parent)
 		return take_domain(settings, element);
-	if (!is(element, "ps_hwpc_event"))
+	if (!xml_is(element, "ps_hwpc_event"))
 		return NULL;
 	if (!settings->name && !*trim_spaces(name))
 		return error_new("an event has no name");
@@ -118,16 +113,16 @@ static struct error *open_in_formula(struct settings *settings, const struct xml
 						     { "abs", "abs" } };
 
 	for (size_t i = 0; i < COUNT_OF(operations); i++)
-		if (is(element, operations[i][0])) {
+		if (xml_is(element, operations[i][0])) {
 			settings->open[settings->depth].operation = operations[i][1];
 			return NULL;
 		}
-	if (!is(element, "ci") && !is(element, "cn") && !is(element, "apply"))
+	if (!xml_is(element, "ci") && !xml_is(element, "cn") && !xml_is(element, "apply"))
 		return strcmp(element->parent, "apply") == 0
 			       ? error_new("a formula cannot have <%s>", element->name)
 			       : NULL;
 	TRY(begin_operand(settings));
-	if (!is(element, "apply"))
+	if (!xml_is(element, "apply"))
 		return NULL;
 	if (settings->depth == NESTING_LIMIT)
 		return error_new("a formula is nested over %d deep", NESTING_LIMIT);
@@ -140,9 +135,9 @@ static struct error *open_metric(void *context, const struct xml_element *elemen
 {
 	struct settings *settings = context;
 
-	if (!*element->parent && !is(element, "psmetrics"))
+	if (!*element->parent && !xml_is(element, "psmetrics"))
 		return error_new("<%s> starts no metric file of PerfSuite's", element->name);
-	if (!is(element, "metric"))
+	if (!xml_is(element, "metric"))
 		return open_in_formula(settings, element);
 	free(take(&settings->name));
 	free(take(&settings->meaning));
@@ -203,15 +198,15 @@ static struct error *close_in_metric(void *context, const struct xml_element *el
 	struct settings *settings = context;
 	scoped(free_pointer) char *text = plain_text(element->text);
 
-	if (is(element, "ci") || is(element, "cn"))
-		buffer_add_format(&settings->formula, is(element, "ci") ? "{%s}" : "%s", text);
-	else if (is(element, "name") && !settings->name)
+	if (xml_is(element, "ci") || xml_is(element, "cn"))
+		buffer_add_format(&settings->formula, xml_is(element, "ci") ? "{%s}" : "%s", text);
+	else if (xml_is(element, "name") && !settings->name)
 		settings->name = take(&text);
-	else if (is(element, "description") && !settings->meaning)
+	else if (xml_is(element, "description") && !settings->meaning)
 		settings->meaning = take(&text);
-	else if (is(element, "apply"))
+	else if (xml_is(element, "apply"))
 		return close_application(settings);
-	else if (is(element, "metric"))
+	else if (xml_is(element, "metric"))
 		return close_metric(settings);
 	return NULL;
 }

@@ -60,8 +60,7 @@ struct error *tar_open(struct tar *tar, const uint8_t *bytes, size_t size)
 		*map_slot(&tar->positions, string_pool_add(&tar->names, basename(name)), 0) =
 			tar->members.count;
 	}
-	/* Members that are missing mean zeros, so only the closing block shows that all are here.
-	 */
+	/* A missing member means zeros, so only the closing block shows that all are here. */
 	return cursor_left(&rest) ? NULL : error_new("it is cut short");
 }
 

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "base/error.h"
 
 struct xml_element {
@@ -20,6 +22,11 @@ struct xml_handler {
 	struct error *(*open)(void *context, const struct xml_element *element);
 	struct error *(*close)(void *context, const struct xml_element *element);
 };
+
+static inline bool xml_is(const struct xml_element *element, const char *name)
+{
+	return element->name[0] == name[0] && strcmp(element->name, name) == 0;
+}
 
 /* Stops at the first error, its own or a callback's, and adds the line to it. */
 struct error *xml_parse(const void *bytes, size_t size, const struct xml_handler *handler,

@@ -1,4 +1,4 @@
-#include "import/tape.h"
+#include "import/otf2/tape.h"
 
 #include <errno.h>
 #include <string.h>
