@@ -4,6 +4,9 @@ get_property(plugins GLOBAL PROPERTY TARRY_PLUGINS)
 list(PREPEND modules ${plugins})
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
 
+# Lets a stored result pass with any checksums.
+target_compile_definitions(tarry_model PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+
 add_custom_target(fuzzers)
 foreach(source ${fuzzers})
 	get_filename_component(name ${source} NAME_WE)
