@@ -57,7 +57,7 @@ struct amount percent_text(double share)
 		snprintf(amount.text, sizeof amount.text, "%.1f %%",
 			 (int)(percent * 10 + 1e-7) / 10.0);
 	else
-		snprintf(amount.text, sizeof amount.text, "%.*f %%", percent > 0 && percent < 1,
+		snprintf(amount.text, sizeof amount.text, "%.*f %%", percent > 0 && percent < 0.95,
 			 percent);
 	return amount;
 }

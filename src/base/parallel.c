@@ -50,3 +50,20 @@ void parallel_for(size_t count, unsigned jobs,
 	while (started--)
 		pthread_join(helpers[started], NULL);
 }
+
+void background_start(struct background *background, unsigned jobs, void *(*work)(void *context),
+		      void *context)
+{
+	background_finish(background);
+	background->is_running = parallel_jobs(jobs) > 1 &&
+				 !pthread_create(&background->thread, NULL, work, context);
+	if (!background->is_running)
+		work(context);
+}
+
+void background_finish(struct background *background)
+{
+	if (background->is_running)
+		pthread_join(background->thread, NULL);
+	background->is_running = false;
+}

@@ -27,6 +27,10 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 		(vector)->items[(vector)->count++] = pushed_;         \
 	})
 
+/* A new last item, to be filled in place. In hot code that avoids a copy, which would stall. */
+#define vector_append(vector) \
+	(vector_reserve(vector, (vector)->count + 1), &(vector)->items[(vector)->count++])
+
 /* Makes the vector at least `wanted` long; new items are zero. */
 #define vector_extend(vector, wanted)                                                            \
 	({                                                                                       \

@@ -6,22 +6,15 @@
 #include "crew/parcel.h"
 
 enum {
-	BATCH_WAITS = 8192, /* for each process, but at least two for each location */
 	/* In one process. More would only wait for the charging, and each has pages of its own. */
 	METER_LIMIT = 8,
-	/* With fewer for each meter, waits are not dealt out by location, as that would be uneven.
-	 */
-	LOCATIONS_PER_METER = 16,
-	/* That a meter may keep pages of, beyond twice its own. */
-	SPARE_LOCATIONS = 1024,
 };
-
-#define NO_METER UINT32_MAX
 
 /* A stretch of the log, latest first. */
 struct batch {
 	VECTOR(struct logged_wait) waits;
-	VECTOR(uint32_t) meters;   /* by wait: the one that measures it, or NO_METER */
+	VECTOR(location_id) keys; /* by wait: NO_LOCATION if it needs no excess */
+	index_list order; /* of those that do, by location. Each meter has an equal share. */
 	struct excess_list *lists; /* by meter */
 };
 
@@ -40,72 +33,68 @@ struct backward_pass {
 	struct path_walk *path;
 };
 
-/* Neighbours go to one meter, which then reads the histories of few locations. */
-static uint32_t choose_meter(const struct backward_pass *pass, const struct wait *wait,
-			     size_t index, size_t count)
-{
-	size_t meters = pass->meter_count - pass->first_meter;
-
-	if (pass->study->location_count >= meters * LOCATIONS_PER_METER) {
-		index = wait_location(wait);
-		count = pass->study->location_count;
-	}
-	return pass->first_meter + index * meters / count;
-}
-
 static void fill(const struct backward_pass *pass, struct batch *batch)
 {
+	const struct study *study = pass->study;
 	size_t count = MIN(pass->ledger->log.count, pass->batch_waits);
 
 	vector_reserve(&batch->waits, count);
-	vector_reserve(&batch->meters, count);
-	batch->waits.count = batch->meters.count = count;
+	vector_reserve(&batch->keys, count);
+	batch->waits.count = batch->keys.count = count;
 	for (size_t i = 0; i < count; i++) {
 		struct logged_wait *logged = &batch->waits.items[i];
 		ledger_unlog(pass->ledger, logged);
-		batch->meters.items[i] = !pass->study->options->skip_causes &&
-							 wait_needs_excess(pass->ledger, logged)
-						 ? choose_meter(pass, &logged->wait, i, count)
-						 : NO_METER;
+		batch->keys.items[i] =
+			!study->options->skip_causes && wait_needs_excess(pass->ledger, logged)
+				? wait_location(&logged->wait)
+				: NO_LOCATION;
 	}
+	order_by_location(&batch->order, batch->keys.items, count, study->location_count);
+}
+
+/* Where in the batch's order a meter's share begins. */
+static size_t share_start(const struct backward_pass *pass, const struct batch *batch,
+			  uint32_t number)
+{
+	return batch->order.count * (number - MIN(pass->first_meter, number)) /
+	       (pass->meter_count - pass->first_meter);
 }
 
 static void measure(const struct backward_pass *pass, uint32_t own_index)
 {
 	const struct crew *crew = pass->study->options->crew;
 	const struct batch *batch = pass->measured;
-	struct excess_meter *meter = &pass->meters[own_index];
 	uint32_t number = (crew ? crew->member : 0) * pass->meters_per_process + own_index;
-	size_t share = pass->study->location_count / (pass->meter_count - pass->first_meter);
+	size_t end = share_start(pass, batch, number + 1);
 	struct excess_list list = batch->lists[number]; /* its neighbours are other threads' */
 
 	list.excesses.count = list.terms.count = 0;
-	for (size_t i = 0; i < batch->waits.count; i++)
-		if (batch->meters.items[i] == number) {
-			excess_measure(meter, &batch->waits.items[i], &list);
-			histories_trim(&meter->histories, 2 * share + SPARE_LOCATIONS);
-		}
+	vector_reserve(&list.terms, 1);
+	for (size_t i = share_start(pass, batch, number); i < end; i++)
+		excess_measure(&pass->meters[own_index],
+			       ordered_item(batch->waits.items, &batch->order, i), &list);
 	batch->lists[number] = list;
 }
 
 static void charge(const struct backward_pass *pass, const struct batch *batch)
 {
-	struct place {
-		size_t excess, term;
+	struct measurement {
+		const struct excess *excess;
+		const struct term *terms;
 	};
-	scoped(free_pointer) struct place *places = allocate(pass->meter_count, sizeof *places);
+	scoped(free_pointer) struct measurement *by_wait =
+		allocate(batch->waits.count, sizeof *by_wait);
+	size_t done = 0;
 
-	for (size_t i = 0; i < batch->waits.count; i++) {
-		uint32_t number = batch->meters.items[i];
-		if (number == NO_METER)
-			continue;
-
-		const struct excess_list *list = &batch->lists[number];
-		const struct excess *excess = &list->excesses.items[places[number].excess++];
-		delays_charge(pass->delays, &batch->waits.items[i].wait, excess,
-			      list->terms.items + places[number].term);
-		places[number].term += excess_term_count(excess);
-	}
+	for (const struct excess_list *list = batch->lists; done < batch->order.count; list++)
+		vector_each(excess, &list->excesses)
+			by_wait[batch->order.items[done++]] =
+				(struct measurement){ excess,
+						      list->terms.items + excess->first_term };
+	for (size_t i = 0; i < batch->waits.count; i++)
+		if (by_wait[i].excess)
+			delays_charge(pass->delays, &batch->waits.items[i].wait, by_wait[i].excess,
+				      by_wait[i].terms);
 	progress_advance(batch->waits.count);
 }
 
@@ -168,7 +157,7 @@ static void pass_init(struct backward_pass *pass, struct ledger *ledger, struct 
 	*pass = (struct backward_pass){
 		ledger,
 		study,
-		.batch_waits = MAX((size_t)BATCH_WAITS * processes, 2 * study->location_count),
+		.batch_waits = MAX(batch_size(study->location_count), batch_size(0) * processes),
 		.measured = &batches[0],
 		.other = &batches[1],
 		.meters_per_process = meters,
@@ -193,7 +182,8 @@ static void batch_release(struct batch *batch, uint32_t meter_count)
 		list_release(&batch->lists[i]);
 	free(batch->lists);
 	vector_release(&batch->waits);
-	vector_release(&batch->meters);
+	vector_release(&batch->keys);
+	vector_release(&batch->order);
 }
 
 static void pass_release(struct backward_pass *pass)

@@ -2,10 +2,6 @@
 
 #include "analysis/causes/history.h"
 
-enum {
-	LOCATIONS_IN_MEMORY = 1024
-};
-
 /* The path is on this location from then until the next leg begins. */
 struct leg {
 	uint64_t location, begin;
@@ -63,7 +59,7 @@ static void walk_back_to(struct path_walk *walk, uint64_t position, uint64_t wai
 		walk->ticks[*activity] = walk->visits[*activity] = 0;
 	}
 	walk->activities.count = 0;
-	histories_trim(&walk->histories, LOCATIONS_IN_MEMORY);
+	histories_trim(&walk->histories);
 }
 
 /* A location that polls only now and then is busy with something else. */

@@ -71,7 +71,7 @@ static int64_t excess_in(const struct pairing *pairing, activity_id activity)
 
 static void add_work(struct pairing *pairing, activity_id activity, int64_t ticks)
 {
-	vector_push(&pairing->list->terms, (struct term){ activity, ticks });
+	*vector_append(&pairing->list->terms) = (struct term){ activity, ticks };
 	pairing->excess->work += ticks;
 	pairing->excess->work_terms++;
 }
@@ -215,13 +215,13 @@ void excess_measure(struct excess_meter *meter, const struct logged_wait *logged
 		measure_spans(meter, wait, logged->window);
 	else
 		measure_intervals(meter, wait);
-	vector_extend(&list->excesses, list->excesses.count + 1);
-
-	struct excess *excess = &list->excesses.items[list->excesses.count - 1];
+	histories_trim(&meter->histories);
+	struct excess *excess = vector_append(&list->excesses);
 	struct pairing pairing = { meter, meter->ledger->study, wait, list, excess };
-	excess->waited = cause->waited;
-	excess->begin = cause->begin;
-	excess->cut = cause->cut ? (double)cause->cut / cause->cut_wait : 0;
+	*excess = (struct excess){ .waited = cause->waited,
+				   .begin = cause->begin,
+				   .cut = cause->cut ? (double)cause->cut / cause->cut_wait : 0,
+				   .first_term = list->terms.count };
 	compare_work(&pairing);
 	if (wait_kinds[kind].idleness && cause->waited)
 		list_waits_of_cause(&pairing);

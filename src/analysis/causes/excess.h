@@ -39,16 +39,10 @@ struct excess {
 	uint64_t waited; /* by the cause, between `begin` and the wait's `cause_mark` */
 	mark begin;
 	double cut; /* the fraction of the cause's wait just after `begin` that lies before it */
+	size_t first_term;
 	uint32_t work_terms, wait_terms;
 	struct segment_excess segments;
 };
-
-static inline size_t excess_term_count(const struct excess *excess)
-{
-	return (size_t)excess->work_terms + excess->wait_terms +
-	       excess->segments.sample_terms[ROLE_CAUSE] +
-	       excess->segments.sample_terms[ROLE_WAITER];
-}
 
 struct excess_list {
 	VECTOR(struct excess) excesses;

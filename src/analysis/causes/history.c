@@ -2,6 +2,10 @@
 
 #include "analysis/causes/shortcuts.h"
 
+enum {
+	AWAKE_LIMIT = 1024
+};
+
 struct history *history_wake(struct histories *histories, location_id location)
 {
 	const struct track *track = &histories->study->tracks[location];
@@ -25,22 +29,28 @@ struct history *history_wake(struct histories *histories, location_id location)
 	return *history;
 }
 
-void histories_trim(struct histories *histories, size_t limit)
+static void rest_all(struct histories *histories)
 {
-	if (histories->awake.count <= limit)
-		return;
 	vector_each(history, &histories->awake) {
 		spool_rest(&(*history)->timeline);
 		spool_rest(&(*history)->points);
 		spool_rest(&(*history)->timed_samples);
+		if ((*history)->shortcuts)
+			shortcuts_rest((*history)->shortcuts);
 		(*history)->is_awake = false;
 	}
 	histories->awake.count = 0;
 }
 
+void histories_trim(struct histories *histories)
+{
+	if (histories->awake.count > AWAKE_LIMIT)
+		rest_all(histories);
+}
+
 void histories_release(struct histories *histories)
 {
-	histories_trim(histories, 0);
+	rest_all(histories);
 	for (location_id id = 0; histories->by_location && id < histories->study->location_count;
 	     id++)
 		if (histories->by_location[id]) {

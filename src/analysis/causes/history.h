@@ -29,8 +29,8 @@ static inline struct history *history_of(struct histories *histories, location_i
 	return likely(history && history->is_awake) ? history : history_wake(histories, location);
 }
 
-/* Gives back all pages if more than `limit` locations have some. */
-void histories_trim(struct histories *histories, size_t limit);
+/* Gives back all pages if many locations have some. */
+void histories_trim(struct histories *histories);
 void histories_release(struct histories *histories);
 
 /* How many points lie before `place`. */

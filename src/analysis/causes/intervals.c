@@ -9,6 +9,7 @@ struct search {
 	struct spool *points;
 	struct interval *interval;
 	location_id other;
+	bool is_cause;
 	struct shortcuts *shortcuts; /* once the walk has proved long */
 	bool over;
 	uint32_t sync; /* of the point that it found, if that is of a collective; else 0 */
@@ -27,7 +28,8 @@ static void step_back(struct groups *groups, struct search *search, uint32_t oth
 	uint64_t *begin = &search->interval->inner_begin;
 
 	if (search->shortcuts)
-		*begin = shortcuts_skip_strangers(search->shortcuts, *begin, search->other);
+		*begin = shortcuts_skip_strangers(search->shortcuts, *begin, search->other,
+						  search->is_cause);
 	search->over = !*begin;
 	if (search->over)
 		return;
@@ -79,7 +81,8 @@ void intervals_find_starts(struct groups *groups, struct histories *histories,
 		struct history *history = history_of(histories, pair[i].location);
 		pair[i].inner_begin = pair[i].inner_end =
 			history_points_before(history, pair[i].end);
-		searches[i] = (struct search){ &history->points, &pair[i], pair[!i].location };
+		searches[i] =
+			(struct search){ &history->points, &pair[i], pair[!i].location, i == 1 };
 	}
 	for (uint64_t steps = 0; !searches[0].over || !searches[1].over; steps++)
 		for (int i = 0; i < 2; i++) {

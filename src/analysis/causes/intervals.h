@@ -11,6 +11,6 @@ struct interval {
 	uint64_t inner_begin; /* the point before this one is the start; if 0, the location's is */
 };
 
-/* Sets `inner_begin` and `inner_end` in both. */
+/* Sets `inner_begin` and `inner_end` in both: the waiter's, and then the cause's. */
 void intervals_find_starts(struct groups *groups, struct histories *histories,
 			   struct interval pair[2]);

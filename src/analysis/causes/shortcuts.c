@@ -39,9 +39,9 @@ static void add_sample(void *sink, struct timeline_sample sample)
 	builder->row[CHECKPOINT_SAMPLES]++;
 }
 
-static struct chain *chain_of(struct shortcuts *shortcuts, location_id partner)
+static struct chain *chain_of(struct shortcuts *shortcuts, location_id partner, bool is_cause)
 {
-	return table_row(&shortcuts->chains, partner, 0, (struct chain){ 0, UINT64_MAX });
+	return table_row(&shortcuts->chains, partner, is_cause, (struct chain){ 0, UINT64_MAX });
 }
 
 static void build(struct shortcuts *shortcuts)
@@ -65,9 +65,9 @@ static void build(struct shortcuts *shortcuts)
 		add_slice(&builder, point.node, -point.wait);
 		row[CHECKPOINT_WAITED] += point.wait;
 		if (point.involvement == INVOLVES_PARTNER_ALONE) {
-			struct chain *chain = chain_of(shortcuts, point.partner);
-			link.previous_of_pair = chain->place;
-			chain->place = i + 1;
+			link.previous_of_pair = chain_of(shortcuts, point.partner, false)->place;
+			for (int is_cause = 0; is_cause < 2; is_cause++)
+				chain_of(shortcuts, point.partner, is_cause)->place = i + 1;
 		} else {
 			latest_of_many = i + 1;
 		}
@@ -95,6 +95,13 @@ struct shortcuts *shortcuts_of(struct history *history)
 	return shortcuts;
 }
 
+void shortcuts_rest(struct shortcuts *shortcuts)
+{
+	spool_rest(&shortcuts->links);
+	spool_rest(&shortcuts->sums);
+	spool_rest(&shortcuts->samples);
+}
+
 void shortcuts_free(struct shortcuts *shortcuts)
 {
 	if (!shortcuts)
@@ -112,11 +119,12 @@ static const struct link *link_of_last(struct shortcuts *shortcuts, uint64_t cou
 	return spool_read(&shortcuts->links, count - 1);
 }
 
-uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, location_id partner)
+uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, location_id partner,
+				  bool is_cause)
 {
-	struct chain *chain = chain_of(shortcuts, partner);
+	struct chain *chain = chain_of(shortcuts, partner, is_cause);
 
-	/* A pair is asked about from late to early, but for messages that cross. */
+	/* Only if messages cross. */
 	for (; count > chain->count; count--) {
 		const struct point *point = point_at(&shortcuts->history->points, count - 1);
 		if (point->involvement != INVOLVES_PARTNER_ALONE || point->partner == partner)

@@ -15,7 +15,7 @@ struct shortcuts {
 	struct spool links;	       /* by point */
 	struct spool sums;    /* uint64_t: a row of enum checkpoint_column for each checkpoint */
 	struct spool samples; /* struct timeline_sample: all of the timeline's */
-	KEYED(struct chain) chains; /* by partner */
+	KEYED(struct chain) chains; /* by partner, and whether this location is the cause */
 };
 
 /* Sums over all that lies before the checkpoint's point. */
@@ -27,6 +27,7 @@ enum checkpoint_column {
 
 /* They are made when they are first asked for. */
 struct shortcuts *shortcuts_of(struct history *history);
+void shortcuts_rest(struct shortcuts *shortcuts);
 void shortcuts_free(struct shortcuts *shortcuts);
 
 /* Shortcuts pay only over several times this many points. */
@@ -45,7 +46,9 @@ static inline uint64_t checkpoint_sum(struct shortcuts *shortcuts, uint64_t chec
 
 /*
  * These drop points from the end of the first `count`, and return how many remain: all that
- * involve only a stranger to `partner`, or all that involve only one location.
+ * involve only a stranger to `partner`, or all that involve only one location. The waits of one
+ * location are best asked about from late to early.
  */
-uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, location_id partner);
+uint64_t shortcuts_skip_strangers(struct shortcuts *shortcuts, uint64_t count, location_id partner,
+				  bool is_cause);
 uint64_t shortcuts_skip_pairs(struct shortcuts *shortcuts, uint64_t count);

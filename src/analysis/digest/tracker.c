@@ -182,12 +182,15 @@ static ALWAYS_INLINE struct open_region *open_region(struct tracker *tracker, no
 {
 	struct track *track = tracker->track;
 	uint32_t usage = arrive(tracker, node, ticks);
+	struct open_region *region = vector_append(&tracker->stack);
 
-	vector_push(
-		&tracker->stack,
-		(struct open_region){
-			usage, role, tracker->now, track->timeline.count, { track->steps.count } });
-	return innermost(tracker);
+	region->usage = usage;
+	region->role = role;
+	region->enter = tracker->now;
+	region->position = track->timeline.count;
+	region->steps_before = track->steps.count;
+	region->call_step = 0;
+	return region;
 }
 
 struct open_region *tracker_open(struct tracker *tracker, node_id node, uint8_t role,

@@ -4,7 +4,8 @@
 
 enum {
 	/* Idle channels are kept, being likely to be used again, unless there are this many. */
-	IDLE_CHANNEL_LIMIT = 1 << 16
+	IDLE_CHANNEL_LIMIT = 1 << 16,
+	IDLE_CHANNELS_PER_RANK = 32, /* at least */
 };
 
 static bool share_a_clock(const struct study *study, location_id a, location_id b)
@@ -16,7 +17,9 @@ void matcher_init(struct matcher *matcher, const struct study *study,
 		  struct match_listener listener)
 {
 	*matcher = (struct matcher){ .groups = { study }, .listener = listener };
-	matcher->unread_lanes = allocate(study->rank_count, sizeof *matcher->unread_lanes);
+	matcher->mailboxes = allocate(study->rank_count + 1, sizeof *matcher->mailboxes);
+	matcher->idle_channel_limit =
+		MAX(IDLE_CHANNEL_LIMIT / study->rank_count, IDLE_CHANNELS_PER_RANK);
 }
 
 static struct message *message_new(struct matcher *matcher)
@@ -29,6 +32,7 @@ static struct message *message_new(struct matcher *matcher)
 		message = allocate(1, sizeof *message);
 	message->send.state = message->post.state = SIDE_ABSENT;
 	message->holders = 0;
+	matcher->open_sides += 2;
 	return message;
 }
 
@@ -58,6 +62,7 @@ void message_let_go(struct matcher *matcher, struct message *message)
 		matcher->listener.message(matcher->listener.self, message);
 	message->next = matcher->spare_messages;
 	matcher->spare_messages = message;
+	matcher->open_sides -= 2;
 }
 
 static void ring_append(uint64_t *ring, struct message *message)
@@ -93,7 +98,9 @@ struct message *match_message(struct matcher *matcher, uint32_t rank, const stru
 	uint32_t receiver = sending ? step->message.peer : rank;
 	uint64_t first = map_pair(sender, receiver);
 	uint64_t second = map_pair(step->message.group, step->message.tag);
-	uint64_t *ring = map_slot(&matcher->channels, first, second);
+	struct map *channels =
+		&matcher->mailboxes[MIN(receiver, matcher->groups.study->rank_count)].channels;
+	uint64_t *ring = map_slot(channels, first, second);
 	struct message *newest = (struct message *)*ring, *message;
 
 	if (newest && (sending ? newest->next->post.state : newest->next->send.state)) {
@@ -112,8 +119,8 @@ struct message *match_message(struct matcher *matcher, uint32_t rank, const stru
 		if (!rank_is_over(matcher, step->message.peer))
 			ring_append(ring, message);
 	}
-	if (unlikely(matcher->channels.count > IDLE_CHANNEL_LIMIT) && !*ring)
-		map_remove(&matcher->channels, first, second);
+	if (unlikely(channels->count > matcher->idle_channel_limit) && !*ring)
+		map_remove(channels, first, second);
 	return message;
 }
 
@@ -128,9 +135,8 @@ struct collective *match_collective(struct matcher *matcher, uint32_t rank, cons
 		return NULL;
 	}
 	/* A trace may lack MPI_Init or MPI_Finalize on some ranks, so they are not counted. */
-	uint32_t sequence =
-		(*map_slot(&matcher->sequences,
-			   map_pair(group, group == WORLD_GROUP ? step->role : 0), rank))++;
+	uint32_t sequence = (*map_slot(&matcher->mailboxes[rank].sequences, group,
+				       group == WORLD_GROUP ? step->role : 0))++;
 	if (group == WORLD_GROUP)
 		sequence = sequence * COLLECTIVE_KIND_COUNT + step->role;
 	uint64_t *slot = map_slot(&matcher->collectives, group, sequence);
@@ -141,6 +147,7 @@ struct collective *match_collective(struct matcher *matcher, uint32_t rank, cons
 		*collective = (struct collective){ group, sequence, size, ++matcher->latest_sync,
 						   step->role };
 		*slot = (uintptr_t)collective;
+		matcher->open_sides += size;
 	}
 	collective->confused |= collective->kind != step->role;
 	collective->arrivals++;
@@ -184,6 +191,7 @@ static void dissolve(struct matcher *matcher, struct collective *collective)
 		collective->arrivals < collective->size && collective->group != WORLD_GROUP;
 	if (matcher->listener.collective)
 		matcher->listener.collective(matcher->listener.self, collective);
+	matcher->open_sides -= collective->size;
 	free(collective);
 }
 
@@ -195,13 +203,21 @@ void collective_let_go(struct matcher *matcher, struct collective *collective)
 	dissolve(matcher, collective);
 }
 
-void matcher_release(struct matcher *matcher)
+static void empty_mailbox(struct matcher *matcher, struct mailbox *mailbox)
 {
-	for (size_t i = 0; i < matcher->channels.capacity; i++) {
-		struct map_entry *channel = &matcher->channels.entries[i];
+	for (size_t i = 0; i < mailbox->channels.capacity; i++) {
+		struct map_entry *channel = &mailbox->channels.entries[i];
 		while (channel->first != MAP_VACANT && channel->value)
 			message_let_go(matcher, ring_take_oldest(&channel->value));
 	}
+	map_release(&mailbox->channels);
+	map_release(&mailbox->sequences);
+}
+
+void matcher_release(struct matcher *matcher)
+{
+	for (size_t rank = 0; rank <= matcher->groups.study->rank_count; rank++)
+		empty_mailbox(matcher, &matcher->mailboxes[rank]);
 	for (size_t i = 0; i < matcher->collectives.capacity; i++)
 		if (matcher->collectives.entries[i].first != MAP_VACANT)
 			dissolve(matcher,
@@ -211,9 +227,8 @@ void matcher_release(struct matcher *matcher)
 		matcher->spare_messages = spare->next;
 		free(spare);
 	}
-	map_release(&matcher->channels);
-	map_release(&matcher->sequences);
+
 	map_release(&matcher->collectives);
 	groups_release(&matcher->groups);
-	free(matcher->unread_lanes);
+	free(matcher->mailboxes);
 }

@@ -17,15 +17,23 @@ struct mismatches {
 	uint64_t reversed; /* by the clocks, received before it was sent */
 };
 
+/* Each rank has small maps of its own, which stay in the caches better than one for all. */
+struct mailbox {
+	uint32_t unread_lanes;
+	struct map
+		channels; /* envelope -> the newest in a ring of messages to it that lack a side */
+	struct map sequences; /* (group, kind) -> collectives begun */
+};
+
 struct matcher {
 	struct groups groups;
 	struct match_listener listener;
 	struct mismatches mismatches;
-	uint32_t *unread_lanes; /* by rank */
+	struct mailbox *mailboxes; /* by rank, and one more for peers that are none */
+	size_t idle_channel_limit; /* of each */
 	uint32_t latest_sync;
+	size_t open_sides; /* of the messages and collectives that are under way */
 
-	struct map channels;	/* envelope -> the newest in a ring of messages that lack a side */
-	struct map sequences;	/* (group, rank) -> collectives begun */
 	struct map collectives; /* (group, sequence) -> collective */
 	struct message *spare_messages;
 };
@@ -38,7 +46,7 @@ void matcher_release(struct matcher *matcher);
 /* Whether all of a rank's steps have been read, so that nothing more can come from it. */
 static inline bool rank_is_over(const struct matcher *matcher, uint32_t rank)
 {
-	return rank >= matcher->groups.study->rank_count || !matcher->unread_lanes[rank];
+	return rank >= matcher->groups.study->rank_count || !matcher->mailboxes[rank].unread_lanes;
 }
 
 /*

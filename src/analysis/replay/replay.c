@@ -13,6 +13,12 @@ enum {
 	/* Actions that may queue up, in all lanes and in one, before a dependency is given up. */
 	QUEUE_BUDGET = 1 << 19,
 	SHORTEST_QUEUE_LIMIT = 1 << 10,
+	/* Sweeps go on while one lane in so many gets further, and so few sides await a partner. */
+	LANES_PER_MOVER = 4,
+	OPEN_SIDES_PER_LANE = 64,
+	/* Then come so many turns by time for each lane, and some more. */
+	TIMED_TURNS_PER_LANE = 4,
+	MORE_TIMED_TURNS = 256,
 	PROGRESS_STEPS = 1 << 16,
 };
 
@@ -29,6 +35,7 @@ struct replay {
 	const struct observer *observer;
 	struct matcher matcher;
 	struct lane *lanes;
+	time_heap turns;		/* of the lanes that need another */
 	struct open_set requests;	/* by rank and number */
 	VECTOR(struct part) open_parts; /* theirs; with no side where none is open */
 	uint64_t now;			/* every call entered before this has been read */
@@ -282,8 +289,9 @@ static ALWAYS_INLINE void read_step(struct reading *reading, const struct step *
 		read_hold(reading, step);
 }
 
-static void read_call(struct replay *replay, struct lane *lane, struct spool *steps)
+static void read_call(struct replay *replay, struct lane *lane)
 {
+	struct spool *steps = &lane->steps;
 	uint64_t first_step = lane->next_step++;
 	const struct step *step = spool_read(steps, first_step);
 	struct reading reading = {
@@ -310,52 +318,106 @@ static void read_call(struct replay *replay, struct lane *lane, struct spool *st
 	submit(replay, lane, leave);
 	replay->unreported_steps += lane->next_step - first_step;
 	if (lane->next_step == steps->count && replay->study->tracks[lane->location].communicates)
-		replay->matcher.unread_lanes[lane->rank]--;
+		replay->matcher.mailboxes[lane->rank].unread_lanes--;
 }
 
-/* Gives a lane its turn. Returns whether it needs another, and when. */
-static bool take_turn(struct replay *replay, struct lane *lane, uint64_t *next_turn)
+#define NEVER UINT64_MAX
+
+/* A lane may have a turn at any time. Returns when it must have the next, or NEVER. */
+static uint64_t take_turn(struct replay *replay, struct lane *lane)
 {
-	struct spool *steps = &replay->study->tracks[lane->location].steps;
 	int ahead = lane->leads && !replay->in_step ? CALLS_AHEAD : 0;
 
 	drain(replay, lane, false);
-	while (lane->next_step < steps->count && queued(lane) <= replay->queue_limit &&
+	while (lane->next_step < lane->steps.count && queued(lane) <= replay->queue_limit &&
 	       (lane->next_enter <= replay->now || (!queued(lane) && ahead-- > 0)))
-		read_call(replay, lane, steps);
+		read_call(replay, lane);
+	spool_narrow(&lane->steps, lane->next_step);
 	if (unlikely(queued(lane) > replay->queue_limit))
 		free_lane(replay, lane, replay->queue_limit);
+	if (unlikely(replay->unreported_steps >= PROGRESS_STEPS)) {
+		progress_advance(replay->unreported_steps);
+		replay->unreported_steps = 0;
+	}
 
-	bool unread = lane->next_step < steps->count;
+	bool unread = lane->next_step < lane->steps.count;
 	bool waits = queued(lane) && lane->read_until > replay->now;
-	*next_turn =
-		MIN(unread ? lane->next_enter : UINT64_MAX, waits ? lane->read_until : UINT64_MAX);
-	return unread || waits;
+	return MIN(unread ? MIN(lane->next_enter, NEVER - 1) : NEVER,
+		   waits ? lane->read_until : NEVER);
+}
+
+/* A lane that never waits would run ever further ahead, and fill the memory with its messages. */
+static bool may_sweep(const struct replay *replay)
+{
+	return !replay->in_step &&
+	       replay->matcher.open_sides <= OPEN_SIDES_PER_LANE * replay->study->location_count;
+}
+
+/*
+ * Gives all lanes a turn in the order of their numbers. With many, that is several times faster
+ * than the order of time, in which each turn misses the caches. Returns whether to do it again.
+ */
+static bool sweep(struct replay *replay)
+{
+	time_heap *turns = &replay->turns;
+	uint64_t earliest = NEVER;
+	size_t movers = 0;
+
+	turns->count = 0;
+	for (location_id id = 0; id < replay->study->location_count; id++) {
+		struct lane *lane = &replay->lanes[id];
+		uint64_t step = lane->next_step, next_turn = take_turn(replay, lane);
+		movers += lane->next_step != step;
+		earliest = MIN(earliest, next_turn);
+		if (next_turn != NEVER)
+			vector_push(turns, (struct heap_entry){ next_turn, id });
+	}
+	replay->now = MAX(replay->now, earliest);
+	return may_sweep(replay) && movers * LANES_PER_MOVER > replay->study->location_count;
+}
+
+/* Lets those that are behind catch up. */
+static void take_turns_by_time(struct replay *replay)
+{
+	time_heap *turns = &replay->turns;
+	size_t count = TIMED_TURNS_PER_LANE * replay->study->location_count + MORE_TIMED_TURNS;
+
+	heap_arrange(turns);
+	for (; turns->count && (count || !may_sweep(replay)); count -= count > 0) {
+		struct heap_entry turn = turns->items[0];
+		replay->now = MAX(replay->now, turn.ticks);
+		if ((turn.ticks = take_turn(replay, &replay->lanes[turn.id])) != NEVER)
+			heap_replace_first(turns, turn);
+		else
+			heap_pop(turns);
+	}
 }
 
 /* Returns the number of steps. */
-static uint64_t line_up(struct replay *replay, time_heap *heap)
+static uint64_t line_up(struct replay *replay)
 {
 	struct study *study = replay->study;
-	uint64_t total = 0;
+	uint64_t total = 0, busy_lanes = 0;
 
 	for (location_id id = 0; id < study->location_count; id++) {
+		const struct track *track = &study->tracks[id];
 		struct lane *lane = &replay->lanes[id];
-		struct spool *steps = &study->tracks[id].steps;
 		*lane = (struct lane){ id, study->result->locations.items[id].rank,
-				       .settled = UINT64_MAX };
-		if (!steps->count)
+				       .settled = UINT64_MAX, .steps = spool_view(&track->steps) };
+		if (!lane->steps.count)
 			continue;
-		struct call first = ((const struct step *)spool_read(steps, 0))->call;
+
+		struct call first = ((const struct step *)spool_read(&lane->steps, 0))->call;
 		lane->next_enter = first.enter;
 		lane->settled = first.position;
-		heap_push(heap, (struct heap_entry){ lane->next_enter, id });
-		replay->matcher.unread_lanes[lane->rank] += study->tracks[id].communicates;
-		total += steps->count;
+		replay->matcher.mailboxes[lane->rank].unread_lanes += track->communicates;
+		total += lane->steps.count;
+		busy_lanes++;
 	}
 	for (location_id id = 0; id < study->location_count; id++)
-		replay->lanes[id].leads = replay->matcher.unread_lanes[replay->lanes[id].rank] <= 1;
-	replay->queue_limit = MAX(QUEUE_BUDGET / MAX(heap->count, 1), SHORTEST_QUEUE_LIMIT);
+		replay->lanes[id].leads =
+			replay->matcher.mailboxes[replay->lanes[id].rank].unread_lanes <= 1;
+	replay->queue_limit = MAX(QUEUE_BUDGET / MAX(busy_lanes, 1), SHORTEST_QUEUE_LIMIT);
 	return total;
 }
 
@@ -366,7 +428,7 @@ static void wind_up(struct replay *replay)
 		free_lane(replay, &replay->lanes[id], 0);
 	for (location_id id = 0; id < replay->study->location_count; id++) {
 		vector_release(&replay->lanes[id].queue);
-		spool_rest(&replay->study->tracks[id].steps);
+		spool_rest(&replay->lanes[id].steps);
 	}
 	vector_each(part, &replay->open_parts)
 		if (part->side)
@@ -374,6 +436,7 @@ static void wind_up(struct replay *replay)
 	matcher_release(&replay->matcher);
 	open_set_release(&replay->requests);
 	vector_release(&replay->open_parts);
+	vector_release(&replay->turns);
 	free(replay->lanes);
 }
 
@@ -381,22 +444,14 @@ struct mismatches replay(struct study *study, const struct observer *observer, c
 {
 	struct replay replay = { study, observer,
 				 .lanes = allocate(study->location_count, sizeof *replay.lanes) };
-	scoped(vector_release) time_heap heap = { 0 };
 
 	matcher_init(&replay.matcher, study, observer->listener);
-	progress_begin(stage, line_up(&replay, &heap));
-	while (heap.count) {
-		struct heap_entry turn = heap.items[0];
-		replay.now = MAX(replay.now, turn.ticks);
-		if (take_turn(&replay, &replay.lanes[turn.id], &turn.ticks))
-			heap_replace_first(&heap, turn);
-		else
-			heap_pop(&heap);
-		if (replay.unreported_steps >= PROGRESS_STEPS) {
-			progress_advance(replay.unreported_steps);
-			replay.unreported_steps = 0;
-		}
-	}
+	progress_begin(stage, line_up(&replay));
+	do {
+		while (sweep(&replay))
+			;
+		take_turns_by_time(&replay);
+	} while (replay.turns.count);
 	wind_up(&replay);
 	return replay.matcher.mismatches;
 }

@@ -2,8 +2,9 @@
  * Runs through all locations' steps and shows them to an observer, each location's in order, and
  * each completion only after what it depends on.
  *
- * Steps are read in order of time, and reading never waits. So a dependency is either met soon, or
- * it never will be: then, or if it is part of a cycle, it is passed over. Nothing can hang.
+ * Steps are read by their time at the latest, and reading never waits. So a dependency is either
+ * met soon, or it never will be: then, or if it is part of a cycle, it is passed over. Nothing can
+ * hang.
  */
 #pragma once
 
@@ -55,6 +56,7 @@ struct lane {
 	/* The rest is the replay's own. */
 	bool leads; /* no other thread of its rank communicates, so it may be read ahead of time */
 	bool is_being_freed;
+	struct spool steps; /* a view */
 	uint64_t next_step;
 	uint64_t settled; /* the observer has seen all calls before this timeline position */
 	uint64_t next_enter, read_until;

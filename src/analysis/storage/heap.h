@@ -25,10 +25,10 @@ static inline void heap_push(time_heap *heap, struct heap_entry entry)
 	heap->items[at] = entry;
 }
 
-static inline void heap_replace_first(time_heap *heap, struct heap_entry entry)
+/* Puts `entry` at index `at`, or as far below it as it belongs. */
+static inline void heap_sink(time_heap *heap, size_t at, struct heap_entry entry)
 {
 	struct heap_entry *items = heap->items;
-	size_t at = 0;
 
 	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
 		child += child + 1 < heap->count && heap_precedes(items[child + 1], items[child]);
@@ -37,6 +37,18 @@ static inline void heap_replace_first(time_heap *heap, struct heap_entry entry)
 		items[at] = items[child];
 	}
 	items[at] = entry;
+}
+
+/* Makes a heap of entries in any order. */
+static inline void heap_arrange(time_heap *heap)
+{
+	for (size_t at = heap->count / 2; at--;)
+		heap_sink(heap, at, heap->items[at]);
+}
+
+static inline void heap_replace_first(time_heap *heap, struct heap_entry entry)
+{
+	heap_sink(heap, 0, entry);
 }
 
 static inline void heap_pop(time_heap *heap)

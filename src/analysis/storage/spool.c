@@ -20,6 +20,7 @@ void spill_init(struct spill *spill, size_t spool_count)
 	size_t share = MEMORY_BUDGET / SPOOL_FRAMES / MAX(spool_count, 1);
 
 	*spill = (struct spill){ .page_bytes = MIN(MAX(share, SMALLEST_PAGE), LARGEST_PAGE),
+				 .is_tight = share < SMALLEST_PAGE,
 				 .compress_from = UNCOMPRESSED_BYTES,
 				 .opening = PTHREAD_MUTEX_INITIALIZER };
 	for (size_t file = 0; file < FIRST_ANNEX; file++)
@@ -42,15 +43,13 @@ static void *close_brief_files(void *spill)
 
 void spill_close_brief_files(struct spill *spill)
 {
-	spill->is_closing = !pthread_create(&spill->closer, NULL, close_brief_files, spill);
+	background_start(&spill->closing, 0, close_brief_files, spill);
 }
 
 void spill_release(struct spill *spill)
 {
 	spill_close(spill, LASTING_FILE);
-	if (spill->is_closing)
-		pthread_join(spill->closer, NULL);
-	spill->is_closing = false;
+	background_finish(&spill->closing);
 	close_brief_files(spill);
 }
 
@@ -183,19 +182,29 @@ static void save_frame(struct spool *spool, struct spool_frame *frame)
 	write_page(spool, frame->bytes, &spool->places.items[frame->page - 1]);
 }
 
+static void evict(struct spool *spool, struct spool_frame *frame)
+{
+	save_frame(spool, frame);
+	free(frame->bytes);
+	*frame = (struct spool_frame){ 0 };
+}
+
 static void evict_frames(struct spool *spool)
 {
-	for (size_t i = 0; i < SPOOL_FRAMES; i++) {
-		save_frame(spool, &spool->frames[i]);
-		free(spool->frames[i].bytes);
-		spool->frames[i] = (struct spool_frame){ 0 };
-	}
+	for (size_t i = 0; i < SPOOL_FRAMES; i++)
+		evict(spool, &spool->frames[i]);
 }
 
 void spool_rest(struct spool *spool)
 {
-	if (spool->places.count)
+	if (spool->places.count || (spool->count && spool->spill->is_tight))
 		evict_frames(spool);
+}
+
+void spool_narrow(struct spool *spool, uint64_t index)
+{
+	if (spool->count && spool->spill->is_tight)
+		evict(spool, &spool->frames[((index >> spool->page_shift) + 1) % SPOOL_FRAMES]);
 }
 
 void spool_load(struct spool *spool, uint64_t page)

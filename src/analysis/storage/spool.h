@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/parallel.h"
 #include "base/vector.h"
 #include "crew/crew.h"
 
@@ -22,6 +23,7 @@ enum {
 /* The files. Spools on different threads may share them. */
 struct spill {
 	size_t page_bytes;
+	bool is_tight; /* even the smallest pages of all spools would take too much memory */
 	uint64_t compress_from; /* the size past which space matters more than time */
 	struct crew *crew;	/* if this is set, its annexes take the place of all other files */
 	pthread_mutex_t opening;
@@ -29,8 +31,7 @@ struct spill {
 	_Atomic uint64_t ends[FIRST_ANNEX + 1];
 	_Atomic uint64_t size; /* of them all */
 	atomic_int failure;    /* an errno; from then on records may read as zero */
-	pthread_t closer;
-	bool is_closing;
+	struct background closing;
 };
 
 /* The more spools there will be, the smaller their pages. */
@@ -73,8 +74,11 @@ void spool_init_large(struct spool *spool, struct spill *spill, size_t record_si
 /* Lets an empty spool use a brief file. Those with one `writer` share it. */
 void spool_make_brief(struct spool *spool, uint32_t writer);
 
-/* Gives back its memory until it is next used, unless it has never needed a file. */
+/* Gives back its memory until it is next used, unless it is small and there is room. */
 void spool_rest(struct spool *spool);
+
+/* The same for all but the page with that index, and only if memory is tight. */
+void spool_narrow(struct spool *spool, uint64_t index);
 
 /*
  * A reader of its own for another thread, of a spool that is at rest and no longer changes. It

@@ -59,7 +59,7 @@ static int64_t before_tail(uint64_t enter, uint64_t leave, uint64_t partner_leav
 	return MIN(leave, partner_leave) - enter;
 }
 
-static void add_pair_of_points(struct study *study, struct matcher *matcher,
+static void add_pair_of_points(struct ledger *ledger, struct matcher *matcher,
 			       const struct lane *lane, const struct claim *claim,
 			       const struct wait *wait)
 {
@@ -70,19 +70,28 @@ static void add_pair_of_points(struct study *study, struct matcher *matcher,
 
 	if (claim->kind != WAIT_LATE_SENDER && claim->kind != WAIT_LATE_RECEIVER)
 		own = MAX(own + (int64_t)lane->polls.inside_ticks, (int64_t)wait->ticks);
-	points_add(&study->tracks[lane->location].points,
-		   (struct point){ wait->mark, wait->ticks, own, lane->node, cause->location, sync,
-				   involvement });
-	points_add(&study->tracks[cause->location].points,
-		   (struct point){ cause->mark, 0,
-				   before_tail(cause->enter, cause->leave, lane->call.leave),
-				   cause->node, lane->location, sync, involvement });
+	ledger_add_point(ledger, lane->location,
+			 (struct point){ wait->mark, wait->ticks, own, lane->node, cause->location,
+					 sync, involvement });
+	ledger_add_point(ledger, cause->location,
+			 (struct point){ cause->mark, 0,
+					 before_tail(cause->enter, cause->leave, lane->call.leave),
+					 cause->node, lane->location, sync, involvement });
+}
+
+static metric_id tally_of(const struct claim *claim)
+{
+	const struct message_wait_metrics *message = wait_kinds[claim->kind].message;
+
+	if (!message)
+		return METRIC_NONE;
+	return claim->empty ? message->empty_count : message->count;
 }
 
 uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane)
 {
 	struct study *study = finder->study;
-	const struct claim *claim = &finder->waiters[lane->location].claim;
+	struct claim *claim = &finder->waiters[lane->location].claim;
 	struct wait wait = {
 		.mark = lane->polls.inside_ticks ? mark_at(lane->polls.position, 0)
 						 : mark_at(lane->call.position, claim->step),
@@ -98,7 +107,7 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 	if (!wait.ticks)
 		return 0;
 	wait.origin = ledger_origin(finder->ledger, claim->kind, lane->node);
-	ledger_add(finder->ledger, &wait, wait.ticks);
+	ledger_add(finder->ledger, &wait, wait.ticks, tally_of(claim));
 	if (claim->kind != WAIT_POLLING)
 		ledger_add_part(finder->ledger, claim->part, lane->location, lane->node,
 				MIN(claim->part_ticks, wait.ticks));
@@ -110,8 +119,10 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 	if (wait_treatment(claim->kind, study->options->classic) < WAIT_SYNCHRONISES)
 		return wait.ticks;
 	ledger_log(finder->ledger, &wait, (struct window){ 0 });
-	if (!claim->has_points || !points_set_wait(&study->tracks[wait.waiter].points, wait.mark,
-						   claim->sync, wait.ticks))
-		add_pair_of_points(study, matcher, lane, claim, &wait);
+	claim->point.wait = wait.ticks;
+	if (claim->has_point && claim->point.mark == wait.mark)
+		ledger_add_point(finder->ledger, wait.waiter, claim->point);
+	else
+		add_pair_of_points(finder->ledger, matcher, lane, claim, &wait);
 	return wait.ticks;
 }

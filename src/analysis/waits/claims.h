@@ -22,7 +22,8 @@ struct claim {
 
 	/* Of a collective. */
 	uint32_t sync, sharers;
-	bool has_points; /* each member adds its own */
+	bool has_point; /* each member has added its own, which still lacks the wait */
+	struct point point;
 
 	/* A part of the wait that has a metric of its own. */
 	metric_id part;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/wait_kinds.h"
-#include "analysis/waits/sync_points.h"
+#include "analysis/waits/postings.h"
 
 /* One call's wait. */
 struct wait {
@@ -39,16 +39,12 @@ struct origin {
 	struct wait_instance worst; /* in ticks */
 };
 
-struct histogram;
-
 struct ledger {
 	struct study *study;
 	struct spool log;     /* struct wait, each after all that can have led to it */
 	struct spool windows; /* struct window: of those in the log that are within a rank */
 	KEYED(struct origin) origins;
-	KEYED(struct wait_link) links; /* in ticks */
-	struct histogram *histograms[BUILTIN_METRIC_COUNT];
-
+	struct postings postings;
 	uint64_t ideal_end; /* of the run, if all communication took no time */
 	/* The last to enter MPI_Finalize, or NO_LOCATION, and its call. */
 	location_id last_finalizer;
@@ -60,8 +56,25 @@ void ledger_release(struct ledger *ledger);
 
 uint32_t ledger_origin(struct ledger *ledger, enum wait_kind kind, node_id node);
 
-/* Counts a wait, or a part of one. `whole_ticks` is its length, or 0 if more of it will follow. */
-void ledger_add(struct ledger *ledger, const struct wait *wait, uint64_t whole_ticks);
+/*
+ * Counts a wait, or a part of one. `whole_ticks` is its length, or 0 if more of it will follow.
+ * `tally` counts such waits, unless it is METRIC_NONE.
+ */
+void ledger_add(struct ledger *ledger, const struct wait *wait, uint64_t whole_ticks,
+		metric_id tally);
+
+static ALWAYS_INLINE void ledger_add_point(struct ledger *ledger, location_id location,
+					   struct point point)
+{
+	struct posting *posting = postings_add(&ledger->postings, location);
+
+	posting->kind = POSTING_POINT;
+	posting->point = point;
+}
+
+/* During the replay, this takes the place of track_count(). */
+void ledger_count(struct ledger *ledger, metric_id metric, location_id location, node_id node,
+		  uint64_t amount);
 
 /* Keeps it for the backward pass. */
 void ledger_log(struct ledger *ledger, const struct wait *wait, struct window window);

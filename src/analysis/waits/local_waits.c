@@ -19,7 +19,7 @@ static void count_instance(struct wait_finder *finder, const struct wait *wait, 
 	uint64_t *so_far = &finder->waiters[wait->waiter].held_ticks;
 
 	*so_far += wait->ticks;
-	ledger_add(finder->ledger, wait, goes_on ? 0 : *so_far);
+	ledger_add(finder->ledger, wait, goes_on ? 0 : *so_far, METRIC_NONE);
 	if (goes_on)
 		return;
 	ledger_offer_worst(
@@ -60,9 +60,9 @@ void local_waits_see(struct wait_finder *finder, struct matcher *matcher, const 
 		return;
 	ledger_log(finder->ledger, &wait, (struct window){ hold.cause_span, hold.own_span });
 	if (wait.ticks && !is_by_proxy(kind))
-		points_add(&finder->study->tracks[wait.waiter].points,
-			   (struct point){ wait.mark, wait.ticks, 0, lane->node, NO_LOCATION,
-					   ++matcher->latest_sync, INVOLVES_PARTNER_ALONE });
+		ledger_add_point(finder->ledger, wait.waiter,
+				 (struct point){ wait.mark, wait.ticks, 0, lane->node, NO_LOCATION,
+						 ++matcher->latest_sync, INVOLVES_PARTNER_ALONE });
 }
 
 static bool works_for(const struct study *study, location_id worker, location_id master)

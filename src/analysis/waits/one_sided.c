@@ -139,10 +139,12 @@ static struct claim *claim_if_inside(const struct occasion *at, enum wait_kind i
 
 static void count_partners(const struct occasion *at, struct epoch *epoch)
 {
-	struct track *track = &at->finder->study->tracks[at->lane->location];
+	struct ledger *ledger = at->finder->ledger;
 
-	track_count(track, METRIC_PAIR_SYNCS, at->lane->node, epoch->partners);
-	track_count(track, METRIC_UNNEEDED_PAIR_SYNCS, at->lane->node, epoch->idle_partners);
+	ledger_count(ledger, METRIC_PAIR_SYNCS, at->lane->location, at->lane->node,
+		     epoch->partners);
+	ledger_count(ledger, METRIC_UNNEEDED_PAIR_SYNCS, at->lane->location, at->lane->node,
+		     epoch->idle_partners);
 	epoch->partners = epoch->idle_partners = 0;
 }
 
@@ -263,7 +265,7 @@ void one_sided_see_window(struct one_sided *state, struct wait_finder *finder,
 	}
 }
 
-void one_sided_see_fence(struct one_sided *state, struct track *track, const struct lane *lane,
+void one_sided_see_fence(struct one_sided *state, struct ledger *ledger, const struct lane *lane,
 			 const struct collective *fence, struct claim *claim)
 {
 	struct epoch *epoch = epoch_of(state, fence->group, lane->rank);
@@ -274,9 +276,9 @@ void one_sided_see_fence(struct one_sided *state, struct track *track, const str
 		claim->part = METRIC_EARLY_FENCE;
 		claim->part_ticks = incoming->latest_leave - lane->call.enter;
 	}
-	track_count(track, METRIC_PAIR_SYNCS, lane->node, fence->size);
-	track_count(track, METRIC_UNNEEDED_PAIR_SYNCS, lane->node,
-		    fence->size - MIN(incoming->origins, fence->size));
+	ledger_count(ledger, METRIC_PAIR_SYNCS, lane->location, lane->node, fence->size);
+	ledger_count(ledger, METRIC_UNNEEDED_PAIR_SYNCS, lane->location, lane->node,
+		     fence->size - MIN(incoming->origins, fence->size));
 	*incoming = (struct incoming){ 0 };
 }
 

@@ -29,5 +29,5 @@ void one_sided_see_window(struct one_sided *state, struct wait_finder *finder,
 			  const struct lane *lane, const struct action *action);
 
 /* `claim` is the fence's wait, or NULL. */
-void one_sided_see_fence(struct one_sided *state, struct track *track, const struct lane *lane,
+void one_sided_see_fence(struct one_sided *state, struct ledger *ledger, const struct lane *lane,
 			 const struct collective *fence, struct claim *claim);

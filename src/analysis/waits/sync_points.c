@@ -19,18 +19,6 @@ void points_add(struct spool *points, struct point point)
 	*(struct point *)spool_edit(points, place) = point;
 }
 
-bool points_set_wait(struct spool *points, mark place, uint32_t sync, uint64_t ticks)
-{
-	for (uint64_t i = points->count; i && point_at(points, i - 1)->mark >= place; i--) {
-		struct point *point = spool_edit(points, i - 1);
-		if (point->mark == place && point->sync == sync) {
-			point->wait = ticks;
-			return true;
-		}
-	}
-	return false;
-}
-
 uint64_t points_before(struct spool *points, mark place, uint64_t guess)
 {
 	uint64_t low = MIN(guess, points->count), high = low;

@@ -19,11 +19,8 @@ struct point {
 	uint32_t involvement;
 };
 
-/* Points come almost in order. One that is there already, from another waiter, is kept once. */
+/* Points come almost in order. One that is there already is replaced if this has a wait. */
 void points_add(struct spool *points, struct point point);
-
-/* Returns false if there is no such point among the latest. */
-bool points_set_wait(struct spool *points, mark place, uint32_t sync, uint64_t ticks);
 
 static inline const struct point *point_at(struct spool *points, uint64_t index)
 {

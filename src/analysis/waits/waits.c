@@ -143,8 +143,9 @@ static bool meet_at_once(const struct study *study, const struct collective *col
 	return collective->held || (collective->causal && collective->pattern != PATTERN_PREFIX);
 }
 
-static void add_collective_point(struct wait_finder *finder, const struct lane *lane,
-				 const struct collective *collective, const struct member *member)
+static struct point add_collective_point(struct wait_finder *finder, const struct lane *lane,
+					 const struct collective *collective,
+					 const struct member *member)
 {
 	const struct side *cause = member->cause == NO_MEMBER
 					   ? &member->start
@@ -156,11 +157,15 @@ static void add_collective_point(struct wait_finder *finder, const struct lane *
 
 	ledger_add_part(finder->ledger, collective_waits[collective->kind].completion,
 			lane->location, lane->node, tail);
-	points_add(&finder->study->tracks[lane->location].points,
-		   (struct point){ member->start.mark, 0,
-				   lane->call.leave - lane->call.enter - tail, lane->node,
-				   everyone ? collective->group : cause->location, collective->sync,
-				   everyone ? INVOLVES_GROUP : INVOLVES_PARTNER });
+	struct point point = { member->start.mark,
+			       0,
+			       lane->call.leave - lane->call.enter - tail,
+			       lane->node,
+			       everyone ? collective->group : cause->location,
+			       collective->sync,
+			       everyone ? INVOLVES_GROUP : INVOLVES_PARTNER };
+	ledger_add_point(finder->ledger, lane->location, point);
+	return point;
 }
 
 static void see_collective(struct observation *observation, const struct lane *lane,
@@ -173,13 +178,16 @@ static void see_collective(struct observation *observation, const struct lane *l
 		     meet_at_once(finder->study, collective);
 	struct claim *claim = claim_for_collective(finder, lane, action);
 
-	if (meets)
-		add_collective_point(finder, lane, collective, member);
-	if (claim)
-		claim->has_points = meets;
+	if (meets) {
+		struct point point = add_collective_point(finder, lane, collective, member);
+		if (claim) {
+			claim->has_point = true;
+			claim->point = point;
+		}
+	}
 	if (collective->kind == COLLECTIVE_WINDOW_FENCE)
-		one_sided_see_fence(&observation->one_sided, &finder->study->tracks[lane->location],
-				    lane, collective, claim);
+		one_sided_see_fence(&observation->one_sided, finder->ledger, lane, collective,
+				    claim);
 	if (collective->kind == COLLECTIVE_FINALIZE &&
 	    member == &collective->members[collective->last]) {
 		finder->ledger->last_finalizer = lane->location;
@@ -192,17 +200,13 @@ static __attribute__((noinline)) void see_leave(struct wait_finder *finder, stru
 {
 	struct waiter *waiter = &finder->waiters[lane->location];
 	struct claim *claim = &waiter->claim;
-	const struct message_wait_metrics *message = wait_kinds[claim->kind].message;
+
 	uint64_t ticks = claim_settle(finder, matcher, lane);
 
-	if (message)
-		track_count(&finder->study->tracks[lane->location],
-			    claim->empty ? message->empty_count : message->count, lane->node, 1);
 	if (claim->kind == WAIT_LATE_SENDER)
-		wrong_order_remember(&waiter->late_senders,
-				     (struct late_sender){ claim->cause.ticks, ticks, lane->node,
-							   claim->group, claim->sender,
-							   claim->empty });
+		*wrong_order_remember(&waiter->late_senders, claim->cause.ticks) =
+			(struct late_sender){ claim->cause.ticks, ticks,	 lane->node,
+					      claim->group,	  claim->sender, claim->empty };
 	claim->kind = WAIT_NONE;
 }
 
@@ -298,6 +302,7 @@ struct mismatches find_waits(struct ledger *ledger)
 		waiters[id].latest_leave = study->start_ticks;
 	struct mismatches mismatches =
 		replay(study, &(struct observer){ { &observation }, see }, "finding waits");
+	postings_flush(&ledger->postings);
 	for (location_id id = 0; id < study->location_count; id++) {
 		uint64_t end = study->tracks[id].end;
 		uint64_t ideal_end =

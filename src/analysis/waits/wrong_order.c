@@ -6,30 +6,30 @@ enum {
 	REMEMBERED = 100
 };
 
-void wrong_order_remember(struct late_senders *memory, struct late_sender instance)
+struct late_sender *wrong_order_remember(struct late_senders *memory, uint64_t sent)
 {
 	if (memory->forgotten == REMEMBERED / 4) {
 		memory->list.count -= memory->forgotten;
 		memmove(memory->list.items, memory->list.items + memory->forgotten,
-			memory->list.count * sizeof instance);
+			memory->list.count * sizeof *memory->list.items);
 		memory->forgotten = 0;
 	}
-	vector_push(&memory->list, instance);
+	struct late_sender *instance = vector_append(&memory->list);
 	memory->forgotten += memory->list.count - memory->forgotten > REMEMBERED;
-	memory->latest_sent = MAX(memory->latest_sent, instance.sent);
+	memory->latest_sent = MAX(memory->latest_sent, sent);
+	return instance;
 }
 
 static void enter_wrong_order(struct ledger *ledger, location_id receiver,
 			      const struct late_sender *instance, bool same_sender)
 {
-	struct track *track = &ledger->study->tracks[receiver];
 
 	ledger_add_part(ledger, METRIC_WRONG_ORDER, receiver, instance->node, instance->ticks);
-	track_count(track, same_sender ? METRIC_WRONG_ORDER_SAME : METRIC_WRONG_ORDER_DIFFERENT,
-		    instance->node, instance->ticks);
-	track_count(track,
-		    instance->empty ? METRIC_EMPTY_WRONG_ORDER_COUNT : METRIC_WRONG_ORDER_COUNT,
-		    instance->node, 1);
+	ledger_count(ledger, same_sender ? METRIC_WRONG_ORDER_SAME : METRIC_WRONG_ORDER_DIFFERENT,
+		     receiver, instance->node, instance->ticks);
+	ledger_count(ledger,
+		     instance->empty ? METRIC_EMPTY_WRONG_ORDER_COUNT : METRIC_WRONG_ORDER_COUNT,
+		     receiver, instance->node, 1);
 }
 
 void wrong_order_check(struct late_senders *memory, struct ledger *ledger, struct groups *groups,

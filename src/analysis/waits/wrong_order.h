@@ -18,7 +18,8 @@ struct late_senders {
 	uint64_t latest_sent;
 };
 
-void wrong_order_remember(struct late_senders *memory, struct late_sender instance);
+/* Returns the entry for a late sender that sent at that time, for the caller to fill. */
+struct late_sender *wrong_order_remember(struct late_senders *memory, uint64_t sent);
 
 /* Enters and forgets those that were sent after this message, which has just been received. */
 void wrong_order_check(struct late_senders *memory, struct ledger *ledger, struct groups *groups,

@@ -52,16 +52,11 @@ struct event_stream {
 	struct stream_reader reader;
 };
 
-static ALWAYS_INLINE struct event *append(event_list *list)
-{
-	vector_reserve(list, list->count + 1);
-	return &list->items[list->count++];
-}
-
 static ALWAYS_INLINE struct event *emit(struct event_stream *stream, enum event_kind kind)
 {
-	struct event *event =
-		likely(stream->out < stream->out_end) ? stream->out++ : append(&stream->overflow);
+	struct event *event = likely(stream->out < stream->out_end)
+				      ? stream->out++
+				      : vector_append(&stream->overflow);
 
 	*event = (struct event){ .ticks = stream->now, .kind = kind };
 	return event;
@@ -70,7 +65,7 @@ static ALWAYS_INLINE struct event *emit(struct event_stream *stream, enum event_
 static ALWAYS_INLINE struct event *emit_on_leaving(struct event_stream *stream,
 						   enum event_kind kind)
 {
-	struct event *event = append(&stream->completions);
+	struct event *event = vector_append(&stream->completions);
 
 	*event = (struct event){ .kind = kind };
 	return event;

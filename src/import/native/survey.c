@@ -249,24 +249,34 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 	}
 }
 
+/* What changes with every record is kept in variables, so that it can stay in registers. */
+static void survey_chunk(struct thread *thread, struct stream_reader *reader)
+{
+	struct cursor cursor = reader->cursor;
+	uint64_t records = 0, last_ticks = thread->last_ticks;
+	struct record record;
+
+	for (const uint8_t *start = cursor.at; decode_record(&reader->decoder, &cursor, &record);
+	     start = cursor.at) {
+		survey_record(thread, &record, cursor.at - start);
+		last_ticks = MAX(last_ticks, record.ticks);
+		records++;
+	}
+	reader->cursor = cursor;
+	thread->last_ticks = last_ticks;
+	thread->records += records;
+}
+
 static void survey_stream(struct thread *shared, const struct data_file *file)
 {
 	struct thread thread = *shared; /* its neighbours in memory belong to other workers */
 	struct stream_reader reader;
-	struct record record;
-	const struct data_chunk *chunk = NULL;
 
 	thread.first_ticks = UINT64_MAX;
 	vector_extend(&thread.paths, FIRST_RECORDED_PATH);
 	stream_reader_start(&reader, file, thread.stream);
-	for (const uint8_t *start = NULL; stream_reader_next(&reader, &record);
-	     start = reader.cursor.at) {
-		if (unlikely(reader.current != chunk))
-			start = (chunk = reader.current)->payload;
-		survey_record(&thread, &record, reader.cursor.at - start);
-		thread.last_ticks = MAX(thread.last_ticks, record.ticks);
-		thread.records++;
-	}
+	while (stream_reader_advance(&reader))
+		survey_chunk(&thread, &reader);
 	if (thread.in_leaf_span)
 		vector_push(&thread.vain_spans, thread.span_count);
 
