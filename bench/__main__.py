@@ -29,6 +29,7 @@ from bench.tools import BUILD, Failure
 
 BENCHMARKS: list[Benchmark] = [
     rows_sampling.sample,
+    rows_sampling.handler,
     rows_sampling.walk,
     rows_sampling.sample_data,
     rows_sampling.start,

@@ -1,14 +1,19 @@
 """What measuring a JVM costs, with javac as the workload."""
 
+import os
 import pathlib
 import statistics
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import error_of_mean, interleave, run, under
+from bench.tools import TARRY, Failure, error_of_mean, fresh, words
 
 CLASSES = 60
-ROUNDS = 8
+ROUNDS = 4
+# What the optimising compiler takes on differs by chance, and by more than the cost of tarry.
+JAVAC = ["javac", "-J-XX:TieredStopAtLevel=1"]
+
+Pair = tuple[float, float]
 
 # Generics, lambdas and streams, which keep javac's deepest recursions busy.
 SOURCE = """
@@ -45,16 +50,29 @@ def write_sources() -> list[pathlib.Path]:
     return files
 
 
+def cpu_seconds_side_by_side(sources: list[pathlib.Path], cores: list[int]) -> Iterator[Pair]:
+    """On each core a plain run and a measured one take turns, and so meet the same machine."""
+
+    def start(tool: str, core: int) -> int:
+        prefix = [TARRY, "run", "--quiet", "-o", fresh(f"tarry-{core}"), "--"] if tool else []
+        command = [*prefix, *JAVAC, "-d", f"classes-{tool}-{core}", *sources]
+        return os.spawnvp(os.P_NOWAIT, "taskset", words(["taskset", "-c", core, *command]))
+
+    def cpu_seconds(pid: int) -> float:
+        _, status, usage = os.wait4(pid, 0)
+        if status:
+            raise Failure("javac failed")
+        return usage.ru_utime + usage.ru_stime
+
+    for plain, own in [(start("", core), start("tarry", core)) for core in cores]:
+        yield cpu_seconds(plain), cpu_seconds(own)
+
+
 def javac() -> Iterator[Row]:
-    sources = write_sources()
-
-    def seconds(tool: str) -> float:
-        return run(*under(tool), "javac", "-d", tool + "-classes", *sources).wall_s
-
-    times = interleave(
-        ROUNDS, {"plain": lambda: seconds("plain"), "tarry": lambda: seconds("tarry")}
-    )
-    slowdowns = [100 * (own / plain - 1) for own, plain in zip(times["tarry"], times["plain"])]
+    words(JAVAC)
+    sources, cores = write_sources(), sorted(os.sched_getaffinity(0))[:2]
+    pairs = [pair for _ in range(ROUNDS) for pair in cpu_seconds_side_by_side(sources, cores)]
+    slowdowns = [100 * (own / plain - 1) for plain, own in pairs]
     yield Row(
         "javac, slowdown", "%", statistics.mean(slowdowns), most=2, error=error_of_mean(slowdowns)
     )

@@ -23,20 +23,20 @@ from bench.tools import (
 def sample() -> Iterator[Row]:
     deep = compile_program("deep")
 
-    def lost_us(tool: str, *handler: str) -> float:
-        return run(*under(tool), deep, 2, 64, *handler)["lost_ns_per_second"] / 1000 / RATE_HZ
+    def lost_us(tool: str) -> float:
+        return run(*under(tool), deep, 2, 64)["lost_ns_per_second"] / 1000 / RATE_HZ
 
     jobs = {t: functools.partial(lost_us, t) for t in ("plain", "tarry", "gperftools", "perf")}
-    lost = interleave(8, {**jobs, "empty": functools.partial(lost_us, "plain", "empty-handler")})
-
-    def beyond(tool: str, base: str) -> list[float]:
-        return [a - b for a, b in zip(lost[tool], lost[base])]
-
-    own, excess = statistics.mean(beyond("tarry", "plain")), beyond("tarry", "empty")
+    lost = {tool: statistics.mean(each) for tool, each in interleave(8, jobs).items()}
     for peer in "gperftools", "perf":
-        cost = statistics.mean(beyond(peer, "plain"))
+        own, cost = lost["tarry"] - lost["plain"], lost[peer] - lost["plain"]
         yield Row("a sample at depth 100", "µs", own, peer, cost, most_ratio=0.5)
-    title = "the same, beyond an empty handler"
+
+
+def handler() -> Iterator[Row]:
+    lines = run(*under("tarry"), compile_program("handler"), 10, 4).output.splitlines()
+    excess = [float(line.split()[1]) / 1000 for line in lines]
+    title = "a sample, beyond an empty handler"
     yield Row(title, "µs", statistics.mean(excess), most=1, error=error_of_mean(excess))
 
 
