@@ -25,6 +25,23 @@ static ALWAYS_INLINE const struct step *find_step(struct unwind_cache *cache, ui
 	return step;
 }
 
+/*
+ * A sample finds the processor's caches cold, and each step would wait for the one before. Most of
+ * its path is usually that of the last sample, whose steps can be fetched ahead: the first few
+ * before the walk, and the rest while it waits for its own loads.
+ */
+enum {
+	TRAIL_HEAD = 16,
+	TRAIL_STRIDE = 4
+};
+
+static ALWAYS_INLINE void prefetch_steps(struct unwind_cache *cache, size_t first, size_t count)
+{
+#pragma GCC unroll 16
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(step_at(cache, cache->trail[first + i], 0));
+}
+
 static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame, bool logging)
 {
 	struct unwind_walk *walk = walker->walk;
@@ -37,6 +54,7 @@ static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame,
 	uintptr_t pc = frame_instruction(frame) + 1, sp = frame_sp(frame);
 	bool fp_is_saved = frame->known & frame->saved & UNWIND_BIT(UNWIND_FP);
 	uintptr_t fp_address = fp_is_saved ? frame->word[UNWIND_FP] : 0;
+	size_t fetched = TRAIL_HEAD;
 	const struct step *step;
 	intptr_t offset;
 
@@ -66,6 +84,10 @@ static ALWAYS_INLINE bool take_steps(struct walker *walker, struct frame *frame,
 		uintptr_t slot = opaque(base) + offset;
 		if (unlikely(slot - low > span))
 			break;
+		if (!logging && fetched < cache->trail_length) {
+			prefetch_steps(cache, fetched, TRAIL_STRIDE);
+			fetched += TRAIL_STRIDE;
+		}
 		if (!logging)
 			cache->trail[(size_t)(out - first) % COUNT_OF(cache->trail)] =
 				step_home(pc);
@@ -109,13 +131,7 @@ bool walker_take_steps(struct walker *walker, struct frame *frame)
 					    : take_steps_silently(walker, frame);
 }
 
-/*
- * A sample finds the processor's caches cold, and each step would wait for the one before. Most of
- * its path is usually that of the last sample, whose steps can all be fetched at once.
- */
 void cache_prefetch_trail(struct unwind_cache *cache)
 {
-#pragma GCC unroll 4
-	for (size_t i = 0; i < cache->trail_length; i++)
-		__builtin_prefetch(step_at(cache, cache->trail[i], 0));
+	prefetch_steps(cache, 0, TRAIL_HEAD);
 }
