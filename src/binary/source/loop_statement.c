@@ -76,13 +76,20 @@ struct excerpt {
 	char lines[2 * REACH + 1][COLUMNS_LOOKED_AT];
 };
 
-static void read_excerpt(struct excerpt *excerpt, const char *text, uint32_t middle)
+/* A file's text, in which each line ends in a zero. */
+struct source_text {
+	char *bytes;
+	VECTOR(uint32_t) line_starts;
+};
+
+static void read_excerpt(struct excerpt *excerpt, const struct source_text *text, uint32_t middle)
 {
-	for (int64_t index = REACH + 1 - (int64_t)middle; index <= 2 * REACH && *text; index++) {
-		size_t length = strchrnul(text, '\n') - text;
-		if (index >= 0)
-			memcpy(excerpt->lines[index], text, MIN(length, COLUMNS_LOOKED_AT - 1));
-		text += length + !!text[length];
+	for (int64_t index = 0; index <= 2 * REACH; index++) {
+		uint64_t line = middle + index - REACH - 1;
+		if (line < text->line_starts.count) {
+			const char *start = text->bytes + text->line_starts.items[line];
+			memcpy(excerpt->lines[index], start, strnlen(start, COLUMNS_LOOKED_AT - 1));
+		}
 	}
 }
 
@@ -107,7 +114,7 @@ static bool search(const struct excerpt *excerpt, enum glance glance, uint32_t *
 	return false;
 }
 
-static char *read_source(const char *path, uint64_t built_ns)
+static struct source_text *read_source(const char *path, uint64_t built_ns)
 {
 	scoped(mapped_file_release) struct mapped_file file = { 0 };
 	struct stat status;
@@ -119,10 +126,17 @@ static char *read_source(const char *path, uint64_t built_ns)
 	struct error *err = mapped_file_open(&file, path);
 	if (err)
 		error_free(err);
-	return file.size ? memcpy(allocate(file.size + 1, 1), file.bytes, file.size) : NULL;
+	if (!file.size)
+		return NULL;
+
+	struct source_text *text = allocate(1, sizeof *text);
+	text->bytes = memcpy(allocate(file.size + 1, 1), file.bytes, file.size);
+	for (char *rest = text->bytes, *line; (line = strsep(&rest, "\n"));)
+		vector_push(&text->line_starts, line - text->bytes);
+	return text;
 }
 
-static const char *text_of(struct source_texts *texts, const char *path)
+static const struct source_text *text_of(struct source_texts *texts, const char *path)
 {
 	uint64_t *number = map_slot(&texts->by_path, 0, hash_bytes(0, path, strlen(path)));
 
@@ -136,7 +150,7 @@ static const char *text_of(struct source_texts *texts, const char *path)
 enum loop_statement loop_statement_find(struct source_texts *texts, const char *path,
 					enum glance glance, uint32_t *line)
 {
-	const char *text = text_of(texts, path);
+	const struct source_text *text = text_of(texts, path);
 
 	if (!text)
 		return SOURCE_UNREADABLE;
@@ -169,7 +183,7 @@ static bool may_open_loop(const char *text)
 bool loop_statement_is_innermost(struct source_texts *texts, const char *path, uint32_t loop_line,
 				 uint32_t line)
 {
-	const char *text = text_of(texts, path);
+	const struct source_text *text = text_of(texts, path);
 
 	if (!text || line <= loop_line || line - loop_line > REACH)
 		return false;
@@ -197,7 +211,7 @@ static size_t indentation(const char *text)
 bool loop_statement_excludes(struct source_texts *texts, const char *path, uint32_t loop_line,
 			     uint32_t line)
 {
-	const char *text = text_of(texts, path);
+	const struct source_text *text = text_of(texts, path);
 	int64_t distance = (int64_t)line - loop_line;
 
 	if (!text || !distance || llabs(distance) > REACH)
@@ -221,8 +235,13 @@ bool loop_statement_excludes(struct source_texts *texts, const char *path, uint3
 
 void source_texts_release(struct source_texts *texts)
 {
-	vector_each(text, &texts->texts)
+	vector_each(text, &texts->texts) {
+		if (*text) {
+			free((*text)->bytes);
+			vector_release(&(*text)->line_starts);
+		}
 		free(*text);
+	}
 	vector_release(&texts->texts);
 	map_release(&texts->by_path);
 }

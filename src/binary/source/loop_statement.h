@@ -6,9 +6,9 @@
 
 /* The source files that have been read. All zero but `built_ns` is the start. */
 struct source_texts {
-	uint64_t built_ns;    /* files that are newer are not those that were compiled */
-	struct map by_path;   /* its hash -> number in `texts`, from 1 */
-	VECTOR(char *) texts; /* NULL for one that is unreadable */
+	uint64_t built_ns;  /* files that are newer are not those that were compiled */
+	struct map by_path; /* its hash -> number in `texts`, from 1 */
+	VECTOR(struct source_text *) texts; /* NULL for one that is unreadable */
 };
 
 enum loop_statement {
