@@ -8,35 +8,11 @@ struct entry {
 	uint64_t common_offset; /* of an FDE's common entry, from the start of the section */
 };
 
-uint64_t cfi_read_number(struct cursor *cursor, uint8_t encoding)
-{
-	switch (encoding & ENCODING_FORMAT) {
-	case ENCODING_S32:
-		return sign_extend(cursor_unsigned(cursor, 4), 32);
-	case ENCODING_U32:
-		return cursor_unsigned(cursor, 4);
-	case ENCODING_S16:
-		return sign_extend(cursor_unsigned(cursor, 2), 16);
-	case ENCODING_U16:
-		return cursor_unsigned(cursor, 2);
-	case ENCODING_WORD:
-	case ENCODING_U64:
-	case ENCODING_S64:
-		return cursor_unsigned(cursor, 8);
-	case ENCODING_ULEB:
-		return cursor_uleb(cursor);
-	case ENCODING_SLEB:
-		return cursor_sleb(cursor);
-	default:
-		return cursor_fail(cursor);
-	}
-}
-
 uintptr_t cfi_read_address(struct cursor *cursor, uint8_t encoding,
 			   const struct unwind_table *table)
 {
 	uintptr_t here = (uintptr_t)cursor->at + table->relative_bias;
-	uint64_t number = cfi_read_number(cursor, encoding);
+	uint64_t number = cursor_encoded(cursor, encoding);
 
 	switch (encoding & ~ENCODING_FORMAT) {
 	case 0:
@@ -75,10 +51,10 @@ static bool read_entry(const struct unwind_table *table, struct cursor *section,
 static bool read_augmentation(const uint8_t *letters, struct cursor *body, struct fde *fde)
 {
 	fde->encoding = ENCODING_WORD;
-	fde->is_signal_frame = false;
+	fde->is_signal_frame = bytes_equal(letters, "S", 2); /* as in .debug_frame */
 	fde->has_augmentation = *letters == 'z';
 	if (!fde->has_augmentation)
-		return !*letters || bytes_equal(letters, "S", 2);
+		return !*letters || fde->is_signal_frame;
 
 	uint64_t size = cursor_uleb(body);
 	const uint8_t *bytes = cursor_bytes(body, size);
@@ -94,7 +70,7 @@ static bool read_augmentation(const uint8_t *letters, struct cursor *body, struc
 		else if (*letters == 'L')
 			cursor_u8(&data);
 		else if (*letters == 'P')
-			cfi_read_number(&data, cursor_u8(&data));
+			cursor_encoded(&data, cursor_u8(&data));
 	}
 	return !data.failed;
 }
@@ -134,7 +110,7 @@ bool cfi_read_fde(const struct unwind_table *table, struct cursor *section, stru
 
 	struct cursor *body = &entry.body;
 	fde->start = cfi_read_address(body, fde->encoding, table);
-	fde->end = fde->start + cfi_read_number(body, fde->encoding);
+	fde->end = fde->start + cursor_encoded(body, fde->encoding);
 	if (fde->has_augmentation)
 		cursor_bytes(body, cursor_uleb(body));
 	fde->program = cursor_over(body->at, cursor_left(body));

@@ -123,7 +123,7 @@ static void push_constant(struct evaluation *e, uint8_t opcode)
 
 static void jump_if(struct evaluation *e, bool condition)
 {
-	int64_t distance = (int64_t)cfi_read_number(&e->code, ENCODING_S16);
+	int64_t distance = (int64_t)cursor_encoded(&e->code, ENCODING_S16);
 
 	if (!condition || e->code.failed)
 		return;

@@ -35,7 +35,7 @@ static void read_eh_frame_header(const struct image *image, uintptr_t address,
 	uint8_t count_encoding = cursor_u8(&header);
 	uint8_t entry_encoding = cursor_u8(&header);
 	uintptr_t section = cfi_read_address(&header, section_encoding, table);
-	uint64_t count = cfi_read_number(&header, count_encoding);
+	uint64_t count = cursor_encoded(&header, count_encoding);
 	struct cursor segment = segment_around(image, section);
 
 	if (header.failed || segment.failed || version != 1 ||

@@ -115,6 +115,11 @@ def test_loading_and_unloading_a_library(step):
     assert step("loader") < 0.01
 
 
+@pytest.mark.parametrize("machine", ["x86_64", "ppc64le"])
+def test_inside_the_c_library(step, machine):
+    assert step("libc_user", machine=machine) < 0.01
+
+
 def test_signed_return_addresses(step):
     assert step("compiled", "-mbranch-protection=standard", *ALONE, machine="aarch64") == 0
 

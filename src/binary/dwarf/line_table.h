@@ -2,7 +2,7 @@
  * A unit's line table, DWARF 2 to 5.
  *
  * libdw's reader is not used. It sorts the rows of all sequences together, so the lines of code
- * that the linker dropped land among those of real code, and it is ten times as slow.
+ * that the linker dropped land among those of real code, and it is five times as slow.
  */
 #pragma once
 

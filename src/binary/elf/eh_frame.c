@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "base/eh_encoding.h"
+
 /* A cursor that knows the address of what it reads. */
 struct reader {
 	struct cursor cursor;
@@ -16,30 +18,10 @@ static struct reader reader_at(const struct elf_file *file, uint64_t address)
 	return (struct reader){ cursor, address - (uintptr_t)cursor.at };
 }
 
-static uint64_t read_number(struct cursor *cursor, uint8_t encoding)
-{
-	switch (encoding & 0x0f) {
-	case DW_EH_PE_uleb128:
-		return cursor_uleb(cursor);
-	case DW_EH_PE_sleb128:
-		return cursor_sleb(cursor);
-	case DW_EH_PE_udata2:
-		return cursor_unsigned(cursor, 2);
-	case DW_EH_PE_sdata2:
-		return (int16_t)cursor_unsigned(cursor, 2);
-	case DW_EH_PE_udata4:
-		return cursor_unsigned(cursor, 4);
-	case DW_EH_PE_sdata4:
-		return (int32_t)cursor_unsigned(cursor, 4);
-	default:
-		return cursor_unsigned(cursor, 8);
-	}
-}
-
 static uint64_t read_pointer(struct reader *reader, uint8_t encoding)
 {
 	uint64_t here = reader->bias + (uintptr_t)reader->cursor.at;
-	uint64_t value = encoding == DW_EH_PE_omit ? 0 : read_number(&reader->cursor, encoding);
+	uint64_t value = encoding == DW_EH_PE_omit ? 0 : cursor_encoded(&reader->cursor, encoding);
 
 	return value && (encoding & 0x70) == DW_EH_PE_pcrel ? here + value : value;
 }
@@ -78,7 +60,7 @@ static bool read_encodings(const struct eh_frame *frames, Dwarf_Off offset,
 		else if (*letter == 'L')
 			encodings->call_sites = cursor_u8(&data);
 		else if (*letter == 'P')
-			read_number(&data, cursor_u8(&data));
+			cursor_encoded(&data, cursor_u8(&data));
 	return !data.failed;
 }
 
@@ -100,7 +82,7 @@ static bool parse_fde(const struct eh_frame *frames, const Dwarf_CFI_Entry *entr
 	struct reader reader = { { entry->fde.start, entry->fde.end },
 				 frames->address - (uintptr_t)frames->data.d_buf };
 	*fde = (struct fde){ .start = read_pointer(&reader, encodings.code) };
-	fde->end = fde->start + read_number(&reader.cursor, encodings.code);
+	fde->end = fde->start + cursor_encoded(&reader.cursor, encodings.code);
 	if (encodings.has_augmentation) {
 		uint64_t size = cursor_uleb(&reader.cursor);
 		struct reader augmentation = reader;
@@ -134,8 +116,8 @@ static bool index_from_header(struct eh_frame *frames, uint64_t header)
 	locate(frames, address, elf_file_read(frames->file, address));
 	vector_reserve(&frames->starts.entries, count);
 	while (count--) {
-		uint64_t start = header + read_number(&reader.cursor, DW_EH_PE_sdata4);
-		uint64_t fde = header + read_number(&reader.cursor, DW_EH_PE_sdata4);
+		uint64_t start = header + cursor_encoded(&reader.cursor, DW_EH_PE_sdata4);
+		uint64_t fde = header + cursor_encoded(&reader.cursor, DW_EH_PE_sdata4);
 		address_index_add(&frames->starts, start, fde - address);
 	}
 	return true;
@@ -196,11 +178,11 @@ void eh_frame_add_landings(const struct eh_frame *frames, const struct fde *fde,
 	uint64_t size = cursor_uleb(cursor);
 	cursor->end = cursor->at + MIN(size, cursor_left(cursor));
 	for (uint64_t end = fde->start; cursor_left(cursor);) {
-		uint64_t start = fde->start + read_number(cursor, encoding);
+		uint64_t start = fde->start + cursor_encoded(cursor, encoding);
 		if (start < end || start >= fde->end)
 			return;
-		end = start + read_number(cursor, encoding);
-		uint64_t pad = read_number(cursor, encoding);
+		end = start + cursor_encoded(cursor, encoding);
+		uint64_t pad = cursor_encoded(cursor, encoding);
 		cursor_uleb(cursor); /* the action */
 		if (pad && !cursor->failed)
 			vector_push(&landings->ranges,

@@ -11,6 +11,7 @@ const struct landmark arch_landmarks[] = {
 	LANDMARK(POP_FRAME SIGRETURN, .pc_offset = 8, .row_kind = ROW_SIGRETURN),
 	/* The trampoline of qemu-user. */
 	LANDMARK(SIGRETURN, .row_kind = ROW_SIGRETURN, .context_offset = 144),
+	LANDMARK(SIGRETURN, .pc_offset = 4, .row_kind = ROW_SIGRETURN, .context_offset = 144),
 	/* glibc's clone: ld r2, 24(r1); li r0, SYS_exit; sc */
 	LANDMARK("\x18\x00\x41\xe8\x01\x00\x00\x38\x02\x00\x00\x44", .row_kind = ROW_PLANTED_ROOT),
 	/* glibc's makecontext: ld r1, 0(r1); ld r3, 32(r1); ld r2, 24(r1) */
