@@ -248,6 +248,14 @@ void script_barrier(struct script *script)
 		script_call(script, who, "main/MPI_Barrier", last + 1, BARRIER(WORLD));
 }
 
+void script_work_anywhere(struct script *script, location_id who, uint64_t microseconds)
+{
+	static const char *const paths[] = { "main/a", "main/b", "main/b/c", "main/d" };
+
+	script_work(script, who, paths[script_random(script, COUNT_OF(paths))],
+		    script->locations[who].now + microseconds);
+}
+
 void script_damage(struct script *script, int count)
 {
 	while (count--) {
@@ -349,4 +357,22 @@ bool script_warns(const struct script *script, const char *words)
 		if (strstr(tree_text(&script->result.tree, *warning), words))
 			return true;
 	return false;
+}
+
+void script_assert_same_on_threads(struct script *one, struct script *many, unsigned jobs)
+{
+	const struct result *expected = &one->result, *result = &many->result;
+
+	one->options.jobs = 1;
+	many->options.jobs = jobs;
+	script_analyze(one);
+	script_analyze(many);
+
+	script_assert_balance(many);
+	assert_int_equal(result->cells.count, expected->cells.count);
+	assert_memory_equal(result->cells.items, expected->cells.items,
+			    result->cells.count * sizeof(struct cell));
+	assert_int_equal(result->blames.count, expected->blames.count);
+	assert_memory_equal(result->blames.items, expected->blames.items,
+			    result->blames.count * sizeof(struct blame));
 }

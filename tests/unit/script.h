@@ -125,11 +125,18 @@ void script_kernel(struct script *script, location_id queue, const char *path, l
 /* Everyone leaves one microsecond after the last has come. */
 void script_barrier(struct script *script);
 
+/* Works in one of a few functions, chosen at random. */
+void script_work_anywhere(struct script *script, location_id who, uint64_t microseconds);
+
 /* Overwrites some events with others of their locations. */
 void script_damage(struct script *script, int count);
 
 /* Fails the test if the analysis does, or if its result is inconsistent. */
 void script_analyze(struct script *script);
+
+/* Analyses two equal scripts, on one thread and on `jobs`, and fails unless the results are equal.
+ */
+void script_assert_same_on_threads(struct script *one, struct script *many, unsigned jobs);
 
 /* A metric's sum, in microseconds if it is a time, over a subtree and one location or ALL. */
 double script_value(struct script *script, metric_id metric, location_id who, const char *path);

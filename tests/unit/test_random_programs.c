@@ -19,11 +19,8 @@ static uint32_t rank_count(const struct script *s)
 
 static void compute(struct script *s)
 {
-	static const char *const paths[] = { "main/a", "main/b", "main/b/c", "main/d" };
-
 	for (uint32_t rank = 0; rank < rank_count(s); rank++)
-		script_work(s, rank, paths[script_random(s, COUNT_OF(paths))],
-			    now(s, rank) + script_random(s, 2000));
+		script_work_anywhere(s, rank, script_random(s, 2000));
 }
 
 static void exchange_in_pair(struct script *s)
@@ -136,17 +133,7 @@ TEST(the_result_is_the_same_on_any_number_of_threads)
 
 	play(one, 30000);
 	play(many, 30000);
-	one->options.jobs = 1;
-	many->options.jobs = 5;
-	script_analyze(one);
-	script_analyze(many);
-
-	script_assert_balance(many);
-	assert_int_equal(one->result.cells.count, many->result.cells.count);
-	assert_memory_equal(one->result.cells.items, many->result.cells.items,
-			    one->result.cells.count * sizeof(struct cell));
-	assert_memory_equal(one->result.blames.items, many->result.blames.items,
-			    one->result.blames.count * sizeof(struct blame));
+	script_assert_same_on_threads(one, many, 5);
 }
 
 TEST(an_unusable_temporary_directory_is_an_error)

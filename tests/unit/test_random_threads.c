@@ -24,10 +24,7 @@ static uint64_t now(const struct cast *cast, uint32_t thread)
 
 static void work(const struct cast *cast, uint32_t thread)
 {
-	static const char *const paths[] = { "main/a", "main/b", "main/b/c", "main/d" };
-
-	script_work(cast->s, cast->master + thread, paths[script_random(cast->s, COUNT_OF(paths))],
-		    now(cast, thread) + 1 + script_random(cast->s, 3000));
+	script_work_anywhere(cast->s, cast->master + thread, 1 + script_random(cast->s, 3000));
 }
 
 static uint64_t latest(const struct cast *cast)
@@ -201,15 +198,7 @@ TEST(the_result_is_the_same_on_any_number_of_threads)
 	scoped(script_free) struct script *one = play(5, 4000, memset(waits, 0, sizeof waits));
 	scoped(script_free) struct script *many = play(5, 4000, waits);
 
-	one->options.jobs = 1;
-	many->options.jobs = 3;
-	script_analyze(one);
-	script_analyze(many);
-
-	script_assert_balance(many);
-	assert_int_equal(one->result.cells.count, many->result.cells.count);
-	assert_memory_equal(one->result.cells.items, many->result.cells.items,
-			    one->result.cells.count * sizeof(struct cell));
+	script_assert_same_on_threads(one, many, 3);
 }
 
 TEST(threads_and_devices_keep_step_with_a_rank_whose_clock_is_corrected)

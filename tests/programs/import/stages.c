@@ -7,17 +7,25 @@ void library_work(void (*work)(void));
 
 static volatile double sink;
 
-static double cpu_seconds(void)
+/* The kernel's name for the calling thread's user time, which it counts in ticks. */
+#define CLOCK_THREAD_USER_TIME ((clockid_t)-3)
+
+static double seconds_on(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* Samples come at ticks, and on a shared core a thread can run for long between them. */
 __attribute__((noinline)) static void burn(void)
 {
-	for (double until = cpu_seconds() + 0.06; cpu_seconds() < until;)
+	double exact = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.06;
+	double in_ticks = seconds_on(CLOCK_THREAD_USER_TIME) + 0.04;
+
+	while (seconds_on(CLOCK_THREAD_USER_TIME) < in_ticks ||
+	       seconds_on(CLOCK_THREAD_CPUTIME_ID) < exact)
 		for (int i = 0; i < 100000; i++)
 			sink = sink * 0.5 + i; /* the hot line */
 }
