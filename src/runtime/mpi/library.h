@@ -23,6 +23,7 @@
 	X(Graph_neighbors, mpi_word, int, int, int *)                           \
 	X(Graph_neighbors_count, mpi_word, int, int *)                          \
 	X(Group_free, mpi_word *)                                               \
+	X(Group_incl, mpi_word, int, const int *, mpi_word *)                   \
 	X(Group_rank, mpi_word, int *)                                          \
 	X(Group_size, mpi_word, int *)                                          \
 	X(Group_translate_ranks, mpi_word, int, const int *, mpi_word, int *)   \

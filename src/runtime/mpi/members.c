@@ -7,6 +7,7 @@
 
 enum {
 	RANKS_PER_TRANSLATION = 256,
+	NEARBY_RANKS = 4 * RANKS_PER_TRANSLATION,
 	RANGES_PER_RECORD = 128,
 	ENCODED_RANGE_LIMIT = 15,
 };
@@ -57,22 +58,50 @@ static void add_rank(struct members *members, uint32_t rank)
 	members_add_range(members, (struct rank_range){ rank, 1, 1 });
 }
 
+/*
+ * Open MPI searches the world from its start for each rank, which for a large group takes the
+ * square of its size. But most groups go on where they left off. So this looks only among the
+ * world's ranks from `first` on, and returns false unless all are there.
+ */
+static bool translate_nearby(mpi_word group, int count, const int *own, mpi_word world, int first,
+			     int *translated)
+{
+	int nearby[NEARBY_RANKS], size = 0;
+	mpi_word part = 0;
+
+	mpi.Group_size(world, &size);
+	size = MIN(size - first, NEARBY_RANKS);
+	for (int i = 0; i < size; i++)
+		nearby[i] = first + i;
+	if (size < count || mpi.Group_incl(world, size, nearby, &part))
+		return false;
+
+	bool found = !mpi.Group_translate_ranks(group, count, own, part, translated);
+	mpi.Group_free(&part);
+	for (int i = 0; found && i < count; i++) {
+		found = translated[i] >= 0;
+		translated[i] += first;
+	}
+	return found;
+}
+
 void members_add_from_group(struct members *members, mpi_word group, const int *ranks, int count)
 {
-	int own[RANKS_PER_TRANSLATION], translated[RANKS_PER_TRANSLATION];
+	int own[RANKS_PER_TRANSLATION], translated[RANKS_PER_TRANSLATION], latest = -1;
 	mpi_word world = world_open_group();
 
 	members->failed |= !world || (!ranks && mpi.Group_size(group, &count));
 	for (int done = 0; done < count && !members->failed; done += RANKS_PER_TRANSLATION) {
 		int batch = MIN(count - done, RANKS_PER_TRANSLATION);
-
 		for (int i = 0; i < batch; i++)
 			own[i] = ranks ? ranks[done + i] : done + i;
-		members->failed |= mpi.Group_translate_ranks(group, batch, own, world, translated);
+		if (latest < 0 ||
+		    !translate_nearby(group, batch, own, world, latest + 1, translated))
+			members->failed |=
+				mpi.Group_translate_ranks(group, batch, own, world, translated);
 		for (int i = 0; i < batch && !members->failed; i++)
-			if (translated[i] != mpi.abi.no_process)
-				add_rank(members, translated[i] < 0 ? GROUP_STRANGER
-								    : (uint32_t)translated[i]);
+			if ((latest = translated[i]) != mpi.abi.no_process)
+				add_rank(members, latest < 0 ? GROUP_STRANGER : (uint32_t)latest);
 	}
 	if (world)
 		mpi.Group_free(&world);
