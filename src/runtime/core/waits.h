@@ -43,15 +43,22 @@ static ALWAYS_INLINE struct span *span_push(struct thread *thread, uint8_t kind,
 		spans_grow(thread);
 
 	const struct span *outer = thread->span++;
-	*thread->span = (struct span){ outer->root,
-				       outer->stack_end,
-				       outer->stack_end_slot,
-				       .wait_path = kind == SPAN_WAIT ? path : 0,
-				       .path = path,
-				       .kind = kind,
-				       .first_sum = thread->spans.sum_count,
-				       .object = object,
-				       .begin_ticks = ticks };
+	struct span *span = thread->span;
+
+	/* One by one, since compilers clear a whole span with a slow string instruction. */
+	span->root = outer->root;
+	span->stack_end = outer->stack_end;
+	span->stack_end_slot = outer->stack_end_slot;
+	span->wait_path = kind == SPAN_WAIT ? path : 0;
+	span->path = path;
+	span->kind = kind;
+	span->first_sum = thread->spans.sum_count;
+	span->is_closing = span->is_master = false;
+	span->object = object;
+	span->begin_ticks = ticks;
+	span->inner_ticks = 0;
+	span->witness = NULL;
+	span->task = span->suspended_task = NULL;
 	thread->spans.last_ticks = ticks;
 	return thread->span;
 }

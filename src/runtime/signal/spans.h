@@ -34,6 +34,8 @@ struct span {
 	uint32_t path;
 	uint8_t kind; /* enum span_kind */
 	uint8_t first_sum;
+	bool is_closing; /* of a team: its body has returned */
+	bool is_master;
 	uint64_t object; /* of its record */
 	uint64_t begin_ticks, inner_ticks;
 
@@ -41,10 +43,8 @@ struct span {
 	const uintptr_t *witness;
 	const void *task,
 		*suspended_task;  /* as OMPT names them; `task` of a team until it begins */
-	uintptr_t announced_code; /* the construct that the suspended task was making */
+	uintptr_t announced_code; /* with a suspended task: the construct that it was making */
 	const char *announced_place;
-	bool is_closing; /* of a team: its body has returned */
-	bool is_master;
 };
 
 struct span_sum {
