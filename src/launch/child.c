@@ -43,7 +43,7 @@ static void note_signal(int number)
 		told_to_stop = true;
 }
 
-static void on_signal(int number, siginfo_t *info, void *context __attribute__((unused)))
+static void on_signal(int number, siginfo_t *info, void *context UNUSED)
 {
 	int saved_errno = errno;
 	bool sent_by_process = info->si_code <= 0;

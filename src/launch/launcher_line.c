@@ -31,8 +31,7 @@ static bool is_among(const char *option, const char *const *names)
 	return false;
 }
 
-/* How many words follow an option for certain, among those whose values may be names of programs.
- */
+/* How many values an option takes, if it is one whose values may look like programs; else 0. */
 static size_t value_count(const char *option)
 {
 	static const char *const pairs[] = { "mca",  "gmca", "prtemca", "pmixmca",

@@ -133,8 +133,7 @@ void place_say_once(const struct place *place, struct error *err)
 int place_fail(const struct place *place, struct error *err, int status)
 {
 	place_say_once(place, err);
-	/* The speaker holds its lock for latecomers, and the launcher ends all at the first exit.
-	 */
+	/* Stay, so that late ranks find the lock held, and the launcher does not end them first. */
 	if (place->size != 1)
 		usleep(LINGER_US);
 	return status;

@@ -13,8 +13,7 @@ struct kernel_names {
 
 void kernel_names_want(struct kernel_names *names, uint64_t address);
 
-/* Records a name for each address that is new. That reads all of /proc/kallsyms, so do it seldom.
- */
+/* Records a name for each new address. That reads all of /proc/kallsyms, so do it seldom. */
 void kernel_names_record(struct kernel_names *names, struct stream_writer *stream);
 
 void kernel_names_release(struct kernel_names *names);

@@ -70,8 +70,7 @@ void pool_free_block(struct block *block)
 	atomic_store_explicit(&block->slot->state, BLOCK_FREE, memory_order_release);
 }
 
-/* Sealed blocks do not count as held: more of them would only let a slow disk fall further behind.
- */
+/* Sealed blocks count as free: adding more would only let a slow disk fall further behind. */
 void pool_replenish(struct pool *pool)
 {
 	size_t unheld = 0;

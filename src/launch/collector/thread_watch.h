@@ -1,5 +1,4 @@
-/* What only an outsider can record about a thread: its waits for a core, and a sleep with no end.
- */
+/* What only the collector can see of a thread: its waits for a core, and a sleep with no end. */
 #pragma once
 
 #include "format/file_writer.h"

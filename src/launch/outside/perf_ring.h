@@ -16,9 +16,10 @@ struct perf_sample {
 	struct snapshot snapshot;
 };
 
+/* What a ring holds, where that much memory may be locked. */
 enum {
 	PERF_RING_SAMPLES = 16
-}; /* that it holds, where that much memory may be locked */
+};
 
 /* Returns 0 or an errno. */
 int perf_ring_open(struct perf_ring *ring, pid_t tid, uint32_t rate_hz);

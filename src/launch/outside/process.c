@@ -20,8 +20,7 @@ enum {
 
 enum standing {
 	THREAD_NEW,
-	THREAD_SUSPECTED, /* seen once without a block, as every thread is when it starts and ends
-			   */
+	THREAD_SUSPECTED, /* seen once without a block, as any thread may be at start or end */
 	THREAD_SAMPLED,
 	THREAD_LEFT_ALONE,
 };
@@ -38,8 +37,7 @@ static char *thread_name(pid_t pid, pid_t tid)
 	return system_file_line(path);
 }
 
-/* Whether the process was meant to load the runtime, or PROCESS_UNDECIDED in the middle of an exec.
- */
+/* Whether it was meant to load the runtime; PROCESS_UNDECIDED in the middle of an exec. */
 static enum process_kind read_handover(struct outside_process *process)
 {
 	pid_t pid = process->space.pid;

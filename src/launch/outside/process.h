@@ -29,8 +29,7 @@ struct outside_process {
 	enum process_kind kind;
 	uint64_t program; /* identifies the executable, and so tells of an exec */
 	unsigned looks;
-	/* It has the runtime, but works on without a block. This is how it stood when that began.
-	 */
+	/* It has the runtime but holds no block. The times are those at the first such look. */
 	struct escape {
 		bool is_suspected, is_certain;
 		uint64_t user_ticks, main_cpu_ns, all_cpu_ns;

@@ -159,7 +159,7 @@ void process_end(void)
 		thread_close(thread, THREAD_PROCESS_EXITED, NULL);
 }
 
-static void end_at_exit(int status __attribute__((unused)), void *argument __attribute__((unused)))
+static void end_at_exit(int status UNUSED, void *argument UNUSED)
 {
 	if (!current_thread)
 		thread_adopt();

@@ -48,23 +48,28 @@ static bool is_visible(void *handle, const char *name, uintptr_t caller)
 	return module || scope_find(RTLD_NEXT, name);
 }
 
-/* Which OpenMP runtime a wrapper calls depends on who calls it. */
-static bool wrapper_would_call(const char *name, void *function)
+/*
+ * What a wrapper calls may depend on where it is called from: likely the code that asks, or else
+ * anywhere. For OpenMP it depends on the arguments too.
+ */
+static bool wrapper_would_call(const char *name, void *function, uintptr_t caller)
 {
-	return function && !is_openmp_name(name) && scope_bind(name, 0) == function;
+	return function && !is_openmp_name(name) && scope_bind(name, 0) == function &&
+	       scope_bind(name, caller) == function;
 }
 
 static void *find_wrapped(void *handle, const char *name)
 {
 	KEEP_ERRNO;
+	uintptr_t caller = (uintptr_t)__builtin_return_address(0);
 	void *function = next_dlsym()(handle, name);
 
 	/* Java's launcher then starts the JVM on another thread, and only waits for that. */
 	if (function && strcmp(name, "JNI_CreateJavaVM") == 0)
 		thread_become_helper();
 	if (!is_own_code((uintptr_t)function))
-		return wrapper_would_call(name, function) ? own_function(name) : function;
-	if (is_visible(handle, name, (uintptr_t)__builtin_return_address(0)))
+		return wrapper_would_call(name, function, caller) ? own_function(name) : function;
+	if (is_visible(handle, name, caller))
 		return function;
 	return next_dlsym()(RTLD_NEXT, name); /* for the error that it leaves */
 }

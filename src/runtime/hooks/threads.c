@@ -117,7 +117,7 @@ EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
 	return outcome;
 }
 
-static void reinstall_handler(void *unused __attribute__((unused)))
+static void reinstall_handler(void *unused UNUSED)
 {
 	if (process.hub)
 		handler_reinstall();

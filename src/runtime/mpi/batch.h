@@ -1,5 +1,4 @@
-/* The requests of a call as they were before it, with room for statuses that the program ignores.
- */
+/* A call's requests as they were before it, and room for statuses that the program ignores. */
 #pragma once
 
 #include <stdlib.h>

@@ -21,8 +21,7 @@ void members_add_from_group(struct members *members, mpi_word group, const int *
 /* The same for any two equal lists. */
 uint64_t members_hash(const struct members *members);
 
-/* Writes a RECORD_GROUP whose last `remote_size` members are its remote half. Returns its number.
- */
+/* Writes a RECORD_GROUP and returns its number. The last `remote_size` are the remote half. */
 uint32_t members_define(struct thread *thread, const struct members *members, uint64_t id,
 			uint32_t remote_size);
 

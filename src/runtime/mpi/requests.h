@@ -21,8 +21,7 @@ struct request_state {
 	uint64_t number; /* in the stream of... */
 	uint32_t owner;	 /* ...this thread */
 	uint8_t kind;	 /* enum request_kind */
-	/* Only then does its status say if it was cancelled: others may leave that bit as it was.
-	 */
+	/* Only then is its status asked: that of another request may hold a stale answer. */
 	bool was_asked_to_cancel;
 };
 

@@ -12,6 +12,11 @@ call_on_stack(struct thread *thread, const void *context,
 __attribute__((visibility("hidden"))) long kernel_call(long a, long b, long c, long d, long e,
 						       long f, long number);
 
+static inline long short_kernel_call(long number, long a, long b, long c)
+{
+	return kernel_call(a, b, c, 0, 0, 0, number);
+}
+
 /* Defines an exported function. */
 #define ASSEMBLY_FUNCTION(name, body)                                            \
 	__asm__(".pushsection .text\n.balign 16\n.globl " #name "\n.type " #name \

@@ -4,8 +4,7 @@
 
 #include "runtime/signal/memory.h"
 
-/* Counted in naps and not by the clock, so that a job which was suspended goes on being measured.
- */
+/* Waits are counted in naps and not by the clock, so that suspending a job ends none. */
 enum {
 	NAP_NS = 20 * 1000 * 1000,
 	NAP_LIMIT = 500,

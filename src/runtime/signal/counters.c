@@ -22,15 +22,10 @@ enum {
 
 static const struct path_name unplaced = { "<too rare to sample>", PATH_UNSEEN };
 
-static long call(long number, long a, long b, long c)
-{
-	return kernel_call(a, b, c, 0, 0, 0, number);
-}
-
 /* Starts the event. It stops after so many more overflows, so that signals cannot pile up. */
 static void arm(const struct thread_counter *counter, long overflows)
 {
-	call(SYS_ioctl, counter->descriptor, PERF_EVENT_IOC_REFRESH, overflows);
+	short_kernel_call(SYS_ioctl, counter->descriptor, PERF_EVENT_IOC_REFRESH, overflows);
 }
 
 static void open_counter(struct thread *thread, struct thread_counter *counter,
@@ -52,9 +47,9 @@ static void open_counter(struct thread *thread, struct thread_counter *counter,
 		counter->ring = ring == MAP_FAILED ? NULL : ring;
 	}
 	if (attributes.sample_period) {
-		call(SYS_fcntl, descriptor, F_SETOWN_EX, (long)&owner);
-		call(SYS_fcntl, descriptor, F_SETSIG, SAMPLE_SIGNAL);
-		call(SYS_fcntl, descriptor, F_SETFL, O_ASYNC);
+		short_kernel_call(SYS_fcntl, descriptor, F_SETOWN_EX, (long)&owner);
+		short_kernel_call(SYS_fcntl, descriptor, F_SETSIG, SAMPLE_SIGNAL);
+		short_kernel_call(SYS_fcntl, descriptor, F_SETFL, O_ASYNC);
 		/* Some kernels never restart a breakpoint that has reached its limit. */
 		arm(counter, attributes.type == PERF_TYPE_BREAKPOINT ? BREAKPOINT_OVERFLOWS : 1);
 	}
@@ -99,7 +94,8 @@ static struct counter_reading take_gain(struct thread *thread, uint32_t term)
 	struct counter_reading before = counter->charged;
 
 	if (descriptor_has_event(counter->descriptor, counter->id))
-		call(SYS_read, counter->descriptor, (long)&counter->charged, sizeof before);
+		short_kernel_call(SYS_read, counter->descriptor, (long)&counter->charged,
+				  sizeof before);
 	else if (counter->descriptor >= 0)
 		reopen(thread, term);
 	return reading_since(counter->charged, before);
@@ -134,8 +130,7 @@ static void charge(struct thread *thread, uint32_t term, uint32_t path)
 	charge_part(thread, term, path, 0, UINT64_MAX);
 }
 
-/* What a clock has gained beyond its period passed in the kernel, and is for the samples of time.
- */
+/* What a clock has gained beyond its period was in the kernel; the samples of time take that. */
 static uint64_t most_at_overflow(const struct perf_event_attr *event)
 {
 	if (!term_is_clock(event))
@@ -219,7 +214,7 @@ void counters_stop(struct thread *thread)
 		if (descriptor < 0)
 			continue;
 		/* A child may still have it open, and its signal must not outlive an exec. */
-		call(SYS_ioctl, descriptor, PERF_EVENT_IOC_DISABLE, 0);
+		short_kernel_call(SYS_ioctl, descriptor, PERF_EVENT_IOC_DISABLE, 0);
 		descriptor_close(descriptor);
 		pages_free(take(&counter->ring), 2 * process.page_size);
 	}
@@ -295,11 +290,10 @@ bool counters_overflow(struct thread *thread, const siginfo_t *info, const void 
 	if (term == counters->count)
 		return info->si_code == POLL_HUP;
 	if (info->si_code != POLL_HUP)
-		call(SYS_ioctl, info->si_fd, PERF_EVENT_IOC_DISABLE, 0);
+		short_kernel_call(SYS_ioctl, info->si_fd, PERF_EVENT_IOC_DISABLE, 0);
 
 	uintptr_t pc = take_precise_pc(&counters->items[term]);
-	/* Hardware counts our own walks too, so two short periods could leave the program no time.
-	 */
+	/* Hardware counts our walks too, so two short periods could starve the program. */
 	if (term_is_hardware(&process.hub->terms[term]) && ticks_now() < counters->rest_until) {
 		/* Skipped. */
 	} else if (thread->busy) {

@@ -19,11 +19,6 @@ static uint64_t event_ids[DESCRIPTOR_LIMIT];
 static atomic_flag lifting = ATOMIC_FLAG_INIT;
 static struct rlimit64 program_limit, lifted_limit;
 
-static long call(long number, long a, long b, long c)
-{
-	return kernel_call(a, b, c, 0, 0, 0, number);
-}
-
 static bool exchange_limit(const struct rlimit64 *wanted, struct rlimit64 *old)
 {
 	return kernel_call(0, RLIMIT_NOFILE, (long)wanted, (long)old, 0, 0, SYS_prlimit64) == 0;
@@ -47,14 +42,14 @@ static bool begin_lifting(void)
 	for (int attempt = 0; attempt < LIFT_ATTEMPTS; attempt++) {
 		if (!atomic_flag_test_and_set(&lifting))
 			return true;
-		call(SYS_sched_yield, 0, 0, 0);
+		short_kernel_call(SYS_sched_yield, 0, 0, 0);
 	}
 	return false;
 }
 
 static long copy_from(int descriptor, uint64_t lowest)
 {
-	return call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, (long)lowest);
+	return short_kernel_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, (long)lowest);
 }
 
 /* A descriptor above the soft limit stays valid, and takes none of the program's share. */
@@ -91,12 +86,12 @@ int descriptor_adopt(int descriptor, uint64_t *id)
 
 	if (copy < 0)
 		copy = copy_to_upper_half(descriptor);
-	call(SYS_close, descriptor, 0, 0);
+	short_kernel_call(SYS_close, descriptor, 0, 0);
 	if (copy >= DESCRIPTOR_LIMIT)
-		call(SYS_close, copy, 0, 0);
+		short_kernel_call(SYS_close, copy, 0, 0);
 	if (copy < 0 || copy >= DESCRIPTOR_LIMIT)
 		return -1;
-	call(SYS_ioctl, copy, PERF_EVENT_IOC_ID, (long)id);
+	short_kernel_call(SYS_ioctl, copy, PERF_EVENT_IOC_ID, (long)id);
 	event_ids[copy] = *id;
 	return (int)copy;
 }
@@ -104,7 +99,7 @@ int descriptor_adopt(int descriptor, uint64_t *id)
 void descriptor_close(int descriptor)
 {
 	event_ids[descriptor] = 0;
-	call(SYS_close, descriptor, 0, 0);
+	short_kernel_call(SYS_close, descriptor, 0, 0);
 }
 
 bool descriptor_has_event(int descriptor, uint64_t id)
@@ -112,7 +107,8 @@ bool descriptor_has_event(int descriptor, uint64_t id)
 	uint64_t found = 0;
 
 	return descriptor >= 0 &&
-	       call(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, (long)&found) == 0 && found == id;
+	       short_kernel_call(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, (long)&found) == 0 &&
+	       found == id;
 }
 
 bool descriptor_is_ours(int descriptor)

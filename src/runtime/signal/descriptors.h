@@ -7,8 +7,7 @@
 
 #include "base/macros.h"
 
-/* Moves a new perf event out of the program's way. Returns its number, or closes it and returns -1.
- */
+/* Moves a new perf event out of the program's way. Returns its number, or -1 having closed it. */
 int descriptor_adopt(int descriptor, uint64_t *id);
 void descriptor_close(int descriptor);
 

@@ -66,7 +66,7 @@ void handler_await_writers(void)
 		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = WRITER_PAUSE_NS }, NULL);
 }
 
-static void on_signal(int number __attribute__((unused)), siginfo_t *info, void *context)
+static void on_signal(int number UNUSED, siginfo_t *info, void *context)
 {
 	struct thread *thread = current_thread;
 	KEEP_ERRNO;

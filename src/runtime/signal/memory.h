@@ -28,4 +28,4 @@ static inline void errno_restore(const int *saved)
 }
 
 /* Puts errno back when the scope ends. */
-#define KEEP_ERRNO scoped(errno_restore) __attribute__((unused)) const int kept_errno = errno
+#define KEEP_ERRNO scoped(errno_restore) UNUSED const int kept_errno = errno

@@ -12,8 +12,7 @@ void off_cpu_start(struct thread *thread);
 /* Records what has built up, with the thread now running at `path` (or 0). */
 void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64_t cpu_ns);
 
-/* Records any sleep so far, and sets waits for a core aside, so that they do not seem the call's.
- */
+/* Records any sleep so far and sets waits for a core aside, so that neither seems the call's. */
 void off_cpu_before_call(struct thread *thread, uint64_t ticks);
 
 /* Charges a call that has just returned with as much of it as the call took. */

@@ -161,8 +161,7 @@ static struct prefix extend_by_frames(struct thread *thread, struct prefix root,
 	return path;
 }
 
-static bool read_for_walk(void *thread __attribute__((unused)), uintptr_t address, void *out,
-			  size_t size)
+static bool read_for_walk(void *thread UNUSED, uintptr_t address, void *out, size_t size)
 {
 	return memory_read_checked(address, out, size);
 }
@@ -173,8 +172,7 @@ static const struct unwind_module *module_for_walk(void *thread, uintptr_t pc)
 	return module ? module->unwind : NULL;
 }
 
-/* Files are opened only for stacks that need them, since the program may count on its descriptors.
- */
+/* Only stacks that need a file open it, since the program may count on its descriptors. */
 static bool read_files_of(struct thread *thread, const struct unwind_walk *walk)
 {
 	bool gained = false;

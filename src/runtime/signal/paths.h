@@ -26,8 +26,7 @@ struct path_root {
 	struct path_root *next;
 };
 
-/* The root of the parallel region or task that a span is in, or NULL. Named regions are roots too.
- */
+/* The root of the parallel region or task around a span, past any named regions; or NULL. */
 static inline const struct path_root *span_construct(const struct span *span)
 {
 	const struct path_root *root = span->root;
@@ -40,8 +39,7 @@ static inline const struct path_root *span_construct(const struct span *span)
 /* Stands for every stack while the program has paused recording. */
 extern const struct path_name paused_name;
 
-/* Completes a root that has its construct and name. Its frames hold until the thread's next walk.
- */
+/* Completes a root that has its construct and name. Its frames last until the next walk. */
 void path_root_capture(struct thread *thread, const struct unwind_registers *registers,
 		       struct path_root *root);
 
