@@ -6,6 +6,7 @@
 
 #include "format/regions.h"
 #include "import/signature.h"
+#include "model/crowd.h"
 #include "report/score/regions.h"
 
 static const double CALL_BYTES = 7, SAMPLE_BYTES = 9, SAMPLES_PER_SECOND = 250;
@@ -294,13 +295,17 @@ static void estimate(struct estimator *estimator)
 	struct cell_span untimed = result_cells(result, METRIC_UNTIMED_VISITS),
 			 samples = result_cells(result, METRIC_SAMPLES);
 	const struct cell *cell;
+	scoped(selection_release) struct selection working = { 0 };
 
+	deselect_dormant_threads(result, &working);
 	for (location_id id = 0; id < result->locations.count; id++) {
 		double sample_count = 0;
 
 		use_of(estimator, ROOT_NODE);
 		while ((cell = next_cell(&time, id)))
-			use_of(estimator, cell->node)->seconds += cell->value;
+			if (selection_has_location(&working, id) ||
+			    estimator->regions.region[cell->node])
+				use_of(estimator, cell->node)->seconds += cell->value;
 		while ((cell = next_cell(&visits, id)))
 			use_of(estimator, cell->node)->visits += cell->value;
 		while ((cell = next_cell(&untimed, id)))
