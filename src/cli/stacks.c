@@ -1,8 +1,7 @@
 #include "debug/stacks.h"
 
-#include <sys/resource.h>
-
 #include "cli/input_options.h"
+#include "launch/inspect/freeze.h"
 
 enum {
 	FULL,
@@ -48,8 +47,7 @@ static int execute(int count, char **operands)
 	int status = 0;
 	struct error *err = request_complete(&request);
 
-	/* Ranks that spin would keep us from the cores while others stand. Few users may ask. */
-	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	freeze_ask_for_precedence();
 	options.format = request.format;
 	if (!err && !count && (err = input_find_newest(&newest))) {
 		error_free(err);

@@ -93,7 +93,7 @@ static void read_mappings(struct core *core, struct cursor note)
 		if (*path != '/')
 			continue;
 		file.path = text_copy((const char *)path);
-		portray_strip_deleted(file.path);
+		family_strip_deleted(file.path);
 		vector_push(&core->space.files, file);
 	}
 }

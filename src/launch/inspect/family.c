@@ -31,13 +31,27 @@ void family_list_children(pid_t pid, pid_t tid, pid_list *children)
 		vector_push(children, child);
 }
 
+bool family_strip_deleted(char *path)
+{
+	static const char mark[] = " (deleted)";
+	char *suffix = strstr(path, mark);
+
+	if (!suffix || suffix[strlen(mark)])
+		return false;
+	*suffix = '\0';
+	return true;
+}
+
 char *family_program(pid_t pid)
 {
 	scoped(free_pointer) char *link = text_format("/proc/%d/exe", pid);
 	scoped(free_pointer) char *name = text_format("/proc/%d/comm", pid);
-	scoped(free_pointer) char *path = realpath(link, NULL);
+	char path[PATH_MAX] = "";
 
-	return path ? text_copy(basename(path)) : system_file_line(name);
+	if (readlink(link, path, sizeof path - 1) <= 0)
+		return system_file_line(name);
+	family_strip_deleted(path);
+	return text_copy(basename(path));
 }
 
 char family_thread_state(pid_t pid, pid_t tid)
@@ -80,7 +94,7 @@ bool family_list(pid_t root, pid_list *members)
 	return has_launcher;
 }
 
-static const byte_vector *environment_in_hand;
+static __thread const byte_vector *environment_in_hand;
 
 static char *value_of(const char *name)
 {

@@ -21,6 +21,9 @@ bool family_list(pid_t root, pid_list *members);
 /* The process that a thread belongs to. */
 pid_t family_leader(pid_t tid);
 
+/* Removes the kernel's mark from the path of a deleted file. Returns whether it had one. */
+bool family_strip_deleted(char *path);
+
 /* The name of its program. The caller frees it. */
 char *family_program(pid_t pid);
 

@@ -5,8 +5,11 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 #ifdef __x86_64__
 #include <sys/reg.h>
 #endif
@@ -18,7 +21,8 @@
  * each that stands also waits for those before it.
  */
 enum {
-	ASKED_AT_ONCE = 24,
+	ASKED_AT_ONCE = 64,
+	SHORTEST_TURN_NS = 100 * 1000,
 	NAP_NS = 2 * 1000 * 1000,
 	PATIENCE_NS = 1000 * 1000 * 1000
 };
@@ -129,6 +133,25 @@ static void *trace(void *argument)
 			sigtimedwait(&tracer->child_signal, NULL, &(struct timespec){ 0, NAP_NS });
 	}
 	return NULL;
+}
+
+/* Few users may raise a priority, but any may ask for short turns, which then come sooner. */
+void freeze_ask_for_precedence(void)
+{
+	struct { /* the kernel's struct sched_attr, which older C libraries lack */
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t turn_ns, deadline_ns, period_ns;
+	} scheduling = { 0 };
+
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) ||
+	    scheduling.policy != SCHED_OTHER)
+		return;
+	scheduling.turn_ns = SHORTEST_TURN_NS;
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
 /* The tracer is a thread of its own, because its end releases those that never stopped. */

@@ -25,5 +25,11 @@ typedef void freeze_visitor(void *context, const struct unwind_registers *regist
 /* Calls `visit`, on another thread, for each target as soon as it stands, and then lets it go. */
 void freeze_each(freeze_list *targets, freeze_visitor *visit);
 
+/*
+ * Ranks that spin would keep the caller from the cores while others stand. This gets it ahead of
+ * them as far as the user may; threads that it starts later inherit that.
+ */
+void freeze_ask_for_precedence(void);
+
 /* From the layout of ptrace and of core files. */
 struct unwind_registers registers_from_kernel(const elf_gregset_t kernel);

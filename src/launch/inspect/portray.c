@@ -3,18 +3,18 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
+#include "base/parallel.h"
 #include "launch/inspect/board.h"
 #include "launch/inspect/freeze.h"
 #include "launch/inspect/sleeper.h"
 #include "launch/outside/task.h"
-
-#define DELETED " (deleted)"
 
 enum {
 	FRAME_LIMIT = 1 << 16,
 	COPY_SIZE = 32 << 10,
 	PAGE_BYTES = 4096,
 	TRIES_ASLEEP = 3,
+	PROCESSES_PER_THREAD = 2,
 	PROCESSES_AT_ONCE = 128 /* each holds a few mappings and copies */
 };
 
@@ -50,7 +50,7 @@ static struct portrait_frame frame_at(struct portrait *portrait, struct address_
 bool portray_stack(struct portrait *portrait, struct portrait_thread *thread,
 		   struct address_space *space, const struct snapshot *snapshot)
 {
-	static uintptr_t frames[FRAME_LIMIT];
+	scoped(free_pointer) uintptr_t *frames = reallocate(NULL, FRAME_LIMIT, sizeof *frames);
 	struct unwind_walk walk = { .frames = frames, .capacity = FRAME_LIMIT };
 
 	if (!snapshot->registers.known) {
@@ -77,16 +77,6 @@ bool portray_has_mpi(const struct address_space *space)
 		if (strncmp(basename(file->path), "libmpi", strlen("libmpi")) == 0)
 			return true;
 	return false;
-}
-
-bool portray_strip_deleted(char *path)
-{
-	char *suffix = strstr(path, DELETED);
-
-	if (!suffix || suffix[strlen(DELETED)])
-		return false;
-	*suffix = '\0';
-	return true;
 }
 
 /* One thread while it is portrayed. */
@@ -175,7 +165,7 @@ static void find_deleted_files(struct address_space *space)
 		*program = '\0';
 	vector_each(file, &space->files) {
 		bool is_program = strcmp(file->path, program) == 0;
-		if (!portray_strip_deleted(file->path))
+		if (!family_strip_deleted(file->path))
 			continue;
 		file->alias = is_program ? text_copy(link)
 					 : text_format("/proc/%d/map_files/%" PRIxPTR "-%" PRIxPTR,
@@ -254,22 +244,39 @@ static bool finish_from_copy(struct sitter *sitter, enum freeze_outcome outcome)
 	return true;
 }
 
-static void add_stacks(struct portrait *portraits, struct address_space *spaces, size_t count)
+/* Processes that are portrayed together. All three arrays have an item for each. */
+struct sitting {
+	struct portrait *portraits;
+	struct address_space *spaces;
+	VECTOR(struct sitter) *awake; /* its threads that must be stopped */
+	bool has_launcher;
+};
+
+static void portray_without_stopping(void *context, size_t index, unsigned worker UNUSED)
 {
-	scoped(vector_release) VECTOR(struct sitter) sitters = { 0 };
+	struct sitting *sitting = context;
+	struct portrait *portrait = &sitting->portraits[index];
+	struct address_space *space = &sitting->spaces[index];
+
+	*portrait = sketch(space, sitting->has_launcher);
+	bool is_traced = family_tracer(space->pid);
+	vector_each(thread, &portrait->threads) {
+		struct sitter sitter = { portrait, thread, space };
+		if (is_traced || !walk_asleep(&sitter))
+			vector_push(&sitting->awake[index], sitter);
+	}
+}
+
+static void portray_by_stopping(struct sitting *sitting, size_t count)
+{
 	scoped(vector_release) freeze_list all = { 0 }, again = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		bool is_traced = family_tracer(spaces[i].pid);
-		vector_each(thread, &portraits[i].threads) {
-			struct sitter sitter = { &portraits[i], thread, &spaces[i] };
-			if (is_traced || !walk_asleep(&sitter))
-				vector_push(&sitters, sitter);
-		}
+		sitting->spaces[i].lender_count = i;
+		vector_each(sitter, &sitting->awake[i])
+			vector_push(&all, (struct freeze_target){ (pid_t)sitter->thread->tid,
+								  .context = sitter });
 	}
-	vector_each(sitter, &sitters)
-		vector_push(&all, (struct freeze_target){ (pid_t)sitter->thread->tid,
-							  .context = sitter });
 	freeze_each(&all, copy_stack);
 	vector_each(target, &all)
 		if (!finish_from_copy(target->context, target->outcome))
@@ -277,19 +284,39 @@ static void add_stacks(struct portrait *portraits, struct address_space *spaces,
 	freeze_each(&again, walk_in_place);
 }
 
+/*
+ * Beside ranks that spin, each of our threads gets only the share of the cores that a rank does. So
+ * there are many, however few the cores are. The first process is done before them, and lends them
+ * the binaries that it has read.
+ */
+static void portray_together(struct portrait *portraits, const pid_t *pids, size_t count,
+			     bool has_launcher)
+{
+	struct sitting all = { portraits, allocate(count, sizeof *all.spaces),
+			       allocate(count, sizeof *all.awake), has_launcher };
+	struct sitting others = { portraits + 1, all.spaces + 1, all.awake + 1, has_launcher };
+
+	for (size_t i = 0; i < count; i++)
+		all.spaces[i] = (struct address_space){ pids[i], .lenders = all.spaces,
+							.lender_count = i > 0 };
+	portray_without_stopping(&all, 0, 0);
+	parallel_for(count - 1, count / PROCESSES_PER_THREAD + 1, portray_without_stopping,
+		     &others);
+	portray_by_stopping(&all, count);
+	for (size_t i = 0; i < count; i++) {
+		address_space_release(&all.spaces[i]);
+		vector_release(&all.awake[i]);
+	}
+	free(all.spaces);
+	free(all.awake);
+}
+
 void portray_processes(portrait_list *portraits, const pid_list *processes, bool has_launcher)
 {
-	for (size_t first = 0; first < processes->count; first += PROCESSES_AT_ONCE) {
-		size_t count = MIN(processes->count - first, PROCESSES_AT_ONCE);
-		scoped(free_pointer) struct address_space *spaces = allocate(count, sizeof *spaces);
+	size_t before = portraits->count;
 
-		for (size_t i = 0; i < count; i++) {
-			spaces[i] = (struct address_space){ processes->items[first + i],
-							    .lenders = spaces, .lender_count = i };
-			vector_push(portraits, sketch(&spaces[i], has_launcher));
-		}
-		add_stacks(portraits->items + portraits->count - count, spaces, count);
-		for (size_t i = 0; i < count; i++)
-			address_space_release(&spaces[i]);
-	}
+	vector_extend(portraits, before + processes->count);
+	for (size_t first = 0; first < processes->count; first += PROCESSES_AT_ONCE)
+		portray_together(portraits->items + before + first, processes->items + first,
+				 MIN(processes->count - first, PROCESSES_AT_ONCE), has_launcher);
 }

@@ -16,6 +16,3 @@ bool portray_stack(struct portrait *portrait, struct portrait_thread *thread,
 
 /* Whether one of the files is an MPI library. */
 bool portray_has_mpi(const struct address_space *space);
-
-/* Removes the kernel's mark from the path of a deleted file. Returns whether it had one. */
-bool portray_strip_deleted(char *path);
