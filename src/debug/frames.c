@@ -30,10 +30,15 @@ static bool is_mpi(const struct named_frame *frame)
 	return mpi_is_library(name);
 }
 
+static bool is_installed(const struct named_frame *frame)
+{
+	return starts_with(frame->binary, "/usr/lib") || starts_with(frame->binary, "/lib") ||
+	       starts_with(frame->binary, "/usr/bin/");
+}
+
 bool frame_is_programs_own(const struct named_frame *frame)
 {
-	return *frame->binary == '/' && !is_tarry(frame) && !is_mpi(frame) &&
-	       !starts_with(frame->binary, "/usr/lib") && !starts_with(frame->binary, "/lib");
+	return *frame->binary == '/' && !is_tarry(frame) && !is_mpi(frame) && !is_installed(frame);
 }
 
 size_t frames_trim(struct named_frame *frames, size_t count)
@@ -77,17 +82,23 @@ size_t frames_find_mpi_call(const struct named_frame *frames, size_t count)
 	return count;
 }
 
+/* gdb has no name for code without a symbol. */
+static bool is_telling(const struct named_frame *frame)
+{
+	return strcmp(frame->function, "??") != 0 && !strstr(frame->function, "@plt") &&
+	       !starts_with(frame->function, "std::") && !starts_with(frame->function, "__gthread");
+}
+
 const struct named_frame *frames_find_own(const struct named_frame *frames, size_t count)
 {
 	size_t end = frames_find_mpi_call(frames, count);
 
 	for (size_t i = end; i--;)
-		if (frame_is_programs_own(&frames[i]) && !strstr(frames[i].function, "@plt") &&
-		    !starts_with(frames[i].function, "std::") &&
-		    !starts_with(frames[i].function, "__gthread"))
+		if (frame_is_programs_own(&frames[i]) && is_telling(&frames[i]))
 			return &frames[i];
 	for (size_t i = end; i--;)
-		if (!is_libc(&frames[i]) && !is_tarry(&frames[i]) && !is_mpi(&frames[i]))
+		if (!is_libc(&frames[i]) && !is_tarry(&frames[i]) && !is_mpi(&frames[i]) &&
+		    is_telling(&frames[i]))
 			return &frames[i];
 	return count ? &frames[count - 1] : NULL;
 }

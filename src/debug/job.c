@@ -29,12 +29,8 @@ void job_release(struct job *job)
 		vector_release(&thread->frames);
 	vector_release(&job->threads);
 	map_release(&job->ranks);
-	vector_each(text, &job->texts)
-		free(*text);
-	vector_release(&job->texts);
-	vector_each(text, &job->warnings)
-		free(*text);
-	vector_release(&job->warnings);
+	text_list_release(&job->texts);
+	text_list_release(&job->warnings);
 }
 
 void job_warn(struct job *job, const char *format, ...)

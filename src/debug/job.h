@@ -1,6 +1,7 @@
 /* A job at one moment: the portraits of its processes, put in order and given names. */
 #pragma once
 
+#include "base/text_list.h"
 #include "format/portrait.h"
 #include "import/import.h"
 #include "model/ranges.h"
@@ -20,20 +21,20 @@ struct job_thread {
 	const struct portrait *portrait;
 	const struct portrait_thread *row;
 	uint32_t number; /* in its rank, or else in its process */
-	VECTOR(struct named_frame)
-	frames; /* outermost first, from where the program's part begins */
+	/* Outermost first, from where the program's part begins. */
+	VECTOR(struct named_frame) frames;
 };
 
 /* All zero is empty. */
 struct job {
 	portrait_list portraits;
 	range_list ended_ranks, silent_ranks; /* whose collectors did not answer, and why */
-	VECTOR(char *) warnings;
+	text_list warnings;
 
 	/* Set by job_complete(). */
 	VECTOR(struct job_thread) threads; /* those of one process are adjacent */
 	struct map ranks;		   /* for job_find_rank() */
-	VECTOR(char *) texts;		   /* of the frames */
+	text_list texts;		   /* of the frames */
 };
 
 void job_release(struct job *job);

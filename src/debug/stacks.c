@@ -85,6 +85,23 @@ static struct error *examine(struct examination *it, const struct subject *subje
 	return NULL;
 }
 
+static void list_frames(stack_frames *shown, const struct job_thread *thread, bool is_full)
+{
+	const struct portrait_thread *row = thread->row;
+	const struct portrait *portrait = thread->portrait;
+
+	/* Open MPI has two in each rank, whose stacks would fill half of the tree. */
+	if (!is_full && row != portrait->threads.items &&
+	    row->tid != portrait->facts.signalled_tid &&
+	    frames_are_mpi_helper(thread->frames.items, thread->frames.count)) {
+		vector_push(shown, (struct stack_frame){ "<MPI's own threads>" });
+		return;
+	}
+	if (row->caveat)
+		vector_push(shown, (struct stack_frame){ portrait_text(portrait, row->caveat) });
+	frames_show(thread->frames.items, thread->frames.count, is_full, shown);
+}
+
 static void add_tree(struct document *document, const struct job *job, bool of_ranks, bool is_full)
 {
 	scoped(stack_tree_release) struct stack_tree stacks;
@@ -96,10 +113,7 @@ static void add_tree(struct document *document, const struct job *job, bool of_r
 		if (portrait_has_rank(thread->portrait) != of_ranks)
 			continue;
 		shown.count = 0;
-		if (thread->row->caveat)
-			vector_push(&shown, (struct stack_frame){ portrait_text(
-						    thread->portrait, thread->row->caveat) });
-		frames_show(thread->frames.items, thread->frames.count, is_full, &shown);
+		list_frames(&shown, thread, is_full);
 		stack_tree_add(&stacks, job_thread_owner(thread), thread->number, &shown);
 	}
 	bool is_second = job_has_ranks && !of_ranks;

@@ -1,5 +1,7 @@
 #include "report/stack_tree.h"
 
+#include <string.h>
+
 #include "base/amounts.h"
 #include "model/ranges.h"
 
@@ -21,9 +23,12 @@ void stack_tree_release(struct stack_tree *stacks)
 	vector_release(&stacks->owners);
 }
 
+/* A function without a symbol is named after its binary, which then is not said again. */
 static frame_id intern(struct tree *tree, struct stack_frame frame)
 {
-	string_id name = tree_string(tree, frame.function), place = tree_string(tree, frame.place);
+	bool repeats = frame.place && *frame.function == '<' && strstr(frame.function, frame.place);
+	string_id name = tree_string(tree, frame.function);
+	string_id place = tree_string(tree, repeats ? NULL : frame.place);
 
 	return tree_frame(tree, (struct frame){ name, place, .kind = FRAME_FUNCTION });
 }

@@ -37,9 +37,7 @@ struct backtrace backtrace_of(const struct inferior *inferior)
 
 void backtrace_release(struct backtrace *backtrace)
 {
-	vector_each(text, &backtrace->texts)
-		free(*text);
-	vector_release(&backtrace->texts);
+	text_list_release(&backtrace->texts);
 	vector_release(&backtrace->frames);
 	vector_release(&backtrace->values);
 }

@@ -10,7 +10,7 @@
 struct backtrace {
 	VECTOR(struct named_frame) frames;
 	VECTOR(const struct mi_value *) values; /* gdb's own for each */
-	VECTOR(char *) texts;
+	text_list texts;
 };
 
 /* From the reply to LIST_FRAMES. */

@@ -206,9 +206,7 @@ void session_release(struct session *session)
 	vector_each(inferior, &session->inferiors)
 		inferior_free(*inferior);
 	vector_release(&session->inferiors);
-	vector_each(description, &session->breakpoints)
-		free(*description);
-	vector_release(&session->breakpoints);
+	text_list_release(&session->breakpoints);
 	vector_release(&session->focus);
 	for (size_t i = 0; i < COUNT_OF(session->forwarded); i++) {
 		descriptor_release(&session->forwarded[i]);

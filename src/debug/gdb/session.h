@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/error.h"
+#include "base/text_list.h"
 #include "debug/gdb/meeting.h"
 #include "debug/gdb/mi.h"
 #include "model/ranges.h"
@@ -60,8 +61,8 @@ typedef VECTOR(struct inferior *) inferior_list;
 struct session {
 	inferior_list inferiors; /* by rank */
 	bool is_attached;
-	range_list focus;	    /* the ranks that commands go to; empty for all */
-	VECTOR(char *) breakpoints; /* their descriptions, by number less 1 */
+	range_list focus;      /* the ranks that commands go to; empty for all */
+	text_list breakpoints; /* their descriptions, by number less 1 */
 
 	struct meeting meeting;
 	pid_t launcher;		/* until it has been waited for */
