@@ -7,7 +7,7 @@
 #include "debug/gdb/prompt.h"
 #include "debug/gdb/start.h"
 #include "debug/gdb/stops.h"
-#include "debug/subject.h"
+#include "debug/job/subject.h"
 #include "launch/place.h"
 
 enum {

@@ -1,6 +1,5 @@
-#include "debug/stacks.h"
-
 #include "cli/input_options.h"
+#include "debug/judge.h"
 #include "launch/inspect/freeze.h"
 
 enum {
@@ -58,7 +57,7 @@ static int execute(int count, char **operands)
 	if (!err && hang_after_ns && !subject.experiment)
 		return verb_reject(&stacks_verb, error_new("--hang-after needs an experiment"));
 	if (!err)
-		err = hang_after_ns ? stacks_judge(&subject, &options, hang_after_ns, &status)
+		err = hang_after_ns ? judge_job(&subject, &options, hang_after_ns, &status)
 				    : stacks_print(&subject, &options);
 	return err ? error_report(err, status ?: EXIT_BAD_INPUT) : status;
 }

@@ -1,8 +1,13 @@
-/* `tarry stacks`, and the judge that `tarry run --hang-after` calls. */
+/* What `tarry stacks` shows: who waits for whom, and the merged stacks. */
 #pragma once
 
-#include "debug/subject.h"
+#include "debug/examination.h"
 #include "report/view.h"
+
+enum {
+	SHOWN_WAITS = 32,
+	PIPE_WIDTH = 120
+};
 
 struct stacks_options {
 	struct import_options import;
@@ -13,9 +18,9 @@ struct stacks_options {
 /* Prints the merged stacks, after a deadlock if there is one. */
 struct error *stacks_print(const struct subject *subject, const struct stacks_options *options);
 
-/*
- * Explains a deadlock, or a standstill of `limit_ns`, on standard error and in the experiment,
- * unless that has been done. Sets `*status` to 0, EXIT_DEADLOCK or EXIT_STANDSTILL.
- */
-struct error *stacks_judge(const struct subject *subject, const struct stacks_options *options,
-			   uint64_t limit_ns, int *status);
+/* `still_ns` is 0 unless there is a standstill to tell of. The caller releases the document. */
+struct document stacks_describe(const struct waits *waits, uint64_t still_ns, size_t shown_waits,
+				bool is_full);
+
+/* A stream that is no terminal is PIPE_WIDTH wide. */
+struct output stacks_output(FILE *stream);

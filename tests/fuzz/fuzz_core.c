@@ -1,5 +1,5 @@
 /* Any bytes as a core file. */
-#include "debug/core.h"
+#include "debug/job/core.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

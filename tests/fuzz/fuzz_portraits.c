@@ -1,5 +1,5 @@
 /* Any bytes as the collectors' answers, through to the explanation of a deadlock. */
-#include "debug/explain.h"
+#include "debug/waits/explain.h"
 
 /* Work grows with the members that a few bytes can claim. */
 enum {

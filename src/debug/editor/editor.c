@@ -61,8 +61,7 @@ static void converse(EditLine *editor, History *history_lines)
 {
 	for (bool goes_on = true; goes_on;) {
 		int length;
-		/* libedit would do this after the prompt, and the terminal would echo early keys.
-		 */
+		/* libedit does this after the prompt, too late to keep early keys from echoing. */
 		el_set(editor, EL_PREP_TERM, 1);
 		const char *line = el_gets(editor, &length);
 

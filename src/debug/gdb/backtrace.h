@@ -1,8 +1,8 @@
 /* Stacks, as gdb sees them. */
 #pragma once
 
-#include "debug/frames.h"
 #include "debug/gdb/session.h"
+#include "debug/job/frames.h"
 
 #define LIST_FRAMES "-stack-list-frames --no-frame-filters 0 2000"
 

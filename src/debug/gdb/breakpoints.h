@@ -1,5 +1,4 @@
-/* Breakpoints, watchpoints and log points. Each gdb numbers its own; the user sees the session's.
- */
+/* Breakpoints, watchpoints and log points, under one numbering for all the gdbs. */
 #pragma once
 
 #include "debug/gdb/session.h"

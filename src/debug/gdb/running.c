@@ -10,7 +10,9 @@
 #define RAREST_LOOK_NS (4 * NS_PER_SECOND)
 #define BLOCKED_AFTER_NS NS_PER_SECOND
 
-/* Without news: for a step, which a look would spoil, and for those that poll for a stopped rank.
+/*
+ * How long to wait without news: for a step, which a look would spoil, and for ranks that poll for
+ * one that is stopped.
  */
 #define STEP_PATIENCE_NS (3 * NS_PER_SECOND)
 #define STRAGGLER_PATIENCE_NS (10 * NS_PER_SECOND)

@@ -3,8 +3,7 @@
 
 #include "debug/gdb/session.h"
 
-/* Sends one of gdb's commands that resume to the ranks that stand. Returns false if none took it.
- */
+/* Resumes the ranks that stand with one of gdb's commands. Returns false if none took it. */
 bool running_resume(struct session *session, const inferior_list *chosen, const char *command,
 		    bool is_step);
 

@@ -4,8 +4,7 @@
 #include "debug/gdb/session.h"
 #include "launch/inspect/family.h"
 
-/* Runs the command, with each rank under gdb, up to main. `input` is the job's, or NULL for none.
- */
+/* Runs the command up to main, each rank under gdb. `input` is the job's, or NULL for none. */
 struct error *start_job(struct session *session, const char *gdb, char *const *command,
 			const char *input);
 

@@ -85,8 +85,7 @@ static void add_function(text_buffer *text, const char *words, const char *funct
 	buffer_add_format(text, "%s %s", words, name);
 }
 
-/* The user asked for a breakpoint's or a step's place. Any other is wherever the rank happened to
- * be. */
+/* Unlike at a breakpoint or after a step, the rank stands wherever it happened to be. */
 static bool is_by_chance(const struct inferior *inferior)
 {
 	const char *reason = mi_text(&inferior->stop.value, "reason");

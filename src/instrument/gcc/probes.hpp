@@ -62,8 +62,7 @@ class probes : public writer
 	}
 
       private:
-	/* Chances in percent. Hooks are said to be rare so that registers are saved on their side.
-	 */
+	/* In percent. Hooks are said to be rare so that registers are saved on their side. */
 	enum {
 		RARELY = 1,
 		MOSTLY = 80,

@@ -1,9 +1,6 @@
 #include "launch/inspect/family.h"
 
-#include <linux/futex.h>
-#include <pthread.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -128,46 +125,6 @@ size_t family_read(pid_t pid, uintptr_t address, void *out, size_t size)
 	ssize_t got = process_vm_readv(pid, &(struct iovec){ out, size }, 1,
 				       &(struct iovec){ (void *)address, size }, 1, 0);
 	return MAX(got, 0);
-}
-
-bool family_system_call(pid_t pid, pid_t tid, struct system_call *call)
-{
-	scoped(vector_release) byte_vector text =
-		system_file_read("/proc/%d/task/%d/syscall", pid, tid);
-	char *rest = text.items;
-
-	call->number = strtoull(rest, &rest, 0);
-	for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
-		call->arguments[i] = strtoull(rest, &rest, 0);
-	call->sp = strtoull(rest, &rest, 0);
-	call->pc = strtoull(rest, &rest, 0);
-	return call->pc;
-}
-
-struct futex_wait family_futex_wait(pid_t pid, pid_t tid)
-{
-	enum {
-		ADDRESS,
-		OPERATION,
-		VALUE,
-		TIMEOUT
-	};
-	struct system_call call;
-	const uint64_t *word = call.arguments;
-	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-
-	if (!family_system_call(pid, tid, &call) || call.number != SYS_futex)
-		return (struct futex_wait){ 0 };
-	int command = (int)word[OPERATION] & FUTEX_CMD_MASK;
-	bool locks = command == FUTEX_LOCK_PI || command == FUTEX_WAIT;
-	if (word[TIMEOUT] || !(locks || command == FUTEX_WAIT_BITSET))
-		return (struct futex_wait){ 0 };
-	if (locks)
-		family_read(pid, word[ADDRESS], &mutex, sizeof mutex);
-	/* Robust mutexes and joins use shared futexes, though no other process is meant. */
-	bool is_own = (word[OPERATION] & FUTEX_PRIVATE_FLAG) ||
-		      family_thread_state(pid, locks ? mutex.__data.__owner : (pid_t)word[VALUE]);
-	return (struct futex_wait){ is_own ? word[ADDRESS] : 0, mutex.__data.__owner, word[VALUE] };
 }
 
 static long status_number(const byte_vector *status, const char *key)

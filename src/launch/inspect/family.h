@@ -39,16 +39,6 @@ uint32_t family_rank(const byte_vector *environment, bool *is_all_here);
 /* Reads as much as it can, from the start, and returns how much. */
 size_t family_read(pid_t pid, uintptr_t address, void *out, size_t size);
 
-struct system_call {
-	uint64_t number, arguments[6];
-	uintptr_t sp, pc;
-};
-
-/* Returns false unless the thread is off its core and in one. */
-bool family_system_call(pid_t pid, pid_t tid, struct system_call *call);
-
-struct futex_wait family_futex_wait(pid_t pid, pid_t tid);
-
 /* The debugger that is attached to it, or 0. */
 pid_t family_tracer(pid_t pid);
 

@@ -187,7 +187,7 @@ static void sketch_threads(struct portrait *portrait, pid_t pid)
 		task_times_read(pid, *tid, &times);
 		thread.cpu_ns = times.cpu_ns;
 		if (thread.state == 'S')
-			thread.futex = family_futex_wait(*tid, *tid);
+			thread.futex = sleeper_futex_wait(*tid, *tid);
 		vector_push(&portrait->threads, thread);
 	}
 }

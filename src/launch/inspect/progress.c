@@ -1,6 +1,6 @@
 #include "launch/inspect/progress.h"
 
-#include "launch/inspect/family.h"
+#include "launch/inspect/sleeper.h"
 
 /* Being looked at costs a process less than this. */
 enum {
@@ -58,7 +58,7 @@ static void note_lock_waits(struct look *look, pid_t pid)
 
 	family_list_threads(pid, &threads);
 	vector_each(tid, &threads) {
-		struct futex_wait wait = family_futex_wait(pid, *tid);
+		struct futex_wait wait = sleeper_futex_wait(pid, *tid);
 		if (wait.address && wait.holder)
 			note_wait(look, map_pair(*tid, wait.holder), wait.address);
 	}

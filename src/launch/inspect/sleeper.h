@@ -4,6 +4,11 @@
 #include "launch/inspect/family.h"
 #include "unwind/registers.h"
 
+struct system_call {
+	uint64_t number, arguments[6];
+	uintptr_t sp, pc;
+};
+
 struct sleeper {
 	pid_t tid;
 	uint64_t cpu_ns;
@@ -21,3 +26,6 @@ struct unwind_registers sleeper_registers(const struct sleeper *sleeper);
 
 /* Whether a stop would cut its transfer short, or start its timeout again. */
 bool sleeper_is_fragile(const struct sleeper *sleeper);
+
+/* All zero unless the thread waits, with no time limit, for another of its own process. */
+struct futex_wait sleeper_futex_wait(pid_t pid, pid_t tid);

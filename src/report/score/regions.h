@@ -4,8 +4,7 @@
 #include "report/score/score.h"
 
 struct score_regions {
-	/* By node: the region at or above it, and that one's row. ROOT_NODE has that of the rest.
-	 */
+	/* By node: the region at or above it, and its row. ROOT_NODE stands for no region. */
 	node_id *region;
 	uint32_t *row;
 };

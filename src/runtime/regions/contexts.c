@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/regions/functions.h"
-#include "runtime/regions/named.h"
+#include "runtime/regions/open_regions.h"
 #include "runtime/signal/blocks.h"
 #include "runtime/signal/memory.h"
 
@@ -23,7 +23,7 @@ static void finish(struct thread *thread, enum thread_end how)
 	functions_count_missed(thread);
 	if (how == THREAD_REPLACED) /* the exec may yet fail */
 		return;
-	named_close_all(thread);
+	regions_close_all(thread);
 	functions_unwind_to(thread, &regions->outside);
 	if (how != THREAD_RETURNED)
 		return;
@@ -36,7 +36,7 @@ static void finish(struct thread *thread, enum thread_end how)
 			block_seal(slab->slot);
 		pages_free(slab, sizeof *slab);
 	}
-	pages_free(regions->symbol_file.bytes, regions->symbol_file.size);
+	symbol_file_release(&regions->symbol_file);
 	pages_free(regions, sizeof *regions);
 }
 

@@ -9,6 +9,7 @@
 #include <tarry/runtime.h>
 
 #include "runtime/core/calls.h"
+#include "runtime/regions/symbols.h"
 
 enum {
 	BUCKET_BITS = 14,
@@ -111,11 +112,7 @@ struct regions {
 	bool is_pausing; /* this thread has paused the process */
 
 	struct slab *slab;
-	struct symbol_file {
-		const struct module *module;
-		void *bytes;
-		size_t size;
-	} symbol_file; /* that was needed last */
+	struct symbol_file symbol_file;
 
 	bool has_missed;
 	struct missed_function {
@@ -143,12 +140,9 @@ bool regions_catch_up(struct regions *regions);
 /* Claims the calling thread, even inside a recorded call. NULL if it has no regions. */
 static ALWAYS_INLINE struct thread *regions_claim(void)
 {
-	struct thread *thread = current_thread ?: thread_adopt();
+	struct thread *thread = thread_claim_anywhere();
 
-	if (unlikely(thread->busy))
-		return NULL;
-	thread_reclaim(thread);
-	if (likely(thread->regions || regions_start(thread)))
+	if (likely(!thread || thread->regions || regions_start(thread)))
 		return thread;
 	thread_release(thread);
 	return NULL;

@@ -24,7 +24,9 @@ static bool is_wanted(struct thread *thread, const struct arrival *arrival)
 		       : !filters_exclude_address(thread, (uintptr_t)arrival->function);
 }
 
-/* Its `code_path` names the function, unless that is unwanted, and it takes visits without a path.
+/*
+ * What is known of a function at any path. Its `code_path` names it, or is 0 if it is filtered out.
+ * Its `target` takes the visits that have no path.
  */
 static struct context *facts_of(struct thread *thread, const struct arrival *arrival)
 {

@@ -11,6 +11,7 @@
 #include "runtime/core/process.h"
 #include "runtime/regions/filters.h"
 #include "runtime/regions/named.h"
+#include "runtime/regions/open_regions.h"
 #include "runtime/regions/timing.h"
 #include "runtime/signal/memory.h"
 
@@ -67,7 +68,7 @@ static void close_function(struct thread *thread, bool was_skipped)
 	struct context *function = thread->regions->current;
 
 	if (was_skipped || function->duties & DUTY_PARAMETERS)
-		named_close_with(thread, function, was_skipped);
+		regions_close_with(thread, function, was_skipped);
 	if (function->duties & DUTY_TIMED)
 		stop_timing(thread, function);
 	function->duties = 0;
@@ -172,8 +173,7 @@ static __attribute__((noinline)) bool enter_slowly(const struct arrival *arrival
 /* See struct tarry_call. Only a caller in the same team or task vouches for the thread's root. */
 static void let_count_itself(struct thread *thread UNUSED, struct context *function UNUSED)
 {
-#ifdef __x86_64__ /* where a thread's id is its thread pointer, and its variables lie below that \
-		   */
+#ifdef __x86_64__ /* a thread's id is its thread pointer there, with its variables below */
 	struct tarry_function *described = (struct tarry_function *)function->key.subject;
 	struct tarry_thread *shared = &thread->regions->shared;
 	uintptr_t key =

@@ -14,12 +14,3 @@ extern const struct tarry_api named_api;
 void named_begin_owned(struct tarry_name *name, const void *owner, uintptr_t site, uintptr_t sp);
 /* Returns false if the thread has no open range of that owner. */
 bool named_end_owned(const void *owner, uintptr_t site, uintptr_t sp);
-
-/* Has whichever thread began the range end it, when that next begins or ends a region. */
-void named_end_elsewhere(const void *owner);
-
-/* The thread must be busy in these two. */
-
-/* Ends a function's parameters or, if it `was_skipped` by a jump, all that it began. */
-void named_close_with(struct thread *thread, const struct context *function, bool was_skipped);
-void named_close_all(struct thread *thread);

@@ -7,7 +7,7 @@
 #include "runtime/core/hook.h"
 #include "runtime/core/threads.h"
 #include "runtime/regions/named.h"
-#include "runtime/regions/names.h"
+#include "runtime/regions/open_regions.h"
 
 enum message_type {
 	MESSAGE_BYTES = 1,
@@ -95,7 +95,7 @@ static int domain_pop(const void *domain)
 static void domain_end(const void *domain UNUSED, uint64_t id)
 {
 	if (id % 2 && !named_end_owned((const void *)(uintptr_t)id, HERE))
-		named_end_elsewhere((const void *)(uintptr_t)id);
+		range_end_elsewhere((const void *)(uintptr_t)id);
 }
 
 static int pop(void)

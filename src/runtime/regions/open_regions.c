@@ -4,7 +4,6 @@
 
 #include "runtime/core/lasting.h"
 #include "runtime/regions/functions.h"
-#include "runtime/regions/named.h"
 #include "runtime/regions/timing.h"
 #include "runtime/signal/arch.h"
 #include "runtime/signal/memory.h"
@@ -67,7 +66,7 @@ void regions_close_down_to(struct thread *thread, const struct open_region *last
 		close_innermost(thread, complaint);
 }
 
-void named_close_all(struct thread *thread)
+void regions_close_all(struct thread *thread)
 {
 	regions_close_down_to(thread, thread->regions->open,
 			      "was still open as its thread ended, and was closed there");
@@ -82,7 +81,7 @@ static bool began_inside(const struct open_region *open, const struct context *f
 	return at == function;
 }
 
-void named_close_with(struct thread *thread, const struct context *function, bool was_skipped)
+void regions_close_with(struct thread *thread, const struct context *function, bool was_skipped)
 {
 	struct regions *regions = thread->regions;
 	const struct open_region *end = regions->open + regions->open_count, *first = end;
@@ -286,7 +285,7 @@ struct call call_begin(uintptr_t site, uintptr_t sp)
 	return call;
 }
 
-void named_end_elsewhere(const void *owner)
+void range_end_elsewhere(const void *owner)
 {
 	ended_elsewhere[(uintptr_t)owner % ENDED_ELSEWHERE_COUNT] = owner;
 	any_ended_elsewhere = true;

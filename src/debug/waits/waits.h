@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "debug/outlook.h"
+#include "debug/waits/outlook.h"
 
 enum party_kind {
 	PARTY_THREAD,
@@ -45,6 +45,12 @@ struct waits {
  */
 struct waits waits_find(const struct job *job, const struct job *earlier, uint64_t gap_ns);
 void waits_release(struct waits *waits);
+
+static inline const struct party *party_of(const struct waits *waits,
+					   const struct job_thread *thread)
+{
+	return &waits->parties.items[thread - waits->job->threads.items];
+}
 
 /* That of an operation which a thread's open call waits for. */
 const struct outlook *waits_outlook(const struct waits *waits,

@@ -1,7 +1,7 @@
 /* How threads, communicators and operations are spoken of. Texts last with the document. */
 #pragma once
 
-#include "debug/waits.h"
+#include "debug/waits/waits.h"
 
 struct speaker {
 	struct document *document;

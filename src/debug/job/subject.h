@@ -1,7 +1,7 @@
 /* Getting a job's portraits from wherever the operands say. */
 #pragma once
 
-#include "debug/job.h"
+#include "debug/job/job.h"
 #include "launch/inspect/family.h"
 
 /* All zero is empty. */

@@ -1,4 +1,4 @@
-#include "debug/ask.h"
+#include "debug/job/ask.h"
 
 #include <inttypes.h>
 #include <signal.h>

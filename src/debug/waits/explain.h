@@ -1,7 +1,7 @@
 /* Saying why a job does not go on. */
 #pragma once
 
-#include "debug/waits.h"
+#include "debug/waits/waits.h"
 
 /* Who is stuck, and the cycles, missing partners and mismatches that are the cause. */
 void explain_deadlock(struct document *document, const struct waits *waits);

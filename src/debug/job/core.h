@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "debug/job.h"
+#include "debug/job/job.h"
 
 /*
  * Adds the core's process to the job, with what is left of it if the core is cut short or its

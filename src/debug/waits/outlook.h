@@ -1,7 +1,7 @@
 /* What one open MPI operation still needs from other ranks. */
 #pragma once
 
-#include "debug/job.h"
+#include "debug/job/job.h"
 
 enum prospect {
 	PROSPECT_MET,	    /* its partner has done its part, long ago */

@@ -1,7 +1,7 @@
 /* Which frames of a stack tell something. All stacks here are outermost first. */
 #pragma once
 
-#include "debug/job.h"
+#include "debug/job/job.h"
 
 /* Removes the C library's start-up code and a sample that is being taken. Returns what is left. */
 size_t frames_trim(struct named_frame *frames, size_t count);

@@ -1,4 +1,4 @@
-#include "debug/core.h"
+#include "debug/job/core.h"
 
 #include <sys/auxv.h>
 

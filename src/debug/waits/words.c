@@ -1,10 +1,10 @@
-#include "debug/words.h"
+#include "debug/waits/words.h"
 
 #include <inttypes.h>
 
 #include "base/text_buffer.h"
-#include "debug/frames.h"
-#include "debug/naming.h"
+#include "debug/job/frames.h"
+#include "debug/job/naming.h"
 #include "model/short_name.h"
 
 enum {
@@ -35,10 +35,8 @@ const char *words_for_threads(const struct speaker *speaker, const thread_list *
 		vector_push(&owners, job_thread_owner(*thread));
 		vector_push(&numbers, (*thread)->number);
 		has_ranks |= portrait_has_rank((*thread)->portrait);
-		are_main &=
-			!(*thread)->number &&
-			speaker->waits->parties.items[*thread - speaker->waits->job->threads.items]
-					.wait != WAIT_FOR_MUTEX;
+		are_main &= !(*thread)->number &&
+			    party_of(speaker->waits, *thread)->wait != WAIT_FOR_MUTEX;
 	}
 	const char *processes =
 		words_for_numbers(document, has_ranks ? "rank" : "process", &owners);
@@ -171,7 +169,7 @@ const char *words_for_wait(const struct speaker *speaker, const struct job_threa
 {
 	const struct waits *waits = speaker->waits;
 	const struct job_thread *awaited = waits_awaited_thread(waits, thread);
-	enum wait_kind wait = waits->parties.items[thread - waits->job->threads.items].wait;
+	enum wait_kind wait = party_of(waits, thread)->wait;
 	const char *what = "for another thread to wake it";
 
 	if (thread->row->call)

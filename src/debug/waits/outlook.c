@@ -1,4 +1,4 @@
-#include "debug/outlook.h"
+#include "debug/waits/outlook.h"
 
 #include "format/records.h"
 

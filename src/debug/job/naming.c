@@ -1,4 +1,4 @@
-#include "debug/naming.h"
+#include "debug/job/naming.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "binary/binary.h"
 #include "binary/names.h"
-#include "debug/frames.h"
+#include "debug/job/frames.h"
 #include "format/experiment.h"
 #include "import/search.h"
 

@@ -1,6 +1,6 @@
-#include "debug/job.h"
+#include "debug/job/job.h"
 
-#include "debug/naming.h"
+#include "debug/job/naming.h"
 
 /* The second words of keys in `ranks`, other than worlds. */
 enum {

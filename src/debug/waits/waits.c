@@ -1,9 +1,8 @@
-#include "debug/waits.h"
+#include "debug/waits/waits.h"
 
-#include "debug/frames.h"
+#include "debug/job/frames.h"
 
-/* CPU time between two portraits. Being portrayed costs a sleeper less; a spinner has had its turn.
- */
+/* Between two portraits: more than being portrayed costs a sleeper, less than a spinner's turn. */
 enum {
 	NOTABLE_CPU_NS = 500 * 1000
 };
@@ -178,8 +177,7 @@ static uint64_t operation_key(const struct job_thread *thread, const struct oper
 	       1;
 }
 
-/* One that has joined may hold the data that is still missing, and pass it on only in a later call.
- */
+/* A member that has joined may hold data that is missing, and pass it on only in a later call. */
 static void await_members(struct builder *builder, uint32_t index, const struct portrait *portrait,
 			  uint32_t number)
 {
@@ -268,8 +266,8 @@ const struct job_thread *waits_awaited_thread(const struct waits *waits,
 {
 	const struct job_thread *threads = waits->job->threads.items;
 	const struct futex_wait *futex = &thread->row->futex;
-	uint32_t tid = party_at(waits, thread - threads)->wait == WAIT_FOR_MUTEX ? futex->holder
-										 : futex->value;
+	uint32_t tid =
+		party_of(waits, thread)->wait == WAIT_FOR_MUTEX ? futex->holder : futex->value;
 
 	vector_each(row, &thread->portrait->threads)
 		if (row->tid == tid)

@@ -1,7 +1,7 @@
 /* Names and lines for the addresses in a job's portraits. */
 #pragma once
 
-#include "debug/job.h"
+#include "debug/job/job.h"
 
 /* Gives each thread its frames, and warns of the binaries that cannot be had. */
 void name_frames(struct job *job, const char *experiment, const struct import_options *options);

@@ -1,4 +1,4 @@
-#include "debug/frames.h"
+#include "debug/job/frames.h"
 
 #include <ctype.h>
 

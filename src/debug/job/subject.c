@@ -1,10 +1,10 @@
-#include "debug/subject.h"
+#include "debug/job/subject.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "debug/ask.h"
-#include "debug/core.h"
+#include "debug/job/ask.h"
+#include "debug/job/core.h"
 #include "launch/inspect/portray.h"
 
 void subject_release(struct subject *subject)
