@@ -1,7 +1,7 @@
 /* From the names that linkers know to the names that programmers wrote. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/text.h"
 
 /*
  * The qualified name of a function, with no parameters, return type, symbol version or suffix of a
@@ -27,8 +27,3 @@ bool name_is_openmp_body(const char *symbol);
 
 /* Whether a function of this name in a common runtime library never returns. */
 bool name_never_returns(const char *symbol);
-
-static inline bool starts_with(const char *text, const char *prefix)
-{
-	return __builtin_strncmp(text, prefix, __builtin_strlen(prefix)) == 0;
-}

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "host/generic.h"
 #include "host/helper.h"
 #include "host/kernel_events.h"

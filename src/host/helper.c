@@ -1,6 +1,5 @@
 #include "host/helper.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -112,22 +111,4 @@ struct error *helper_read_lines(const char *path, const char *option, byte_vecto
 	struct error *err =
 		helper_ask(option, &(name_list){ (const char *[]){ "-" }, 1 }, &xml, text);
 	return err ? error_wrap(err, "%s", path) : NULL;
-}
-
-char *trim_spaces(char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	for (char *end = strchr(text, '\0'); end > text && isspace((unsigned char)end[-1]);)
-		*--end = '\0';
-	return text;
-}
-
-char *next_line(char **rest, char **comment)
-{
-	char *after = strsep(rest, "\n");
-	char *line = strsep(&after, "#");
-
-	*comment = after ? trim_spaces(after) : NULL;
-	return line ? trim_spaces(line) : NULL;
 }

@@ -15,9 +15,3 @@ struct error *helper_ask(const char *option, const name_list *operands, const by
  * Reads a user's file of lines. If it is XML, the lines are what `tarry info OPTION` makes of it.
  */
 struct error *helper_read_lines(const char *path, const char *option, byte_vector *text);
-
-/* Splits off the next line, without a comment after '#' and outer spaces. NULL at the end. */
-char *next_line(char **rest, char **comment);
-
-/* Cuts the spaces off both ends, in place. */
-char *trim_spaces(char *text);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/text_buffer.h"
 #include "host/helper.h"
 #include "host/probe.h"

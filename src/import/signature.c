@@ -22,8 +22,3 @@ bool ends_with(const char *name, const char *suffix)
 	size_t length = strlen(name), suffix_length = strlen(suffix);
 	return length >= suffix_length && strcmp(name + length - suffix_length, suffix) == 0;
 }
-
-bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}

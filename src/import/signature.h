@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/macros.h"
+#include "base/text.h"
 
 /* Whether `path` is a file that holds the text `signature` at `offset`. */
 bool has_signature(const char *path, size_t offset, const char *signature);
 
-bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *name, const char *suffix);

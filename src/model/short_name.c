@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 enum {
 	SPOKEN_LENGTH = 40
@@ -17,11 +18,6 @@ struct shortener {
 	size_t dotted[2]; /* the same for Java's */
 	bool has_parameters;
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_word_part(char c)
 {

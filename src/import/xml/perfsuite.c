@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "binary/binary.h"
 #include "format/counting.h"
-#include "host/helper.h"
 #include "import/bounds.h"
 #include "import/perfsuite_inputs.h"
 #include "import/profile.h"

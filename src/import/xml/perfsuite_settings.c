@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/printable.h"
-#include "host/helper.h"
+#include "base/text.h"
 #include "import/text_file.h"
 #include "import/xml/perfsuite.h"
 #include "import/xml/xml.h"
