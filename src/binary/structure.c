@@ -204,6 +204,10 @@ void binary_print_structure(struct binary *binary, const struct structure_printe
 			   .stream = stream };
 
 	list_pieces(binary, printer->only, &job.pieces);
+	if (!job.pieces.all.count)
+		say("%s has neither symbols nor unwind tables, so its functions cannot be told "
+		    "apart",
+		    binary->image.file.path);
 	job.claimed = allocate(job.pieces.all.count, sizeof *job.claimed);
 	progress_begin("analysing code", job.pieces.all.count);
 	batches_work(binary, &job.pieces, printer->jobs, print_batch, &job);

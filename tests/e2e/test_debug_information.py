@@ -144,6 +144,34 @@ def test_a_call_inlined_at_link_time_keeps_its_own_file(compiler, flags, version
     assert (os.path.basename(call["call_file"]), call["call_line"]) == ("a.c", 3)
 
 
+def test_an_experiment_keeps_a_package_of_split_dwarf():
+    pathlib.Path("a.c").write_text("int main(void) { for (volatile int i = 0; i < 1 << 24; i++); }")
+    run("gcc", "-gdwarf-4", "-gsplit-dwarf", "a.c", "-o", "app")
+    run("dwp", "-e", "app")
+    measure("./app")
+    kept = pathlib.Path("experiment", "binaries", build_id("app") + ".dwp")
+    assert kept.read_bytes() == pathlib.Path("app.dwp").read_bytes()
+
+
+@pytest.mark.parametrize("rounds, has_detail", [(0, False), (1 << 26, True)])
+def test_the_c_librarys_dwarf_is_read_if_it_takes_time_itself(rounds, has_detail):
+    spin = "for (volatile int i = 0; i < %d; i++);"
+    pathlib.Path("lib.c").write_text(
+        f"static void inner(void (*back)(void)) {{ back(); {spin % rounds} }}"
+        "void outer(void (*back)(void)) { inner(back); }"
+    )
+    pathlib.Path("a.c").write_text(
+        f"void outer(void (*)(void)); void work(void) {{ {spin % (1 << 27)} }}"
+        "int main(void) { outer(work); }"
+    )
+    run("gcc", "-O2", "-g", "-shared", "-fPIC", "lib.c", "-o", "libc.so.stand-in")
+    run("gcc", "a.c", "./libc.so.stand-in", "-o", "app")
+    measure("./app")
+    result = Result()
+    assert result.total("cpu_time", ["outer", "work"]) > 0
+    assert (result.total("cpu_time", ["outer", "inner", "work"]) > 0) == has_detail
+
+
 def test_a_build_id_directory(make, tmp_path):
     id_ = build_id(make())
     split(make(), debug_file=f"root/.build-id/{id_[:2]}/{id_[2:]}.debug")

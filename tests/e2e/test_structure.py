@@ -1,6 +1,7 @@
 """`tarry structure`: loops, names and output."""
 
 import linecache
+import pathlib
 import re
 import shutil
 
@@ -44,6 +45,13 @@ def loops_of(scope):
 
 def by_name(binary):
     return {each["name"]: each for each in functions(binary)}
+
+
+def test_a_binary_with_no_trace_of_functions_gets_a_warning():
+    pathlib.Path("a.s").write_text(".globl _start\n_start: ret\n")
+    run("gcc", "-nostdlib", "-static", "-s", "a.s", "-o", "app")
+    done = tarry("structure", "app")
+    assert not done.stdout and "neither symbols nor unwind tables" in done.stderr
 
 
 @pytest.mark.parametrize("compiler, flags", BUILDS)

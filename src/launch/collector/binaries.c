@@ -130,8 +130,12 @@ static void keep_debug_information(const char *binary_path, const char *copy)
 
 	if (source)
 		keep_if_own(source, target);
-	if (elf_may_have_split_dwarf(&contents))
-		vector_push(&split_copies, text_copy(copy));
+	if (!elf_may_have_split_dwarf(&contents))
+		return;
+	scoped(free_pointer) char *package = text_format("%s.dwp", binary_path);
+	scoped(free_pointer) char *kept_package = text_format("%s.dwp", copy);
+	keep_if_own(package, kept_package);
+	vector_push(&split_copies, text_copy(copy));
 }
 
 void binaries_keep(const char *experiment, const struct record *module)
