@@ -72,9 +72,11 @@ static int spill_descriptor(struct spill *spill, uint32_t file)
 		return spill->descriptors[file];
 
 	pthread_mutex_lock(&spill->opening);
-	if (spill->descriptors[file] < 0 && !spill->failure &&
-	    (spill->descriptors[file] = temporary_file_open()) < 0)
-		spill->failure = errno;
+	if (spill->descriptors[file] < 0 && !spill->failure) {
+		spill->descriptors[file] = temporary_file_open();
+		if (spill->descriptors[file] < 0)
+			spill->failure = errno;
+	}
 	pthread_mutex_unlock(&spill->opening);
 	return spill->descriptors[file];
 }
