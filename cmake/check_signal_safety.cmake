@@ -1,7 +1,7 @@
 # Fails if OBJECTS, which run in a signal handler, use an outside symbol that is not listed here.
 cmake_minimum_required(VERSION 3.18)
-set(allowed syscall clock_gettime __errno_location memcpy memset memcmp bcmp strlen strnlen
-	_r_debug __ehdr_start _etext etext _GLOBAL_OFFSET_TABLE_ .TOC.)
+set(allowed syscall clock_gettime __errno_location memcpy memmove memset memcmp bcmp strlen strnlen
+	pthread_self _r_debug __ehdr_start _etext etext _GLOBAL_OFFSET_TABLE_ .TOC.)
 
 execute_process(COMMAND ${NM} --portability --extern-only ${OBJECTS} OUTPUT_VARIABLE symbols)
 string(REGEX MATCHALL "[^ \n]+ U" used "${symbols}")

@@ -23,6 +23,8 @@ USES: dict[str, list[str]] = {
     "runtime/gpu": ["runtime/core"],
     "runtime/jvm/signal": ["runtime/signal"],
     "runtime/jvm": ["runtime/core", "runtime/jvm/signal"],
+    "runtime/python/signal": ["runtime/signal"],
+    "runtime/python": ["runtime/python/signal"],
     "runtime/regions": ["runtime/core", "filter"],
     "api/counters": ["host"],
     "api": [],

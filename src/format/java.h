@@ -11,7 +11,7 @@ enum {
 	JAVA_METHOD_ID_BITS = 46
 };
 
-/* A RECORD_JAVA_METHOD has these as the class file does, each followed by a zero. */
+/* A RECORD_METHOD has these as the class file does, each followed by a zero. */
 enum java_name_part {
 	JAVA_CLASS,
 	JAVA_METHOD,

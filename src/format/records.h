@@ -96,7 +96,7 @@ enum record_kind {
 	/* Instead of works, past the trace budget: count, ticks taken, path, 0, queue, bytes. */
 	RECORD_DEVICE_SUM = 26,
 
-	RECORD_JAVA_METHOD = 29, /* id; bytes: its name, as in format/java.h */
+	RECORD_METHOD = 29, /* id, first line; bytes: its name, for Java or Python */
 
 	/* path, term, count, ns enabled, ns of those without a counter; all since the previous */
 	RECORD_COUNTS = 28,

@@ -64,9 +64,10 @@ bool mpi_is_binding_of(const char *function, const char *call)
 bool mpi_is_library(const char *file_name)
 {
 	static const char *const prefixes[] = {
-		"libmpi.",    "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx",   "libmpi_abi",
-		"libmpi_ibm", "libmpi_cray",  "libmpi_gnu",    "libmpi_intel", "libmpi_nvidia",
-		"libmpich",   "libmpifort",   "libmpicxx",
+		"libmpi.",	"libmpi_mpifh",	 "libmpi_usempi", "libmpi_cxx",
+		"libmpi_abi",	"libmpi_ibm",	 "libmpi_cray",	  "libmpi_gnu",
+		"libmpi_intel", "libmpi_nvidia", "libmpich",	  "libmpifort",
+		"libmpicxx",	"MPI.cpython-",	 "MPI.mpich.",	  "MPI.openmpi.",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)

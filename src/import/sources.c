@@ -23,10 +23,10 @@ struct wanted_line {
 static bool is_source_name(const char *path)
 {
 	static const char *const suffixes[] = {
-		"c",   "h",   "cc",  "cpp", "cxx", "c++",  "hh",   "hpp", "hxx",  "h++", "tcc",
-		"ipp", "inl", "inc", "def", "cu",  "cuh",  "hip",  "cl",  "f",	  "for", "ftn",
-		"f77", "f90", "f95", "f03", "f08", "fpp",  "fh",   "cuf", "s",	  "asm", "rs",
-		"go",  "d",   "zig", "jl",  "pyx", "java", "chpl", "upc", "ispc",
+		"c",   "h",   "cc",  "cpp", "cxx", "c++", "hh",	  "hpp",  "hxx", "h++",	 "tcc",
+		"ipp", "inl", "inc", "def", "cu",  "cuh", "hip",  "cl",	  "f",	 "for",	 "ftn",
+		"f77", "f90", "f95", "f03", "f08", "fpp", "fh",	  "cuf",  "s",	 "asm",	 "rs",
+		"go",  "d",   "zig", "jl",  "py",  "pyx", "java", "chpl", "upc", "ispc",
 	};
 	const char *dot = strrchr(basename(path), '.');
 

@@ -21,9 +21,10 @@ enum {
 	ROOT_NODE = 0
 };
 
-/* The modules of frames inside the operating system, and of Java methods. */
+/* The modules of frames inside the operating system, of Java methods and of Python functions. */
 #define KERNEL_MODULE "[kernel]"
 #define JAVA_MODULE "[java]"
+#define PYTHON_MODULE "[python]"
 
 /* The module of regions that a program names. */
 #define REGION_MODULE "[region]"

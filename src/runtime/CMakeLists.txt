@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-file(GLOB signal_sources CONFIGURE_DEPENDS signal/*.c)
+file(GLOB signal_sources CONFIGURE_DEPENDS signal/*.c python/signal/*.c)
 file(GLOB cuda_sources CONFIGURE_DEPENDS gpu/cuda/*.c)
 list(REMOVE_ITEM sources ${signal_sources} ${cuda_sources})
 list(FILTER sources EXCLUDE REGEX "/runtime/jvm/")

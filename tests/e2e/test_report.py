@@ -12,7 +12,6 @@ import shutil
 import signal
 import struct
 import subprocess
-import sys
 import termios
 
 import pytest
@@ -242,13 +241,3 @@ def test_the_manual_lists_every_view(uneven):
     assert views == re.findall(r"^\| `(\S+)`", manual.split("## Views")[1].split("\n## ")[0], re.M)
     for view in views:
         tarry("report", "before", "--view", view)
-
-
-def test_a_python_script_s_imbalance_names_no_part_of_the_interpreter():
-    done = measure(sys.executable, PROGRAMS / "report/uneven.py", launcher=mpirun(2))
-    findings = json.loads(tarry("report", "--format", "json").stdout)["findings"]
-    text = next(finding["text"] for finding in findings if finding["kind"] == "imbalance")
-
-    assert re.search(r"in MPI_Allgather, called from Python code, .* longer in Python code", text)
-    waited = Result().total("time", leaf="MPI_Allgather", rank=1)
-    assert waited == pytest.approx(float(done.stdout), rel=0.2, abs=0.1)

@@ -10,7 +10,7 @@ static const char *sampled_in(struct recording *r, struct imported *in, const ch
 {
 	record_file(r, "a", 1000);
 	record_process(r, 1, 0, "java", FIELDS(100));
-	record_bytes(r, RECORD_JAVA_METHOD, FIELDS(7), name, size);
+	record_bytes(r, RECORD_METHOD, FIELDS(7), name, size);
 	record_sample(r, 10, record_code(r, 0, 0, java_frame(7, 42)), 1);
 	imported_open(in, recording_finish(r), NULL);
 	return imported_events(in, 0);

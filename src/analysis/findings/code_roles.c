@@ -7,11 +7,11 @@ static const char *const runtime_libraries[] = {
 	"libc.so*",	 "libc-[0-9]*",	    "libm.so*",	       "libm-[0-9]*", "libmvec*",
 	"ld-*.so*",	 "ld64.so*",	    "*vdso*",	       "libpthread*", "librt.so*",
 	"libstdc++.so*", "libc++.so*",	    "libgcc_s.so*",    "libgomp.so*", "libomp.so*",
-	"libiomp5.so*",	 "libgfortran.so*", "libopen-pal.so*", "libmpi*.so*", "MPI.*.so",
+	"libiomp5.so*",	 "libgfortran.so*", "libopen-pal.so*", "libmpi*.so*",
 };
 
 #define PYTHON_MODULES "@(python*([0-9.dmt])|libpython[0-9]*)"
-/* All of a script runs in this one function. */
+/* It stands for a script whose own frames could not be read. */
 #define PYTHON_LOOP "_PyEval_EvalFrameDefault"
 
 bool frame_runs_python(const struct tree *tree, const struct frame *frame)
@@ -93,9 +93,14 @@ static node_id place_of(const struct tree *tree, const node_id *places, node_id 
 			enum detail detail)
 {
 	enum frame_kind kind = node_frame(tree, node)->kind;
+	/* Python's loops are not known, so its lines stand in for them. */
+	enum detail line_detail =
+		strcmp(tree_text(tree, node_frame(tree, node)->module), PYTHON_MODULE) == 0
+			? DETAIL_LOOPS
+			: DETAIL_LINES;
 
 	if ((kind == FRAME_LOOP && detail != DETAIL_FUNCTIONS) ||
-	    (kind == FRAME_LINE && detail == DETAIL_LINES))
+	    (kind == FRAME_LINE && detail >= line_detail))
 		return node;
 	return kind == FRAME_LINE || kind == FRAME_INLINED ? places[node_parent(tree, node)] : 0;
 }

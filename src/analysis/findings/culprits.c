@@ -26,7 +26,8 @@ static bool starts_thread_of_work(const struct tree *tree, const struct code_rol
 	node_id caller = roles->owner[node_parent(tree, node)];
 	node_id outer = roles->owner[node_parent(tree, caller)];
 
-	return !caller || frame_is_construct(tree, node_frame(tree, node)) ||
+	return !caller || frame_runs_python(tree, node_frame(tree, caller)) ||
+	       frame_is_construct(tree, node_frame(tree, node)) ||
 	       (frame_is_construct(tree, node_frame(tree, caller)) &&
 		node_frame(tree, node)->name == node_frame(tree, outer)->name);
 }

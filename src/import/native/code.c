@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "format/java.h"
+#include "format/python.h"
 #include "import/code_frames.h"
 #include "import/libc_names.h"
 #include "import/listing.h"
@@ -13,11 +14,13 @@
 #include "import/native/constructs.h"
 #include "import/native/hot_code.h"
 #include "import/native/java.h"
+#include "import/native/python.h"
 #include "import/search.h"
 #include "import/signature.h"
 
 enum {
 	JAVA_MODULE_INDEX = 1,
+	PYTHON_MODULE_INDEX = 2,
 	LIBC_DETAIL_PERCENT = 5,
 };
 
@@ -76,13 +79,14 @@ void code_init(struct code *code, struct experiment *experiment)
 	add_module(code, text_copy(""), (struct binary_identity){ 0 });
 	add_module(code, text_copy(JAVA_MODULE), (struct binary_identity){ 0 });
 	code->modules.items[JAVA_MODULE_INDEX].kind = MODULE_JAVA;
+	add_module(code, text_copy(PYTHON_MODULE), (struct binary_identity){ 0 });
+	code->modules.items[PYTHON_MODULE_INDEX].kind = MODULE_PYTHON;
 	vector_each(thread, &experiment->threads)
 		vector_each(record, &(*thread)->kept)
 			if (record->kind == RECORD_MODULE)
 				define_module(code, &known, (*thread)->process, record);
-			else if (record->kind == RECORD_JAVA_METHOD)
-				*map_slot(&code->java_methods, 0, record->field[0]) =
-					(uintptr_t)record;
+			else if (record->kind == RECORD_METHOD)
+				*map_slot(&code->methods, 0, record->field[0]) = (uintptr_t)record;
 }
 
 void code_release(struct code *code)
@@ -99,16 +103,38 @@ void code_release(struct code *code)
 	}
 	vector_release(&code->modules);
 	map_release(&code->site_indices);
-	map_release(&code->java_methods);
+	map_release(&code->methods);
+}
+
+const struct kept_record *code_method(const struct code *code, uint64_t id, const char **texts,
+				      size_t count)
+{
+	const uint64_t *known = map_find(&code->methods, 0, id);
+	const struct kept_record *record = known ? (const struct kept_record *)*known : NULL;
+
+	for (size_t i = 0, at = 0; record && at < record->blob_size; i++) {
+		texts[i] = (const char *)record->blob + at;
+		at += strnlen(texts[i], record->blob_size - at) + 1;
+		if (i + 1 == count)
+			return at <= record->blob_size ? record : NULL;
+	}
+	return NULL;
+}
+
+static uint32_t language_module(uint64_t address)
+{
+	if (is_java_frame(address))
+		return JAVA_MODULE_INDEX;
+	return is_python_frame(address) ? PYTHON_MODULE_INDEX : 0;
 }
 
 void code_add_site(struct code *code, const struct process *process, struct path *path)
 {
 	const uint64_t *known = path->module ? map_find(&process->modules, path->module, 0) : NULL;
-	bool is_java = !path->module && is_java_frame(path->address);
-	uint64_t address = known || is_java ? path->address : 0;
 
-	path->module = known ? *known : is_java ? JAVA_MODULE_INDEX : 0;
+	path->module = known ? *known : path->module ? 0 : language_module(path->address);
+
+	uint64_t address = path->module ? path->address : 0;
 	struct module *module = &code->modules.items[path->module];
 	uint64_t *index = map_slot(&code->site_indices, path->module, address);
 	if (!*index) {
@@ -155,7 +181,7 @@ frame_id module_frame(struct module *module, const struct scope *scope)
 	return scope_frame(&module->draft, NULL, scope);
 }
 
-static void add_frame(struct module *module, const struct scope *scope)
+void module_add_scope(struct module *module, const struct scope *scope)
 {
 	vector_push(&module->frames, module_frame(module, scope));
 }
@@ -166,9 +192,9 @@ static void add_placeholder(struct module *module, uint64_t address)
 		text_format("<%s>", *module->path ? module->file_name : "unknown code");
 	scoped(free_pointer) char *line = text_format("0x%" PRIx64, address);
 
-	add_frame(module, &(struct scope){ .name = function, .kind = SCOPE_FUNCTION });
+	module_add_scope(module, &(struct scope){ .name = function, .kind = SCOPE_FUNCTION });
 	if (*module->path)
-		add_frame(module, &(struct scope){ .name = line, .kind = SCOPE_LINE });
+		module_add_scope(module, &(struct scope){ .name = line, .kind = SCOPE_LINE });
 }
 
 static void resolve_site(const struct code *code, struct module *module, struct site *site)
@@ -179,9 +205,11 @@ static void resolve_site(const struct code *code, struct module *module, struct 
 			site->wants_symbol ? binary_symbol(module->binary, site->address) : NULL;
 		struct scope_chain chain = binary_resolve(module->binary, site->address);
 		for (size_t i = 0; i < chain.count; i++)
-			add_frame(module, &chain.scopes[i]);
+			module_add_scope(module, &chain.scopes[i]);
 	} else if (module->kind == MODULE_JAVA) {
 		java_add_frames(code, module, site->address);
+	} else if (module->kind == MODULE_PYTHON) {
+		python_add_scopes(code, module, site->address);
 	} else {
 		add_placeholder(module, site->address);
 	}
@@ -228,7 +256,7 @@ static void resolve_module(void *context, size_t index, unsigned worker UNUSED)
 	struct module *module = resolution->modules.items[index];
 	scoped(vector_release) VECTOR(struct site *) ascending = { 0 };
 
-	if (*module->path && module->kind != MODULE_JAVA)
+	if (*module->path && module->kind != MODULE_JAVA && module->kind != MODULE_PYTHON)
 		find_binary(resolution->code->experiment, module);
 	if (module->binary && is_minor_part_of_libc(resolution->code, module))
 		binary_forgo_dwarf(module->binary);

@@ -11,7 +11,8 @@ enum module_kind {
 	MODULE_OFFLOADING,
 	MODULE_OPENMP,
 	MODULE_JVM,
-	MODULE_JAVA, /* no binary: all Java methods */
+	MODULE_JAVA,   /* no binary: all Java methods */
+	MODULE_PYTHON, /* likewise */
 	MODULE_TARRY
 };
 
@@ -42,9 +43,9 @@ struct module {
 
 struct code {
 	struct experiment *experiment;
-	VECTOR(struct module) modules; /* the first is for code in no binary, the second for Java */
+	VECTOR(struct module) modules; /* the first three: for code in no binary, Java and Python */
 	struct map site_indices;       /* (module, address) -> index into its sites, plus 1 */
-	struct map java_methods;       /* (0, id) -> its kept record */
+	struct map methods;	       /* (0, id) -> its kept record */
 	uint64_t cpu_us;	       /* of all sites */
 };
 
@@ -57,6 +58,13 @@ void code_add_site(struct code *code, const struct process *process, struct path
 
 /* Gives every site its frames in the result's tree, and warns of binaries that it could not use. */
 void code_resolve(struct code *code);
+
+/* A method's record, and the `count` texts in it. NULL if that is lost or damaged. */
+const struct kept_record *code_method(const struct code *code, uint64_t id, const char **texts,
+				      size_t count);
+
+/* Adds the scope's frame to those of the site in hand. */
+void module_add_scope(struct module *module, const struct scope *scope);
 
 /* The scope's frame in the module's draft. */
 frame_id module_frame(struct module *module, const struct scope *scope);

@@ -56,34 +56,15 @@ static void add_parameters(text_buffer *text, const char *signature)
 	vector_push(text, ')');
 }
 
-/* Returns false if the record is lost or damaged. */
-static bool split_name(const struct code *code, uint64_t id, const char **parts)
-{
-	const uint64_t *known = map_find(&code->java_methods, 0, id);
-	const struct kept_record *record = known ? (const struct kept_record *)*known : NULL;
-
-	for (size_t i = 0, at = 0; record && at < record->blob_size; i++) {
-		parts[i] = (const char *)record->blob + at;
-		at += strnlen(parts[i], record->blob_size - at) + 1;
-		if (i + 1 == JAVA_NAME_PART_COUNT)
-			return at <= record->blob_size;
-	}
-	return false;
-}
-
-static void add_scope(struct module *module, struct scope scope)
-{
-	vector_push(&module->frames, module_frame(module, &scope));
-}
-
 void java_add_frames(const struct code *code, struct module *module, uint64_t frame)
 {
 	scoped(vector_release) text_buffer name = { 0 }, path = { 0 };
 	const char *parts[JAVA_NAME_PART_COUNT];
 	uint32_t line = java_frame_line(frame);
 
-	if (!split_name(code, java_frame_method(frame), parts)) {
-		add_scope(module, (struct scope){ "<Java method>", .kind = SCOPE_FUNCTION });
+	if (!code_method(code, java_frame_method(frame), parts, COUNT_OF(parts))) {
+		module_add_scope(module,
+				 &(struct scope){ "<Java method>", .kind = SCOPE_FUNCTION });
 		return;
 	}
 	add_class(&name, parts[JAVA_CLASS]);
@@ -96,11 +77,11 @@ void java_add_frames(const struct code *code, struct module *module, uint64_t fr
 		buffer_add_format(&path, "%.*s%s",
 				  (int)(basename(parts[JAVA_CLASS]) - parts[JAVA_CLASS]),
 				  parts[JAVA_CLASS], file);
-	add_scope(module,
-		  (struct scope){ buffer_text(&name), buffer_text(&path), .kind = SCOPE_FUNCTION });
+	module_add_scope(module, &(struct scope){ buffer_text(&name), buffer_text(&path),
+						  .kind = SCOPE_FUNCTION });
 	if (*file && line) {
 		scoped(free_pointer) char *place = text_format("%s:%u", file, line);
-		add_scope(module, (struct scope){ place, buffer_text(&path), .line = line,
-						  .kind = SCOPE_LINE });
+		module_add_scope(module, &(struct scope){ place, buffer_text(&path), .line = line,
+							  .kind = SCOPE_LINE });
 	}
 }

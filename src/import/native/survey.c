@@ -161,7 +161,7 @@ static void survey_rare_record(struct thread *thread, const struct record *recor
 	case RECORD_THREAD_NAME:
 		rename_thread(thread, record);
 		break;
-	case RECORD_JAVA_METHOD:
+	case RECORD_METHOD:
 	case RECORD_SUM:
 	case RECORD_THROTTLED:
 	case RECORD_FILTER:

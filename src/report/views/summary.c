@@ -231,8 +231,7 @@ static const char *advice_on_names(struct report *report, const struct code_role
 			tally_add(&unnamed, frame->module, seconds[node]);
 	}
 	if (in_python > MUCH_UNNAMED * whole)
-		return "All of a Python script counts as one function. cProfile can tell its own "
-		       "apart.";
+		return "This Python's frames cannot be read, so its script counts as one function.";
 	if (tally_largest(&unnamed).sum <= MUCH_UNNAMED * whole ||
 	    report->result->facts.missing_binaries || report->result->facts.is_profile)
 		return NULL;

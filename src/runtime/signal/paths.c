@@ -17,6 +17,8 @@ struct path_entry {
 	uint32_t id;
 };
 
+bool (*_Atomic add_script_frames)(struct thread *thread, struct unwind_walk *walk);
+
 const struct path_name paused_name = { "<paused>", PATH_PAUSE };
 static const struct path_name guessed_root = { "<guessed stack>", PATH_GUESSED_STACK };
 
@@ -220,6 +222,8 @@ static enum unwind_end walk_stack(struct thread *thread, const struct unwind_reg
 		walk->capacity = thread->many_frames ? FRAME_LIMIT : USUAL_FRAME_LIMIT;
 		end = mixed ? mixed(thread, registers, &target, walk)
 			    : unwind(registers, &target, &thread->unwind_cache, walk);
+		if (unlikely(add_script_frames) && !add_script_frames(thread, walk))
+			end = UNWIND_TOO_DEEP;
 	} while (end == UNWIND_TOO_DEEP ? make_room_for_frames(thread)
 					: (walk->guessed || end != UNWIND_COMPLETE) &&
 						  read_files_of(thread, walk));

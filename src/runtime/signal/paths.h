@@ -39,6 +39,13 @@ static inline const struct path_root *span_construct(const struct span *span)
 /* Stands for every stack while the program has paused recording. */
 extern const struct path_name paused_name;
 
+/*
+ * If not NULL, puts a script's frames in place of its interpreter's in a walk. It returns false if
+ * the walk lacks the room.
+ */
+extern __attribute__((visibility("hidden"))) bool (*_Atomic add_script_frames)(
+	struct thread *thread, struct unwind_walk *walk);
+
 /* Completes a root that has its construct and name. Its frames last until the next walk. */
 void path_root_capture(struct thread *thread, const struct unwind_registers *registers,
 		       struct path_root *root);

@@ -1,8 +1,8 @@
 #include "runtime/jvm/signal/code.h"
 
 #include "base/hash.h"
-#include "runtime/jvm/signal/cache.h"
 #include "runtime/jvm/signal/methods.h"
+#include "runtime/signal/answers.h"
 
 enum {
 	FREE_SEGMENT = 0xff,

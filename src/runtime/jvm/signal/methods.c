@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "format/java.h"
-#include "runtime/jvm/signal/cache.h"
+#include "runtime/signal/answers.h"
 #include "runtime/signal/writer.h"
 
 enum {
@@ -84,7 +84,7 @@ static void record_name(struct thread *thread, uintptr_t id, const struct method
 
 	if (answer_find(key, &(uintptr_t){ 0 }, 1))
 		return;
-	record_with_blob(thread, RECORD_JAVA_METHOD, FIELDS(id), name->text, name->size);
+	record_with_blob(thread, RECORD_METHOD, FIELDS(id), name->text, name->size);
 	if (!thread->stopped)
 		answer_keep(key, &id, 1);
 }

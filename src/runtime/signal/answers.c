@@ -1,4 +1,4 @@
-#include "runtime/jvm/signal/cache.h"
+#include "runtime/signal/answers.h"
 
 #include <stdatomic.h>
 

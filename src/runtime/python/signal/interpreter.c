@@ -1,0 +1,41 @@
+#include "runtime/python/signal/interpreter.h"
+
+#include "runtime/signal/memory.h"
+
+struct python python;
+
+static bool can_read(struct python_reader *reader, uintptr_t address)
+{
+	uintptr_t page = address & -process.page_size;
+	uintptr_t *known = &reader->known_pages[page / process.page_size % KNOWN_PAGE_COUNT];
+
+	if (!page || (*known != page && !page_is_readable(address)))
+		return false;
+	*known = page;
+	return true;
+}
+
+uintptr_t python_read(struct python_reader *reader, uintptr_t address, size_t size)
+{
+	reader->failed = reader->failed || address % size || !can_read(reader, address);
+	if (reader->failed)
+		return 0;
+	switch (size) {
+	case sizeof(uint8_t):
+		return *(const uint8_t *)address;
+	case sizeof(uint16_t):
+		return *(const uint16_t *)address;
+	case sizeof(uint32_t):
+		return *(const uint32_t *)address;
+	default:
+		return *(const uintptr_t *)address;
+	}
+}
+
+uintptr_t python_read_input(struct python_reader *reader, uintptr_t address)
+{
+	uintptr_t word = python_read_word(reader, address);
+
+	unwind_walk_log(reader->walk, (const uintptr_t *)address, word);
+	return word;
+}
