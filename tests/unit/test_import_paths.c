@@ -152,6 +152,19 @@ TEST(a_binary_that_cannot_be_read_is_not_called_rebuilt)
 	assert_warns(&in, "Binaries cannot be used, so their code has no names: cannot read");
 }
 
+TEST(an_event_at_a_path_that_is_no_place_has_lost_its_call_path)
+{
+	for (enum path_role role = PATH_REGION_EXIT; role <= PATH_METRIC; role++) {
+		FIXTURE;
+		record_file(r, "a", 1000);
+		record_process(r, 1, 0, "app", FIELDS(100));
+		record_sample(r, 10, record_name(r, 0, role, ""), 1);
+		imported_open(&in, recording_finish(r), NULL);
+
+		assert_non_null(strstr(imported_events(&in, 0), "<call path lost>"));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +173,7 @@ int main(void)
 		cmocka_unit_test(a_binary_that_is_not_the_one_that_ran_names_nothing),
 		cmocka_unit_test(instructions_of_hot_code_carry_its_cpu_time),
 		cmocka_unit_test(a_binary_that_cannot_be_read_is_not_called_rebuilt),
+		cmocka_unit_test(an_event_at_a_path_that_is_no_place_has_lost_its_call_path),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,12 +15,6 @@ static ALWAYS_INLINE void advance_to(struct event_stream *stream, uint64_t ticks
 	stream->now = ns_of(stream, ticks);
 }
 
-static ALWAYS_INLINE const struct path_target *target(const struct event_stream *stream,
-						      uint64_t path)
-{
-	return &stream->thread->targets[thread_path_index(stream->thread, path)];
-}
-
 static ALWAYS_INLINE void emit_completions(struct event_stream *stream)
 {
 	for (size_t i = 0; i < stream->completions.count; i++) {
@@ -80,7 +74,7 @@ static void emit_polls(struct event_stream *stream, const uint64_t *field)
 	uint64_t span = tick_clock_span(&stream->clock, field[4]);
 
 	span = MIN(span, stream->now - stream->thread->begin_ns);
-	event->node = target(stream, field[1])->node;
+	event->node = thread_place(stream->thread, field[1])->node;
 	event->polls.count = field[2];
 	event->polls.inside_ticks = MIN(tick_clock_span(&stream->clock, field[3]), span);
 	event->polls.first_ticks = stream->now - span;
@@ -89,7 +83,7 @@ static void emit_polls(struct event_stream *stream, const uint64_t *field)
 /* A block says which call is open, in case the records that told are lost. */
 static void resume(struct event_stream *stream, uint64_t ticks, const uint64_t *field)
 {
-	const struct path_target *open = field[2] ? target(stream, field[2]) : NULL;
+	const struct path_target *open = field[2] ? thread_place(stream->thread, field[2]) : NULL;
 
 	stream->latest_request = field[1];
 	if (!stream->reader.gaps)
@@ -109,7 +103,7 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 	switch (kind) {
 	case RECORD_SAMPLE:
 		advance_to(stream, ticks);
-		take_sample(stream, target(stream, field[0]), field[1]);
+		take_sample(stream, thread_place(stream->thread, field[0]), field[1]);
 		break;
 	case RECORD_POLLS:
 		if (translate_span_sum(stream, ns_of(stream, ticks), field))
@@ -119,7 +113,7 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		break;
 	case RECORD_OFF_CPU:
 		advance_to(stream, ticks);
-		emit_off_cpu(stream, sampled_node(stream, target(stream, field[1])),
+		emit_off_cpu(stream, sampled_node(stream, thread_place(stream->thread, field[1])),
 			     field[2] * 1000, field[3] * 1000);
 		break;
 	case RECORD_REGION_TIME:
@@ -127,7 +121,8 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		emit_region_time(stream, field);
 		break;
 	case RECORD_COUNT:
-		emit_count(stream, target(stream, field[0])->node, field[1], field[2]);
+		emit_count(stream, thread_place(stream->thread, field[0])->node, field[1],
+			   field[2]);
 		break;
 	case RECORD_RESUME:
 		resume(stream, ticks, field);
@@ -160,11 +155,14 @@ static ALWAYS_INLINE void translate(struct event_stream *stream, const struct re
 	stream->records++;
 	if (record->kind == RECORD_ENTER) {
 		advance_to(stream, record->ticks);
-		const struct path_target *entered = target(stream, field[0]);
+		const struct path_target *entered =
+			&stream->thread->targets[thread_path_index(stream->thread, field[0])];
 		if (unlikely(is_region_step(entered->path_role)))
 			emit_region_step(stream, entered);
 		else
-			enter(stream, entered);
+			enter(stream, likely(entered->node)
+					      ? entered
+					      : thread_place(stream->thread, field[0]));
 	} else if (record->kind == RECORD_LEAVE) {
 		advance_to(stream, record->ticks);
 		leave(stream);

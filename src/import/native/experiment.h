@@ -55,9 +55,10 @@ struct path {
 	const uint8_t *name; /* NULL in a path of code */
 	uint64_t samples, cpu_us;
 	uint32_t details[2]; /* of a path about regions: indices of the two that it refers to */
-	bool is_event;	     /* it was `used` before that spread to those above it */
-	bool used;	     /* an event names it */
+	bool is_place;	     /* a call, sample or the like is said to have been there */
+	bool used;	     /* it is a place, or the tree needs it for another reason */
 	bool needed;	     /* it is used, or above one that is */
+	bool is_used_itself; /* it was `used` before that spread to those above it */
 };
 
 /* The first two paths of every thread. */
@@ -77,6 +78,7 @@ struct path_target {
 	node_id sleep_node; /* of a wait that need not be answered: the same call as a mere sleep */
 	node_id task_node;  /* of a wait for a lock: the task that it lies in */
 	bool is_used;	    /* by events, and not only above those that are */
+	bool is_place;	    /* as in struct path */
 	bool is_dropped;    /* an instrumented function that a filter excludes */
 	union {
 		uint32_t left_path; /* an index */
@@ -252,6 +254,15 @@ static ALWAYS_INLINE uint32_t thread_path_index(const struct thread *thread, uin
 		return id - 1 + FIRST_RECORDED_PATH;
 	const uint64_t *index = id == MAP_VACANT ? NULL : map_find(&thread->path_indices, id, 0);
 	return index ? *index : LOST_PATH;
+}
+
+/* For an event that happened somewhere. Only damage makes one name a path that is nowhere. */
+static ALWAYS_INLINE const struct path_target *thread_place(const struct thread *thread,
+							    uint64_t id)
+{
+	const struct path_target *target = &thread->targets[thread_path_index(thread, id)];
+
+	return likely(target->node) ? target : &thread->targets[LOST_PATH];
 }
 
 /* NULL if the process has no group of that number. */

@@ -8,6 +8,8 @@
 #include "import/native/regions.h"
 #include "import/native/routines.h"
 
+#define LOST_MARKER "<call path lost>"
+
 /* What becomes of one path. */
 struct plan {
 	uint32_t shown_parent; /* the nearest path above it that appears in the tree */
@@ -225,7 +227,7 @@ static void plan_paths(struct builder *builder, const struct thread *thread)
 	struct plan *plans = builder->plans.items;
 	plans[ROOT_PATH].starting = true;
 	plans[LOST_PATH] =
-		(struct plan){ .frame = marker(builder->tree, "<call path lost>"), .broken = true };
+		(struct plan){ .frame = marker(builder->tree, LOST_MARKER), .broken = true };
 	for (size_t i = FIRST_RECORDED_PATH; i < thread->paths.count; i++) {
 		const struct path *path = &builder->paths[i];
 		const struct plan *parent = &plans[path->parent];
@@ -275,7 +277,8 @@ static void place_path(struct builder *builder, struct thread *thread, size_t in
 	struct path_target *target = &thread->targets[index];
 	node_id parent = thread->targets[plan->shown_parent].node;
 
-	target->is_used = path->is_event;
+	target->is_used = path->is_used_itself;
+	target->is_place = path->is_place;
 	if (path->name && is_about_regions(path->module)) {
 		region_path_place(&builder->regions, &builder->code, thread, index, parent,
 				  plan->frame);
@@ -314,7 +317,7 @@ static void place_paths(struct builder *builder, struct thread *thread)
 
 	plan_paths(builder, thread);
 	vector_each(path, &thread->paths)
-		path->is_event = path->used;
+		path->is_used_itself = path->used;
 	for (size_t i = count; i-- > FIRST_RECORDED_PATH;)
 		paths[builder->plans.items[i].shown_parent].used |= paths[i].used;
 	thread->targets = allocate(thread->target_count = count, sizeof *thread->targets);
@@ -342,9 +345,18 @@ static void announce_sites(struct code *code, struct thread *thread)
 
 static node_id place_unsampled_time(struct builder *builder, const struct thread *thread)
 {
-	if (thread->routine == ROOT_PATH || !thread->has_unplaced_time)
+	if (!thread->targets[thread->routine].node || !thread->has_unplaced_time)
 		return tree_child(builder->tree, ROOT_NODE, marker(builder->tree, "<not sampled>"));
 	return routines_draw(&builder->routines, thread->targets[thread->routine].node);
+}
+
+/* The paths about regions have no frame of their own, and so may end up at the root. */
+static void provide_for_lost_places(struct tree *tree, struct thread *thread)
+{
+	for (size_t i = FIRST_RECORDED_PATH; i < thread->target_count; i++)
+		if (thread->targets[i].is_place && !thread->targets[i].node)
+			thread->targets[LOST_PATH].node =
+				tree_child(tree, ROOT_NODE, marker(tree, LOST_MARKER));
 }
 
 static void builder_release(struct builder *builder)
@@ -378,6 +390,8 @@ struct error *build_tree(struct experiment *experiment)
 		(*thread)->unsampled_node = place_unsampled_time(&builder, *thread);
 	if (builder.regions.are_present)
 		fold_regions_into_tree(experiment);
+	vector_each(thread, &experiment->threads)
+		provide_for_lost_places(&result->tree, *thread);
 	if (builder.has_static_openmp)
 		result_warn(result,
 			    "GCC's OpenMP runtime is linked statically, so it was sampled but "

@@ -82,7 +82,7 @@ static ALWAYS_INLINE struct path *use_path(struct thread *thread, uint64_t id)
 {
 	struct path *path = &thread->paths.items[thread_path_index(thread, id)];
 
-	path->used = true;
+	path->used = path->is_place = true;
 	return path;
 }
 
@@ -213,9 +213,11 @@ static ALWAYS_INLINE void survey_record(struct thread *thread, const struct reco
 		thread->call_bytes += size;
 		thread->in_call = false;
 	} else if (record->kind == RECORD_ENTER) {
-		const struct path *path = use_path(thread, record->field[0]);
+		struct path *path =
+			&thread->paths.items[thread_path_index(thread, record->field[0])];
 		if (unlikely(path->name && is_region_step(path->module)))
 			return;
+		path->used = path->is_place = true;
 		thread->latest_call = record->field[0];
 		thread->latest_call_ticks = record->ticks;
 		thread->calls++;

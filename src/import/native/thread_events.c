@@ -2,11 +2,6 @@
 
 #include "base/hash.h"
 
-static const struct path_target *target(const struct event_stream *stream, uint64_t path)
-{
-	return &stream->thread->targets[thread_path_index(stream->thread, path)];
-}
-
 static bool is_handover(const struct path_target *place)
 {
 	return place->path_role >= PATH_HANDOVER &&
@@ -49,7 +44,7 @@ static void begin_span(struct event_stream *stream, const struct path_target *pl
 static void take_span(struct event_stream *stream, const uint64_t *field)
 {
 	const struct thread *thread = stream->thread;
-	const struct path_target *place = target(stream, field[1]);
+	const struct path_target *place = thread_place(stream->thread, field[1]);
 	uint64_t number = ++stream->span_count;
 	bool is_vain = stream->vain_spans_passed < thread->vain_spans.count &&
 		       thread->vain_spans.items[stream->vain_spans_passed] == number;
@@ -129,7 +124,7 @@ static void begin_team(struct event_stream *stream, const struct path_target *re
 static void take_signal(struct event_stream *stream, const uint64_t *field)
 {
 	const struct open_span *span = innermost(stream);
-	const struct path_target *call = target(stream, field[1]);
+	const struct path_target *call = thread_place(stream->thread, field[1]);
 
 	/* Only its runtime waits for a worker to end. */
 	if (field[3] < HANDOVER_COUNT && (field[1] ? is_handover(call) : !span))
@@ -151,13 +146,14 @@ void translate_thread_record(struct event_stream *stream, enum record_kind kind,
 	} else if (kind == RECORD_SIGNAL) {
 		take_signal(stream, field);
 	} else if (kind == RECORD_FORK && field[2]) {
-		open_team(stream, target(stream, field[1]), field[2], true);
-		emit_with_object(stream, EVENT_FORK, target(stream, field[1])->node, 0, field[2]);
+		open_team(stream, thread_place(stream->thread, field[1]), field[2], true);
+		emit_with_object(stream, EVENT_FORK, thread_place(stream->thread, field[1])->node,
+				 0, field[2]);
 	} else if (kind == RECORD_TEAM_BEGIN) {
-		begin_team(stream, target(stream, field[1]), field[2]);
+		begin_team(stream, thread_place(stream->thread, field[1]), field[2]);
 	} else if (kind == RECORD_TEAM_END && span && span->is_team && !span->waits) {
 		span->waits = true;
-		emit_at(stream, EVENT_TEAM_END, target(stream, field[1])->node,
+		emit_at(stream, EVENT_TEAM_END, thread_place(stream->thread, field[1])->node,
 			CALL_IMPLICIT_BARRIER);
 	} else if (kind == RECORD_JOIN && span && span->is_master) {
 		stream->spans.count--;
@@ -200,7 +196,7 @@ static void emit_brief_waits(struct event_stream *stream, const struct path_targ
 /* The sums of one stretch of time are laid end to end from its start. */
 bool translate_span_sum(struct event_stream *stream, uint64_t end_ns, const uint64_t *field)
 {
-	const struct path_target *place = target(stream, field[1]);
+	const struct path_target *place = thread_place(stream->thread, field[1]);
 	uint64_t count = field[2], inside = tick_clock_span(&stream->clock, field[3]);
 	uint64_t length = MIN(tick_clock_span(&stream->clock, field[4]), end_ns);
 	bool is_task = place->path_role == PATH_TASK;
@@ -229,7 +225,7 @@ void begin_last_wait(struct event_stream *stream)
 {
 	const struct thread *thread = stream->thread;
 
-	if (!thread->last_sleep_path)
+	if (!thread->targets[thread->last_sleep_path].node)
 		return;
 
 	const struct path_target *wait = &thread->targets[thread->last_sleep_path];
