@@ -127,10 +127,14 @@ bool name_is_anonymous_openmp_body(const char *symbol)
 	return starts_with(symbol, ".omp_outlined.") || starts_with(symbol, ".omp_task_entry.");
 }
 
+bool name_is_openmp_body_of_clang(const char *symbol)
+{
+	return strstr(symbol, ".omp_outlined") || name_is_anonymous_openmp_body(symbol);
+}
+
 bool name_is_openmp_body(const char *symbol)
 {
-	return strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_outlined") ||
-	       name_is_anonymous_openmp_body(symbol);
+	return strstr(symbol, "._omp_fn.") || name_is_openmp_body_of_clang(symbol);
 }
 
 static const char *const never_returning[] = {

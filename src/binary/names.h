@@ -24,6 +24,7 @@ bool name_is_anonymous_openmp_body(const char *symbol);
 
 /* Whether it is the body of an OpenMP construct, from any compiler. */
 bool name_is_openmp_body(const char *symbol);
+bool name_is_openmp_body_of_clang(const char *symbol);
 
 /* Whether a function of this name in a common runtime library never returns. */
 bool name_never_returns(const char *symbol);

@@ -1,6 +1,7 @@
 """Fixtures for tests that run the built tarry on real programs."""
 
 import hashlib
+import shutil
 import signal
 import subprocess
 
@@ -29,6 +30,8 @@ def build(tmp_path_factory):
         flags = [str(flag) for flag in flags]
         folder = root / hashlib.sha1(repr((source, flags, cc)).encode()).hexdigest()[:10]
         program = folder / (name or (PROGRAMS / source).stem)
+        if "-fuse-ld=gold" in flags and not shutil.which("ld.gold"):
+            pytest.skip("binutils has no gold any more")
         if not program.exists():
             folder.mkdir(exist_ok=True)
             command = [cc, "-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{PROGRAMS}"]

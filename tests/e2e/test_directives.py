@@ -78,7 +78,8 @@ def test_openmp_target(build):
     """OMPT reports target constructs from LLVM 17 on."""
     clang = shutil.which(os.environ.get("TARRY_TEST_OFFLOAD_CC", "clang-19"))
     libraries = pathlib.Path(clang or "/bin/clang").resolve().parents[1] / "lib"
-    if not clang or not (libraries / "libomptarget.so").exists():
+    needed = libraries / "libomptarget.so", libraries.parent / "bin/clang-offload-packager"
+    if not clang or not all(file.exists() for file in needed):
         pytest.skip("there is no clang with libomptarget")
     flags = [
         "-fopenmp",

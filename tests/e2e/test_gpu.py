@@ -20,7 +20,7 @@ def has_device():
 
 
 def has_adapter():
-    return b"InitializeInjection" in (TARRY.parents[1] / "lib/tarry/libtarry.so").read_bytes()
+    return b"InitializeInjection\0" in (TARRY.parents[1] / "lib/tarry/libtarry.so").read_bytes()
 
 
 pytestmark = pytest.mark.skipif(not (has_adapter() and has_device()), reason="needs a GPU")

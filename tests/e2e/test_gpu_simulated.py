@@ -14,7 +14,7 @@ ADVANCE = ["work", "cudaLaunchKernel", "physics::advance<double>"]
 @pytest.fixture(scope="module")
 def simulate(build):
     runtime, cache = (TARRY.parents[1] / f for f in ("lib/tarry/libtarry.so", "CMakeCache.txt"))
-    if b"InitializeInjection" not in runtime.read_bytes() or not cache.exists():
+    if b"InitializeInjection\0" not in runtime.read_bytes() or not cache.exists():
         pytest.skip("built without CUDA")
     headers = re.findall(r"^cu\w+_INCLUDE_DIR:PATH=(.*)", cache.read_text(), re.MULTILINE)
     flags = ["-shared", "-fPIC", "-ldl", *(f"-isystem{directory}" for directory in headers)]

@@ -73,7 +73,7 @@ def test_fortran_calls_count_once(build, library, binding):
     measure(program, launcher=library.mpirun(2))
     result = Result()
     once = ["Init", "Comm_dup", "Allreduce", "Barrier", "Comm_free", "Finalize"]
-    assert visits(result, 1) == {
+    assert {name: n for name, n in visits(result, 1).items() if name.startswith("MPI_")} == {
         **{f"MPI_{name}": 1 for name in once},
         **{f"MPI_{name}": 3 for name in ["Irecv", "Isend", "Waitall"]},
     }

@@ -2,6 +2,8 @@
 
 import collections
 import functools
+import re
+import shutil
 
 import pytest
 
@@ -20,6 +22,11 @@ MACHINES = {
 FOREIGN = ["aarch64", "ppc64le"]
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 ALONE = ["-DWITHOUT_LIBRARIES"]
+
+
+def qemu_version():
+    version = re.search(r"(\d+)\.(\d+)", run("qemu-ppc64le", "--version").stdout)
+    return int(version[1]), int(version[2])
 
 
 @pytest.fixture(scope="session")
@@ -77,6 +84,8 @@ def test_only_linker_stubs_need_a_guess(step, machine, level):
 @pytest.mark.parametrize("place", ["thread", "signal", "altstack", "fiber"])
 @pytest.mark.parametrize("machine", MACHINES)
 def test_every_kind_of_stack_is_whole(step, machine, place):
+    if machine == "ppc64le" and place in ("signal", "altstack") and qemu_version() >= (8, 2):
+        pytest.skip("this qemu's signal frame is neither the kernel's nor its own earlier one")
     assert step("compiled", *ALONE, machine=machine, place=place) == 0
 
 
@@ -141,6 +150,8 @@ def test_the_unwinder_calls_nothing_else(measuring_half, machine):
 @pytest.mark.parametrize("machine", FOREIGN)
 def test_samples_from_another_processor_are_reported_here(build, measuring_half, machine):
     cc, emulator = MACHINES[machine]
+    if "INTERP" not in run("readelf", "--segments", shutil.which(emulator[0])).stdout:
+        pytest.skip("a static qemu gets no preloaded library to pass on")
     program = build("unwind/sampled.c", cc=cc)
     tarry = measuring_half(machine) / "bin" / "tarry"
     # The kernel cannot start a foreign program by itself, so tarry starts a second emulator.

@@ -55,7 +55,7 @@ static uint32_t inlining_of(struct walk *walk, Dwarf_Die *die, uint32_t caller)
 	};
 
 	/* Clang wraps the body of a construct in a second function, which the source lacks. */
-	if (inlining.callee.name && name_is_anonymous_openmp_body(inlining.callee.name))
+	if (inlining.callee.name && name_is_openmp_body_of_clang(inlining.callee.name))
 		return caller;
 
 	uint64_t *number = map_slot(

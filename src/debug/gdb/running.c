@@ -51,7 +51,7 @@ static bool are_all_threads_waiting(const struct inferior *inferior)
 		struct named_frame top = backtrace_frame(inferior, mi_find(thread, "frame"));
 		if (!libc_is_library(basename(top.binary)) ||
 		    !(strstr(top.function, "futex") || strstr(top.function, "poll") ||
-		      strstr(top.function, "??")))
+		      strstr(top.function, "syscall_cancel") || strstr(top.function, "??")))
 			return false;
 	}
 	return threads->items.count;
@@ -61,6 +61,15 @@ static void note_block(struct inferior *inferior, const char *call, uint64_t sin
 {
 	inferior->blocking_call = text_copy(call);
 	inferior->blocked_ns = since_ns;
+}
+
+/* Without libc's debug information pthread_join has no frame: it jumps to a function with no name.
+ */
+static bool is_in_nameless_libc_call(const struct named_frame *frames, size_t count)
+{
+	while (count > 1 && libc_is_library(basename(frames[count - 2].binary)))
+		count--;
+	return count && strstr(frames[count - 1].function, "??");
 }
 
 /* MPI spins, so only a breakpoint behind the call tells one long call from many short ones. */
@@ -78,6 +87,9 @@ static void judge_stack(struct session *session, struct inferior *inferior)
 	} else if (inferior->idle_looks >= IDLE_LOOKS_TO_BLOCK &&
 		   frames_mention(frames, count, "pthread_")) {
 		note_block(inferior, "a wait for its other threads", 0);
+	} else if (inferior->idle_looks >= IDLE_LOOKS_TO_BLOCK &&
+		   is_in_nameless_libc_call(frames, count)) {
+		note_block(inferior, "a call of libc", 0);
 	}
 }
 
