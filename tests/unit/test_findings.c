@@ -476,6 +476,36 @@ TEST(many_small_causes_leave_out_the_one_that_was_named)
 	assert_float_equal(findings.items[1].saving, 0.8 / 2, 1e-6);
 }
 
+TEST(a_call_that_never_returned_is_no_toll)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 1, 2, 10);
+	sketch_add(&result, METRIC_TIME, 0, "main/pthread_join", 10);
+	sketch_add(&result, METRIC_TIME, 1, "worker/crash", 10);
+	vector_push(&result.last_places,
+		    (struct last_place){ 0, sketch_path(&result, "main/pthread_join"),
+					 LAST_PLACE_EXACT });
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 1);
+	assert_string_equal(findings.items[0].kind, "hot spot");
+}
+
+TEST(a_culprit_is_only_said_to_be_off_the_cpu_if_most_of_it_is)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	plant_delay(&result, 0, "main/solve/" OFF_CPU_MARKER, BARRIER, 4);
+	plant_delay(&result, 0, "main/solve/loop at a.c:3", BARRIER, 3);
+	plant_delay(&result, 0, "main/solve/loop at a.c:9", BARRIER, 3);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "10.0 s longer in solve");
+	assert_lacks(findings.items[0].text, "off the CPU");
+}
+
 TEST(a_run_that_mostly_sleeps_says_where)
 {
 	scoped(result_release) struct result result;
@@ -593,6 +623,8 @@ int main(void)
 		cmocka_unit_test(
 			the_work_of_the_c_library_and_the_kernel_counts_for_the_call_that_asked_for_it),
 		cmocka_unit_test(many_small_causes_leave_out_the_one_that_was_named),
+		cmocka_unit_test(a_call_that_never_returned_is_no_toll),
+		cmocka_unit_test(a_culprit_is_only_said_to_be_off_the_cpu_if_most_of_it_is),
 		cmocka_unit_test(a_run_that_mostly_sleeps_says_where),
 		cmocka_unit_test(uneven_work_is_still_found_when_cores_are_short),
 		cmocka_unit_test(without_causes_a_finding_still_says_who_waits_for_whom),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/compare/union_tree.h"
+#include "analysis/lives.h"
 #include "model/counters.h"
 #include "model/crowd.h"
 
@@ -46,8 +47,7 @@ static uint64_t place_of(const struct compared_run *run, location_id id)
 	return map_pair(location->rank, location->thread);
 }
 
-/* A thread that counted in one run and not in another would look like a change of its whole life.
- */
+/* A thread that counted in only one run would look like a change of its whole life. */
 static void leave_out_sleepers(struct comparison *comparison)
 {
 	scoped(map_release) struct map awake = { 0 };
@@ -89,36 +89,17 @@ static void leave_out_bystanders(struct compared_run *run)
 	}
 }
 
-struct life_event {
-	double time;
-	int step;
-};
-
-static int compare_life_events(const void *left, const void *right)
-{
-	const struct life_event *a = left, *b = right;
-
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(b->step, a->step);
-}
-
+/* The threads of a profile have no times, so each life lasts at least a moment. */
 static size_t most_threads_at_once(const struct compared_run *run)
 {
-	scoped(vector_release) VECTOR(struct life_event) events = { 0 };
-	size_t alive = 0, most = 0;
+	scoped(vector_release) life_list lives = { 0 };
 
 	vector_each(location, &run->result->locations)
 		if (run->selection.locations[location - run->result->locations.items] &&
-		    location->kind != LOCATION_DEVICE_STREAM) {
-			vector_push(&events, (struct life_event){ location->begin, 1 });
-			vector_push(&events,
-				    (struct life_event){ MAX(location->begin, location->end), -1 });
-		}
-	vector_sort(&events, compare_life_events);
-	vector_each(event, &events) {
-		alive += event->step;
-		most = MAX(most, alive);
-	}
-	return MAX(most, run->ranks);
+		    location->kind != LOCATION_DEVICE_STREAM)
+			lives_add(&lives, location->begin,
+				  nextafter(MAX(location->begin, location->end), INFINITY));
+	return MAX((size_t)most_living(&lives, 0), run->ranks);
 }
 
 static void describe_run(struct compared_run *run)

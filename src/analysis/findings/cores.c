@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/findings/inquiry.h"
+#include "analysis/lives.h"
 #include "base/amounts.h"
 #include "model/crowd.h"
 
@@ -64,25 +65,11 @@ struct rivals {
 	uint32_t on_host, on_cores;
 };
 
-/* A rival's start, or with negative counts its end. */
-struct change {
-	double time;
-	int on_host, on_cores;
-};
-
-static int compare_changes(const void *left, const void *right)
-{
-	const struct change *a = left, *b = right;
-
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->on_host, b->on_host);
-}
-
 /* The most that live at once while it does. */
 static struct rivals rivals_of(const struct inquiry *inquiry, const struct location *starved)
 {
 	scoped(tally_release) struct tally demand = { 0 };
-	scoped(vector_release) VECTOR(struct change) changes = { 0 };
-	struct rivals now = { 0 }, most = { 0 };
+	scoped(vector_release) life_list on_host = { 0 }, on_cores = { 0 };
 
 	tally_metric(inquiry, METRIC_RUNNABLE_TIME, &(struct selection){ 0 }, &demand);
 	tally_metric(inquiry, METRIC_CPU_TIME, &(struct selection){ 0 }, &demand);
@@ -90,21 +77,14 @@ static struct rivals rivals_of(const struct inquiry *inquiry, const struct locat
 		const struct location *other = &inquiry->result->locations.items[entry->key];
 		double begin = MAX(other->begin, starved->begin),
 		       end = MIN(other->end, starved->end);
-		int same_cores = other->core_set == starved->core_set;
 		if (other->host != starved->host || begin >= end ||
 		    entry->sum < NOTABLE_SHARE * (starved->end - starved->begin))
 			continue;
-		vector_push(&changes, (struct change){ begin, 1, same_cores });
-		vector_push(&changes, (struct change){ end, -1, -same_cores });
+		lives_add(&on_host, begin, end);
+		if (other->core_set == starved->core_set)
+			lives_add(&on_cores, begin, end);
 	}
-	vector_sort(&changes, compare_changes);
-	vector_each(change, &changes) {
-		now.on_host += change->on_host;
-		now.on_cores += change->on_cores;
-		most = (struct rivals){ MAX(most.on_host, now.on_host),
-					MAX(most.on_cores, now.on_cores) };
-	}
-	return most;
+	return (struct rivals){ most_living(&on_host, 0), most_living(&on_cores, 0) };
 }
 
 static const char *plural(uint32_t count)

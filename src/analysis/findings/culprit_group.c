@@ -174,6 +174,15 @@ static void describe_place(text_buffer *text, const struct search *search,
 	buffer_add_text(text, ")");
 }
 
+static bool is_mostly_off_cpu(const struct tree *tree, const struct culprit *culprit)
+{
+	double seconds = 0;
+
+	vector_each(entry, &culprit->code.entries)
+		seconds += frame_is_off_cpu(tree, node_frame(tree, entry->key)) ? entry->sum : 0;
+	return seconds > culprit->code.total / 2;
+}
+
 static void describe_code(text_buffer *text, const struct search *search,
 			  const struct culprit *culprit, bool is_first)
 {
@@ -193,7 +202,7 @@ static void describe_code(text_buffer *text, const struct search *search,
 	add_name(text, search->functions, culprit->node);
 
 	node_id sleep = blocking_call(inquiry, blamed);
-	if (frame_is_off_cpu(tree, node_frame(tree, blamed))) {
+	if (is_mostly_off_cpu(tree, culprit)) {
 		buffer_add_text(text, " (mostly off the CPU: asleep, blocked or without a core)");
 	} else if (sleep) {
 		buffer_add_text(text, " (mostly blocked in ");

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/findings/jobs.h"
+#include "analysis/lives.h"
 #include "model/crowd.h"
 #include "model/quantity.h"
 
@@ -81,37 +82,6 @@ struct thread_time {
 	double outside_mpi; /* as their ranks are, whether or not they exist just then */
 };
 
-struct life_event {
-	double time;
-	int change;
-};
-
-static int compare_life_events(const void *left, const void *right)
-{
-	const struct life_event *a = left, *b = right;
-
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->change, b->change);
-}
-
-typedef VECTOR(struct life_event) life_events;
-
-/* The most that live at the same time, for longer than `seconds` in all. */
-static int most_living(life_events *lives, double seconds)
-{
-	scoped(free_pointer) double *spans = allocate(lives->count + 1, sizeof *spans);
-	int living = 0, most = 0;
-
-	vector_sort(lives, compare_life_events);
-	for (size_t i = 1; i < lives->count; i++) {
-		living += lives->items[i - 1].change;
-		most = MAX(most, living);
-		spans[MAX(living, 0)] += lives->items[i].time - lives->items[i - 1].time;
-	}
-	while (most && (seconds -= spans[most]) > 0)
-		most--;
-	return most;
-}
-
 /* The locations of one rank, from its first selected one on. */
 struct rank {
 	const struct result *result;
@@ -132,7 +102,7 @@ static bool shares_work(const struct rank *rank, location_id id)
 /* Threads that never synchronise may have nothing to do with each other. */
 static void add_threads(struct thread_time *all, const struct rank *rank)
 {
-	scoped(vector_release) life_events lives = { 0 };
+	scoped(vector_release) life_list lives = { 0 };
 	double useful = rank->splits[rank->first].useful;
 	struct split sum = { 0 };
 	double joining =
@@ -146,8 +116,7 @@ static void add_threads(struct thread_time *all, const struct rank *rank)
 			joining = MAX(joining, rank->splits[id].imbalance);
 			continue;
 		}
-		vector_push(&lives, (struct life_event){ location->begin, 1 });
-		vector_push(&lives, (struct life_event){ location->end, -1 });
+		lives_add(&lives, location->begin, location->end);
 		sum.own += rank->splits[id].own;
 		sum.synchronising += MAX(rank->splits[id].synchronising, 0);
 		sum.imbalance += rank->splits[id].imbalance;

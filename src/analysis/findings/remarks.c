@@ -111,7 +111,8 @@ void say_where_time_goes(struct inquiry *inquiry)
 		inquiry, quantity_of_metric(inquiry->result, time_metric_of(inquiry->result)));
 	scoped(vector_release) text_buffer text = { 0 };
 
-	if (!spots.count || time <= 0 || spots.items->value < HOT_SHARE * time)
+	if (!spots.count || time <= 0 || spots.items->value < HOT_SHARE * time ||
+	    tree->frames.items[spots.items->function].kind == FRAME_MARKER)
 		return;
 	const struct frame *place = &tree->frames.items[spots.items->place];
 	buffer_add_format(&text, "The hottest code, with %s of the computing, is ",

@@ -29,6 +29,10 @@ static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t s
 	double total = 0, calls = 0;
 	node_id largest = ROOT_NODE;
 
+	/* A call that never returned was waiting for all we know. */
+	vector_each(place, &inquiry->result->last_places)
+		if (place->kind == LAST_PLACE_EXACT)
+			seconds[place->node] = 0;
 	for (node_id node = 1; node < tree->nodes.count; node++) {
 		const struct frame *frame = node_frame(tree, node);
 		bool is_mpi = frame->paradigm == PARADIGM_MPI && !frame_is_startup(tree, frame);
@@ -45,7 +49,7 @@ static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t s
 		return;
 	buffer_add_format(&text, "Apart from waiting, the %s%s spends %s in ",
 			  sharers > 1 ? "average " : "", toll->sharer, seconds_text(total).text);
-	if (calls >= 1 && visits[largest] > 0)
+	if (calls >= 2 && visits[largest] > 0)
 		buffer_add_format(&text, "%s calls of ", count_text(round(calls)).text);
 	buffer_add_format(&text, "%s, %s of it", toll->runtime,
 			  percent_text(seconds[largest] / sharers / total).text);

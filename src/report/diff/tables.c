@@ -163,8 +163,7 @@ static const char *whereabouts(const struct diff *diff, frame_id place, frame_id
 	return document_format(diff->document, "in %s", name);
 }
 
-/* Arrays by node. Loops in a library mean nothing to the program's author, so they have no place.
- */
+/* Arrays by node. A runtime's loops mean nothing to the program's author, so they are no place. */
 struct whereabouts {
 	frame_id *function, *place, *caller;
 };
@@ -187,9 +186,9 @@ static struct whereabouts whereabouts_find(const struct tree *tree)
 	for (node_id node = 1; node < tree->nodes.count; node++) {
 		node_id function = node_function(tree, node);
 		of.function[node] = tree->nodes.items[function].frame;
-		if (roles.owner[function] == function)
+		if (roles.named[function] == function)
 			of.place[node] = tree->nodes.items[roles.place[node]].frame;
-		of.caller[node] = tree->nodes.items[roles.owner[node_parent(tree, function)]].frame;
+		of.caller[node] = tree->nodes.items[roles.named[node_parent(tree, function)]].frame;
 	}
 	return of;
 }

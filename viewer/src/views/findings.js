@@ -121,11 +121,12 @@ function evidence({ waiting_callpath: waiting, cause_callpath: cause }) {
 function findingText(finding) {
   const paths = [finding.waiting_callpath, finding.cause_callpath];
   const names = paths.flatMap((path) => (path?.node ? [path.text, ...(path.callers ?? [])] : []));
-  const words = sentence(finding.text?.text ?? "").split(/([\w:~]+)/);
+  const name = /((?:[\w:~]|\.(?=[\w<]))+(?:<(?:[^<>]|<[^<>]*>)*>)?)/;
+  const words = sentence(finding.text?.text ?? "").split(name);
+  const isCode = (/** @type {string} */ word) =>
+    names.includes(word) || (/\w(::|_|<)/.test(word) && !/:\d/.test(word));
 
-  return words.map((word) =>
-    names.includes(word) || /\w::\w/.test(word) ? h("span", "code", word) : word,
-  );
+  return words.map((word) => (isCode(word) ? h("span", "code", word) : word));
 }
 
 /**
