@@ -1,10 +1,13 @@
 """`tarry run --hang-after` calls a deadlock a deadlock, and nothing else."""
 
+import contextlib
 import pathlib
+import subprocess
 
 import pytest
 
-from debugging import HANGS, MPIS, THREADS, await_condition, flowing, has_row, job, place
+from debugging import HANGS, MPIS, THREADS, await_condition, family, flowing, has_row, job
+from debugging import place, state
 from harness import TARRY, measure, mpirun, tarry
 
 WATCH = ["--hang-after", "0.3", "--end-on", "deadlock"]
@@ -58,10 +61,17 @@ def on_both(scenes):
 @pytest.mark.parametrize("scene, mpi", on_both(DEADLOCKS))
 def test_a_deadlock_is_explained_and_ended(build, scene, mpi):
     program = build(HANGS, WHOLE_STACKS, cc=f"mpicc.{mpi}")
-    done = measure(program, scene, launcher=mpirun(3, mpi), flags=WATCH, status=None)
-    assert done.returncode and done.stderr.count("tarry: Deadlock") == 1
+    command = [*mpirun(3, mpi), TARRY, "run", "--quiet", "-o", "experiment", *WATCH, program, scene]
+    with open("errors", "w") as errors, job(*command, stderr=errors) as launcher:
+        await_condition(KEPT.exists)
+        await_condition(lambda: all(state(pid) == "Z" for pid in family(launcher.pid)[1:]))
+        # Open MPI's launcher at times outlives the ranks, if one was ended in MPI_Finalize.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            assert launcher.wait(10)
+    said = pathlib.Path("errors").read_text()
+    assert said.count("tarry: Deadlock") == 1
     for words in DEADLOCKS[scene]:
-        assert words in flowing(done.stderr) and words in flowing(KEPT.read_text())
+        assert words in flowing(said) and words in flowing(KEPT.read_text())
     assert has_row(KEPT.read_text(), scene)
     assert tarry("report").stdout.startswith("Deadlock: ranks")
 

@@ -120,6 +120,7 @@ def test_a_launcher_stands_for_its_ranks(build, mpi):
         assert has_row(text, "0,2-3", "hottest", place(FAULTY, "MPI_Allreduce"))
         found = [(row["ranks"], row["function"]) for row in rows(launcher.pid)]
         assert found[:2] == [("1", "main"), ("1", "relax")]
+        assert mpi == "mpich" or found[-1] == ("0-3", "<MPI's own threads>")
         assert len(rows("--full", launcher.pid)) > len(found)
         assert not {state(pid) for pid in family(launcher.pid)} & set("tT")
 
