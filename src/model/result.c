@@ -9,6 +9,7 @@ static const struct {
 } builtin_metrics[] = {
 #define METRIC(symbol, id, unit, included_in, words, meaning) \
 	{ id, words, meaning, UNIT_##unit, METRIC_##included_in },
+#include "base/bisect.h"
 #include "model/metrics.def"
 #undef METRIC
 };
@@ -146,16 +147,7 @@ void result_seal(struct result *result)
 
 static size_t first_cell_from(const struct result *result, metric_id metric)
 {
-	size_t low = 0, high = result->cells.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (result->cells.items[middle].metric < metric)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, result->cells.count, result->cells.items[i].metric < metric);
 }
 
 struct cell_span result_cells(const struct result *result, metric_id metric)

@@ -1,5 +1,7 @@
 #include "analysis/replay/collective_patterns.h"
 
+#include "base/bisect.h"
+
 static const struct {
 	uint8_t pattern, classic_pattern;
 	bool causal, classic_causal;
@@ -139,15 +141,9 @@ static void judge_present(struct collective *collective)
 			vector_push(&arrivals, (struct arrival){ begin_of(collective, i), i });
 	vector_sort(&arrivals, compare_arrivals);
 	vector_each(arrival, &arrivals) {
-		size_t low = 0, high = arrivals.count;
-		while (high - low > 1) {
-			size_t middle = (low + high) / 2;
-			if (arrivals.items[middle].ticks < collective->members[arrival->member].end)
-				low = middle;
-			else
-				high = middle;
-		}
-		depend(collective, arrival->member, arrivals.items[low].member);
+		uint64_t end = collective->members[arrival->member].end;
+		size_t present = bisect(i, 1, arrivals.count, arrivals.items[i].ticks < end);
+		depend(collective, arrival->member, arrivals.items[present - 1].member);
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/waits/sync_points.h"
 
+#include "base/bisect.h"
+
 void points_add(struct spool *points, struct point point)
 {
 	uint64_t place = points->count;
@@ -32,12 +34,5 @@ uint64_t points_before(struct spool *points, mark place, uint64_t guess)
 		low = high + 1;
 		high = MIN(high + stride, points->count);
 	}
-	while (low < high) {
-		uint64_t middle = low + (high - low) / 2;
-		if (point_at(points, middle)->mark < place)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, low, high, point_at(points, i)->mark < place);
 }

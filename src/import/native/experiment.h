@@ -96,7 +96,7 @@ enum {
 	SLEEP_CLASS_COUNT = 24
 };
 
-/* What the survey leaves behind a pointer here needs a line in shipping.c. */
+/* What the survey leaves behind a pointer here needs a line in survey/shipping.c. */
 struct thread {
 	struct process *process;
 	const struct data_stream *stream;
@@ -288,8 +288,9 @@ static inline string_id kept_text(struct tree *tree, const struct kept_record *r
 
 /* The steps of an import, in order. */
 struct error *survey_experiment(struct experiment *experiment);
-void leave_out_strays(struct experiment *experiment);		       /* during the survey */
-void survey_fault(struct thread *thread, const struct record *record); /* likewise */
+void survey_stream(struct thread *shared, const struct data_file *file); /* during the survey */
+void leave_out_strays(struct experiment *experiment);			 /* likewise */
+void survey_fault(struct thread *thread, const struct record *record);	 /* likewise */
 void forget_survived_fault(struct thread *thread); /* at the end of its stream */
 void set_clocks(struct experiment *experiment);
 struct error *build_tree(struct experiment *experiment);

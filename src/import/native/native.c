@@ -4,9 +4,33 @@
 #include <unistd.h>
 
 #include "import/native/counters.h"
-#include "import/native/devices.h"
-#include "import/native/off_cpu.h"
+#include "import/native/devices/devices.h"
+#include "import/native/events/off_cpu.h"
 #include "import/native/regions.h"
+
+const struct kept_record *thread_find(const struct thread *thread, enum record_kind kind)
+{
+	vector_each(record, &thread->kept)
+		if (record->kind == kind)
+			return record;
+	return NULL;
+}
+
+string_id collector_setting(struct tree *tree, const struct collector *collector, const char *name)
+{
+	const struct kept_record *record = thread_find(&collector->own, RECORD_COLLECTOR);
+	size_t name_size = strlen(name);
+
+	for (size_t at = 0; record && at < record->blob_size;) {
+		const char *entry = (const char *)record->blob + at;
+		size_t size = strnlen(entry, record->blob_size - at);
+		if (size >= name_size && memcmp(entry, name, name_size) == 0)
+			return string_pool_add_bytes(&tree->strings, entry + name_size,
+						     size - name_size);
+		at += size + 1;
+	}
+	return 0;
+}
 
 static void thread_release(struct thread *thread)
 {
@@ -90,7 +114,6 @@ struct error *native_import(struct trace *trace, const char *directory,
 	judge_experiment(experiment);
 	publish_counters(experiment);
 	add_region_sums(experiment);
-	warn_of_spent_budget(experiment);
 	provide_streams(trace);
 	return NULL;
 }

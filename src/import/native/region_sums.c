@@ -104,8 +104,7 @@ static void tell_of_throttling(struct adding *adding)
 		name_list_add(&names, tree_text(&adding->result->tree, entry->key));
 	warn_of_names(adding->result, &names,
 		      "Tiny hot functions were throttled: their calls are counted exactly, and "
-		      "their time "
-		      "comes from samples (all are in --metric untimed_visits)");
+		      "their time comes from samples (all are in --metric untimed_visits)");
 }
 
 void add_region_sums(struct experiment *experiment)

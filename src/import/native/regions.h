@@ -1,15 +1,15 @@
 /* Instrumented functions, named regions and the program's own metrics. */
 #pragma once
 
-#include "import/native/code.h"
-#include "import/native/event_stream.h"
+#include "import/native/events/event_stream.h"
+#include "import/native/tree/code.h"
 
 static inline bool is_about_regions(uint32_t path_role)
 {
 	return path_role >= PATH_FUNCTION && path_role <= PATH_METRIC;
 }
 
-/* In region_paths.c. All zero is empty. */
+/* In tree/region_paths.c. All zero is empty. */
 struct region_paths {
 	VECTOR(struct recorded_filter) filters;
 	struct map filter_indices; /* (hash of its rules, module) -> index, plus 1 */
@@ -34,8 +34,8 @@ void warn_of_stripped_binaries(const struct code *code);
 void region_paths_release(struct region_paths *regions);
 
 /*
- * In region_tree.c. Below a named region, recorded stacks start over. This puts the region under
- * the code that holds all of it, and leaves below it only what is not above it.
+ * In tree/region_tree.c. Below a named region, recorded stacks start over. This puts the region
+ * under the code that holds all of it, and leaves below it only what is not above it.
  */
 void fold_regions_into_tree(struct experiment *experiment);
 
@@ -45,7 +45,7 @@ node_id outside_api(const struct tree *tree, node_id node);
 /* In region_sums.c. Adds the visits and metrics to the result, once there are locations. */
 void add_region_sums(struct experiment *experiment);
 
-/* In region_events.c. */
+/* In events/regions.c. */
 void emit_region_time(struct event_stream *stream, const uint64_t *field);
 void emit_region_step(struct event_stream *stream, const struct path_target *step);
 void leave_regions(struct event_stream *stream);

@@ -177,6 +177,28 @@ static void explain_worlds(struct experiment *experiment)
 			"Several MPI jobs ran, so their ranks are numbered on; the jobs start at");
 }
 
+static void warn_of_spent_budget(struct experiment *experiment)
+{
+	scoped(vector_release) rank_list ranks = { 0 };
+	uint64_t covered_ns = UINT64_MAX;
+
+	vector_each(item, &experiment->threads) {
+		const struct kept_record *end = thread_find(*item, RECORD_TRACE_ENDS);
+		if (!end)
+			continue;
+		vector_push(&ranks, (*item)->process->rank);
+		covered_ns = MIN(covered_ns,
+				 tick_clock_ns(&(*item)->process->collector->clock, end->ticks));
+	}
+	scoped(free_pointer) char *sentence = text_format(
+		"Waits, their causes and the traffic between ranks cover only the first %.3g of "
+		"%.3g s, though times, calls and bytes are whole. The trace budget "
+		"(--trace-budget) was "
+		"spent",
+		(double)covered_ns / NS_PER_SECOND, experiment->result->facts.wall_seconds);
+	warn_of_ranks(experiment->result, &ranks, sentence);
+}
+
 void judge_experiment(struct experiment *experiment)
 {
 	struct result *result = experiment->result;
@@ -193,4 +215,5 @@ void judge_experiment(struct experiment *experiment)
 	warn_of_absent_ranks(result);
 	warn_of_emptiness(experiment);
 	explain_worlds(experiment);
+	warn_of_spent_budget(experiment);
 }

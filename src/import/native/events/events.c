@@ -1,8 +1,28 @@
 /* Turns the records of a location's threads into events. */
-#include "import/native/devices.h"
-#include "import/native/off_cpu.h"
+#include "import/native/devices/devices.h"
+#include "import/native/events/off_cpu.h"
+#include "import/native/events/threads.h"
 #include "import/native/regions.h"
-#include "import/native/thread_events.h"
+
+static const metric_id counted_metrics[COUNTED_KIND_COUNT] = {
+	[COUNTED_BYTES_READ] = METRIC_BYTES_READ,
+	[COUNTED_BYTES_WRITTEN] = METRIC_BYTES_WRITTEN,
+	[COUNTED_SENDS] = METRIC_SENDS,
+	[COUNTED_EMPTY_SENDS] = METRIC_EMPTY_SENDS,
+	[COUNTED_BYTES_SENT] = METRIC_BYTES_SENT,
+	[COUNTED_RECEIVES] = METRIC_RECEIVES,
+	[COUNTED_EMPTY_RECEIVES] = METRIC_EMPTY_RECEIVES,
+	[COUNTED_BYTES_RECEIVED] = METRIC_BYTES_RECEIVED,
+	[COUNTED_EMPTY_COLLECTIVES] = METRIC_EMPTY_COLLECTIVES,
+	[COUNTED_EMPTY_COLLECTIVES + 1] = METRIC_COLLECTIVE_SENDS,
+	[COUNTED_EMPTY_COLLECTIVES + 2] = METRIC_COLLECTIVE_RECEIVES,
+	[COUNTED_EMPTY_COLLECTIVES + 3] = METRIC_COLLECTIVE_EXCHANGES,
+	[COUNTED_COLLECTIVE_BYTES_SENT] = METRIC_COLLECTIVE_BYTES_SENT,
+	[COUNTED_COLLECTIVE_BYTES_RECEIVED] = METRIC_COLLECTIVE_BYTES_RECEIVED,
+	[COUNTED_BYTES_PUT] = METRIC_BYTES_PUT,
+	[COUNTED_DEVICE_BYTES_ALLOCATED] = METRIC_GPU_BYTES_ALLOCATED,
+	[COUNTED_BYTES_GOT] = METRIC_BYTES_GOT,
+};
 
 static ALWAYS_INLINE uint64_t ns_of(const struct event_stream *stream, uint64_t ticks)
 {
@@ -50,20 +70,10 @@ static void leave_all(struct event_stream *stream)
 		leave(stream);
 }
 
-static void emit_sample(struct event_stream *stream, node_id node, uint64_t cpu_us,
-			enum sample_role role)
-{
-	struct event *event = emit(stream, EVENT_SAMPLE);
-
-	event->node = node;
-	event->role = role;
-	event->sample.cpu_ns = cpu_us * 1000;
-}
-
 static void take_sample(struct event_stream *stream, const struct path_target *place,
 			uint64_t cpu_us)
 {
-	emit_sample(stream, timed_node(stream, place), cpu_us, place->sample_role);
+	emit_sample(stream, timed_node(stream, place), place->sample_role, cpu_us * 1000);
 	if (!stream->depth && place->is_code)
 		stream->last_sampled = place->node;
 }
@@ -121,8 +131,9 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		emit_region_time(stream, field);
 		break;
 	case RECORD_COUNT:
-		emit_count(stream, thread_place(stream->thread, field[0])->node, field[1],
-			   field[2]);
+		if (field[1] < COUNTED_KIND_COUNT)
+			emit_count(stream, thread_place(stream->thread, field[0])->node,
+				   counted_metrics[field[1]], field[2]);
 		break;
 	case RECORD_RESUME:
 		resume(stream, ticks, field);
@@ -140,7 +151,7 @@ static void translate_rare(struct event_stream *stream, enum record_kind kind, u
 		if (field[1])
 			emit_sample(stream,
 				    stream->depth ? stream->call_node : stream->last_sampled,
-				    field[1], SAMPLE_REMAINDER);
+				    SAMPLE_REMAINDER, field[1] * 1000);
 		break;
 	default:
 		break;

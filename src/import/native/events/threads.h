@@ -1,7 +1,7 @@
 /* The events of teams, tasks and threads that wait for each other. */
 #pragma once
 
-#include "import/native/event_stream.h"
+#include "import/native/events/event_stream.h"
 
 /* Takes the RECORD_THREAD_KINDS and RECORD_THREAD_BEGIN, at the stream's time. */
 void translate_thread_record(struct event_stream *stream, enum record_kind kind,

@@ -1,17 +1,13 @@
-/* Time off the CPU and counts, from the thread's own records and what the collector saw of it. */
+/* Time off the CPU, from the thread's own records and what the collector saw of it. */
 #pragma once
 
-#include "import/native/event_stream.h"
+#include "import/native/events/event_stream.h"
 
 /* Gives each thread the collector's observations. It must precede build_tree(). */
 void match_observations(struct experiment *experiment);
 
 void emit_off_cpu(struct event_stream *stream, node_id node, uint64_t blocked_ns,
 		  uint64_t runnable_ns);
-void emit_count(struct event_stream *stream, node_id node, uint64_t counted, uint64_t amount);
 
 /* As a thread's stream ends: the sleep that it never woke from, if any. */
 void emit_last_sleep(struct event_stream *stream);
-
-/* Says how much of the run the trace covers, if its budget was spent. */
-void warn_of_spent_budget(struct experiment *experiment);

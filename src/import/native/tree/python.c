@@ -1,4 +1,4 @@
-#include "import/native/python.h"
+#include "import/native/tree/python.h"
 
 #include "format/python.h"
 #include "import/signature.h"

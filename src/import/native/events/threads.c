@@ -1,4 +1,4 @@
-#include "import/native/thread_events.h"
+#include "import/native/events/threads.h"
 
 #include "base/hash.h"
 
@@ -165,12 +165,8 @@ void translate_thread_record(struct event_stream *stream, enum record_kind kind,
 
 static void emit_visits(struct event_stream *stream, node_id node, uint64_t count)
 {
-	if (!count)
-		return;
-
-	struct event *event = emit_at(stream, EVENT_COUNT, node, 0);
-	event->count.metric = METRIC_VISITS;
-	event->count.amount = count;
+	if (count)
+		emit_count(stream, node, METRIC_VISITS, count);
 }
 
 /* In a barrier, what waited for a lock was a brief task. */

@@ -1,4 +1,4 @@
-#include "import/native/code.h"
+#include "import/native/tree/code.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -11,10 +11,10 @@
 #include "import/libc_names.h"
 #include "import/listing.h"
 #include "import/mpi_names.h"
-#include "import/native/constructs.h"
-#include "import/native/hot_code.h"
-#include "import/native/java.h"
-#include "import/native/python.h"
+#include "import/native/tree/constructs.h"
+#include "import/native/tree/hot_code.h"
+#include "import/native/tree/java.h"
+#include "import/native/tree/python.h"
 #include "import/search.h"
 #include "import/signature.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "import/native/event_stream.h"
+#include "import/native/events/event_stream.h"
 #include "model/device_model.h"
 
 /* Work that starts within this time of its launch has not been queued. */

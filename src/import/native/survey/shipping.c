@@ -1,4 +1,4 @@
-#include "import/native/shipping.h"
+#include "import/native/survey/shipping.h"
 
 #include "crew/crew.h"
 #include "import/native/counters.h"

@@ -1,6 +1,6 @@
 /* Collects what a process's streams say of its accelerators. */
 #include "binary/names.h"
-#include "import/native/devices.h"
+#include "import/native/devices/devices.h"
 
 bool is_inside_device_call(const char *function, const char *call)
 {

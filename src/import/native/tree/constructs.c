@@ -1,4 +1,4 @@
-#include "import/native/constructs.h"
+#include "import/native/tree/constructs.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Messages, requests, collectives and windows: from a process's own numbers to the trace's. */
-#include "import/native/event_stream.h"
+#include "import/native/events/event_stream.h"
 
 enum {
 	REQUEST_NUMBER_BITS = 40

@@ -1,4 +1,4 @@
-#include "import/native/java.h"
+#include "import/native/tree/java.h"
 
 #include "base/text_buffer.h"
 #include "format/java.h"

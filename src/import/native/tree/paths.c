@@ -2,11 +2,11 @@
 #include "import/bounds.h"
 #include "import/libc_names.h"
 #include "import/mpi_names.h"
-#include "import/native/code.h"
-#include "import/native/constructs.h"
-#include "import/native/devices.h"
+#include "import/native/devices/devices.h"
 #include "import/native/regions.h"
-#include "import/native/routines.h"
+#include "import/native/tree/code.h"
+#include "import/native/tree/constructs.h"
+#include "import/native/tree/unsampled_threads.h"
 
 #define LOST_MARKER "<call path lost>"
 

@@ -1,28 +1,6 @@
-#include "import/native/off_cpu.h"
+#include "import/native/events/off_cpu.h"
 
 #include <math.h>
-
-#include "import/listing.h"
-
-static const metric_id counted_metrics[COUNTED_KIND_COUNT] = {
-	[COUNTED_BYTES_READ] = METRIC_BYTES_READ,
-	[COUNTED_BYTES_WRITTEN] = METRIC_BYTES_WRITTEN,
-	[COUNTED_SENDS] = METRIC_SENDS,
-	[COUNTED_EMPTY_SENDS] = METRIC_EMPTY_SENDS,
-	[COUNTED_BYTES_SENT] = METRIC_BYTES_SENT,
-	[COUNTED_RECEIVES] = METRIC_RECEIVES,
-	[COUNTED_EMPTY_RECEIVES] = METRIC_EMPTY_RECEIVES,
-	[COUNTED_BYTES_RECEIVED] = METRIC_BYTES_RECEIVED,
-	[COUNTED_EMPTY_COLLECTIVES] = METRIC_EMPTY_COLLECTIVES,
-	[COUNTED_EMPTY_COLLECTIVES + 1] = METRIC_COLLECTIVE_SENDS,
-	[COUNTED_EMPTY_COLLECTIVES + 2] = METRIC_COLLECTIVE_RECEIVES,
-	[COUNTED_EMPTY_COLLECTIVES + 3] = METRIC_COLLECTIVE_EXCHANGES,
-	[COUNTED_COLLECTIVE_BYTES_SENT] = METRIC_COLLECTIVE_BYTES_SENT,
-	[COUNTED_COLLECTIVE_BYTES_RECEIVED] = METRIC_COLLECTIVE_BYTES_RECEIVED,
-	[COUNTED_BYTES_PUT] = METRIC_BYTES_PUT,
-	[COUNTED_DEVICE_BYTES_ALLOCATED] = METRIC_GPU_BYTES_ALLOCATED,
-	[COUNTED_BYTES_GOT] = METRIC_BYTES_GOT,
-};
 
 /*
  * A thread that wakes and then waits for a core cannot tell that from its sleep. The kernel's total
@@ -86,13 +64,8 @@ void match_observations(struct experiment *experiment)
 
 static void emit_time(struct event_stream *stream, node_id node, enum sample_role role, uint64_t ns)
 {
-	if (!ns)
-		return;
-
-	struct event *event = emit(stream, EVENT_SAMPLE);
-	event->node = node;
-	event->role = role;
-	event->sample.cpu_ns = ns;
+	if (ns)
+		emit_sample(stream, node, role, ns);
 }
 
 void emit_off_cpu(struct event_stream *stream, node_id node, uint64_t blocked_ns,
@@ -106,17 +79,6 @@ void emit_off_cpu(struct event_stream *stream, node_id node, uint64_t blocked_ns
 	emit_time(stream, node, SAMPLE_RUNNABLE, MIN(runnable_ns, lifetime_ns) + queued_ns);
 }
 
-void emit_count(struct event_stream *stream, node_id node, uint64_t counted, uint64_t amount)
-{
-	if (counted >= COUNTED_KIND_COUNT)
-		return;
-
-	struct event *event = emit(stream, EVENT_COUNT);
-	event->node = node;
-	event->count.metric = counted_metrics[counted];
-	event->count.amount = amount;
-}
-
 void emit_last_sleep(struct event_stream *stream)
 {
 	const struct thread *thread = stream->thread;
@@ -126,26 +88,4 @@ void emit_last_sleep(struct event_stream *stream)
 	if (thread->targets[thread->last_sleep_path].node && since_ns < thread->end_ns)
 		emit_time(stream, sampled_node(stream, &thread->targets[thread->last_sleep_path]),
 			  SAMPLE_BLOCKED, thread->end_ns - since_ns);
-}
-
-void warn_of_spent_budget(struct experiment *experiment)
-{
-	scoped(vector_release) rank_list ranks = { 0 };
-	uint64_t covered_ns = UINT64_MAX;
-
-	vector_each(item, &experiment->threads) {
-		const struct kept_record *end = thread_find(*item, RECORD_TRACE_ENDS);
-		if (!end)
-			continue;
-		vector_push(&ranks, (*item)->process->rank);
-		covered_ns = MIN(covered_ns,
-				 tick_clock_ns(&(*item)->process->collector->clock, end->ticks));
-	}
-	scoped(free_pointer) char *sentence = text_format(
-		"Waits, their causes and the traffic between ranks cover only the first %.3g of "
-		"%.3g s, "
-		"though times, calls and bytes are whole. The trace budget (--trace-budget) was "
-		"spent",
-		(double)covered_ns / NS_PER_SECOND, experiment->result->facts.wall_seconds);
-	warn_of_ranks(experiment->result, &ranks, sentence);
 }

@@ -1,4 +1,6 @@
-#include "import/native/routines.h"
+#include "import/native/tree/unsampled_threads.h"
+
+#include "base/bisect.h"
 
 /* Multiples of the golden ratio's fraction spread evenly, however many of them are taken. */
 #define GOLDEN_FRACTION 0x9e3779b97f4a7c15u
@@ -38,15 +40,10 @@ node_id routines_draw(struct routines *routines, node_id node)
 	struct routine *routine = &routines->all.items[*index - 1];
 	uint64_t fraction = ++routine->draws * GOLDEN_FRACTION;
 	uint64_t drawn = (unsigned __int128)fraction * sample_count(routine) >> 64;
-	size_t low = 0, high = routine->places.count - 1;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (routine->places.items[middle].samples_so_far <= drawn)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return routine->places.items[low].node;
+	const struct sampled_place *places = routine->places.items;
+
+	return places[bisect(i, 0, routine->places.count - 1, places[i].samples_so_far <= drawn)]
+		.node;
 }
 
 void routines_release(struct routines *routines)

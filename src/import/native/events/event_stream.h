@@ -71,6 +71,26 @@ static ALWAYS_INLINE struct event *emit_on_leaving(struct event_stream *stream,
 	return event;
 }
 
+static inline void emit_sample(struct event_stream *stream, node_id node, enum sample_role role,
+			       uint64_t ns)
+{
+	struct event *event = emit(stream, EVENT_SAMPLE);
+
+	event->node = node;
+	event->role = role;
+	event->sample.cpu_ns = ns;
+}
+
+static inline void emit_count(struct event_stream *stream, node_id node, metric_id metric,
+			      uint64_t amount)
+{
+	struct event *event = emit(stream, EVENT_COUNT);
+
+	event->node = node;
+	event->count.metric = metric;
+	event->count.amount = amount;
+}
+
 /* Where a sample or time off the CPU at `place` belongs just now. */
 static inline node_id sampled_node(const struct event_stream *stream,
 				   const struct path_target *place)

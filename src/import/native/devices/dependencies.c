@@ -1,5 +1,6 @@
 /* Which work each host call waited for, and which work waited for its launch. */
-#include "import/native/devices.h"
+#include "base/bisect.h"
+#include "import/native/devices/devices.h"
 
 /* How much later than the call that waited for it work may seem to end, by the clocks' errors. */
 enum {
@@ -62,16 +63,7 @@ static void sort_by_end(struct order *order, const struct devices *devices)
 
 static size_t count_ended_by(struct candidates works, uint64_t ns)
 {
-	size_t low = 0, high = works.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (works.items[middle]->end_ns <= ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, works.count, works.items[i]->end_ns <= ns);
 }
 
 /* The work, asked for up to `ticket`, that ended last while the call lasted. Or NULL. */
@@ -91,18 +83,12 @@ static const struct device_mark *find_mark(const struct devices *devices,
 					   const struct device_wait *wait)
 {
 	const struct device_mark *marks = devices->marks.items;
-	size_t low = 0, high = devices->marks.count;
+	size_t count =
+		bisect(i, 0, devices->marks.count,
+		       marks[i].mark < wait->subject || (marks[i].mark == wait->subject &&
+							 marks[i].ticket < wait->call.ticket));
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		if (marks[middle].mark < wait->subject ||
-		    (marks[middle].mark == wait->subject &&
-		     marks[middle].ticket < wait->call.ticket))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && marks[low - 1].mark == wait->subject ? &marks[low - 1] : NULL;
+	return count && marks[count - 1].mark == wait->subject ? &marks[count - 1] : NULL;
 }
 
 /* A CUDA call gives a stream the thread's current device, which need not be the stream's. */

@@ -1,4 +1,4 @@
-#include "import/native/hot_code.h"
+#include "import/native/tree/hot_code.h"
 
 #include "binary/disassembly.h"
 
