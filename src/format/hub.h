@@ -77,7 +77,7 @@ struct hub {
 	uint32_t term_count;
 	struct perf_event_attr terms[SAMPLED_TERM_LIMIT]; /* that each thread opens */
 	/* By all streams together. Each sample adds to it, so it lies apart from what is read. */
-	_Alignas(64) _Atomic uint64_t recorded_cpu_us;
+	_Atomic uint64_t recorded_cpu_us;
 };
 
 /* A segment holds its slots, then its blocks. */

@@ -47,7 +47,8 @@ uint64_t sample_settle(struct thread *thread, uint32_t path, uint64_t ticks)
 	uint64_t us = ns / 1000;
 
 	thread->accounted_cpu_ns += us * 1000;
-	atomic_fetch_add_explicit(&process.hub->recorded_cpu_us, us, memory_order_relaxed);
+	if (!thread->stopped)
+		atomic_fetch_add_explicit(&process.hub->recorded_cpu_us, us, memory_order_relaxed);
 	off_cpu_settle(thread, path, ticks, cpu_ns);
 	io_sums_flush(thread);
 	if (unlikely(thread->counters.count))

@@ -95,7 +95,9 @@ FRAME static void bad_pointers(void)
 /* It makes no system call and reads no clock, and takes a few tenths of a second. */
 FRAME static void compute(void)
 {
-	for (volatile double x = 1, i = 0; i < 6e7; i++)
+	volatile double x = 1;
+
+	for (int i = 0; i < 60000000; i++)
 		x = x / 3 + 1;
 }
 
