@@ -35,6 +35,7 @@ static const struct {
 } timers[] = {
 	{ "CPUTIME", "cpu_time" },
 	{ "REALTIME", "time" },
+	{ "WALLCLOCK", "time" },
 	{ "BLOCKTIME", "blocked_time" },
 };
 
