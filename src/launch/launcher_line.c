@@ -19,8 +19,9 @@ static bool is_program(const char *word)
 	struct stat status;
 
 	error_free(err);
-	return !err && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-	       access(path, X_OK) == 0;
+	/* Launchers also look in the current directory. */
+	return !err ||
+	       (stat(word, &status) == 0 && S_ISREG(status.st_mode) && access(word, X_OK) == 0);
 }
 
 static bool is_among(const char *option, const char *const *names)

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "format/launchers.h"
 #include "launch/launch.h"
 #include "launch/mapped_elf.h"
 
@@ -51,10 +52,13 @@ struct error *program_find(const char *name, char **path)
 	bool bare = !strchr(name, '/');
 	int problem = bare ? search_path(name, path) : executable_problem(name);
 	struct error *err = NULL;
+	bool is_only_here = problem == ENOENT && bare && !executable_problem(name);
 
 	if (!problem && !bare)
 		*path = text_copy(name);
-	else if (problem == ENOENT && bare && !executable_problem(name))
+	else if (is_only_here && launcher_detect(getenv))
+		*path = text_format("./%s", name);
+	else if (is_only_here)
 		err = error_new("cannot run %s: it is not in PATH; did you mean ./%s?", name, name);
 	else if (problem)
 		err = error_new("cannot run %s: %s", name,

@@ -3,7 +3,10 @@
 
 #include "base/error.h"
 
-/* Searches as a shell does. On failure errno is ENOENT if there is no such file. */
+/*
+ * Searches as a shell does; under a launcher, then the current directory too, as mpirun and srun
+ * do. On failure errno is ENOENT if there is no such file.
+ */
 struct error *program_find(const char *name, char **path);
 
 /* For the errno of a search or an exec that failed: the status to exit with, and what to say. */
