@@ -4,9 +4,9 @@
 
 #include "switch/rules.h"
 
-static void add_variable(text_list *line, const char *name)
+void add_each_word(text_list *line, const char *text)
 {
-	scoped(free_pointer) char *words = text_copy(getenv(name) ?: "");
+	scoped(free_pointer) char *words = text_copy(text);
 
 	for (char *rest = words, *word; (word = strsep(&rest, " \t\n"));)
 		if (*word)
@@ -25,10 +25,10 @@ static void add_wrapped_compiler(text_list *line, const char *compiler, bool is_
 {
 	if (!is_off) {
 		vector_push(line, text_copy("scorep"));
-		add_variable(line, "SCOREP_WRAPPER_INSTRUMENTER_FLAGS");
+		add_each_word(line, getenv("SCOREP_WRAPPER_INSTRUMENTER_FLAGS") ?: "");
 	}
 	vector_push(line, text_copy(compiler));
-	add_variable(line, "SCOREP_WRAPPER_COMPILER_FLAGS");
+	add_each_word(line, getenv("SCOREP_WRAPPER_COMPILER_FLAGS") ?: "");
 }
 
 static const char *scalasca_tool(const char *action)
@@ -57,6 +57,10 @@ struct error *alias_expand(text_list *line, char **command, bool *is_compiler)
 			return error_new(
 				"as scalasca: give -instrument, -analyze or -examine first");
 		vector_push(line, text_copy(scalasca_tool(*command++)));
+	} else if (strcmp(name, "hpcprof-mpi") == 0) {
+		vector_push(line, text_copy("hpcprof"));
+	} else if (strcmp(name, "skin") == 0) {
+		vector_push(line, text_copy("scorep"));
 	} else if (!tool_find(name) && strncmp(name, wrapper, strlen(wrapper)) == 0) {
 		*is_compiler = wrappers_are_off();
 		add_wrapped_compiler(line, name + strlen(wrapper), *is_compiler);

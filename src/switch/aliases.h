@@ -9,3 +9,6 @@
  * wrapper that is turned off stands for the compiler alone, which `is_compiler` then tells.
  */
 struct error *alias_expand(text_list *line, char **command, bool *is_compiler);
+
+/* Splits `text` at its spaces. */
+void add_each_word(text_list *line, const char *text);

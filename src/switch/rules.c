@@ -1,10 +1,16 @@
 #include "switch/rules.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory.h"
+#include "switch/names.h"
+
 #define TOOL(name, verb, ...) { name, verb, ACTION_TOOL, TAKES_NONE, __VA_ARGS__ },
 #define BECOMES(spellings, form, words) { spellings, words, ACTION_BECOMES, TAKES_##form },
+#define STANDS_ALONE(spellings, words) { spellings, words, ACTION_STANDS_ALONE },
+#define SAME_AS(spellings, form, flag) { spellings, flag, ACTION_SAME_AS, TAKES_##form },
 #define NEEDLESS(spellings, form) { spellings, "not needed", ACTION_NEEDLESS, TAKES_##form },
 #define REFUSED(spellings, form, advice) { spellings, advice, ACTION_REFUSED, TAKES_##form },
 #define ONLY_SHOWS(spellings) { spellings, "prints the command, and stops", ACTION_ONLY_SHOWS },
@@ -33,8 +39,12 @@ static bool rule_fits(const struct rule *rule, const char *spelling, const char 
 	for (const char *at = rule->spellings; *at; at += strcspn(at, "|"), at += !!*at) {
 		if (strcspn(at, " |") != wanted || strncmp(at, spelling, wanted) != 0)
 			continue;
-		const char *start = at + wanted + (at[wanted] == ' ');
-		if (!value || strncmp(value, start, strcspn(start, "|")) == 0)
+		if (!value || at[wanted] != ' ')
+			return true;
+		const char *start = at + wanted + 1;
+		scoped(free_pointer) char *glob =
+			text_format("%.*s", (int)strcspn(start, "|"), start);
+		if (fnmatch(glob, value, 0) == 0)
 			return true;
 	}
 	return false;
@@ -56,7 +66,10 @@ void tool_print_help(const struct rule *tool)
 	rules_each(rule, tool) {
 		for (const char *at = rule->spellings; *at; at++)
 			printf(*at == '|' ? ", " : "%c", *at);
-		printf("\n    %s%s\n", rule->action == ACTION_REFUSED ? "refused: " : "",
+		printf("\n    %s%s\n",
+		       rule->action == ACTION_REFUSED	? "refused: "
+		       : rule->action == ACTION_SAME_AS ? "as "
+							: "",
 		       rule->words);
 	}
 }

@@ -3,6 +3,8 @@
 
 #include "base/macros.h"
 
+struct translation;
+
 enum operands {
 	OPERANDS_FILES,		 /* they may stand between the flags */
 	OPERANDS_FILES_OR_INPUT, /* without any, standard input */
@@ -14,6 +16,7 @@ enum value_form {
 	TAKES_NONE, /* a variable counts if it says yes */
 	TAKES_VALUE,
 	TAKES_LIST,   /* the words are repeated for each item */
+	TAKES_TREE,   /* a directory, which may end in + or * for all below it */
 	TAKES_JOINED, /* perhaps one after = */
 	TAKES_PAIRS,  /* the next word if it has an =; without one, only the first word is used */
 };
@@ -22,8 +25,10 @@ enum action {
 	ACTION_END, /* of the table */
 	ACTION_TOOL,
 	ACTION_BECOMES,
-	ACTION_NEEDLESS, /* tarry does that anyway, or has no need to */
-	ACTION_REFUSED,	 /* `words` say what to do instead */
+	ACTION_STANDS_ALONE, /* becomes `words`, and the operands no longer count */
+	ACTION_SAME_AS,	     /* the flag in `words` */
+	ACTION_NEEDLESS,     /* tarry does that anyway, or has no need to */
+	ACTION_REFUSED,	     /* `words` say what to do instead */
 	ACTION_ONLY_SHOWS,
 	ACTION_NAMES_OUTPUT,
 	ACTION_REDIRECTS,
@@ -36,7 +41,7 @@ struct rule {
 	enum action action;
 	enum value_form form;
 	enum operands operands;
-	bool names_its_output; /* as PREFIX.NUMBER.xml, which scripts pass on with a glob */
+	void (*name_output)(struct translation *translation); /* one of names.h, or NULL */
 };
 
 /* The tool's row, which its rules follow; NULL if there is no such tool. */

@@ -26,7 +26,7 @@ static void add_words(struct translation *translation, const struct rule *rule, 
 	scoped(free_pointer) char *words = text_copy(rule->words);
 
 	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
-		if (word == words && *word != '-')
+		if (word == words && (*word != '-' || rule->action == ACTION_STANDS_ALONE))
 			replace(&translation->verb, word);
 		else
 			vector_push(&translation->options, text_copy(*word == '%' ? value : word));
@@ -39,11 +39,13 @@ static struct error *apply(struct translation *translation, const char *spelling
 {
 	const struct rule *rule = rule_find(translation->tool, spelling, value);
 
+	if (rule && rule->action == ACTION_SAME_AS)
+		rule = rule_find(translation->tool, rule->words, value);
 	if (!rule || rule->action == ACTION_REFUSED)
 		return error_new("%s%s%s is not supported: %s", spelling + (*spelling == '$'),
 				 *value && rule ? " " : "", rule ? value : "",
 				 rule ? rule->words : "leave it out");
-	if (rule->action == ACTION_BECOMES)
+	if (rule->action == ACTION_BECOMES || rule->action == ACTION_STANDS_ALONE)
 		add_words(translation, rule, value);
 	else if (rule->action == ACTION_NAMES_OUTPUT)
 		replace(&translation->output_prefix, value);
@@ -52,15 +54,21 @@ static struct error *apply(struct translation *translation, const char *spelling
 	else if (rule->action == ACTION_ADDS_OPERAND)
 		vector_push(&translation->operands, text_copy(value));
 	translation->only_shows |= rule->action == ACTION_ONLY_SHOWS;
+	translation->drops_operands |= rule->action == ACTION_STANDS_ALONE;
 	return NULL;
 }
 
-static struct error *apply_to_items(struct translation *translation, const char *spelling,
-				    const char *list)
+static struct error *apply_in_form(struct translation *translation, const char *spelling,
+				   enum value_form form, const char *value)
 {
-	scoped(free_pointer) char *items = text_copy(list);
+	scoped(free_pointer) char *copy = text_copy(value);
+	char *name = basename(copy);
 
-	for (char *rest = items, *item; (item = strsep(&rest, " ;"));)
+	if (form == TAKES_TREE && (strcmp(name, "+") == 0 || strcmp(name, "*") == 0))
+		*name = '.';
+	if (form != TAKES_LIST)
+		return apply(translation, spelling, copy);
+	for (char *rest = copy, *item; (item = strsep(&rest, " ;"));)
 		if (*item)
 			TRY(apply(translation, spelling, item));
 	return NULL;
@@ -83,7 +91,7 @@ static struct error *read_variable(struct translation *translation, const char *
 		return NULL;
 	if (rule->form == TAKES_NONE)
 		return says_yes(value) ? apply(translation, spelling, "") : NULL;
-	return (rule->form == TAKES_LIST ? apply_to_items : apply)(translation, spelling, value);
+	return apply_in_form(translation, spelling, rule->form, value);
 }
 
 /* `joined` is what follows the flag in its own word, or NULL. It may take the next word too. */
@@ -96,13 +104,14 @@ static struct error *read_flag(struct translation *translation, const char *spel
 		return error_new("%s is unknown here; --help lists what is known, and 'tarry %s "
 				 "--help' what tarry has",
 				 spelling, translation->tool->words);
-	bool needs_value = rule->form == TAKES_VALUE || rule->form == TAKES_LIST;
+	bool needs_value =
+		rule->form == TAKES_VALUE || rule->form == TAKES_LIST || rule->form == TAKES_TREE;
 	if (!joined && **next &&
 	    (needs_value || (rule->form == TAKES_PAIRS && strchr(**next, '='))))
 		joined = *(*next)++;
 	if (!joined && needs_value)
 		return error_new("%s needs a value", spelling);
-	return apply(translation, spelling, joined ?: "");
+	return apply_in_form(translation, spelling, rule->form, joined ?: "");
 }
 
 static struct error *read_word(struct translation *translation, const char *word, char ***next)
@@ -166,6 +175,10 @@ struct error *translate(struct translation *translation, char **arguments)
 	}
 	if (operands == OPERANDS_FILES_OR_INPUT && !translation->operands.count)
 		vector_push(&translation->operands, text_copy("-"));
+	if (translation->drops_operands)
+		text_list_release(&translation->operands);
 	vector_push(&translation->operands, NULL);
+	if (translation->operands.items[0] && translation->tool->name_output)
+		translation->tool->name_output(translation);
 	return NULL;
 }

@@ -9,8 +9,9 @@ struct translation {
 	const struct rule *tool;
 	char *verb;
 	text_list options, operands; /* the operands end in NULL */
-	char *output_prefix, *standard_output;
-	bool only_shows, wants_help;
+	char *output_prefix;
+	char *standard_output; /* a file for what the verb prints */
+	bool also_prints, only_shows, drops_operands, wants_help;
 };
 
 /* `translation` has its tool and is otherwise zero. `arguments` ends in NULL. */
