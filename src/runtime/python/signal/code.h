@@ -5,6 +5,6 @@
 
 /*
  * The frame for the instruction that is `offset` bytes into a code object's. The function's name is
- * recorded as it is first met. Returns 0 if `code` is no code object.
+ * recorded as it is first met. Returns 0 if `object` is no code object.
  */
-uintptr_t python_frame_at(struct python_reader *reader, uintptr_t code, intptr_t offset);
+uintptr_t python_frame_at(struct python_reader *reader, uintptr_t object, intptr_t offset);

@@ -12,7 +12,7 @@ enum line_table {
 
 /* Offsets in one version's structures, for 64-bit builds with the GIL. */
 struct python_layout {
-	uint8_t minor_version;
+	unsigned minor_version;
 	enum line_table line_table;
 	struct {
 		uint8_t thread_id, frame;
