@@ -265,6 +265,12 @@ static ALWAYS_INLINE const struct path_target *thread_place(const struct thread 
 	return likely(target->node) ? target : &thread->targets[LOST_PATH];
 }
 
+/* Whether it ended in a sleep whose place is known. A device's queue has no targets. */
+static inline bool thread_never_woke(const struct thread *thread)
+{
+	return thread->last_sleep_path && thread->targets[thread->last_sleep_path].node;
+}
+
 /* NULL if the process has no group of that number. */
 static inline struct membership *process_membership(const struct process *process, uint64_t number)
 {

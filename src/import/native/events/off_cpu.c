@@ -85,7 +85,7 @@ void emit_last_sleep(struct event_stream *stream)
 	uint64_t since_ns =
 		MAX(tick_clock_ns(&stream->clock, thread->last_sleep_ticks), thread->begin_ns);
 
-	if (thread->targets[thread->last_sleep_path].node && since_ns < thread->end_ns)
+	if (thread_never_woke(thread) && since_ns < thread->end_ns)
 		emit_time(stream, sampled_node(stream, &thread->targets[thread->last_sleep_path]),
 			  SAMPLE_BLOCKED, thread->end_ns - since_ns);
 }

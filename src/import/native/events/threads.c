@@ -221,7 +221,7 @@ void begin_last_wait(struct event_stream *stream)
 {
 	const struct thread *thread = stream->thread;
 
-	if (!thread->targets[thread->last_sleep_path].node)
+	if (!thread_never_woke(thread))
 		return;
 
 	const struct path_target *wait = &thread->targets[thread->last_sleep_path];
