@@ -20,8 +20,8 @@ export const THIN_ROW = 12;
 /** @type {Rgb} Blue and orange alone would blend to mud. */
 const HALF_WAITING = [244, 222, 180];
 
-/** What a column of a row is made of. The colours are those of the program's own code. */
-const [RED, GREEN, BLUE, RUNTIME, WAITING, CRITICAL, PART_COUNT] = [0, 1, 2, 3, 4, 5, 6];
+/** What a column of a row is made of. The first three are the colour of the program's own code. */
+const [RED, BLUE, RUNTIME, WAITING, CRITICAL, PART_COUNT] = [0, 2, 3, 4, 5, 6];
 const [EXACT, MERGED, HATCHED] = [0, 1, 2];
 
 /**

@@ -165,7 +165,11 @@ export async function showSource() {
         h("div", "name code", file.path),
       ),
       lacksText &&
-        h("p", "alert warning", "This file is missing or has changed since the run: see --search-path."),
+        h(
+          "p",
+          "alert warning",
+          "This file is missing or has changed since the run: see --search-path.",
+        ),
       list.element,
     ),
     h("nav", { class: "inspector files", "aria-label": "files" }, h("h3", {}, "Files"), fileLinks),
