@@ -88,9 +88,10 @@ static void charge(const struct backward_pass *pass, const struct batch *batch)
 
 	for (const struct excess_list *list = batch->lists; done < batch->order.count; list++)
 		vector_each(excess, &list->excesses)
-			by_wait[batch->order.items[done++]] =
-				(struct measurement){ excess,
-						      list->terms.items + excess->first_term };
+			by_wait[batch->order.items[done++]] = (struct measurement){
+				excess,
+				list->terms.items ? list->terms.items + excess->first_term : NULL
+			};
 	for (size_t i = 0; i < batch->waits.count; i++)
 		if (by_wait[i].excess)
 			delays_charge(pass->delays, &batch->waits.items[i].wait, by_wait[i].excess,

@@ -33,9 +33,15 @@ static size_t join_family(struct name_families *all, const struct known_name *na
 	return *number - 1;
 }
 
+/* Names are known by their address, but the empty one has several. */
+static uint64_t address_of(const char *name)
+{
+	return *name ? (uintptr_t)name : 0;
+}
+
 void name_families_add(struct name_families *all, const char *name)
 {
-	uint64_t *number = map_slot(&all->name_numbers, 0, (uintptr_t)name);
+	uint64_t *number = map_slot(&all->name_numbers, 0, address_of(name));
 
 	if (*number)
 		return;
@@ -63,7 +69,7 @@ void name_families_release(struct name_families *all)
 
 static const struct known_name *find_name(const struct name_families *all, const char *name)
 {
-	return &all->names.items[*map_find(&all->name_numbers, 0, (uintptr_t)name) - 1];
+	return &all->names.items[*map_find(&all->name_numbers, 0, address_of(name)) - 1];
 }
 
 const char *name_families_full(const struct name_families *all, const char *name)
