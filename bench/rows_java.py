@@ -6,7 +6,7 @@ import statistics
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import TARRY, Failure, error_of_mean, fresh, words
+from bench.tools import TARRY, Command, Failure, error_of_mean, fresh, words
 
 CLASSES = 60
 ROUNDS = 4
@@ -54,15 +54,17 @@ def cpu_seconds_side_by_side(sources: list[pathlib.Path], cores: list[int]) -> I
     """On each core a plain run and a measured one take turns, and so meet the same machine."""
 
     def start(tool: str, core: int) -> int:
-        prefix = [TARRY, "run", "--quiet", "-o", fresh(f"tarry-{core}"), "--"] if tool else []
-        command = [*prefix, *JAVAC, "-d", f"classes-{tool}-{core}", *sources]
+        prefix: Command = (
+            [TARRY, "run", "--quiet", "-o", fresh(f"tarry-{core}"), "--"] if tool else []
+        )
+        command: Command = [*prefix, *JAVAC, "-d", f"classes-{tool}-{core}", *sources]
         return os.spawnvp(os.P_NOWAIT, "taskset", words(["taskset", "-c", core, *command]))
 
     def cpu_seconds(pid: int) -> float:
         _, status, usage = os.wait4(pid, 0)
         if status:
             raise Failure("javac failed")
-        return usage.ru_utime + usage.ru_stime
+        return float(usage.ru_utime + usage.ru_stime)
 
     for plain, own in [(start("", core), start("tarry", core)) for core in cores]:
         yield cpu_seconds(plain), cpu_seconds(own)
