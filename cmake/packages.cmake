@@ -14,6 +14,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${TARRY_LIB_DIR})
 # These are loaded only when they are needed, so the scan of the programs does not find them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcapstone4 | libcapstone5, libdebuginfod1, gdb")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/debian.cmake)
 set(CPACK_STRIP_FILES ON)
 
 set(CPACK_SOURCE_GENERATOR TGZ)
@@ -21,6 +23,7 @@ set(CPACK_SOURCE_PACKAGE_FILE_NAME tarry-${PROJECT_VERSION})
 string(REGEX REPLACE "[][+*?.()^$|]" "\\\\\\0" top "${PROJECT_SOURCE_DIR}")
 string(REGEX REPLACE "[][+*?.()^$|]" "\\\\\\0" build "${PROJECT_BINARY_DIR}")
 set(CPACK_SOURCE_IGNORE_FILES "^${top}/build[^/]*(/|$)" "^${build}(/|$)" "/\\.git(/|$)"
+	"^${top}/(tarry-[^/]*|output)(/|$)" # experiments, and what rattler-build leaves
 	"/node_modules(/|$)" "/__pycache__(/|$)" "/\\.[a-z]+_cache(/|$)")
 include(CPack)
 

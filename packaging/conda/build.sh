@@ -8,6 +8,7 @@ cmake -S . -B conda-build -G Ninja -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL
 	-DCMAKE_BUILD_RPATH="$PREFIX/lib" -DCMAKE_INSTALL_RPATH='$ORIGIN;$ORIGIN/..'
 cmake --build conda-build --target install/strip
 
+cp /usr/share/doc/libiberty-dev/copyright "$PREFIX/share/doc/tarry/libiberty.copyright"
 ldd conda-build/lib/tarry/tarry-analysis | awk '/Zydis|Zycore|trace-format2|libotf2/ { print $3 }' |
 	while read -r library; do
 		cp "$library" "$PREFIX/lib/tarry"

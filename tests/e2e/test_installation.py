@@ -126,8 +126,13 @@ def test_an_unknown_section_is_refused(install_packages):
 
 @pytest.mark.unsanitized
 def test_the_debian_package_finds_an_imbalance(build):
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd(), timeout=300)
+    config = BUILD / "CPackConfig.cmake"
+    run("cpack", "--config", config, "-B", os.getcwd(), timeout=300, umask=0o077)
     (package,) = pathlib.Path().glob("tarry_*.deb")
+    listing = run("dpkg-deb", "--contents", package).stdout
+    modes = {line.split()[0] for line in listing.splitlines()}
+    assert modes == {"drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"}
+    assert "doc/tarry/copyright" in listing and "man1/tarry-run.1.gz" in listing
     assert "libdw1" in run("dpkg-deb", "--field", package, "Depends").stdout
     run("dpkg-deb", "--extract", package, "root")
     installed = "root/usr/bin/tarry"
