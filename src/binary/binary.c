@@ -40,12 +40,9 @@ void binary_close(struct binary **binary)
 	/* What is missing now may be found next time. */
 	if (!closing->incomplete && !analyzer_missed_files(&closing->analyzer))
 		cache_save(&closing->cache);
-	forget_chain(closing);
-	vector_release(&closing->chain_names);
+	text_list_release(&closing->chain_names);
 	vector_release(&closing->chain);
-	vector_each(name, &closing->names)
-		free(*name);
-	vector_release(&closing->names);
+	text_list_release(&closing->names);
 	map_release(&closing->name_by_content);
 	map_release(&closing->outline_of_fragment);
 	cache_release(&closing->cache);

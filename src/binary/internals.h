@@ -1,6 +1,7 @@
 /* An open binary, for the files of this module that implement its public headers. */
 #pragma once
 
+#include "base/text_list.h"
 #include "binary/analyzer.h"
 #include "binary/cache.h"
 
@@ -15,10 +16,10 @@ struct binary {
 	const struct outline *latest;
 
 	struct map name_by_content; /* hash of a node -> one of `names` */
-	VECTOR(char *) names;
+	text_list names;
 
 	VECTOR(struct scope) chain;
-	VECTOR(char *) chain_names; /* those that are not among `names` */
+	text_list chain_names; /* those that are not among `names` */
 };
 
 /* The outline of the function around `address`, or NULL. It holds until the binary is closed. */

@@ -9,10 +9,8 @@ void document_release(struct document *document)
 		vector_release(&(*block)->values);
 		free(*block);
 	}
-	vector_each(text, &document->texts)
-		free(*text);
 	vector_release(&document->blocks);
-	vector_release(&document->texts);
+	text_list_release(&document->texts);
 	vector_release(&document->warnings);
 }
 

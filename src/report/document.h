@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/amounts.h"
+#include "base/text_list.h"
 #include "model/result.h"
 
 enum column_kind {
@@ -70,7 +71,7 @@ struct block {
 struct document {
 	const struct tree *tree;
 	VECTOR(struct block *) blocks;
-	VECTOR(char *) texts;
+	text_list texts;
 	VECTOR(const char *) warnings;
 };
 

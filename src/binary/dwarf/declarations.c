@@ -323,9 +323,7 @@ bool declarations_find_host(struct declarations *declarations, struct unit *unit
 void declarations_release(struct declarations *declarations)
 {
 	string_pool_release(&declarations->paths);
-	vector_each(name, &declarations->built_names)
-		free(*name);
-	vector_release(&declarations->built_names);
+	text_list_release(&declarations->built_names);
 	vector_release(&declarations->known);
 	map_release(&declarations->by_die);
 	units_release(&declarations->units);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "base/text_list.h"
 #include "binary/dwarf/units.h"
 
 struct declaration {
@@ -17,7 +18,7 @@ struct declaration {
 struct declarations {
 	struct units units;
 	struct string_pool paths;
-	VECTOR(char *) built_names;
+	text_list built_names;
 	VECTOR(struct declaration) known;
 	struct map by_die, families;
 	VECTOR(Dwarf_Die) children;
