@@ -83,7 +83,7 @@ struct teamwork {
 	bool is_worker;	    /* also in a nested one */
 };
 
-/* All that is known of one location. A new spool or table needs a line in shipping.c. */
+/* All that is known of one location. A new field needs a line in shipping.c. */
 struct track {
 	uint64_t begin, end;
 	struct spool timeline;	    /* struct timeline_entry */

@@ -85,6 +85,15 @@ def test_any_number_of_processes_gives_the_same_bytes(simulate, mpi):
     assert_same_under([mpirun(size, mpi) for size in (1, 2, 3, 7)], "experiment")
 
 
+def test_many_ranks_give_the_same_bytes_however_the_waits_are_shared(simulate):
+    """So many that spools get the smallest pages, and with several batches of waits."""
+    simulate(1500, 24)
+    assert_same_under([mpirun(3, "mpich")], "experiment")
+    for jobs in 1, 3, 20:
+        tarry("analyze", "experiment", "-o", f"jobs{jobs}", "--jobs", jobs)
+        assert stored(f"jobs{jobs}") == stored("alone")
+
+
 def test_a_launch_larger_than_a_crew(simulate):
     simulate(70, 10)
     assert_same_under([mpirun(67, "mpich")], "experiment")
