@@ -75,7 +75,7 @@ def lay_out(samples, commands):
         first = re.search(rf"(-o )?(?<![\w.-]){re.escape(name)}(?![\w.-])", "\n".join(commands))
         if not (first and first[1]):
             run("cp", "-r", samples / COPIES.get(name, name), name)
-    run(*mpirun(2), TARRY, *"run --quiet -o newest -e page-faults ./app".split())
+    run(*mpirun(2), TARRY, *"run --quiet -o newest -e page-faults".split(), samples / "app")
 
 
 def on_this_machine(command):
