@@ -40,6 +40,7 @@ BENCHMARKS: list[Benchmark] = [
     rows_lammps.first_report,
     rows_java.javac,
     rows_mpi.mpi_calls,
+    rows_mpi.mpi4py_calls,
     rows_mpi.mpi_data,
     rows_mpi.memory,
     rows_threads.openmp,

@@ -1,10 +1,11 @@
 """What recorded MPI calls cost in time, data and memory."""
 
 import functools
+import sys
 from typing import Iterator
 
 from bench.table import Row
-from bench.tools import compile_mpi_program, least, mpirun, run, size_of, under
+from bench.tools import SOURCES, compile_mpi_program, least, mpirun, run, size_of, under
 
 # The case of mpi_calls.c, its title, and the target as a share of EZTrace's cost.
 CALLS = [
@@ -25,6 +26,16 @@ def mpi_calls() -> Iterator[Row]:
         ns = least(5, jobs)
         own, peer = ns["tarry"] - ns["plain"], ns["EZTrace"] - ns["plain"]
         yield Row(title, "ns", own, "EZTrace", peer, most_ratio=share)
+
+
+def mpi4py_calls() -> Iterator[Row]:
+    def ns_per_call(tool: str) -> float:
+        script = [sys.executable, SOURCES / "mpi_calls.py", 10]
+        return run(*mpirun(1), *under(tool), *script)["ns_per_call"]
+
+    ns = least(3, {tool: functools.partial(ns_per_call, tool) for tool in ("plain", "tarry")})
+    title = "an mpi4py call, with ten Python frames"
+    yield Row(title, "ns", ns["tarry"] - ns["plain"], "the call itself", ns["plain"])
 
 
 def mpi_data() -> Iterator[Row]:

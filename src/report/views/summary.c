@@ -47,6 +47,12 @@ static void choose_workers(const struct report *report, bool *workers)
 		workers[id] = selection_has_location(&report->selection, id);
 }
 
+static void narrow_gaps(text_buffer *line)
+{
+	for (char *gap; (gap = strstr(buffer_text(line), "   ")); line->count--)
+		memmove(gap, gap + 1, strlen(gap));
+}
+
 static void add_time_split(struct report *report)
 {
 	const struct result *result = report->result;
@@ -76,6 +82,8 @@ static void add_time_split(struct report *report)
 				  percent_text(seconds / time).text);
 		only_computing &= which == QUANTITY_COMPUTING;
 	}
+	if (line.count > report->width)
+		narrow_gaps(&line);
 	if (!only_computing && !report->on_page)
 		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }
