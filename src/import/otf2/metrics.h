@@ -1,4 +1,4 @@
-/* The counters of a trace. A reading charges its gain to its sample, or the region that was open. */
+/* The counters of a trace. A reading charges its gain to its sample, or else the open region. */
 #pragma once
 
 #include "import/otf2/transcoder.h"
