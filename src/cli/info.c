@@ -20,7 +20,7 @@ static const struct option_row rows[] = {
 	[ENCODE] = { "encode", 0, NULL }, /* print the terms of events, untried */
 	[EVENT_LIST] = { "event-list", 0, NULL, "print PerfSuite's event list FILE as text" },
 	[METRIC_FILE] = { "metric-file", 0, NULL, "print PerfSuite's metrics in FILE as formulas" },
-	[SPLIT_DWARF] = { "split-dwarf", 0, NULL, "list the .dwo files of the binary FILE" },
+	[SPLIT_DWARF] = { "split-dwarf", 0, NULL }, /* list the .dwo files of a binary */
 };
 
 static const struct {
