@@ -202,7 +202,7 @@ def test_a_core_without_its_binary_gives_what_it_can(build, threads, replaced):
         shutil.copy(threads, "app")
     text = tarry("stacks", "core").stdout
     assert "app is missing or has changed" in flowing(text)
-    assert "libc.so" in text and "<app+0x" in text and "threads.c" not in text
+    assert "__assert_fail" in text and "<app+0x" in text and "threads.c" not in text
     for help in ["elsewhere/app"], ["--search-path", "elsewhere"]:
         assert has_row(
             tarry("stacks", "core", *help).stdout, "insist", place(CRASH, "mark: insist")
