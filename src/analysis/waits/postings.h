@@ -42,8 +42,9 @@ struct postings {
 	struct posting_batch open;
 	struct background delivery;
 
-	/* The second thread's, apart in memory from what the first one writes. */
-	_Alignas(128) struct posting_batch closed;
+	/* The second thread's, in other cache lines than what the first one writes. */
+	char gap[128];
+	struct posting_batch closed;
 	KEYED(struct wait_link) links; /* in ticks */
 	struct histogram *histograms[BUILTIN_METRIC_COUNT];
 };
