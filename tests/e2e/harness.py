@@ -6,6 +6,8 @@ import pathlib
 import re
 import subprocess
 
+import pytest
+
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,6 +48,11 @@ VERBS = re.findall(r"^  ([a-z]+)  ", tarry("--help").stdout, re.MULTILINE)
 
 def mpirun(ranks, mpi="openmpi"):
     return [*LAUNCHERS[mpi], "-n", str(ranks)]
+
+
+def require_several_executables(launcher):
+    if run(*launcher, "true", ":", "-n", 1, "true", status=None).returncode:
+        pytest.skip("this launcher fails on several executables, also without tarry")
 
 
 def measure(*command, launcher=(), flags=(), output="experiment", **options):

@@ -85,7 +85,8 @@ def test_a_rank_that_is_killed_from_outside(build, mpi):
         await_condition(lambda: has_row(tarry("report", status=None).stdout, "1", "relax"))
         for pid in family(launcher.pid):
             variables = pathlib.Path(f"/proc/{pid}/environ").read_bytes()
-            if b"_RANK=1\0" in variables and b"TARRY_HUB" in variables and state(pid) != "Z":
+            is_rank_1 = b"PMIX_RANK=1\0" in variables or b"PMI_RANK=1\0" in variables
+            if is_rank_1 and b"TARRY_HUB" in variables and state(pid) != "Z":
                 os.kill(pid, signal.SIGKILL)
         launcher.wait()
     report = tarry("report").stdout

@@ -84,7 +84,10 @@ def test_a_job_below_one_collector_is_watched_too(build):
 
 @pytest.mark.parametrize("outside", [False, True], ids=["each rank", "around the launcher"])
 def test_a_rank_that_has_exited(build, outside):
-    launcher = [*mpirun(3), "--mca", "orte_allowed_exit_without_sync", "1"]
+    tolerant = [
+        f"{name}_allowed_exit_without_sync=1" for name in ("OMPI_MCA_orte", "PRTE_MCA_prte")
+    ]
+    launcher = ["env", *tolerant, *mpirun(3)]
     command = [build(HANGS, WHOLE_STACKS, cc="mpicc.openmpi"), "leaves"]
     if outside:
         done = measure(*launcher, *command, flags=WATCH, status=None)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from harness import require_several_executables
 from harness import PROGRAMS, TARRY, Result, measure, run, tarry
 from mpi_libraries import LIBRARIES, MPICH, OPEN_MPI
 
@@ -73,7 +74,9 @@ def test_fortran_calls_count_once(build, library, binding):
     measure(program, launcher=library.mpirun(2))
     result = Result()
     once = ["Init", "Comm_dup", "Allreduce", "Barrier", "Comm_free", "Finalize"]
-    assert {name: n for name, n in visits(result, 1).items() if name.startswith("MPI_")} == {
+    # UCX joins a thread of its own in a destructor.
+    result.cells = [cell for cell in result.cells if cell.path[0] != "exit"]
+    assert visits(result, 1) == {
         **{f"MPI_{name}": 1 for name in once},
         **{f"MPI_{name}": 3 for name in ["Irecv", "Isend", "Waitall"]},
     }
@@ -173,6 +176,7 @@ def test_another_tool_still_sees_each_call_once(build_for, place):
 
 @each_library
 def test_several_executables_share_a_world(build_for, library):
+    require_several_executables(library.mpirun(1))
     ocean, air = (build_for(library, "job.c", name=name) for name in ["ocean", "air"])
     word = [TARRY, "run", "--quiet", "-o", "experiment"]
     run(*library.mpirun(1), *word, ocean, "plain", ":", "-n", 1, *word, air, "plain")

@@ -12,6 +12,7 @@ import time
 
 import pytest
 
+from harness import require_several_executables
 from harness import TARRY, Result, measure, mpirun, run, tarry
 
 KEEP_FRAMES = "-fno-optimize-sibling-calls"
@@ -253,6 +254,7 @@ def test_a_call_that_never_returns_is_named(build):
 
 
 def test_a_job_of_which_one_rank_is_measured_speaks(build):
+    require_several_executables(mpirun(1))
     done = run(*mpirun(1), TARRY, "run", chatter(build), 10, ":", "-n", 1, chatter(build), 10)
     assert done.stderr.count(f"saved as {experiments()[0]}") == 1
 
