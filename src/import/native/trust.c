@@ -4,10 +4,11 @@
 #include "import/native/counters.h"
 #include "import/native/experiment.h"
 
-/* Typical costs. A sample's is mostly the kernel's, and is what a virtual machine takes. */
+/* Typical costs, from `make bench`. A sample's is mostly the kernel's, and is what a virtual
+ * machine takes. */
 #define SAMPLE_SECONDS 20e-6
-#define CALL_SECONDS 50e-9
-#define POLL_SECONDS 30e-9
+#define CALL_SECONDS 35e-9
+#define POLL_SECONDS 17e-9
 
 #define NOTABLE_OPEN_CALL_NS (NS_PER_SECOND / 10)
 

@@ -19,6 +19,7 @@ enum {
 	MOST_HOT_SPOTS = 10,
 };
 
+#define GAP "   "
 #define LEAST_SHARE 0.005
 #define MUCH_UNNAMED 0.25
 #define MUCH_STARTUP 0.1  /* of the run */
@@ -47,12 +48,6 @@ static void choose_workers(const struct report *report, bool *workers)
 		workers[id] = selection_has_location(&report->selection, id);
 }
 
-static void narrow_gaps(text_buffer *line)
-{
-	for (char *gap; (gap = strstr(buffer_text(line), "   ")); line->count--)
-		memmove(gap, gap + 1, strlen(gap));
-}
-
 static void add_time_split(struct report *report)
 {
 	const struct result *result = report->result;
@@ -78,12 +73,16 @@ static void add_time_split(struct report *report)
 										     : NAN);
 		if (seconds < LEAST_SHARE * time || time <= 0)
 			continue;
-		buffer_add_format(&line, "%s%s %s", line.count ? "   " : "", part.words,
-				  percent_text(seconds / time).text);
+		scoped(free_pointer) char *share =
+			text_format("%s %s", part.words, percent_text(seconds / time).text);
+		if (line.count && line.count + strlen(GAP) + strlen(share) > report->width &&
+		    !report->on_page) {
+			document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
+			line.count = 0;
+		}
+		buffer_add_format(&line, "%s%s", line.count ? GAP : "", share);
 		only_computing &= which == QUANTITY_COMPUTING;
 	}
-	if (line.count > report->width)
-		narrow_gaps(&line);
 	if (!only_computing && !report->on_page)
 		document_say(&report->document, BLOCK_PARAGRAPH, "%s", buffer_text(&line));
 }

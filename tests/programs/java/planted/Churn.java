@@ -9,8 +9,9 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.function.LongUnaryOperator;
 
-/** Does all that makes stacks hard to walk, on several threads, for the given seconds. */
+/** Does all that makes stacks hard to walk, on several threads, for the given seconds or more. */
 public class Churn {
+    static final int LEAST_GUESTS = 150;
     static volatile long sink;
     static volatile boolean done;
 
@@ -47,7 +48,7 @@ public class Churn {
     /** Classes of one size come and go, so each takes the memory of one before it. */
     static void unloadClasses() throws Exception {
         String model = new String(guestBytes(), StandardCharsets.ISO_8859_1);
-        for (int n = 0; !done; n++) {
+        for (int n = 0; !done || n < LEAST_GUESTS; n++) {
             String renamed = model.replace("Guest0000", String.format("Guest%04d", n % 10000));
             LongUnaryOperator guest = (LongUnaryOperator) new OneClassLoader()
                 .define(renamed.getBytes(StandardCharsets.ISO_8859_1))
