@@ -90,6 +90,17 @@ def test_code_that_comes_and_goes_does_no_harm(python):
     assert seconds_in(result, "<unwind failed") == 0
 
 
+@each_python
+def test_code_at_the_addresses_of_freed_code_has_its_own_name(python):
+    measure(python, SCENES, "successors", flags=["--rate", "1000"])
+    result = Result()
+
+    for number in range(10, 30):
+        name = f"made{number}.job{number}"
+        assert result.total("cpu_time", under=name) > 0, name
+        assert result.total("bytes_written", under=name) == number
+
+
 def test_an_unknown_build_keeps_its_native_frames_and_says_so():
     shutil.copy(sys.executable, "python3.99")
     measure("./python3.99", "-c", "sum(i * i for i in range(5_000_000))")

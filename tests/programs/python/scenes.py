@@ -63,6 +63,15 @@ def make_and_drop_code():
         count += 1
 
 
+def successors():
+    descriptor = os.open("written", os.O_WRONLY | os.O_CREAT)
+    for number in range(10, 30):
+        scope = {"burn": burn, "os": os, "descriptor": descriptor, "size": number}
+        source = f"def job{number}(): burn(0.02); os.write(descriptor, bytes(size))"
+        exec(compile(source, f"made{number}.py", "exec"), scope)
+        scope.pop(f"job{number}")()
+
+
 def churn():
     threads = [threading.Thread(target=make_and_drop_code) for _ in range(3)]
     for thread in threads:

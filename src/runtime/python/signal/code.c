@@ -20,6 +20,7 @@ enum {
 enum {
 	TEXT_LIMIT = 1000, /* bytes; the rest is cut */
 	LINE_TABLE_LIMIT = 1 << 20,
+	HASHED_LINES_LIMIT = 512,
 	UTF8_LIMIT = 4,
 };
 
@@ -45,18 +46,52 @@ static void add_character(struct names *names, uint32_t code)
 		names->text[names->size++] = 0x80 | (code >> 6 * following & 0x3f);
 }
 
-static void add_string(struct python_reader *reader, struct names *names, uintptr_t string)
+/* A string's characters. */
+struct text {
+	uintptr_t start;
+	size_t size, width;
+};
+
+static struct text text_of(struct python_reader *reader, uintptr_t string)
 {
-	size_t length = python_read_word(reader, string + OBJECT_SIZE), start = names->size;
+	size_t length = python_read_word(reader, string + OBJECT_SIZE);
 	unsigned state = python_read(reader, string + STRING_STATE, 1);
 	size_t width = state >> STATE_WIDTH_SHIFT & 7;
-	uintptr_t at = string + (state & STATE_ASCII ? python.layout->text.ascii
-						     : python.layout->text.other);
+	uintptr_t start = string + (state & STATE_ASCII ? python.layout->text.ascii
+							: python.layout->text.other);
 
 	reader->failed |= !(state & STATE_COMPACT) || (width != 1 && width != 2 && width != 4);
-	for (; length-- && !reader->failed && names->size - start < TEXT_LIMIT; at += width)
-		add_character(names, python_read(reader, at, width) ?: '?');
+	return (struct text){ start, MIN(length, TEXT_LIMIT) * width, width };
+}
+
+static void add_string(struct python_reader *reader, struct names *names, uintptr_t string)
+{
+	struct text text = text_of(reader, string);
+	size_t end = names->size + TEXT_LIMIT;
+
+	for (size_t at = 0; at < text.size && !reader->failed && names->size < end;
+	     at += text.width)
+		add_character(names, python_read(reader, text.start + at, text.width) ?: '?');
 	names->text[names->size++] = '\0';
+}
+
+static uint64_t hash_string(struct python_reader *reader, uint64_t seed, uintptr_t string)
+{
+	struct text text = text_of(reader, string);
+
+	return python_hash(reader, seed, text.start, text.size);
+}
+
+/* The size comes first, so that a memo never reads past the end of a shorter string. */
+static void log_string(struct python_reader *reader, uintptr_t field)
+{
+	uintptr_t string = python_read_input(reader, field);
+	struct text text = text_of(reader, string);
+
+	python_read_input(reader, string + OBJECT_SIZE);
+	python_read_input(reader, string + STRING_STATE);
+	for (size_t at = 0; at < text.size; at += sizeof(uintptr_t))
+		python_read_input(reader, text.start + at);
 }
 
 /* The rest of a line table. */
@@ -129,10 +164,19 @@ static int32_t line_by_locations(struct table *table, int32_t line, intptr_t off
 	return line;
 }
 
-/* The parts of a code object that tell it from another which had its address before. */
 struct code {
 	uintptr_t name, file, lines, first_line;
 };
+
+/* Generated code often gets the very addresses of code that has just been freed, part for part. */
+static uint64_t hash_code(struct python_reader *reader, const struct code *code)
+{
+	size_t size = python_read_word(reader, code->lines + OBJECT_SIZE);
+	uint64_t hash = hash_mix(code->first_line << 32, size);
+
+	hash = hash_string(reader, hash_string(reader, hash, code->name), code->file);
+	return python_hash(reader, hash, code->lines + BYTES_START, MIN(size, HASHED_LINES_LIMIT));
+}
 
 static uint16_t line_at(struct python_reader *reader, const struct code *code, intptr_t offset)
 {
@@ -190,8 +234,17 @@ uintptr_t python_frame_at(struct python_reader *reader, uintptr_t object, intptr
 			     python_read_input(reader, object + layout->code.lines),
 			     python_read(reader, object + layout->code.first_line,
 					 sizeof(int32_t)) };
-	uint64_t key = key_of(ASKS_FRAME, hash_bytes(offset, &code, sizeof code));
-	if (answer_find(key, &frame, 1))
+	/* A memo has room for the names of the innermost frame only. */
+	if (!reader->latest_code) {
+		log_string(reader, object + layout->code.name);
+		log_string(reader, object + layout->code.file);
+	}
+	if (object != reader->latest_code)
+		reader->latest_hash = hash_code(reader, &code);
+	reader->latest_code = object;
+
+	uint64_t key = key_of(ASKS_FRAME, hash_mix(reader->latest_hash, offset));
+	if (!reader->failed && answer_find(key, &frame, 1))
 		return frame;
 	frame = python_frame(function_id(reader, &code), line_at(reader, &code, offset));
 	if (reader->failed)

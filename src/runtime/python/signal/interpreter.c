@@ -1,5 +1,6 @@
 #include "runtime/python/signal/interpreter.h"
 
+#include "base/hash.h"
 #include "runtime/signal/memory.h"
 
 struct python python;
@@ -30,6 +31,15 @@ uintptr_t python_read(struct python_reader *reader, uintptr_t address, size_t si
 	default:
 		return *(const uintptr_t *)address;
 	}
+}
+
+uint64_t python_hash(struct python_reader *reader, uint64_t seed, uintptr_t address, size_t size)
+{
+	if (!size)
+		return seed;
+	reader->failed = reader->failed || !can_read(reader, address) ||
+			 !can_read(reader, address + size - 1);
+	return reader->failed ? 0 : hash_bytes(seed, (const void *)address, size);
 }
 
 uintptr_t python_read_input(struct python_reader *reader, uintptr_t address)

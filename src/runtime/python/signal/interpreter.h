@@ -53,6 +53,8 @@ struct python_reader {
 	struct thread *thread;
 	struct unwind_walk *walk;
 	uintptr_t known_pages[KNOWN_PAGE_COUNT];
+	uintptr_t latest_code; /* and its hash, for recursion */
+	uint64_t latest_hash;
 	bool failed;
 };
 
@@ -64,6 +66,8 @@ static inline uintptr_t python_read_word(struct python_reader *reader, uintptr_t
 	return python_read(reader, address, sizeof(uintptr_t));
 }
 
-/* Reads a word that may change while the native stack stays the same, and so logs it as an input.
- */
+/* Hashes at most a page's worth of bytes. */
+uint64_t python_hash(struct python_reader *reader, uint64_t seed, uintptr_t address, size_t size);
+
+/* Reads a word that may change while the native stack stays the same, and logs it as an input. */
 uintptr_t python_read_input(struct python_reader *reader, uintptr_t address);
