@@ -88,10 +88,13 @@ bool strings_are_readable(char *const *strings)
 	return !strings;
 }
 
-/* A `tarry run` below this one has set up its own, and keeps its program to itself. */
+/*
+ * A seccomp filter outlives an exec, and may kill for our system calls. A `tarry run` below this
+ * one has set up its own, and keeps its program to itself.
+ */
 static bool should_extend(char *const *environment)
 {
-	return *runtime_path && strings_are_readable(environment) &&
+	return *runtime_path && !process.is_confined && strings_are_readable(environment) &&
 	       find_last(environment, HANDOVER_PREFIX) < 0;
 }
 

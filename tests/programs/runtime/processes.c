@@ -147,7 +147,7 @@ FRAME static void deadly_filter(void)
 	if (!pid)
 		_exit(usleep(20000));
 	expect_exit(pid, 0);
-	puts("alive");
+	execlp("echo", "echo", "alive", NULL);
 }
 
 FRAME static void daemonises(void)
