@@ -101,6 +101,12 @@ def test_code_at_the_addresses_of_freed_code_has_its_own_name(python):
         assert result.total("bytes_written", under=name) == number
 
 
+def test_walking_a_deep_stack_at_every_call_counts_as_overhead():
+    measure(sys.executable, SCENES, "writes_far_down")
+
+    assert json.loads(tarry("report", "--format", "json").stdout)["run"]["overhead"] > 0.15
+
+
 def test_an_unknown_build_keeps_its_native_frames_and_says_so():
     shutil.copy(sys.executable, "python3.99")
     measure("./python3.99", "-c", "sum(i * i for i in range(5_000_000))")

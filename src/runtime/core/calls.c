@@ -38,16 +38,29 @@ static void memo_keep(struct thread *thread, const struct call_walk *call,
 	*bucket = memo;
 }
 
+/* A stack that no memo can hold is walked at every call, which can cost more than all else. */
+static void account_for_walk(struct thread *thread, uint64_t ticks)
+{
+	thread->walk_ticks += ticks;
+	if (thread->walk_ticks < LONG_CALL_TICKS)
+		return;
+	record_with_blob(thread, RECORD_OWN_TIME, FIELDS(0, thread->walk_ticks), NULL, 0);
+	thread->walk_ticks = 0;
+}
+
 static void walk_for_call(struct thread *thread, const void *argument)
 {
 	struct call_walk *call = (struct call_walk *)argument;
 	struct unwind_input inputs[MEMO_INPUT_LIMIT];
 	struct unwind_walk walk = { .inputs = inputs, .input_capacity = MEMO_INPUT_LIMIT };
+	uint64_t start = ticks_now();
 
 	call->path = path_of_call(thread, call->registers, call->name, &walk);
 	/* The key stands for the first two inputs, the pc and the stack pointer. */
 	if (walk.inputs_complete)
 		memo_keep(thread, call, inputs + 2, walk.input_count - 2);
+	else
+		account_for_walk(thread, ticks_now() - start);
 }
 
 uint32_t call_path_by_walking(struct thread *thread, const struct unwind_registers *registers,

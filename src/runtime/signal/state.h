@@ -180,6 +180,7 @@ struct thread {
 	struct module *checked_module; /* known to be still loaded, during one walk */
 	struct path_table paths;
 	size_t memo_words_used;
+	uint64_t walk_ticks; /* not yet recorded, of walks that left no memo */
 	struct path_memo *memo_buckets[MEMO_BUCKET_COUNT];
 
 	/* Kept when the structure is reused. Only the pages in use take memory. */

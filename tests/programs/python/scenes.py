@@ -53,6 +53,14 @@ def writes():
         write_from_there(descriptor)
 
 
+def writes_far_down(depth=800):
+    if depth:
+        return writes_far_down(depth - 1)
+    descriptor = os.open("written", os.O_WRONLY | os.O_CREAT)
+    for _ in range(5000):
+        os.write(descriptor, b"")
+
+
 def make_and_drop_code():
     end = time.thread_time() + 0.2
     count = 0

@@ -7,8 +7,8 @@ struct python python;
 
 static bool can_read(struct python_reader *reader, uintptr_t address)
 {
-	uintptr_t page = address & -process.page_size;
-	uintptr_t *known = &reader->known_pages[page / process.page_size % KNOWN_PAGE_COUNT];
+	uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE;
+	uintptr_t *known = &reader->known_pages[page / SMALLEST_PAGE % KNOWN_PAGE_COUNT];
 
 	if (!page || (*known != page && !page_is_readable(address)))
 		return false;
@@ -18,7 +18,7 @@ static bool can_read(struct python_reader *reader, uintptr_t address)
 
 uintptr_t python_read(struct python_reader *reader, uintptr_t address, size_t size)
 {
-	reader->failed = reader->failed || address % size || !can_read(reader, address);
+	reader->failed = reader->failed || address & (size - 1) || !can_read(reader, address);
 	if (reader->failed)
 		return 0;
 	switch (size) {

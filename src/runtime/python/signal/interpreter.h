@@ -42,7 +42,7 @@ extern struct python python;
 #pragma GCC visibility pop
 
 enum {
-	KNOWN_PAGE_COUNT = 16
+	KNOWN_PAGE_COUNT = 64
 };
 
 /*
