@@ -30,8 +30,8 @@ def mpi_calls() -> Iterator[Row]:
 
 def mpi4py_calls() -> Iterator[Row]:
     def ns_per_call(tool: str) -> float:
-        script = [sys.executable, SOURCES / "mpi_calls.py", 10]
-        return run(*mpirun(1), *under(tool), *script)["ns_per_call"]
+        script = SOURCES / "mpi_calls.py"
+        return run(*mpirun(1), *under(tool), sys.executable, script, 10)["ns_per_call"]
 
     ns = least(3, {tool: functools.partial(ns_per_call, tool) for tool in ("plain", "tarry")})
     title = "an mpi4py call, with ten Python frames"

@@ -145,7 +145,7 @@ def test_a_call_inlined_at_link_time_keeps_its_own_file(compiler, flags, version
 
 
 def test_an_experiment_keeps_a_package_of_split_dwarf():
-    pathlib.Path("a.c").write_text("int main(void) { for (volatile int i = 0; i < 1 << 24; i++); }")
+    pathlib.Path("a.c").write_text("long clock(void); int main(void) { while (clock() < 100000); }")
     run("gcc", "-gdwarf-4", "-gsplit-dwarf", "a.c", "-o", "app")
     run("dwp", "-e", "app")
     measure("./app")

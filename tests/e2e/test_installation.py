@@ -12,7 +12,7 @@ from harness import PROGRAMS, ROOT, TARRY, VERBS, Result, measure, mpirun, run, 
 BUILD = TARRY.parents[1]
 PACKAGERS_FLAGS = {
     "CFLAGS": "-flto=auto -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=3"
-    " -fexceptions -ffunction-sections -Werror=format-security",
+    " -fexceptions -ffunction-sections -Wformat -Werror=format-security",
     "LDFLAGS": "-Wl,-Bsymbolic-functions,-z,relro,--gc-sections",
 }
 

@@ -37,7 +37,7 @@ static void copy(struct summing *summing, const struct record *record)
 	struct record_fields fields;
 
 	memcpy(fields.value, record->field, sizeof fields.value);
-	if (RECORD_TIMED_KINDS & RECORD_BIT(record->kind))
+	if (record->kind < RECORD_KIND_COUNT && RECORD_TIMED_KINDS & RECORD_BIT(record->kind))
 		fields.value[0] = record->ticks;
 	stream_writer_add(&summing->output, record->kind, fields, record->blob, record->blob_size);
 }
