@@ -78,6 +78,7 @@ static void measure(const struct backward_pass *pass, uint32_t own_index)
 
 static void charge(const struct backward_pass *pass, const struct batch *batch)
 {
+	static const struct term no_terms[1];
 	struct measurement {
 		const struct excess *excess;
 		const struct term *terms;
@@ -89,8 +90,8 @@ static void charge(const struct backward_pass *pass, const struct batch *batch)
 	for (const struct excess_list *list = batch->lists; done < batch->order.count; list++)
 		vector_each(excess, &list->excesses)
 			by_wait[batch->order.items[done++]] = (struct measurement){
-				excess,
-				list->terms.items ? list->terms.items + excess->first_term : NULL
+				excess, list->terms.items ? list->terms.items + excess->first_term
+							  : no_terms
 			};
 	for (size_t i = 0; i < batch->waits.count; i++)
 		if (by_wait[i].excess)
