@@ -179,9 +179,9 @@ static void share_costs(struct delays *delays, double total, double fed)
 static void charge_idleness(struct delays *delays, const struct term *terms, size_t count,
 			    double rate)
 {
-	for (const struct term *term = terms; term < terms + count; term++)
-		charge_of(delays, delays->wait->origin, term->activity)->idleness +=
-			rate * term->amount;
+	for (size_t i = 0; i < count; i++)
+		charge_of(delays, delays->wait->origin, terms[i].activity)->idleness +=
+			rate * terms[i].amount;
 }
 
 static void charge_within_rank(struct delays *delays, const struct wait_kind_row *kind,
