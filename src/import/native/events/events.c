@@ -197,7 +197,7 @@ static void begin_thread(struct event_stream *stream)
 	const struct collector *collector = thread->process->collector;
 
 	stream->clock = collector->clock;
-	stream->now = thread->begin_ns;
+	stream->now = MAX(stream->now, thread->begin_ns);
 	stream->last_sampled = thread->unsampled_node;
 	stream->membership = NULL;
 	stream->lacks_spans = false;
@@ -213,7 +213,7 @@ static void begin_thread(struct event_stream *stream)
 static void end_thread(struct event_stream *stream)
 {
 	begin_last_wait(stream);
-	stream->now = stream->thread->end_ns;
+	stream->now = MAX(stream->now, stream->thread->end_ns);
 	stream->completions.count = 0;
 	emit_last_sleep(stream);
 	leave_all(stream);
