@@ -225,7 +225,8 @@ def test_a_failed_test_of_a_lock_is_no_wait(openmp, runtime):
 @pytest.mark.parametrize("runtime", RUNTIMES[:2])
 def test_a_child_forked_inside_a_task_is_measured(openmp, runtime):
     openmp(runtime, "forks_inside")
-    assert Result().total("cpu_time", ["main", "culprit"]) > 0.02
+    # Either thread may take the task, and the child of a worker has no main below it.
+    assert Result().total("cpu_time", ["forks_inside", "culprit"]) > 0.02
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES[:2])
