@@ -1,6 +1,7 @@
 #include "launch/inspect/portray.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include "base/parallel.h"
@@ -286,9 +287,14 @@ static void portray_by_stopping(struct sitting *sitting, size_t count)
 
 /*
  * Beside ranks that spin, each of our threads gets only the share of the cores that a rank does. So
- * there are many, however few the cores are. The first process is done before them, and lends them
- * the binaries that it has read.
+ * there are many, however few the cores are. With a raised priority they would starve the job.
  */
+static unsigned threads_for(size_t process_count)
+{
+	return getpriority(PRIO_PROCESS, 0) < 0 ? 1 : process_count / PROCESSES_PER_THREAD + 1;
+}
+
+/* The first process is done before the others, and lends them the binaries that it has read. */
 static void portray_together(struct portrait *portraits, const pid_t *pids, size_t count,
 			     bool has_launcher)
 {
@@ -300,8 +306,7 @@ static void portray_together(struct portrait *portraits, const pid_t *pids, size
 		all.spaces[i] = (struct address_space){ pids[i], .lenders = all.spaces,
 							.lender_count = i > 0 };
 	portray_without_stopping(&all, 0, 0);
-	parallel_for(count - 1, count / PROCESSES_PER_THREAD + 1, portray_without_stopping,
-		     &others);
+	parallel_for(count - 1, threads_for(count), portray_without_stopping, &others);
 	portray_by_stopping(&all, count);
 	for (size_t i = 0; i < count; i++) {
 		address_space_release(&all.spaces[i]);
