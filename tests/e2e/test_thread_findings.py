@@ -87,3 +87,11 @@ def test_a_slow_thread_is_named_as_the_cause_of_a_wait_on_another_rank(build):
     assert efficiency["parallel"] == pytest.approx(
         efficiency["load_balance"] * efficiency["communication"] * efficiency["threads"]
     )
+
+
+def test_a_thread_that_sets_up_and_then_joins_is_not_one_more_to_share_the_work(threaded):
+    report, had_cores = summary(threaded, "even_after_set_up")
+    savings = [finding["saving"] for finding in report["findings"] if finding["kind"] != "cores"]
+
+    assert report["efficiency"]["parallel"] > 0.8 or not had_cores
+    assert max(savings, default=0) < 0.15 * UNIT_SECONDS or not had_cores

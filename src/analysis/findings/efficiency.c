@@ -99,14 +99,31 @@ static bool shares_work(const struct rank *rank, location_id id)
 	       (split->has_openmp || split->own > WORKING_SHARE * split->all);
 }
 
+/* Whether the rank's first thread works only before and after the others, and joins them between.
+ */
+static bool first_only_joins(const struct rank *rank)
+{
+	const struct location *locations = rank->result->locations.items;
+	const struct split *split = &rank->splits[rank->first];
+	double begin = INFINITY, end = -INFINITY;
+
+	for (location_id id = rank->first + 1; id < rank->end; id++)
+		if (shares_work(rank, id)) {
+			begin = MIN(begin, locations[id].begin);
+			end = MAX(end, locations[id].end);
+		}
+	return !split->has_openmp && begin < end &&
+	       split->imbalance > (1 - WORKING_SHARE) * (end - begin);
+}
+
 /* Threads that never synchronise may have nothing to do with each other. */
 static void add_threads(struct thread_time *all, const struct rank *rank)
 {
 	scoped(vector_release) life_list lives = { 0 };
 	double useful = rank->splits[rank->first].useful;
 	struct split sum = { 0 };
-	double joining =
-		0; /* while a thread with no work of its own joins the others, all could work */
+	/* While a thread with no work of its own joins the others, all could work. */
+	double joining = 0;
 
 	for (location_id id = rank->first; id < rank->end; id++) {
 		const struct location *location = &rank->result->locations.items[id];
@@ -116,8 +133,12 @@ static void add_threads(struct thread_time *all, const struct rank *rank)
 			joining = MAX(joining, rank->splits[id].imbalance);
 			continue;
 		}
-		lives_add(&lives, location->begin, location->end);
 		sum.own += rank->splits[id].own;
+		if (id == rank->first && first_only_joins(rank)) {
+			joining = rank->splits[id].imbalance;
+			continue;
+		}
+		lives_add(&lives, location->begin, location->end);
 		sum.synchronising += MAX(rank->splits[id].synchronising, 0);
 		sum.imbalance += rank->splits[id].imbalance;
 	}

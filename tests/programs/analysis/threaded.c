@@ -198,6 +198,12 @@ static void even_threads(void)
 	run_pair(works, NULL);
 }
 
+static void even_after_set_up(void)
+{
+	burn(4);
+	run_pair(works, NULL);
+}
+
 static void posix_barrier(void)
 {
 	pthread_barrier_init(&barrier, NULL, 2);
@@ -269,10 +275,13 @@ int main(int count, char **arguments)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		SCENE(uneven),	   SCENE(moving),	SCENE(even),	      SCENE(serial),
-		SCENE(small_team), SCENE(critical),	SCENE(task_chain),    SCENE(lock),
-		SCENE(straggler),  SCENE(even_threads), SCENE(posix_barrier), SCENE(pool),
-		SCENE(spinning),
+		SCENE(uneven),	      SCENE(moving),
+		SCENE(even),	      SCENE(serial),
+		SCENE(small_team),    SCENE(critical),
+		SCENE(task_chain),    SCENE(lock),
+		SCENE(straggler),     SCENE(even_threads),
+		SCENE(posix_barrier), SCENE(pool),
+		SCENE(spinning),      SCENE(even_after_set_up),
 #ifdef HYBRID
 		SCENE(hybrid),
 #endif
