@@ -232,9 +232,14 @@ void lock_wait_end(struct thread *thread)
 	uint64_t ticks = ticks_now();
 
 	*taken_ticks_of(span->object) = ticks;
-	if (unlikely(ticks - span->begin_ticks >= BRIEF_TICKS))
-		atomic_store_explicit(&meeting_of(span->object)->taken_ticks, ticks,
-				      memory_order_relaxed);
+	if (unlikely(ticks - span->begin_ticks >= BRIEF_TICKS)) {
+		/* The wait ends after this is seen, so a release that missed it is the earlier. */
+		atomic_exchange(&meeting_of(span->object)->taken_ticks, ticks);
+#ifdef __x86_64__
+		__builtin_ia32_lfence();
+#endif
+		ticks = ticks_now();
+	}
 	wait_end(thread, ticks, UNCONTENDED_TICKS, false);
 }
 
