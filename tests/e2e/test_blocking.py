@@ -56,6 +56,21 @@ def test_a_thread_that_never_wakes_is_blocked_where_it_sleeps(program):
     assert result.total("blocked_time", ["idles", "pause"]) == pytest.approx(0.4, rel=0.25)
 
 
+@pytest.mark.parametrize("scene", ["sleeps_then_works", "works_then_never_wakes"])
+def test_a_sample_inside_a_call_leaves_it_its_sleep(program, scene):
+    measure(program, scene)
+    result = Result()
+    assert off_cpu(result, "reads_from", "fread") > 0.29
+    assert result.total("cpu_time", ["reads_from", "fread"]) > 0
+
+
+def test_a_call_that_a_jump_has_left_keeps_its_sleep_and_takes_no_later_one(program):
+    later = float(measure(program, "jumps_out_of_a_sleep").stdout.split()[1])
+    result = Result()
+    assert off_cpu(result, "pause") > 0.19
+    assert off_cpu(result, "waits_on_futex") == pytest.approx(later, abs=0.02)
+
+
 def test_waits_for_a_core_after_naps_are_not_taken_from_a_long_sleep(program):
     measure(program, "wakes_to_no_core")
     result = Result()

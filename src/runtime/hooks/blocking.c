@@ -18,15 +18,21 @@ struct blocking_call {
 	uint64_t enter_ticks;
 };
 
-static ALWAYS_INLINE struct blocking_call call_begin(const struct path_name *name, bool may_sleep)
+/* `witness` is a word in the hook's frame, or NULL if the call cannot sleep. */
+static ALWAYS_INLINE struct blocking_call call_begin(const struct path_name *name,
+						     uintptr_t *witness)
 {
 	struct blocking_call call = { claim_if_safe() };
 
 	if (!call.thread)
 		return call;
 	call.path = CALL_PATH(call.thread, name);
-	if (may_sleep)
-		blocking_note(call.thread, call.path, call.enter_ticks = ticks_now());
+	if (witness) {
+		*witness = (uintptr_t)witness;
+		call.enter_ticks = ticks_now();
+		call.thread->libc_call = (struct libc_call){ witness, call.path, call.enter_ticks };
+		blocking_note(call.thread, call.path, call.enter_ticks);
+	}
 	thread_release(call.thread);
 	return call;
 }
@@ -43,6 +49,7 @@ static void call_end(struct blocking_call call, enum counted counted, uint64_t b
 		io_sums_add(thread, call.path, counted, bytes);
 	if (call.enter_ticks) {
 		uint64_t leave_ticks = ticks_now();
+		thread->libc_call.witness = NULL;
 		blocking_note(thread, 0, 0);
 		/* A vfork child has a CPU clock of its own. */
 		if (leave_ticks - call.enter_ticks > SLOW_CALL_TICKS &&
@@ -82,7 +89,8 @@ static ALWAYS_INLINE long measure(struct path_name *name, enum moved moved, WORD
 	word_function *real = hook_next(&name->code, name->text);
 	bool writes = moved == WRITTEN || moved == ITEMS_WRITTEN;
 	struct items items = items_of(moved, b, c, d, e);
-	struct blocking_call call = call_begin(name, may_sleep(items, writes));
+	uintptr_t witness;
+	struct blocking_call call = call_begin(name, may_sleep(items, writes) ? &witness : NULL);
 	long result = real(a, b, c, d, e, f);
 
 	if (call.thread)
@@ -103,7 +111,8 @@ static ALWAYS_INLINE long measure(struct path_name *name, enum moved moved, WORD
 
 long blocking_call(const struct path_name *name, word_function *real, WORDS)
 {
-	struct blocking_call call = call_begin(name, true);
+	uintptr_t witness;
+	struct blocking_call call = call_begin(name, &witness);
 	long result = real(a, b, c, d, e, f);
 
 	if (call.thread)

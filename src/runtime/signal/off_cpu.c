@@ -37,6 +37,7 @@ void off_cpu_start(struct thread *thread)
 	thread->accounted_off_cpu_ns = clock_ns(CLOCK_MONOTONIC) - cpu_ns;
 	thread->seen_sleeps = count_sleeps();
 	thread->outside_calls_ns = thread->crowded_samples = 0;
+	thread->libc_call.witness = NULL;
 }
 
 static int64_t pending_ns(const struct thread *thread, uint64_t now_ns, uint64_t cpu_ns)

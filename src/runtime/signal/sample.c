@@ -95,14 +95,34 @@ static bool walk_if_safe(struct thread *thread, const void *context, bool with_k
 	return safe;
 }
 
+static uintptr_t interrupted_sp(const void *context)
+{
+	struct unwind_registers registers;
+
+	unwind_registers_from_context(&registers, context);
+	return unwind_registers_sp(&registers);
+}
+
 static uint32_t interrupted_wait(struct thread *thread, const void *context)
 {
-	if (thread->span->witness) {
-		struct unwind_registers registers;
-		unwind_registers_from_context(&registers, context);
-		span_end_if_abandoned(thread, unwind_registers_sp(&registers));
-	}
+	if (thread->span->witness)
+		span_end_if_abandoned(thread, interrupted_sp(context));
 	return thread->span->wait_path;
+}
+
+/* Gives an interrupted call of libc its sleep so far. Returns its path if it goes on, else 0. */
+static uint32_t settle_libc_call(struct thread *thread, const void *context, uint64_t ticks)
+{
+	struct libc_call *call = &thread->libc_call;
+
+	if (!call->witness || thread->call_path || thread->span->wait_path)
+		return 0;
+	off_cpu_after_call(thread, call->path, call->since_ticks, ticks);
+	call->since_ticks = ticks;
+	if (!frame_is_abandoned(thread, call->witness, interrupted_sp(context)))
+		return call->path;
+	call->witness = NULL;
+	return 0;
 }
 
 bool sample_place(struct thread *thread, const void *context, bool with_kernel, uint32_t *path)
@@ -119,9 +139,11 @@ void sample_take(struct thread *thread, const void *context)
 	/* A sample that is left out loses no time: the next one carries it. */
 	if (ticks < thread->next_sample_ticks || !sample_place(thread, context, true, &path))
 		return;
+
+	uint32_t libc_path = settle_libc_call(thread, context, ticks);
 	sample_record(thread, path, ticks);
-	/* A wait that spins may yet fall asleep. */
-	blocking_note(thread, thread->span->wait_path, thread->writer.history.ticks);
+	/* A wait that spins, or a call that works, may yet fall asleep. */
+	blocking_note(thread, thread->span->wait_path ?: libc_path, thread->writer.history.ticks);
 	kernel_watch(thread);
 
 	uint64_t end = ticks_now();

@@ -70,13 +70,19 @@ void spans_write(struct thread *thread)
 	}
 }
 
+bool frame_is_abandoned(const struct thread *thread, const uintptr_t *witness, uintptr_t sp)
+{
+	uintptr_t address = (uintptr_t)witness;
+
+	return sp >= thread->stack_low && sp < thread->stack_high &&
+	       (sp >= address || *witness != address);
+}
+
 void span_end_if_abandoned(struct thread *thread, uintptr_t sp)
 {
 	const struct span *span = thread->span;
-	uintptr_t address = (uintptr_t)span->witness;
 
-	if (!address || sp < thread->stack_low || sp >= thread->stack_high ||
-	    (sp < address && *span->witness == address))
+	if (!span->witness || !frame_is_abandoned(thread, span->witness, sp))
 		return;
 
 	uint64_t ticks = thread->spans.last_ticks = ticks_now();

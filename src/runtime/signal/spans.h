@@ -80,6 +80,9 @@ void spans_grow(struct thread *thread);
 /* Writes all that is held back. Only writer_make_room() calls it. */
 void spans_write(struct thread *thread);
 
+/* Whether cancellation or longjmp has left the frame of `witness`, given the stack pointer. */
+bool frame_is_abandoned(const struct thread *thread, const uintptr_t *witness, uintptr_t sp);
+
 /* Ends a wait that cancellation or longjmp has left, given the thread's stack pointer. */
 void span_end_if_abandoned(struct thread *thread, uintptr_t sp);
 

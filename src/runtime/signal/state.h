@@ -135,6 +135,13 @@ struct thread_counters {
 	} sums[COUNTER_SUM_COUNT];
 };
 
+/* A call of libc that may sleep. Samples go on inside it, and must leave it its sleep. */
+struct libc_call {
+	const uintptr_t *witness; /* as in struct span; NULL outside such calls */
+	uint32_t path;
+	uint64_t since_ticks; /* its beginning, or the latest sample */
+};
+
 struct thread {
 	volatile bool busy;	  /* in the runtime: a sample must wait */
 	volatile bool sample_due; /* one has been waiting */
@@ -157,7 +164,8 @@ struct thread {
 	uint64_t accounted_off_cpu_ns; /* as the monotonic clock less the thread's CPU clock */
 	uint64_t seen_sleeps;
 	uint64_t outside_calls_ns; /* of the time off the CPU that is not recorded yet */
-	uint32_t crowded_samples;  /* for which the thread still counts as short of a core */
+	struct libc_call libc_call;
+	uint32_t crowded_samples; /* for which the thread still counts as short of a core */
 	struct io_sum io_sums[IO_SUM_COUNT];
 	bool has_io_sums;
 	uint64_t previous_sample_cost;

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <sys/syscall.h>
 
 #include "runtime/work.h"
@@ -92,6 +93,51 @@ FRAME static void never_wakes(void)
 	usleep(400000);
 }
 
+/* One call that sleeps and works, for as long as the command makes it. */
+FRAME static void *reads_from(void *command)
+{
+	static char bytes[100 << 20];
+	FILE *stream = popen(command, "r");
+
+	EXPECT(stream && fread(bytes, sizeof bytes, 1, stream) == 1);
+	return NULL;
+}
+
+FRAME static void sleeps_then_works(void)
+{
+	reads_from("sleep 0.3; head -c 100M /dev/zero");
+}
+
+FRAME static void works_then_never_wakes(void)
+{
+	pthread_t thread;
+	char *command = "head -c 99M /dev/zero; touch sent; while echo; do sleep 0.7; done";
+
+	EXPECT(pthread_create(&thread, NULL, reads_from, command) == 0);
+	while (access("sent", F_OK))
+		usleep(1000);
+	usleep(400000);
+}
+
+static sigjmp_buf timed_out;
+
+static void gives_up(int number)
+{
+	siglongjmp(timed_out, number);
+}
+
+FRAME static void jumps_out_of_a_sleep(void)
+{
+	signal(SIGALRM, gives_up);
+	if (!sigsetjmp(timed_out, 1)) {
+		ualarm(200000, 0);
+		pause();
+	}
+	burn(0.05);
+	waits_on_futex();
+	burn(0.05);
+}
+
 FRAME static void *competes(void *unused)
 {
 	burn(0.25);
@@ -156,4 +202,5 @@ FRAME static void half_in_the_kernel(void)
 }
 
 PLAY_ONE_OF(SCENE(wakes_to_no_core), SCENE(half_in_the_kernel), SCENE(sleeps), SCENE(files),
-	    SCENE(fortified), SCENE(never_wakes), SCENE(shares_a_core))
+	    SCENE(fortified), SCENE(never_wakes), SCENE(shares_a_core), SCENE(sleeps_then_works),
+	    SCENE(works_then_never_wakes), SCENE(jumps_out_of_a_sleep))
