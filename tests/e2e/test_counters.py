@@ -243,6 +243,12 @@ def test_a_counter_that_takes_turns_is_scaled_and_one_that_never_ran_is_not_0(kn
     assert re.search("instructions +not counted", tarry("report", "never").stdout)
 
 
+def test_a_counter_that_always_ran_is_not_scaled_as_threads_end(known, pretend):
+    stat(known, "crowd", "family", flags=["-e", "cycles", "-o", "experiment"], env=pretend)
+    assert totals()["cycles"]["coverage"] == 1
+    assert "scaled up" not in Result().warnings
+
+
 def test_more_events_than_registers_take_a_run_for_each_group(known):
     events = [stores_in(known, cell) for cell in range(6)]
     flags = ["-e", ",".join(events), "--derive", f"ratio={{{events[5]}}}/{{{events[1]}}}"]

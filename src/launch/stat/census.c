@@ -88,9 +88,12 @@ static void take_news(struct census *census, const struct happening *news)
 		if (!task->readings)
 			task->readings =
 				allocate(census->history->term_count, sizeof *task->readings);
-		/* The events of all cores are enabled all the time, and run by turns. */
+		/*
+		 * The events of all cores run by turns. The kernel ends them one after another, so
+		 * only the shortest-lived tells for how long one of them should have been running.
+		 */
 		struct counter_reading *sum = &task->readings[news->term];
-		uint64_t enabled_ns = MAX(sum->enabled_ns, news->reading.enabled_ns);
+		uint64_t enabled_ns = MIN(sum->enabled_ns ?: UINT64_MAX, news->reading.enabled_ns);
 		reading_add(sum, news->reading);
 		sum->enabled_ns = enabled_ns;
 		task->end_ns = news->raw_ns;
