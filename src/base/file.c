@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 void descriptor_release(const int *descriptor)
 {
@@ -81,7 +82,7 @@ void output_file_release(struct output_file *file)
 
 bool is_work_directory(const char *name)
 {
-	return strncmp(name, WORK_DIRECTORY_PREFIX, strlen(WORK_DIRECTORY_PREFIX)) == 0;
+	return starts_with(name, WORK_DIRECTORY_PREFIX);
 }
 
 struct error *directory_claim(const char *path, bool *created)
@@ -118,4 +119,12 @@ int temporary_file_open(void)
 	if (descriptor >= 0)
 		unlink(path);
 	return descriptor;
+}
+
+bool is_system_library(const char *path)
+{
+	const char *rest = path + (starts_with(path, "/usr/") ? strlen("/usr") : 0);
+
+	return starts_with(rest, "/lib/") || starts_with(rest, "/lib64/") ||
+	       starts_with(rest, "/libexec/");
 }

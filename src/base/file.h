@@ -49,3 +49,6 @@ const char *temporary_directory(void);
 
 /* A new file there that has no name. Returns its descriptor, or -1 and sets errno. */
 int temporary_file_open(void);
+
+/* Whether the file lies among the system's own libraries. */
+bool is_system_library(const char *path);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/text.h"
 
 #define HANDOVER_PREFIX "TARRY_HUB="
 #define PRELOAD_PREFIX "LD_PRELOAD="
@@ -23,11 +23,6 @@ enum {
 	HANDOVER_WORDS = sizeof(struct handover) / sizeof(uint64_t),
 	HANDOVER_TEXT_SIZE = sizeof HANDOVER_PREFIX + HANDOVER_WORDS * 17
 };
-
-static inline bool entry_starts_with(const char *entry, const char *prefix)
-{
-	return strncmp(entry, prefix, strlen(prefix)) == 0;
-}
 
 static inline void handover_print(const struct handover *handover, char *text)
 {
@@ -63,7 +58,7 @@ static inline const char *environment_preload(char *const *environment)
 	const char *list = "";
 
 	for (; environment && *environment; environment++)
-		if (entry_starts_with(*environment, PRELOAD_PREFIX))
+		if (starts_with(*environment, PRELOAD_PREFIX))
 			list = *environment + strlen(PRELOAD_PREFIX);
 	return list;
 }

@@ -86,7 +86,7 @@ static struct error *parse_word(struct counter *counter, char *word)
 static size_t word_length(const char *words)
 {
 	size_t length = strcspn(words, ",/");
-	const char *closing = words[length] == '/' && strncmp(words, "mem:", strlen("mem:")) != 0
+	const char *closing = words[length] == '/' && !starts_with(words, "mem:")
 				      ? strchr(words + length + 1, '/')
 				      : NULL;
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/system_file.h"
+#include "base/text.h"
 #include "host/generic.h"
 
 /* No real PMU: its terms are the fields of perf_event_attr. */
@@ -243,7 +244,7 @@ struct error *kernel_event_resolve(struct counter *counter, const char *name, do
 
 	if (generic_find(name, &term.attributes)) {
 		add_on_all_cores(counter, term);
-	} else if (strncmp(name, "mem:", strlen("mem:")) == 0) {
+	} else if (starts_with(name, "mem:")) {
 		return add_breakpoint(counter, copy + strlen("mem:"), factor);
 	} else if (slash) {
 		if (slash == last || *last != '/')

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/vector.h"
 
 /* Returns 0 or an errno. The answer must not be translated. */
@@ -19,7 +20,7 @@ static int run_into(int output, char **command)
 	pid_t child;
 
 	for (char **entry = environ; *entry; entry++)
-		if (strncmp(*entry, "LC_ALL=", strlen("LC_ALL=")) != 0)
+		if (!starts_with(*entry, "LC_ALL="))
 			vector_push(&environment, *entry);
 	vector_push(&environment, "LC_ALL=C");
 	vector_push(&environment, NULL);

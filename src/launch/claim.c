@@ -14,6 +14,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/system_file.h"
+#include "base/text.h"
 #include "format/experiment.h"
 #include "format/reader.h"
 
@@ -73,7 +74,7 @@ static size_t count_other_entries(const char *directory, const char *prefix)
 
 	for (struct dirent *entry; listing && !count && (entry = readdir(listing));)
 		count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-			 strncmp(entry->d_name, prefix, strlen(prefix)) != 0;
+			 !starts_with(entry->d_name, prefix);
 	if (listing)
 		closedir(listing);
 	return count;

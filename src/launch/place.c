@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/process_status.h"
 #include "base/system_file.h"
+#include "base/text.h"
 #include "format/launchers.h"
 
 enum {
@@ -41,7 +42,7 @@ static const char *find_word(const byte_vector *words, const char *prefix)
 {
 	for (const char *word = words->items; word < words->items + words->count;
 	     word += strlen(word) + 1)
-		if (strncmp(word, prefix, strlen(prefix)) == 0)
+		if (starts_with(word, prefix))
 			return word;
 	return NULL;
 }

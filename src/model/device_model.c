@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 #define MODEL(symbol, name)                                              \
 	[MODEL_##symbol] = { name, "[" name "]", METRIC_##symbol##_TIME, \
 			     METRIC_##symbol##_KERNELS, METRIC_##symbol##_COPIES }
@@ -56,7 +58,7 @@ enum device_call device_call_kind(const char *name)
 	};
 	scoped(free_pointer) char *bare = text_format("%.*s", (int)strcspn(name, "@"), name);
 
-	if (!strncmp(bare, "cuModule", strlen("cuModule")))
+	if (starts_with(bare, "cuModule"))
 		return DEVICE_OTHER;
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		for (const char *const *word = kinds[i].words; *word; word++)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "switch/rules.h"
 
 void add_each_word(text_list *line, const char *text)
@@ -61,7 +62,7 @@ struct error *alias_expand(text_list *line, char **command, bool *is_compiler)
 		vector_push(line, text_copy("hpcprof"));
 	} else if (strcmp(name, "skin") == 0) {
 		vector_push(line, text_copy("scorep"));
-	} else if (!tool_find(name) && strncmp(name, wrapper, strlen(wrapper)) == 0) {
+	} else if (!tool_find(name) && starts_with(name, wrapper)) {
 		*is_compiler = wrappers_are_off();
 		add_wrapped_compiler(line, name + strlen(wrapper), *is_compiler);
 	} else {

@@ -1,6 +1,6 @@
 /* The names of Java's frames, from their methods' records. */
 #include "check.h"
-#include "format/java.h"
+#include "format/method_frames.h"
 #include "recording.h"
 
 #define NAME(text) text, sizeof text
@@ -11,7 +11,7 @@ static const char *sampled_in(struct recording *r, struct imported *in, const ch
 	record_file(r, "a", 1000);
 	record_process(r, 1, 0, "java", FIELDS(100));
 	record_bytes(r, RECORD_METHOD, FIELDS(7), name, size);
-	record_sample(r, 10, record_code(r, 0, 0, java_frame(7, 42)), 1);
+	record_sample(r, 10, record_code(r, 0, 0, frame_of_method(JAVA_METHODS, 7, 42)), 1);
 	imported_open(in, recording_finish(r), NULL);
 	return imported_events(in, 0);
 }

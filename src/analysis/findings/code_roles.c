@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *const runtime_libraries[] = {
 	"libc.so*",	 "libc-[0-9]*",	    "libm.so*",	       "libm-[0-9]*", "libmvec*",
 	"ld-*.so*",	 "ld64.so*",	    "*vdso*",	       "libpthread*", "librt.so*",
@@ -85,8 +87,8 @@ bool frame_is_construct(const struct tree *tree, const struct frame *frame)
 {
 	const char *name = tree_text(tree, frame->name);
 
-	return frame->paradigm == PARADIGM_USER && (!strncmp(name, "omp ", strlen("omp ")) ||
-						    !strncmp(name, "!$omp ", strlen("!$omp ")));
+	return frame->paradigm == PARADIGM_USER &&
+	       (starts_with(name, "omp ") || starts_with(name, "!$omp "));
 }
 
 static node_id place_of(const struct tree *tree, const node_id *places, node_id node,

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/printable.h"
+#include "base/text.h"
 
 enum {
 	PIECE = 1 << 16
@@ -102,8 +103,7 @@ static void pass_on_exit(const struct inferior *inferior, const struct mi_value 
 static void take_stop(struct session *session, struct inferior *inferior, struct mi_record *record)
 {
 	bool is_ours = is_our_stop(inferior, &record->value);
-	bool has_exited =
-		strncmp(mi_text(&record->value, "reason"), "exited", strlen("exited")) == 0;
+	bool has_exited = starts_with(mi_text(&record->value, "reason"), "exited");
 
 	inferior_unblock(inferior);
 	inferior->complaint.count = 0;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/plugin.h"
 #include "base/printable.h"
+#include "base/text.h"
 #include "debug/editor/editor.h"
 #include "debug/gdb/commands.h"
 #include "debug/gdb/stops.h"
@@ -34,7 +35,7 @@ static char *trim(char *line)
 
 	while (length && isspace((unsigned char)line[length - 1]))
 		line[--length] = '\0';
-	if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+	if (starts_with(line, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
 	line += strspn(line, " \t");
 	return *line == '#' ? line + strlen(line) : line;

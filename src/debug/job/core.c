@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 
+#include "base/text.h"
 #include "import/search.h"
 #include "launch/inspect/freeze.h"
 #include "launch/inspect/portray.h"
@@ -173,7 +174,7 @@ static char *find_binary(const struct core *core, const struct code_file *first,
 
 	wanted.build_id_size = first->offset ? 0 : elf_find_build_id(&image, wanted.build_id);
 	/* Opening a device may have effects. */
-	if (strncmp(first->path, "/dev/", strlen("/dev/")) == 0)
+	if (starts_with(first->path, "/dev/"))
 		return NULL;
 	while (*programs && !try_file(&wanted, *programs))
 		programs++;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/file.h"
 #include "base/installation.h"
 #include "import/libc_names.h"
 #include "import/mpi_names.h"
@@ -32,8 +33,7 @@ static bool is_mpi(const struct named_frame *frame)
 
 static bool is_installed(const struct named_frame *frame)
 {
-	return starts_with(frame->binary, "/usr/lib") || starts_with(frame->binary, "/lib") ||
-	       starts_with(frame->binary, "/usr/bin/");
+	return is_system_library(frame->binary) || starts_with(frame->binary, "/usr/bin/");
 }
 
 bool frame_is_programs_own(const struct named_frame *frame)

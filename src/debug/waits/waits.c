@@ -1,5 +1,6 @@
 #include "debug/waits/waits.h"
 
+#include "base/text.h"
 #include "debug/job/frames.h"
 
 /* Between two portraits: more than being portrayed costs a sleeper, less than a spinner's turn. */
@@ -64,12 +65,12 @@ static bool is_in_openmp_runtime(const struct job_thread *thread)
 		thread->frames.count
 			? basename(thread->frames.items[thread->frames.count - 1].binary)
 			: "";
-	return strncmp(binary, "libgomp", strlen("libgomp")) == 0 || mentions(thread, "__kmp");
+	return starts_with(binary, "libgomp") || mentions(thread, "__kmp");
 }
 
 static bool only_starts(const char *call)
 {
-	return strncmp(call, "MPI_I", strlen("MPI_I")) == 0 || strstr(call, "_init");
+	return starts_with(call, "MPI_I") || strstr(call, "_init");
 }
 
 /* Other sleeps on futexes, as in sem_wait, may be ended by a signal handler. */

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/text_list.h"
 #include "format/experiment.h"
 #include "host/helper.h"
@@ -30,7 +31,7 @@ static bool is_installed(const char *path)
 						"/opt/spack/" };
 
 	for (size_t i = 0; i < COUNT_OF(roots); i++)
-		if (strncmp(path, roots[i], strlen(roots[i])) == 0)
+		if (starts_with(path, roots[i]))
 			return true;
 	for (size_t i = 0; i < COUNT_OF(managers); i++)
 		if (strstr(path, managers[i]))

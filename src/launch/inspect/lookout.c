@@ -76,14 +76,14 @@ static void take_requests(struct lookout *lookout)
 	scoped(listing_release) DIR *listing = requests < 0 ? NULL : fdopendir(requests);
 
 	for (struct dirent *entry; listing && (entry = readdir(listing));) {
-		bool is_judge = entry_starts_with(entry->d_name, REQUEST_OF_JUDGE);
+		bool is_judge = starts_with(entry->d_name, REQUEST_OF_JUDGE);
 		scoped(free_pointer) char *path =
 			text_format("%s/" EXPERIMENT_REQUESTS "/%s/%u", lookout->experiment,
 				    entry->d_name, lookout->place->rank);
 
 		if (strcmp(entry->d_name, MARK_END) == 0)
 			end_program(lookout);
-		if (!(is_judge || entry_starts_with(entry->d_name, REQUEST_OF_USER)) ||
+		if (!(is_judge || starts_with(entry->d_name, REQUEST_OF_USER)) ||
 		    access(path, F_OK) == 0)
 			continue;
 		if (is_judge)

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "launch/inspect/board.h"
 #include "launch/inspect/freeze.h"
 #include "launch/inspect/sleeper.h"
@@ -75,7 +76,7 @@ bool portray_stack(struct portrait *portrait, struct portrait_thread *thread,
 bool portray_has_mpi(const struct address_space *space)
 {
 	vector_each(file, &space->files)
-		if (strncmp(basename(file->path), "libmpi", strlen("libmpi")) == 0)
+		if (starts_with(basename(file->path), "libmpi"))
 			return true;
 	return false;
 }

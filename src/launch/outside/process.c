@@ -46,7 +46,7 @@ static enum process_kind read_handover(struct outside_process *process)
 
 	for (size_t at = 0; at < environment.count; at += strlen(environment.items + at) + 1) {
 		const char *entry = environment.items + at;
-		if (!entry_starts_with(entry, HANDOVER_PREFIX) || !handover_parse(&handover, entry))
+		if (!starts_with(entry, HANDOVER_PREFIX) || !handover_parse(&handover, entry))
 			continue;
 		if (handover.pid == (uint64_t)pid)
 			process->earlier_cpu_ns =

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text_buffer.h"
 #include "model/short_name.h"
 #include "report/stack_tree.h"
@@ -30,8 +31,7 @@ static node_id line_in_program(const struct tree *tree, node_id node)
 		const struct frame *frame = node_frame(tree, node);
 		const char *module = tree_text(tree, frame->module);
 		if (frame->kind == FRAME_LINE && frame->line && frame->paradigm == PARADIGM_USER &&
-		    strncmp(module, "/usr/lib", strlen("/usr/lib")) != 0 &&
-		    strncmp(module, "/lib", strlen("/lib")) != 0)
+		    !is_system_library(module))
 			break;
 	}
 	return node;

@@ -24,7 +24,7 @@ static ptrdiff_t find_last(char *const *environment, const char *prefix)
 {
 	ptrdiff_t index = environment_count(environment);
 
-	while (index-- && !entry_starts_with(environment[index], prefix))
+	while (index-- && !starts_with(environment[index], prefix))
 		;
 	return index;
 }
@@ -62,26 +62,16 @@ bool environment_take(struct handover *handover)
 	return true;
 }
 
-static bool can_read(const void *address, uintptr_t *readable_page)
-{
-	uintptr_t page = (uintptr_t)address / SMALLEST_PAGE;
-
-	if (page != *readable_page && !page_is_readable((uintptr_t)address))
-		return false;
-	*readable_page = page;
-	return true;
-}
-
 bool strings_are_readable(char *const *strings)
 {
-	uintptr_t list_page = UINTPTR_MAX, text_page = UINTPTR_MAX;
+	uintptr_t list_page = 0, text_page = 0;
 
-	for (; strings && can_read(strings, &list_page); strings++) {
+	for (; strings && page_is_readable_again((uintptr_t)strings, &list_page); strings++) {
 		const char *at = *strings;
 		if (!at)
 			return true;
 		do {
-			if (!can_read(at, &text_page))
+			if (!page_is_readable_again((uintptr_t)at, &text_page))
 				return false;
 		} while (*at++);
 	}

@@ -2,14 +2,15 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "runtime/signal/memory.h"
 
 /* Where a function has several versions, dlsym before glibc 2.36 gives the oldest. */
 static const char *current_version(const char *name)
 {
-	if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0)
+	if (starts_with(name, "pthread_cond_"))
 		return "GLIBC_2.3.2";
-	return strncmp(name, "posix_spawn", strlen("posix_spawn")) == 0 ? "GLIBC_2.15" : NULL;
+	return starts_with(name, "posix_spawn") ? "GLIBC_2.15" : NULL;
 }
 
 void *hook_find(const char *name)

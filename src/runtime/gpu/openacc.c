@@ -142,8 +142,8 @@ static bool is_openacc_runtime(const void *address)
 	Dl_info module;
 	const char *file = dladdr(address, &module) ? basename(module.dli_fname) : "";
 
-	return entry_starts_with(file, "libgomp") || entry_starts_with(file, "libacc") ||
-	       entry_starts_with(file, "libnvomp");
+	return starts_with(file, "libgomp") || starts_with(file, "libacc") ||
+	       starts_with(file, "libnvomp");
 }
 
 char *openacc_tool_list(char *users, const void *caller)

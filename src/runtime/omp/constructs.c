@@ -235,10 +235,7 @@ void lock_wait_end(struct thread *thread)
 	if (unlikely(ticks - span->begin_ticks >= BRIEF_TICKS)) {
 		/* The wait ends after this is seen, so a release that missed it is the earlier. */
 		atomic_exchange(&meeting_of(span->object)->taken_ticks, ticks);
-#ifdef __x86_64__
-		__builtin_ia32_lfence();
-#endif
-		ticks = ticks_now();
+		ticks = ticks_in_order();
 	}
 	wait_end(thread, ticks, UNCONTENDED_TICKS, false);
 }

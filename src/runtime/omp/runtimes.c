@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "runtime/core/image.h"
 #include "runtime/core/scope.h"
 #include "runtime/signal/memory.h"
@@ -120,7 +121,7 @@ static bool belongs_to(enum omp_interface interface, const char *name)
 	const char *const *prefixes = interfaces[interface].prefixes;
 
 	for (size_t i = 0; i < COUNT_OF(interfaces->prefixes) && prefixes[i]; i++)
-		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+		if (starts_with(name, prefixes[i]))
 			return true;
 	return false;
 }

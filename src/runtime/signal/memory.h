@@ -22,6 +22,17 @@ bool memory_read_checked(uintptr_t address, void *out, size_t size);
 /* Several times quicker, but another thread may unmap the page before it is read. */
 bool page_is_readable(uintptr_t address);
 
+/* The same, but it trusts the page that `known_page` names, and notes a new one there. */
+static inline bool page_is_readable_again(uintptr_t address, uintptr_t *known_page)
+{
+	uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE;
+
+	if (!page || (*known_page != page && !page_is_readable(address)))
+		return false;
+	*known_page = page;
+	return true;
+}
+
 static inline void errno_restore(const int *saved)
 {
 	errno = *saved;

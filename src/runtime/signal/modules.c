@@ -10,8 +10,7 @@
 
 #include "base/hash.h"
 #include "format/build_id.h"
-#include "format/java.h"
-#include "format/python.h"
+#include "format/method_frames.h"
 #include "runtime/signal/loader.h"
 #include "runtime/signal/memory.h"
 #include "runtime/signal/writer.h"
@@ -124,7 +123,7 @@ struct module *module_at(struct thread *thread, uintptr_t address)
 {
 	if (spans(thread->checked_module, address))
 		return thread->checked_module;
-	if (is_java_frame(address) || is_python_frame(address))
+	if (is_method_frame(JAVA_METHODS, address) || is_method_frame(PYTHON_METHODS, address))
 		return NULL;
 
 	struct module *module = find_known(address);

@@ -213,6 +213,15 @@ static ALWAYS_INLINE uint64_t ticks_now(void)
 	return ticks_read(process.tick_source);
 }
 
+/* The processor may read its counter before earlier instructions are done, unless it is told. */
+static ALWAYS_INLINE uint64_t ticks_in_order(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_lfence();
+#endif
+	return ticks_now();
+}
+
 static inline pid_t current_thread_id(void)
 {
 	return (pid_t)syscall(SYS_gettid);

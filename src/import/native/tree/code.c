@@ -5,8 +5,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "format/java.h"
-#include "format/python.h"
+#include "format/method_frames.h"
 #include "import/code_frames.h"
 #include "import/libc_names.h"
 #include "import/listing.h"
@@ -123,9 +122,9 @@ const struct kept_record *code_method(const struct code *code, uint64_t id, cons
 
 static uint32_t language_module(uint64_t address)
 {
-	if (is_java_frame(address))
+	if (is_method_frame(JAVA_METHODS, address))
 		return JAVA_MODULE_INDEX;
-	return is_python_frame(address) ? PYTHON_MODULE_INDEX : 0;
+	return is_method_frame(PYTHON_METHODS, address) ? PYTHON_MODULE_INDEX : 0;
 }
 
 void code_add_site(struct code *code, const struct process *process, struct path *path)

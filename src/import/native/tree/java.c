@@ -1,7 +1,7 @@
 #include "import/native/tree/java.h"
 
 #include "base/text_buffer.h"
-#include "format/java.h"
+#include "format/method_frames.h"
 
 /* The JVM tells the classes that it makes for lambdas apart by an address, which no two runs share.
  */
@@ -60,9 +60,9 @@ void java_add_frames(const struct code *code, struct module *module, uint64_t fr
 {
 	scoped(vector_release) text_buffer name = { 0 }, path = { 0 };
 	const char *parts[JAVA_NAME_PART_COUNT];
-	uint32_t line = java_frame_line(frame);
+	uint32_t line = method_frame_line(frame);
 
-	if (!code_method(code, java_frame_method(frame), parts, COUNT_OF(parts))) {
+	if (!code_method(code, method_frame_id(JAVA_METHODS, frame), parts, COUNT_OF(parts))) {
 		module_add_scope(module,
 				 &(struct scope){ "<Java method>", .kind = SCOPE_FUNCTION });
 		return;

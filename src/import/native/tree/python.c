@@ -1,6 +1,6 @@
 #include "import/native/tree/python.h"
 
-#include "format/python.h"
+#include "format/method_frames.h"
 #include "import/signature.h"
 
 /* From "/a/solver.py", "/a/solver/__init__.py" or "<frozen solver>". The caller frees it. */
@@ -24,7 +24,7 @@ void python_add_scopes(const struct code *code, struct module *module, uint64_t 
 {
 	const char *parts[2];
 	const struct kept_record *record =
-		code_method(code, python_frame_function(frame), parts, COUNT_OF(parts));
+		code_method(code, method_frame_id(PYTHON_METHODS, frame), parts, COUNT_OF(parts));
 
 	if (!record) {
 		module_add_scope(module,
@@ -33,7 +33,7 @@ void python_add_scopes(const struct code *code, struct module *module, uint64_t 
 	}
 
 	const char *function = parts[0], *file = parts[1];
-	uint32_t line = python_frame_line(frame);
+	uint32_t line = method_frame_line(frame);
 	scoped(free_pointer) char *scope = module_name(file);
 	scoped(free_pointer) char *name = text_format("%s.%s", scope, function);
 	scoped(free_pointer) char *place = text_format("%s:%u", basename(file), line);

@@ -31,7 +31,7 @@ static int match_library(struct dl_phdr_info *library, size_t size UNUSED, void 
 {
 	struct search *search = context;
 
-	if (entry_starts_with(basename(library->dlpi_name), search->prefix))
+	if (starts_with(basename(library->dlpi_name), search->prefix))
 		snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
 	return 0;
 }
@@ -70,7 +70,7 @@ void *cupti_function_for(const void *caller, const char *name)
 bool is_driver_code(const void *address)
 {
 	Dl_info place;
-	return dladdr(address, &place) && entry_starts_with(basename(place.dli_fname), DRIVER_NAME);
+	return dladdr(address, &place) && starts_with(basename(place.dli_fname), DRIVER_NAME);
 }
 
 /* `root` is a toolkit, or the directory of its runtime library. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "format/java.h"
+#include "format/method_frames.h"
 #include "runtime/signal/answers.h"
 #include "runtime/signal/writer.h"
 
@@ -99,7 +99,7 @@ static __attribute__((noinline)) uintptr_t method_id(struct reader *reader, uint
 		return id;
 	if (!read_name(reader, const_method, &name))
 		return 0;
-	id = hash_bytes(0, name.text, name.size) >> (64 - JAVA_METHOD_ID_BITS) | 1;
+	id = method_id_of_hash(JAVA_METHODS, hash_bytes(0, name.text, name.size)) | 1;
 	record_name(reader->thread, id, &name);
 	answer_keep(key, &id, 1);
 	return id;
@@ -141,7 +141,7 @@ static uintptr_t frame_in(struct reader *reader, uintptr_t const_method, uintptr
 	bool has_lines = read_member(reader, const_method, hotspot.method_flags) & HAS_LINE_TABLE;
 	uint32_t line = has_lines ? line_of(reader, table, index) : 0;
 	uintptr_t id = method_id(reader, const_method);
-	return id ? java_frame(id, line) : 0;
+	return id ? frame_of_method(JAVA_METHODS, id, line) : 0;
 }
 
 uintptr_t method_frame(struct reader *reader, uintptr_t method, uintptr_t place)

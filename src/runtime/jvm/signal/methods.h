@@ -1,6 +1,6 @@
 /*
- * Methods and lines as frames of a path (format/java.h). Such a frame says nothing of how its code
- * was run, so it outlasts compilation and the unloading of its class.
+ * Methods and lines as frames of a path (format/method_frames.h). Such a frame says nothing of how
+ * its code was run, so it outlasts compilation and the unloading of its class.
  */
 #pragma once
 

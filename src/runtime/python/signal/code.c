@@ -1,7 +1,7 @@
 #include "runtime/python/signal/code.h"
 
 #include "base/hash.h"
-#include "format/python.h"
+#include "format/method_frames.h"
 #include "runtime/signal/answers.h"
 #include "runtime/signal/writer.h"
 
@@ -209,8 +209,8 @@ static __attribute__((noinline)) uintptr_t function_id(struct python_reader *rea
 	add_string(reader, &names, code->name);
 	add_string(reader, &names, code->file);
 
-	uintptr_t id = hash_bytes(code->first_line, names.text, names.size) >>
-		       (64 - PYTHON_FUNCTION_ID_BITS);
+	uintptr_t id = method_id_of_hash(PYTHON_METHODS,
+					 hash_bytes(code->first_line, names.text, names.size));
 	uint64_t key = key_of(ASKS_IF_RECORDED, id);
 	if (!reader->failed && !answer_find(key, &(uintptr_t){ 0 }, 1)) {
 		record_with_blob(reader->thread, RECORD_METHOD, FIELDS(id, code->first_line),
@@ -246,7 +246,8 @@ uintptr_t python_frame_at(struct python_reader *reader, uintptr_t object, intptr
 	uint64_t key = key_of(ASKS_FRAME, hash_mix(reader->latest_hash, offset));
 	if (!reader->failed && answer_find(key, &frame, 1))
 		return frame;
-	frame = python_frame(function_id(reader, &code), line_at(reader, &code, offset));
+	frame = frame_of_method(PYTHON_METHODS, function_id(reader, &code),
+				line_at(reader, &code, offset));
 	if (reader->failed)
 		return 0;
 	if (!reader->thread->stopped)

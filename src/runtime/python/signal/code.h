@@ -1,4 +1,4 @@
-/* From CPython's code objects to frames as format/python.h has them. */
+/* From CPython's code objects to frames as format/method_frames.h has them. */
 #pragma once
 
 #include "runtime/python/signal/interpreter.h"

@@ -7,13 +7,8 @@ struct python python;
 
 static bool can_read(struct python_reader *reader, uintptr_t address)
 {
-	uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE;
-	uintptr_t *known = &reader->known_pages[page / SMALLEST_PAGE % KNOWN_PAGE_COUNT];
-
-	if (!page || (*known != page && !page_is_readable(address)))
-		return false;
-	*known = page;
-	return true;
+	return page_is_readable_again(
+		address, &reader->known_pages[address / SMALLEST_PAGE % KNOWN_PAGE_COUNT]);
 }
 
 uintptr_t python_read(struct python_reader *reader, uintptr_t address, size_t size)
