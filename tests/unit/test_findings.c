@@ -49,6 +49,25 @@ TEST(an_imbalance_names_who_waits_where_for_which_loop)
 	assert_float_equal(findings.items[0].saving, 7 - (7 + 1) / 2.0, 1e-6);
 }
 
+TEST(findings_that_a_warning_pushes_off_the_screen_are_counted)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 4, 1, 10);
+	work_everywhere(&result, "main/step/big", 4);
+	plant_delay(&result, 0, "main/step/read_input", "main/step/MPI_Bcast", 2);
+	plant_delay(&result, 3, "main/step/refine", BARRIER, 4);
+	scoped(free_pointer) char *roomy = REPORT(&result, "summary");
+	assert_contains(roomy, "\n2. ");
+	assert_lacks(roomy, "more finding");
+
+	for (int i = 0; i < 5; i++)
+		result_warn(&result, "Trouble %d.", i);
+	scoped(free_pointer) char *crowded = REPORT(&result, "summary");
+	assert_lacks(crowded, "\n2. ");
+	assert_contains(crowded, "\n1 more finding would save up to 1.50 s");
+}
+
 TEST(findings_are_ranked_by_the_excess_over_the_mean)
 {
 	scoped(result_release) struct result result;
@@ -598,6 +617,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_imbalance_names_who_waits_where_for_which_loop),
+		cmocka_unit_test(findings_that_a_warning_pushes_off_the_screen_are_counted),
 		cmocka_unit_test(findings_are_ranked_by_the_excess_over_the_mean),
 		cmocka_unit_test(causes_of_the_same_wait_make_one_finding),
 		cmocka_unit_test(a_shared_helper_passes_the_blame_to_its_special_caller),

@@ -146,7 +146,7 @@ static size_t add_efficiency(struct report *report)
 }
 
 /* Returns `lines` and those that they take. People get as many as fit, and at least one. */
-static size_t add_findings(struct report *report, const struct code_roles *roles, size_t lines)
+static size_t add_findings(struct report *report, finding_list *findings, size_t lines)
 {
 	static const struct column columns[] = {
 		{ "text", .kind = COLUMN_TEXT },
@@ -155,12 +155,10 @@ static size_t add_findings(struct report *report, const struct code_roles *roles
 		{ "waiting_callpath", .kind = COLUMN_PATH },
 		{ "cause_callpath", .kind = COLUMN_PATH },
 	};
-	scoped(findings_release) finding_list findings =
-		findings_make(report->result, &report->selection, roles);
 	struct block *list = document_table(&report->document, BLOCK_LIST, "findings", NULL);
 
 	table_columns(list, columns, COUNT_OF(columns));
-	vector_each(finding, &findings) {
+	vector_each(finding, findings) {
 		size_t more = paragraph_lines(finding->text, report->width - strlen("1. "));
 		if (fills_screen(report) && table_row_count(list) &&
 		    lines + more > FREE_LINES - LEAST_HOT_SPOTS)
@@ -173,6 +171,25 @@ static size_t add_findings(struct report *report, const struct code_roles *roles
 		table_path(list, report_node(report, finding->cause_node));
 	}
 	return lines;
+}
+
+/* Of the fixes whose text add_findings() has not taken. NULL if there is none. */
+static const char *notice_of_more(struct report *report, const finding_list *findings)
+{
+	size_t count = 0;
+	double saving = 0;
+
+	vector_each(finding, findings)
+		if (finding->text && finding->saving > 0) {
+			count++;
+			saving = MAX(saving, finding->saving);
+		}
+	if (!count)
+		return NULL;
+	return document_format(&report->document,
+			       "%zu more %s up to %s: see tarry view or --format json.", count,
+			       count > 1 ? "findings would each save" : "finding would save",
+			       seconds_text(saving).text);
 }
 
 static const char *plain_name(const struct report *report, frame_id frame)
@@ -285,12 +302,18 @@ struct error *view_summary(struct report *report)
 	const char *advice = report->for_people ? advice_on_names(report, &roles) : NULL;
 	size_t lines = add_efficiency(report) + lines_of_trouble(report) +
 		       (advice ? paragraph_lines(advice, report->width) : 0);
-	lines = add_findings(report, &roles, lines);
-	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS);
+	scoped(findings_release) finding_list findings =
+		findings_make(report->result, &report->selection, &roles);
+	lines = add_findings(report, &findings, lines);
+
+	const char *more = notice_of_more(report, &findings);
+	size_t room = FREE_LINES - MIN(lines, FREE_LINES - LEAST_HOT_SPOTS) - (more != NULL);
 	add_hot_spots(report, &roles,
 		      fills_screen(report) ? MIN(room, MOST_HOT_SPOTS) : MOST_HOT_SPOTS);
 	if (report->result->coverage.count || report->result->formulas.count)
 		add_counters_table(report, "counters");
+	if (more)
+		document_say(&report->document, BLOCK_NOTE, "%s", more);
 	if (advice)
 		document_say(&report->document, BLOCK_NOTE, "%s", advice);
 	report->further_views = report->result->wait_links.count
