@@ -243,10 +243,22 @@ def test_a_counter_that_takes_turns_is_scaled_and_one_that_never_ran_is_not_0(kn
     assert re.search("instructions +not counted", tarry("report", "never").stdout)
 
 
-def test_a_counter_that_always_ran_is_not_scaled_as_threads_end(known, pretend):
-    stat(known, "crowd", "family", flags=["-e", "cycles", "-o", "experiment"], env=pretend)
-    assert totals()["cycles"]["coverage"] == 1
-    assert "scaled up" not in Result().warnings
+@pytest.mark.parametrize("events", ["cycles", "cycles,task-clock"])
+def test_threads_that_share_cores_keep_their_own_time_and_are_not_scaled(known, pretend, events):
+    stat(known, "team", "crowd", flags=["-e", events, "-o", "experiment"], env=pretend)
+    result = Result()
+    assert totals()["cycles"]["coverage"] == 1 and "scaled up" not in result.warnings
+    for thread in range(1, 9):
+        assert result.total("cpu_time", thread=thread) > 0.028
+        if "task-clock" in events:
+            clock = result.total("task-clock", thread=thread) / 1e9
+            assert result.total("cpu_time", thread=thread) == approx(clock, rel=0.02)
+
+
+def test_resources_include_a_child_that_nobody_waits_for(known):
+    stat("sh", "-c", f"({known} spin &) | cat", flags=["-qo", "experiment"])
+    last = rows("experiment", "--view", "resources")[-1]
+    assert last["user_time"] + last["system_time"] > 0.1
 
 
 def test_more_events_than_registers_take_a_run_for_each_group(known):

@@ -7,6 +7,14 @@
 
 #define UNACCOUNTED "<unfinished>"
 
+/* Events are read one after another, so this part of a thread's time is no missed turn. */
+#define READING_SKEW 0.001
+
+struct task_count {
+	struct counter_reading reading;
+	bool has_all_turns;
+};
+
 struct task {
 	uint32_t pid, tid, parent;
 	uint32_t rank_plus_1;
@@ -14,7 +22,7 @@ struct task {
 	size_t index;
 	uint64_t begin_ns, end_ns;
 	char name[TASK_NAME_SIZE];
-	struct counter_reading *readings; /* by term; NULL until it has ended */
+	struct task_count *counts; /* by term, with the timekeeper; NULL until it has ended */
 };
 
 struct census {
@@ -26,7 +34,7 @@ struct census {
 static void census_release(struct census *census)
 {
 	vector_each(task, &census->tasks)
-		free(task->readings);
+		free(task->counts);
 	vector_release(&census->tasks);
 	map_release(&census->latest);
 }
@@ -85,17 +93,11 @@ static void take_news(struct census *census, const struct happening *news)
 	} else if (news->kind == TASK_RANKED) {
 		task->rank_plus_1 = news->rank + 1;
 	} else {
-		if (!task->readings)
-			task->readings =
-				allocate(census->history->term_count, sizeof *task->readings);
-		/*
-		 * The events of all cores run by turns. The kernel ends them one after another, so
-		 * only the shortest-lived tells for how long one of them should have been running.
-		 */
-		struct counter_reading *sum = &task->readings[news->term];
-		uint64_t enabled_ns = MIN(sum->enabled_ns ?: UINT64_MAX, news->reading.enabled_ns);
-		reading_add(sum, news->reading);
-		sum->enabled_ns = enabled_ns;
+		if (!task->counts)
+			task->counts =
+				allocate(census->history->term_count + 1, sizeof *task->counts);
+		reading_add(&task->counts[news->term].reading, news->reading);
+		task->counts[news->term].has_all_turns = !news->takes_turns;
 		task->end_ns = news->raw_ns;
 	}
 }
@@ -118,10 +120,36 @@ static void add_text(struct stream_writer *stream, enum record_kind kind,
 	stream_writer_add(stream, kind, fields, text, strlen(text));
 }
 
-static void record_task(struct stream_writer *stream, const struct task *task,
-			const struct task *leader, size_t term_count)
+/*
+ * Of an event that is bound to a core, only the time that it ran can be trusted. The time that it
+ * was enabled strays between threads, whenever the kernel switches by swapping their events.
+ */
+static uint64_t cpu_ns_of(const struct task *task, const struct history *history)
 {
-	uint64_t cpu_ns = 0, begin = task->begin_ns / NS_PER_RAW_TICK;
+	uint64_t ns = 0;
+
+	for (size_t term = 0; term <= history->term_count; term++) {
+		struct counter_reading read = task->counts[term].reading;
+		ns = MAX(ns, history->method == METHOD_EXACT ? read.running_ns : read.enabled_ns);
+	}
+	return ns;
+}
+
+static void record_count(struct stream_writer *stream, size_t term, struct task_count count,
+			 uint64_t enabled_ns)
+{
+	uint64_t missed_ns = enabled_ns - MIN(count.reading.running_ns, enabled_ns);
+
+	if (count.has_all_turns || (double)missed_ns < READING_SKEW * (double)enabled_ns)
+		missed_ns = 0;
+	stream_writer_add(stream, RECORD_COUNTS,
+			  FIELDS(1, term, count.reading.count, enabled_ns, missed_ns), NULL, 0);
+}
+
+static void record_task(struct stream_writer *stream, const struct task *task,
+			const struct task *leader, const struct history *history)
+{
+	uint64_t cpu_ns = cpu_ns_of(task, history), begin = task->begin_ns / NS_PER_RAW_TICK;
 	uint64_t end = MAX(task->end_ns / NS_PER_RAW_TICK, begin);
 
 	add_text(stream, RECORD_THREAD_BEGIN, FIELDS(begin, task->tid, THREAD_HOST), task->name);
@@ -130,14 +158,11 @@ static void record_task(struct stream_writer *stream, const struct task *task,
 			 FIELDS(leader->pid, leader->parent, PROCESS_FORKED, leader->rank_plus_1),
 			 leader->name);
 	add_text(stream, RECORD_NAMED_PATH, FIELDS(1, 0, PATH_UNSEEN), WHOLE_THREAD);
-	for (size_t term = 0; term < term_count; term++) {
-		struct counter_reading read = task->readings[term];
-		cpu_ns = MAX(cpu_ns, read.enabled_ns);
-		stream_writer_add(stream, RECORD_COUNTS,
-				  FIELDS(1, term, read.count, read.enabled_ns,
-					 read.enabled_ns - MIN(read.running_ns, read.enabled_ns)),
-				  NULL, 0);
-	}
+	for (size_t term = 0; term < history->term_count; term++)
+		record_count(stream, term, task->counts[term],
+			     history->method == METHOD_EXACT
+				     ? cpu_ns
+				     : task->counts[term].reading.enabled_ns);
 	stream_writer_add(stream, RECORD_SAMPLE, FIELDS(end, 1, cpu_ns / 1000), NULL, 0);
 	stream_writer_add(stream, RECORD_THREAD_END, FIELDS(end, 0, THREAD_RETURNED), NULL, 0);
 	stream_writer_flush(stream);
@@ -170,7 +195,7 @@ void census_record(struct history *history, struct stream_writer *own)
 			leader = task;
 			thread = 0;
 		}
-		if (!task->readings || launcher_is_program(leader->name))
+		if (!task->counts || launcher_is_program(leader->name))
 			continue;
 		if (!task->pid)
 			add_text(own, RECORD_NOTE, FIELDS(0),
@@ -181,6 +206,6 @@ void census_record(struct history *history, struct stream_writer *own)
 		stream->file = own->file;
 		stream->process = process;
 		stream->thread = thread++;
-		record_task(stream, task, leader, history->term_count);
+		record_task(stream, task, leader, history);
 	}
 }

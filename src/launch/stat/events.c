@@ -116,7 +116,19 @@ static bool reports_endings(struct ring *ring)
 	return ring_next(ring, &header, &size, 0, &size) && header.type == PERF_RECORD_READ;
 }
 
-static bool open_exactly(struct tally_events *events, bool wants_parts)
+/* An event that never waits for a turn, which tells how long a thread ran (see census.c). */
+static void add_timekeeper(struct tally_events *events)
+{
+	struct perf_event_attr timekeeper = nothing;
+
+	vector_each(term, &events->terms)
+		if (!term_is_hardware(term))
+			return;
+	timekeeper.read_format = COUNTER_READ_FORMAT;
+	vector_push(&events->terms, timekeeper);
+}
+
+static bool add_on_all_cores(struct tally_events *events, bool wants_parts)
 {
 	long cores = sysconf(_SC_NPROCESSORS_CONF);
 	size_t count = cores * events->terms.count, pages = RING_PAGES;
@@ -127,11 +139,19 @@ static bool open_exactly(struct tally_events *events, bool wants_parts)
 		pages /= 2;
 	for (uint32_t term = 0; term < events->terms.count; term++)
 		if (!add_on_each_core(events, term, cores, pages) ||
-		    (!term && !reports_endings(&events->sources.items->ring))) {
-			close_sources(events);
+		    (!term && !reports_endings(&events->sources.items->ring)))
 			return false;
-		}
 	return true;
+}
+
+static bool open_exactly(struct tally_events *events, bool wants_parts)
+{
+	add_timekeeper(events);
+	if (add_on_all_cores(events, wants_parts))
+		return true;
+	close_sources(events);
+	events->terms.count = events->history.term_count;
+	return false;
 }
 
 static struct error *open_whole(struct tally_events *events, const counter_list *counters)
@@ -202,9 +222,7 @@ static void add_counts(struct tally_events *events, struct happening news, uint3
 	news.kind = TASK_COUNTED;
 	news.term = term;
 	news.reading = reading;
-	/* Only hardware takes turns. Any other event is just on another core. */
-	if (!term_is_hardware(&events->terms.items[term]))
-		news.reading.running_ns = reading.enabled_ns;
+	news.takes_turns = term_is_hardware(&events->terms.items[term]);
 	vector_push(&events->history.happenings, news);
 }
 

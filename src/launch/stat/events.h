@@ -20,7 +20,7 @@ struct happening {
 		TASK_FORKED, /* parent */
 		TASK_NAMED,  /* name */
 		TASK_RANKED, /* rank */
-		TASK_COUNTED /* term, reading */
+		TASK_COUNTED /* term, reading, takes_turns */
 	} kind;
 	uint32_t pid, tid; /* both 0 for the counts that no thread accounts for */
 	union {
@@ -30,6 +30,7 @@ struct happening {
 		char name[TASK_NAME_SIZE];
 		struct counter_reading reading;
 	};
+	bool takes_turns;
 };
 
 enum method {
@@ -45,7 +46,7 @@ struct history {
 	enum method method;
 	uint32_t program, missed_threads;
 	VECTOR(struct happening) happenings;
-	size_t term_count;
+	size_t term_count; /* a term with this very number only keeps the time */
 	uint64_t begin_ns;
 };
 

@@ -141,6 +141,11 @@ static uint64_t timeval_ns(struct timeval time)
 	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
 }
 
+static uint64_t cpu_ns_in(const uint64_t *amounts)
+{
+	return amounts[RESOURCE_USER_TIME] + amounts[RESOURCE_SYSTEM_TIME];
+}
+
 void usage_end(struct usage *usage, const struct rusage *totals)
 {
 	uint64_t amounts[RESOURCE_COUNT] = {
@@ -157,8 +162,10 @@ void usage_end(struct usage *usage, const struct rusage *totals)
 	read_io_of_children(amounts);
 	for (enum resource kind = RESOURCE_BYTES_READ; kind <= RESOURCE_BYTES_WRITTEN; kind++)
 		amounts[kind] -= MIN(usage->earlier_io[kind], amounts[kind]);
-	/* The totals lack the processes that nobody waited for. */
-	for (enum resource kind = RESOURCE_MINOR_FAULTS; kind < RESOURCE_COUNT; kind++)
+	/* The totals lack the processes that nobody waited for. Only the times' sum is exact. */
+	bool lacks_time = cpu_ns_in(amounts) < cpu_ns_in(usage->recorded);
+	for (enum resource kind = lacks_time ? RESOURCE_USER_TIME : RESOURCE_MINOR_FAULTS;
+	     kind < RESOURCE_COUNT; kind++)
 		amounts[kind] = MAX(amounts[kind], usage->recorded[kind]);
 	record_point(usage, amounts);
 }

@@ -122,6 +122,23 @@ static void crowd(void)
 		sem_wait(&stored);
 }
 
+static void *work_30_ms(void *unused)
+{
+	for (struct timespec used = { 0 }; used.tv_nsec < 30000000;)
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return unused;
+}
+
+static void team(void)
+{
+	pthread_t threads[8];
+
+	for (int i = 0; i < 8; i++)
+		pthread_create(&threads[i], NULL, work_30_ms, NULL);
+	for (int i = 0; i < 8; i++)
+		pthread_join(threads[i], NULL);
+}
+
 static void move_to(const char *core)
 {
 	cpu_set_t set;
@@ -200,6 +217,8 @@ int main(int argc, char **argv)
 			status += nap(50);
 		} else if (strcmp(argv[i], "family") == 0) {
 			family();
+		} else if (strcmp(argv[i], "team") == 0) {
+			team();
 		} else if (strcmp(argv[i], "crowd") == 0) {
 			crowd();
 		} else if (strcmp(argv[i], "reuse") == 0) {
