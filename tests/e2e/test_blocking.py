@@ -71,6 +71,12 @@ def test_a_call_that_a_jump_has_left_keeps_its_sleep_and_takes_no_later_one(prog
     assert off_cpu(result, "waits_on_futex") == pytest.approx(later, abs=0.02)
 
 
+@pytest.mark.parametrize("scene", ["long_unseen_sleeps", "short_unseen_sleeps"])
+def test_a_sleep_that_no_hook_sees_is_no_wait_for_a_core(program, scene):
+    asleep = float(measure(program, scene).stdout)
+    assert off_cpu(Result(), "<blocked>") > 0.8 * asleep
+
+
 def test_waits_for_a_core_after_naps_are_not_taken_from_a_long_sleep(program):
     measure(program, "wakes_to_no_core")
     result = Result()

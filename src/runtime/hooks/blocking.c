@@ -18,6 +18,22 @@ struct blocking_call {
 	uint64_t enter_ticks;
 };
 
+/* A vfork child has a CPU clock of its own. */
+static bool has_own_clock(const struct thread *thread)
+{
+	return current_thread_id() == thread->id;
+}
+
+/* Else the call would seem to be the one that slept, and an earlier sleep a wait for a core. */
+static ALWAYS_INLINE void settle_earlier_sleep(struct thread *thread, uint64_t ticks)
+{
+	uint64_t latest = MAX(thread->libc_call.since_ticks, thread->writer.history.ticks);
+
+	if (unlikely(thread->wary_calls || ticks - latest > LONG_CALL_TICKS) &&
+	    has_own_clock(thread))
+		off_cpu_before_call(thread, ticks);
+}
+
 /* `witness` is a word in the hook's frame, or NULL if the call cannot sleep. */
 static ALWAYS_INLINE struct blocking_call call_begin(const struct path_name *name,
 						     uintptr_t *witness)
@@ -30,6 +46,7 @@ static ALWAYS_INLINE struct blocking_call call_begin(const struct path_name *nam
 	if (witness) {
 		*witness = (uintptr_t)witness;
 		call.enter_ticks = ticks_now();
+		settle_earlier_sleep(call.thread, call.enter_ticks);
 		call.thread->libc_call = (struct libc_call){ witness, call.path, call.enter_ticks };
 		blocking_note(call.thread, call.path, call.enter_ticks);
 	}
@@ -49,11 +66,9 @@ static void call_end(struct blocking_call call, enum counted counted, uint64_t b
 		io_sums_add(thread, call.path, counted, bytes);
 	if (call.enter_ticks) {
 		uint64_t leave_ticks = ticks_now();
-		thread->libc_call.witness = NULL;
+		thread->libc_call = (struct libc_call){ .since_ticks = leave_ticks };
 		blocking_note(thread, 0, 0);
-		/* A vfork child has a CPU clock of its own. */
-		if (leave_ticks - call.enter_ticks > SLOW_CALL_TICKS &&
-		    current_thread_id() == thread->id)
+		if (leave_ticks - call.enter_ticks > SLOW_CALL_TICKS && has_own_clock(thread))
 			off_cpu_after_call(thread, call.path, call.enter_ticks, leave_ticks);
 	}
 	thread_release(thread);

@@ -19,6 +19,11 @@ enum {
 	CROWDED_SAMPLES = 25
 };
 
+/* A thread that may have slept outside the calls that we see is asked before so many of them. */
+enum {
+	WARY_CALLS = 16
+};
+
 static const struct path_name blocked_elsewhere = { "<blocked>", PATH_UNSEEN };
 
 static uint64_t count_sleeps(void)
@@ -36,7 +41,7 @@ void off_cpu_start(struct thread *thread)
 
 	thread->accounted_off_cpu_ns = clock_ns(CLOCK_MONOTONIC) - cpu_ns;
 	thread->seen_sleeps = count_sleeps();
-	thread->outside_calls_ns = thread->crowded_samples = 0;
+	thread->outside_calls_ns = thread->crowded_samples = thread->wary_calls = 0;
 	thread->libc_call.witness = NULL;
 }
 
@@ -99,14 +104,20 @@ void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64
 
 void off_cpu_before_call(struct thread *thread, uint64_t ticks)
 {
-	if (count_sleeps() != thread->seen_sleeps) {
-		off_cpu_settle(thread, 0, ticks, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+	bool slept = count_sleeps() != thread->seen_sleeps;
+
+	thread->wary_calls = slept ? WARY_CALLS : thread->wary_calls - (thread->wary_calls > 0);
+	if (!slept && !thread->crowded_samples)
+		return;
+
+	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (slept) {
+		off_cpu_settle(thread, 0, ticks, cpu_ns);
 		thread->seen_sleeps = count_sleeps();
-	} else if (thread->crowded_samples) {
-		uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		int64_t ns = pending_ns(thread, clock_ns(CLOCK_MONOTONIC), cpu_ns);
-		thread->outside_calls_ns = MAX(ns, 0);
+		cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	}
+	int64_t ns = pending_ns(thread, clock_ns(CLOCK_MONOTONIC), cpu_ns);
+	thread->outside_calls_ns = MAX(ns, 0);
 }
 
 void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_ticks,
@@ -121,6 +132,8 @@ void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_tic
 	uint64_t sleeps = count_sleeps();
 	bool slept = sleeps != thread->seen_sleeps;
 
+	if (slept && ns > 2 * taken_ns)
+		thread->wary_calls = WARY_CALLS;
 	/* If much is left over, a further sleep tells what that was. */
 	thread->seen_sleeps =
 		ns - taken_ns > LEAST_FOR_SAMPLE_NS ? thread->seen_sleeps + slept : sleeps;

@@ -139,7 +139,7 @@ struct thread_counters {
 struct libc_call {
 	const uintptr_t *witness; /* as in struct span; NULL outside such calls */
 	uint32_t path;
-	uint64_t since_ticks; /* its beginning, or the latest sample */
+	uint64_t since_ticks; /* its beginning, the latest sample in it, or its end */
 };
 
 struct thread {
@@ -165,6 +165,7 @@ struct thread {
 	uint64_t seen_sleeps;
 	uint64_t outside_calls_ns; /* of the time off the CPU that is not recorded yet */
 	struct libc_call libc_call;
+	uint32_t wary_calls;	  /* of libc, before which to ask whether it has slept elsewhere */
 	uint32_t crowded_samples; /* for which the thread still counts as short of a core */
 	struct io_sum io_sums[IO_SUM_COUNT];
 	bool has_io_sums;

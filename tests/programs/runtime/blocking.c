@@ -119,6 +119,33 @@ FRAME static void works_then_never_wakes(void)
 	usleep(400000);
 }
 
+/* As stdio does for fgets(), it sleeps where no hook sees it. Then a call follows that does not. */
+FRAME static void sleeps_unseen(int times, long ns)
+{
+	static char bytes[1 << 21];
+	int zeros = open("/dev/zero", O_RDONLY);
+	double asleep = 0;
+
+	for (int i = 0; i < times; i++) {
+		double start = seconds(CLOCK_MONOTONIC);
+		syscall(SYS_nanosleep, &(struct timespec){ 0, ns }, NULL);
+		asleep += seconds(CLOCK_MONOTONIC) - start;
+		EXPECT(read(zeros, bytes, sizeof bytes) == sizeof bytes);
+		burn((double)ns * 0.2e-9);
+	}
+	printf("%f\n", asleep);
+}
+
+FRAME static void long_unseen_sleeps(void)
+{
+	sleeps_unseen(5, 80000000);
+}
+
+FRAME static void short_unseen_sleeps(void)
+{
+	sleeps_unseen(2000, 100000);
+}
+
 static sigjmp_buf timed_out;
 
 static void gives_up(int number)
@@ -203,4 +230,5 @@ FRAME static void half_in_the_kernel(void)
 
 PLAY_ONE_OF(SCENE(wakes_to_no_core), SCENE(half_in_the_kernel), SCENE(sleeps), SCENE(files),
 	    SCENE(fortified), SCENE(never_wakes), SCENE(shares_a_core), SCENE(sleeps_then_works),
-	    SCENE(works_then_never_wakes), SCENE(jumps_out_of_a_sleep))
+	    SCENE(works_then_never_wakes), SCENE(jumps_out_of_a_sleep), SCENE(long_unseen_sleeps),
+	    SCENE(short_unseen_sleeps))
