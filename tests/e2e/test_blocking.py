@@ -1,5 +1,7 @@
 """Wall time is explained: asleep by call path, or runnable without a core."""
 
+import os
+
 import pytest
 
 from harness import Result, measure, mpirun, run
@@ -101,6 +103,16 @@ def test_threads_on_one_core_are_runnable_and_not_blocked(program):
     result = Result()
     assert result.total("runnable_time", ["competes"]) > 0.7
     assert result.total("blocked_time", ["competes"]) < 0.05
+
+
+def test_a_crowded_team_loses_its_cores_where_the_timeline_says(build):
+    program = build("threads/crowded_team.c", "-fopenmp")
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    done = measure(program, launcher=["taskset", "-c", cores], env={"OMP_WAIT_POLICY": "passive"})
+    result = Result()
+    on_cpu = result.total("time", "work") - off_cpu(result, "work")
+    assert on_cpu == pytest.approx(float(done.stdout), rel=0.25)
+    assert result.share("time", "<blocked>") < 0.08
 
 
 @pytest.mark.parametrize("rate", [250, 5000])

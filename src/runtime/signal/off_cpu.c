@@ -19,6 +19,11 @@ enum {
 	CROWDED_SAMPLES = 25
 };
 
+/* A few time slices of other threads. */
+enum {
+	LONGEST_PREEMPTION_NS = 20 * 1000 * 1000
+};
+
 /* A thread that may have slept outside the calls that we see is asked before so many of them. */
 enum {
 	WARY_CALLS = 16
@@ -26,13 +31,13 @@ enum {
 
 static const struct path_name blocked_elsewhere = { "<blocked>", PATH_UNSEEN };
 
-static uint64_t count_sleeps(void)
+static struct switches count_switches(void)
 {
 	struct rusage usage = { 0 };
 	KEEP_ERRNO;
 
 	syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
+	return (struct switches){ usage.ru_nvcsw, usage.ru_nivcsw };
 }
 
 void off_cpu_start(struct thread *thread)
@@ -40,7 +45,7 @@ void off_cpu_start(struct thread *thread)
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	thread->accounted_off_cpu_ns = clock_ns(CLOCK_MONOTONIC) - cpu_ns;
-	thread->seen_sleeps = count_sleeps();
+	thread->seen = count_switches();
 	thread->outside_calls_ns = thread->crowded_samples = thread->wary_calls = 0;
 	thread->libc_call.witness = NULL;
 }
@@ -50,9 +55,18 @@ static int64_t pending_ns(const struct thread *thread, uint64_t now_ns, uint64_t
 	return (int64_t)(now_ns - cpu_ns - thread->accounted_off_cpu_ns);
 }
 
-static int64_t ns_of_ticks(uint64_t ticks, uint64_t now_ns)
+/*
+ * Asking for the CPU clock makes the scheduler notice a spent time slice, so the thread often loses
+ * its core right there. That is after the event, whose `now_ns` must therefore be read first.
+ */
+static int64_t pending_at_event(const struct thread *thread, uint64_t now_ns)
 {
-	return (int64_t)((double)ticks * (double)(now_ns - process.first_ns) /
+	return pending_ns(thread, now_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+}
+
+static int64_t ns_of_ticks(uint64_t ticks)
+{
+	return (int64_t)((double)ticks * (double)(clock_ns(CLOCK_MONOTONIC) - process.first_ns) /
 			 (double)(ticks_now() - process.first_ticks));
 }
 
@@ -68,13 +82,28 @@ static void charge(struct thread *thread, uint32_t path, uint64_t ticks, uint64_
 	counters_at_switch(thread, path);
 }
 
-void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64_t cpu_ns)
+/* If preemption accounts for the rest of the time, the naps account for all sleeps. */
+static bool only_napped(const struct thread *thread, struct switches now, int64_t ns)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t ns = pending_ns(thread, now_ns, cpu_ns);
+	return thread->spans.naps.ticks &&
+	       ns < (int64_t)(now.preemptions - thread->seen.preemptions) * LONGEST_PREEMPTION_NS;
+}
+
+/* Gives the brief waits their part of `ns`, if the thread slept. Returns the rest. */
+static int64_t settle_naps(struct thread *thread, uint64_t ticks, int64_t ns, bool slept)
+{
 	struct naps naps = thread->spans.naps;
+	int64_t napped_ns = slept && naps.ticks ? MIN(ns, ns_of_ticks(naps.ticks)) : 0;
 
 	thread->spans.naps.ticks = 0;
+	if (napped_ns <= 0)
+		return ns;
+	charge(thread, naps.path, ticks, napped_ns, true);
+	return ns - napped_ns;
+}
+
+static void settle(struct thread *thread, uint32_t path, uint64_t ticks, int64_t ns)
+{
 	/* The clocks drift apart a little, which must not hide a later sleep. */
 	if (ns < 0)
 		thread->accounted_off_cpu_ns += ns;
@@ -84,59 +113,65 @@ void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64
 		ns -= (int64_t)thread->outside_calls_ns;
 	else
 		thread->outside_calls_ns = 0;
-	if (ns < LEAST_FOR_SAMPLE_NS)
+	if (ns < LEAST_FOR_SAMPLE_NS && !thread->spans.naps.ticks)
 		return;
 
-	uint64_t sleeps = count_sleeps();
-	bool slept = sleeps != thread->seen_sleeps;
-	thread->seen_sleeps = sleeps;
-	if (slept && naps.ticks) {
-		int64_t napped_ns = MIN(ns, ns_of_ticks(naps.ticks, now_ns));
-		charge(thread, naps.path, ticks, napped_ns, true);
-		if ((ns -= napped_ns) < LEAST_FOR_SAMPLE_NS)
-			return;
-	}
+	struct switches now = count_switches();
+	bool slept = now.sleeps != thread->seen.sleeps, naps_explain = only_napped(thread, now, ns);
+	thread->seen = now;
+	ns = settle_naps(thread, ticks, ns, slept);
+	if (ns < LEAST_FOR_SAMPLE_NS)
+		return;
+	slept &= !naps_explain;
 	/* A thread loses its core where it runs, but it may have slept anywhere. */
 	if (!path || (slept && !thread->call_path && !thread->span->wait_path))
 		path = thread->stopwatch.running_path ?: path_of_name(thread, &blocked_elsewhere);
 	charge(thread, path, ticks, ns, slept);
 }
 
+void off_cpu_settle(struct thread *thread, uint32_t path, uint64_t ticks, uint64_t cpu_ns)
+{
+	settle(thread, path, ticks, pending_ns(thread, clock_ns(CLOCK_MONOTONIC), cpu_ns));
+}
+
 void off_cpu_before_call(struct thread *thread, uint64_t ticks)
 {
-	bool slept = count_sleeps() != thread->seen_sleeps;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct switches now = count_switches();
+	bool slept = now.sleeps != thread->seen.sleeps;
 
 	thread->wary_calls = slept ? WARY_CALLS : thread->wary_calls - (thread->wary_calls > 0);
 	if (!slept && !thread->crowded_samples)
 		return;
 
-	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	if (slept) {
-		off_cpu_settle(thread, 0, ticks, cpu_ns);
-		thread->seen_sleeps = count_sleeps();
-		cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	}
-	int64_t ns = pending_ns(thread, clock_ns(CLOCK_MONOTONIC), cpu_ns);
+	int64_t ns = pending_at_event(thread, now_ns);
+	uint64_t accounted_ns = thread->accounted_off_cpu_ns;
+	if (slept && only_napped(thread, now, ns))
+		settle_naps(thread, ticks, ns, true);
+	else if (slept)
+		settle(thread, 0, ticks, ns);
+	thread->seen.sleeps = now.sleeps;
+	ns -= (int64_t)(thread->accounted_off_cpu_ns - accounted_ns);
 	thread->outside_calls_ns = MAX(ns, 0);
 }
 
 void off_cpu_after_call(struct thread *thread, uint32_t path, uint64_t enter_ticks,
 			uint64_t leave_ticks)
 {
-	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_ns(CLOCK_MONOTONIC);
-	int64_t ns = pending_ns(thread, now_ns, cpu_ns) - (int64_t)thread->outside_calls_ns;
+	int64_t ns = pending_at_event(thread, clock_ns(CLOCK_MONOTONIC)) -
+		     (int64_t)thread->outside_calls_ns;
 	if (ns < LEAST_FOR_CALL_NS || leave_ticks <= enter_ticks)
 		return;
 
-	int64_t taken_ns = ns_of_ticks(leave_ticks - enter_ticks, now_ns);
-	uint64_t sleeps = count_sleeps();
-	bool slept = sleeps != thread->seen_sleeps;
+	int64_t taken_ns = ns_of_ticks(leave_ticks - enter_ticks);
+	uint64_t sleeps = count_switches().sleeps;
+	bool slept = sleeps != thread->seen.sleeps;
 
 	if (slept && ns > 2 * taken_ns)
 		thread->wary_calls = WARY_CALLS;
 	/* If much is left over, a further sleep tells what that was. */
-	thread->seen_sleeps =
-		ns - taken_ns > LEAST_FOR_SAMPLE_NS ? thread->seen_sleeps + slept : sleeps;
+	thread->seen.sleeps =
+		ns - taken_ns > LEAST_FOR_SAMPLE_NS ? thread->seen.sleeps + slept : sleeps;
 	charge(thread, path, leave_ticks, MIN(ns, taken_ns), slept);
 }
 

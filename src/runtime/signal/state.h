@@ -135,6 +135,11 @@ struct thread_counters {
 	} sums[COUNTER_SUM_COUNT];
 };
 
+/* How often a thread has left its core. */
+struct switches {
+	uint64_t sleeps, preemptions;
+};
+
 /* A call of libc that may sleep. Samples go on inside it, and must leave it its sleep. */
 struct libc_call {
 	const uintptr_t *witness; /* as in struct span; NULL outside such calls */
@@ -162,7 +167,7 @@ struct thread {
 	pid_t id;
 	uint64_t accounted_cpu_ns;
 	uint64_t accounted_off_cpu_ns; /* as the monotonic clock less the thread's CPU clock */
-	uint64_t seen_sleeps;
+	struct switches seen;
 	uint64_t outside_calls_ns; /* of the time off the CPU that is not recorded yet */
 	struct libc_call libc_call;
 	uint32_t wary_calls;	  /* of libc, before which to ask whether it has slept elsewhere */
