@@ -1,10 +1,11 @@
 """Wall time is explained: asleep by call path, or runnable without a core."""
 
+import json
 import os
 
 import pytest
 
-from harness import Result, measure, mpirun, run
+from harness import Result, measure, mpirun, run, tarry
 
 
 @pytest.fixture
@@ -50,6 +51,16 @@ def test_so_they_are_in_a_fortified_program(build):
 def test_the_wait_for_a_shell_has_its_call_path(build):
     measure(build("runtime/processes.c", "-fno-optimize-sibling-calls", "-ldl"), "awaits_shell")
     assert off_cpu(Result(), "main", "awaits_shell", "system", thread=0) > 0.19
+
+
+@pytest.mark.parametrize("naps", [0, 1])
+def test_the_wait_for_a_child_counts_once_in_the_summary(program, naps):
+    script = f"{program} jumps_out_of_a_sleep; sleep {naps}; true"
+    measure("sh", "-c", f"sh -c '{script}'; true")
+    summary = json.loads(tarry("report", "--format", "json").stdout)
+    wall = Result().total("time", thread=0)
+    assert summary["time"]["computing"] + summary["time"]["off_cpu"] == pytest.approx(wall, rel=0.2)
+    assert "in child processes" in tarry("report").stdout.splitlines()[0]
 
 
 def test_a_thread_that_never_wakes_is_blocked_where_it_sleeps(program):

@@ -2,6 +2,7 @@
 #include "analysis/findings/hot_spots.h"
 #include "analysis/findings/inquiry.h"
 #include "base/amounts.h"
+#include "model/children.h"
 #include "model/crowd.h"
 
 /* Shares of the time. */
@@ -145,13 +146,20 @@ void say_if_mostly_asleep(struct inquiry *inquiry)
 	const struct tree *tree = inquiry->tree;
 	scoped(free_pointer) double *blocked = metric_by_node(inquiry, METRIC_BLOCKED_TIME);
 	scoped(free_pointer) double *spent = metric_by_node(inquiry, METRIC_TIME);
-	double time = total_of(inquiry, quantity_of_metric(inquiry->result, METRIC_TIME));
+	struct awaited_children children = awaited_children_of(inquiry->result, inquiry->selection);
+	double time = total_of(inquiry, quantity_of_metric(inquiry->result, METRIC_TIME)) -
+		      children.repeated;
 	scoped(tally_release) struct tally calls = { 0 };
 	scoped(vector_release) text_buffer text = { 0 };
 
-	for (node_id node = 1; node < tree->nodes.count; node++)
-		if (blocked[node] > 0 && node_frame(tree, node)->paradigm == PARADIGM_USER)
-			tally_add(&calls, node, MIN(blocked[node], spent[node]));
+	for (node_id node = 1; node < tree->nodes.count; node++) {
+		if (blocked[node] <= 0 || node_frame(tree, node)->paradigm != PARADIGM_USER)
+			continue;
+		double seconds = MIN(blocked[node], spent[node]);
+		if (children.repeated > 0 && node_awaits_child(tree, node))
+			seconds *= 1 - children.repeated / children.seconds;
+		tally_add(&calls, node, seconds);
+	}
 	if (time <= 0 || calls.total < MUCH_SLEEP * time)
 		return;
 

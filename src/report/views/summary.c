@@ -5,6 +5,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/hot_spots.h"
 #include "base/amounts.h"
+#include "model/children.h"
 #include "model/counters.h"
 #include "model/short_name.h"
 #include "model/tally.h"
@@ -55,15 +56,18 @@ static void add_time_split(struct report *report)
 	const struct selection selection = { workers, report->selection.nodes };
 
 	choose_workers(report, workers);
+	double repeated = awaited_children_of(result, &selection).repeated;
 	double time = quantity_total(result, quantity_of_metric(result, time_metric_of(result)),
-				     &selection);
+				     &selection) -
+		      repeated;
 	struct block *record = document_table(&report->document, BLOCK_RECORD, "time", NULL);
 	scoped(vector_release) text_buffer line = { 0 };
 	bool only_computing = true;
 
 	for (enum derived_quantity which = 0; which < PARTS_OF_TIME; which++) {
 		struct quantity part = quantity_derived(which);
-		double seconds = quantity_total(result, part, &selection);
+		double seconds = quantity_total(result, part, &selection) -
+				 (which == QUANTITY_OFF_CPU ? repeated : 0);
 		if (which == QUANTITY_COMMUNICATING && !has_waits(report->result))
 			part.words = "communicating or waiting";
 		if (which == QUANTITY_MANAGEMENT && !has_waits(report->result))

@@ -24,13 +24,13 @@ static void fit_command(text_buffer *cell, const char *command, size_t width)
 	fit_text(cell, slash && strlen(command) > width ? slash + 1 : command, width);
 }
 
-static size_t selected_stream_count(const struct report *report)
+static size_t selected_of_kind(const struct report *report, enum location_kind kind)
 {
 	size_t count = 0;
 
 	for (location_id id = 0; id < report->result->locations.count; id++)
 		count += selection_has_location(&report->selection, id) &&
-			 report->result->locations.items[id].kind == LOCATION_DEVICE_STREAM;
+			 report->result->locations.items[id].kind == kind;
 	return count;
 }
 
@@ -38,7 +38,8 @@ static void add_title(struct report *report)
 {
 	const struct result *result = report->result;
 	size_t ranks = selected_rank_count(result, &report->selection);
-	size_t streams = selected_stream_count(report);
+	size_t streams = selected_of_kind(report, LOCATION_DEVICE_STREAM);
+	size_t in_children = selected_of_kind(report, LOCATION_CHILD_PROCESS);
 	size_t threads = selected_location_count(result, &report->selection) - streams;
 	scoped(vector_release) text_buffer size = { 0 }, command = { 0 };
 
@@ -46,6 +47,9 @@ static void add_title(struct report *report)
 		add_count(&size, ranks, result->facts.rank_count, "rank");
 	if (threads > ranks || report->request->threads.count)
 		add_count(&size, threads, 0, "thread");
+	if (in_children && threads > ranks)
+		buffer_add_format(&size, "%s of them in child processes, ",
+				  count_text(in_children).text);
 	if (streams)
 		add_count(&size, streams, 0, "device stream");
 	if (result->facts.wall_seconds > 0 || !result->facts.is_profile)
