@@ -323,7 +323,8 @@ static void take_record(struct tally_events *events, struct source *source,
 		news.tid = cursor_unsigned(&cursor, 4);
 		if (events->history.method == METHOD_LATE)
 			attach(events, news.pid, news.tid);
-		map_slot(&events->processes, news.pid, 0);
+		if (news.pid == news.tid)
+			*map_slot(&events->processes, news.pid, 0) = news.raw_ns;
 		vector_push(&events->history.happenings, news);
 	} else if (header.type == PERF_RECORD_COMM) {
 		news.kind = TASK_NAMED;

@@ -61,7 +61,8 @@ void events_release(struct tally_events **events);
 void events_follow(struct tally_events *events, pid_t program);
 void events_drain(struct tally_events *events);
 
-/* The keys are (pid, 0) for all processes so far. The caller may remove those that have gone. */
+/* (pid, 0) -> when it began, for all processes so far. The caller may remove those that have gone.
+ */
 struct map *events_processes(struct tally_events *events);
 
 /* Call it once the program has ended. The history lasts as long as the events. */

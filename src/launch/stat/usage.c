@@ -71,7 +71,7 @@ static bool add_process(struct usage *usage, uint64_t pid, uint64_t *amounts)
 	struct process_status status;
 	const uint64_t *field = status.field, tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 
-	if (!process_status_read(&status, (pid_t)pid))
+	if (!process_status_read(&status, (pid_t)pid) || status.state == 'X')
 		return false;
 
 	scoped(vector_release) byte_vector io = system_file_read("/proc/%d/io", (int)pid);
@@ -101,18 +101,25 @@ static void record_point(struct usage *usage, const uint64_t *amounts)
 	}
 }
 
+static int compare_beginnings(const void *left, const void *right)
+{
+	const struct map_entry *a = left, *b = right;
+	return COMPARE(a->value, b->value);
+}
+
+/* Parents come first: a child that is waited for meanwhile would otherwise count in both. */
 static void look(struct usage *usage, struct map *processes)
 {
 	uint64_t amounts[RESOURCE_COUNT] = { 0 };
-	scoped(vector_release) VECTOR(uint64_t) gone = { 0 };
+	scoped(vector_release) VECTOR(struct map_entry) by_age = { 0 };
 
-	for (size_t i = 0; i < processes->capacity; i++) {
-		uint64_t pid = processes->entries[i].first;
-		if (pid != MAP_VACANT && !add_process(usage, pid, amounts))
-			vector_push(&gone, pid);
-	}
-	vector_each(pid, &gone)
-		map_remove(processes, *pid, 0);
+	for (size_t i = 0; i < processes->capacity; i++)
+		if (processes->entries[i].first != MAP_VACANT)
+			vector_push(&by_age, processes->entries[i]);
+	vector_sort(&by_age, compare_beginnings);
+	vector_each(process, &by_age)
+		if (!add_process(usage, process->first, amounts))
+			map_remove(processes, process->first, 0);
 	amounts[RESOURCE_PEAK_MEMORY] = amounts[RESOURCE_MEMORY];
 	for (enum resource kind = RESOURCE_PEAK_MEMORY; kind < RESOURCE_COUNT; kind++)
 		amounts[kind] =
