@@ -139,6 +139,16 @@ def test_an_experiment_stands_for_its_job(build, mpi, ranks):
     assert "has ended" in tarry("stacks", "experiment", status=1).stderr
 
 
+def test_a_rank_that_is_stopped_inside_a_sample_shows_its_own_stack(build):
+    command = [TARRY, "run", "-q", "--rate", 5000, "-o", "experiment"]
+    with ready_job(*mpirun(3), *command, build(HANGS, cc="mpicc.openmpi"), "slow_rank") as launcher:
+        stacks_with("Ranks 0,2 wait in MPI_Barrier")
+        for _ in range(20):
+            assert has_row(tarry("stacks").stdout, "1", "compute")
+        pathlib.Path("go-on").touch()
+        assert launcher.wait(60) == 0
+
+
 def test_requests_are_private_to_the_user(threads):
     with ready_job(TARRY, "run", "-q", "-o", "experiment", threads, "odd") as process:
         requests = pathlib.Path("experiment/requests")
