@@ -191,6 +191,13 @@ static inline bool study_is_actor(const struct study *study, location_id id)
 	return study->tracks[id].communicates || study->result->locations.items[id].thread == 0;
 }
 
+static inline double track_amount(const struct track *track, metric_id metric, node_id node)
+{
+	const struct amount *amount = table_find(&track->amounts, metric, node);
+
+	return amount ? amount->value : 0;
+}
+
 static inline void track_count(struct track *track, metric_id metric, node_id node, double amount)
 {
 	if (amount != 0)

@@ -126,6 +126,17 @@ def test_a_crowded_team_loses_its_cores_where_the_timeline_says(build):
     assert result.share("time", "<blocked>") < 0.08
 
 
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_a_workers_sleep_is_shared_by_the_barrier_and_its_idleness(build, cc):
+    program = build("threads/early_worker.c", "-fopenmp", cc=cc)
+    measure(program, env={"OMP_WAIT_POLICY": "passive"})
+    result = Result()
+    for place in "omp implicit barrier", "<idle OpenMP thread>":
+        time = result.total("time", place, thread=1)
+        off = sum(result.total(id, place, thread=1) for id in ("blocked_time", "runnable_time"))
+        assert time > 0.05 and off == pytest.approx(time, rel=0.1)
+
+
 @pytest.mark.parametrize("rate", [250, 5000])
 def test_time_in_the_kernel_hangs_under_the_call_that_went_there(program, rate):
     measure(program, "half_in_the_kernel", flags=["--rate", rate])

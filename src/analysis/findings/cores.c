@@ -32,11 +32,12 @@ static double *runnable_in_own_code(const struct result *result)
 	double *seconds = allocate(result->locations.count, sizeof *seconds);
 	struct cell_span runnable = result_cells(result, METRIC_RUNNABLE_TIME);
 	struct cell_span time = result_cells(result, METRIC_TIME);
+	struct cell_span forking = result_cells(result, METRIC_TEAM_MANAGEMENT);
 
 	vector_each(cell, &runnable) {
-		seconds[cell->location] += cell->value;
-		if (node_frame(&result->tree, cell->node)->paradigm != PARADIGM_USER)
-			seconds[cell->location] -= fmin(cell->value, cells_advance_to(&time, cell));
+		bool is_own = node_frame(&result->tree, cell->node)->paradigm == PARADIGM_USER;
+		double in_runtime = cells_advance_to(is_own ? &forking : &time, cell);
+		seconds[cell->location] += fmax(cell->value - in_runtime, 0);
 	}
 	return seconds;
 }

@@ -145,7 +145,8 @@ void say_if_mostly_asleep(struct inquiry *inquiry)
 {
 	const struct tree *tree = inquiry->tree;
 	scoped(free_pointer) double *blocked = metric_by_node(inquiry, METRIC_BLOCKED_TIME);
-	scoped(free_pointer) double *spent = metric_by_node(inquiry, METRIC_TIME);
+	scoped(free_pointer) double *off_cpu = quantity_by_node(
+		inquiry->result, quantity_derived(QUANTITY_OFF_CPU), inquiry->selection);
 	struct awaited_children children = awaited_children_of(inquiry->result, inquiry->selection);
 	double time = total_of(inquiry, quantity_of_metric(inquiry->result, METRIC_TIME)) -
 		      children.repeated;
@@ -153,9 +154,9 @@ void say_if_mostly_asleep(struct inquiry *inquiry)
 	scoped(vector_release) text_buffer text = { 0 };
 
 	for (node_id node = 1; node < tree->nodes.count; node++) {
-		if (blocked[node] <= 0 || node_frame(tree, node)->paradigm != PARADIGM_USER)
+		double seconds = MIN(blocked[node], off_cpu[node]);
+		if (seconds <= 0)
 			continue;
-		double seconds = MIN(blocked[node], spent[node]);
 		if (children.repeated > 0 && node_awaits_child(tree, node))
 			seconds *= 1 - children.repeated / children.seconds;
 		tally_add(&calls, node, seconds);

@@ -1,5 +1,6 @@
 #include "analysis/profile/profile.h"
 
+#include "analysis/profile/worker_sleep.h"
 #include "analysis/wait_kinds.h"
 #include "model/device_model.h"
 
@@ -37,6 +38,7 @@ void profile_count(const struct study *study, struct track *track,
 			    study_ticks_of_ns(study, sum->starved_ns));
 		track_count(track, METRIC_SAMPLES, sum->node, sum->count);
 	}
+	worker_sleep_share_out(study, track);
 	count_sends(track);
 }
 
@@ -74,13 +76,6 @@ static void publish_messages(const struct study *study)
 	vector_sort(&result->traffic, compare_traffic);
 	vector_each(size, &sizes)
 		vector_push(&result->message_sizes, *size);
-}
-
-static double amount_of(const struct track *track, metric_id metric, node_id node)
-{
-	const struct amount *amount = table_find(&track->amounts, metric, node);
-
-	return amount ? amount->value : 0;
 }
 
 static metric_id part_of_time(const struct study *study, node_id node)
@@ -126,9 +121,9 @@ static void count_derived(const struct study *study, struct track *track, struct
 		if (!parts || wait_kinds[kind].metric != amount.metric)
 			continue;
 		track_count(track, parts->direct, node,
-			    MAX(amount.value - amount_of(track, parts->indirect, node), 0));
+			    MAX(amount.value - track_amount(track, parts->indirect, node), 0));
 		track_count(track, parts->terminal, node,
-			    MAX(amount.value - amount_of(track, parts->propagating, node), 0));
+			    MAX(amount.value - track_amount(track, parts->propagating, node), 0));
 	}
 }
 
