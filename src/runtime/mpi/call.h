@@ -26,6 +26,7 @@ struct places {
 	uint8_t receive_buffer, receive_count, receive_counts, receive_type, receive_types;
 	uint8_t peer, tag, source, receive_tag, root, op, lock_type, label;
 	uint8_t comm, window, group, message, new_handle;
+	uint8_t file; /* only where the call is collective on it */
 	uint8_t request, handle, flag, index, done_count, status;
 	uint8_t freed;
 };

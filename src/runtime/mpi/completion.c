@@ -19,8 +19,8 @@ static ALWAYS_INLINE void record_end(struct call *call, struct request_state sta
 		request_record_done(call->thread, state, how);
 	else if (state.kind == REQUEST_EXCHANGE)
 		exchange_record_end(call, state, how, status);
-	else if (how == REQUEST_COMPLETED)
-		file_record_access(call, state.kind, status);
+	else
+		file_record_end(call, state, how, status);
 }
 
 void request_record_end(struct call *call, struct request_state state, const int *status)

@@ -50,6 +50,7 @@ shape shape_transfer;		    /* enum direction */
 shape shape_epoch, shape_lock_step; /* enum window_step */
 
 /* files.c */
-shape shape_open_file;
+shape shape_open_file, shape_share_file, shape_close_file;
 shape shape_access_file; /* REQUEST_READ or REQUEST_WRITE */
-void file_record_access(struct call *call, enum request_kind kind, const int *status);
+void file_record_end(struct call *call, struct request_state state, enum request_end how,
+		     const int *status);
