@@ -28,6 +28,7 @@ enum wait_kind {
 	WAIT_NONBLOCKING_COLLECTIVE,
 	WAIT_VARYING_ALL_TO_ALL,
 	WAIT_NEIGHBOURS,
+	WAIT_HELD_UP,
 	WAIT_MANAGEMENT,
 
 	/* The rest are within a rank. */

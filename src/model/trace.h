@@ -103,7 +103,7 @@ enum window_epoch {
 /* What an entered call does with the requests or messages in it. */
 enum call_role {
 	CALL_OTHER,
-	CALL_SEND,	/* may block until the receive is posted: Send, Ssend */
+	CALL_SEND,	/* may block until the receive is posted: Send, Ssend, Sendrecv */
 	CALL_WAIT_ONE,	/* Wait, Waitany */
 	CALL_WAIT_MANY, /* Waitall, Waitsome */
 	CALL_TEST,	/* never blocks: Test..., Iprobe */

@@ -202,15 +202,15 @@ TEST(ticks_are_calibrated_and_hosts_aligned_by_real_time)
 		record_process(r, 1, 0, "app", FIELDS(100));
 		record_rank(r, rank, 2, 1);
 		record_plain(r, RECORD_POLLS,
-			     FIELDS(500 * per_ns, record_name(r, 0, PATH_MPI_CALL, "MPI_Test"), 9,
+			     FIELDS(500 * per_ns, record_name(r, 0, PATH_MPI_CALL, "MPI_Test"), 1,
 				    40 * per_ns, 100 * per_ns));
 	}
 	assert_string_equal(events_of(&in, r, 0),
-			    "500 polls MPI_Test count 9 inside 40 since 400\n");
+			    "500 polls MPI_Test count 1 inside 70 since 400\n");
 	assert_string_equal(imported_events(&in, 1),
-			    "800 polls MPI_Test count 9 inside 40 since 700\n");
+			    "800 polls MPI_Test count 1 inside 70 since 700\n");
 	assert_int_equal(in.result.facts.start_unix_ns, 5000000);
-	assert_int_equal(in.result.facts.calls, 18);
+	assert_int_equal(in.result.facts.calls, 2);
 }
 
 TEST(unsampled_time_goes_to_the_last_sampled_code_and_is_no_sample)

@@ -44,6 +44,23 @@ TEST(only_a_send_that_is_still_blocked_waits_for_its_receive)
 	assert_value(s, DELAY_LATE_RECEIVER, 1, "main/solve", 290);
 }
 
+TEST(an_exchange_waits_for_a_receiver_who_is_far_later_than_its_sender)
+{
+	for (int classic = 0; classic < 2; classic++) {
+		SCRIPT(3);
+		s->options.classic = classic;
+		script_work(s, 0, "main/solve", 10);
+		script_call(s, 0, "main/MPI_Send", 15, SEND(1, 0));
+		script_call(s, 1, "main/MPI_Sendrecv", 310, SEND(2, 0), RECEIVE(0, 0));
+		script_work(s, 2, "main/solve", 300);
+		script_call(s, 2, "main/MPI_Recv", 310, RECEIVE(1, 0));
+		script_analyze(s);
+
+		assert_value(s, LATE_SENDER, 1, "", classic ? 10 : 0);
+		assert_value(s, LATE_RECEIVER, 1, "", classic ? 0 : 300);
+	}
+}
+
 TEST(receives_match_in_the_order_they_were_posted)
 {
 	SCRIPT(2);
@@ -223,6 +240,33 @@ TEST(each_collective_has_its_own_rule)
 		for (uint32_t rank = 0; rank < 3; rank++)
 			assert_near(script_value(s, row.metric, rank, ""),
 				    row.classic || !s->options.classic ? row.waits[rank] : 0, 1e-6);
+		if (!s->options.classic)
+			assert_near(script_blame(s, ALL, "main/solve"), script_waiting(s), 1e-6);
+	}
+}
+
+TEST(a_member_is_held_up_by_one_from_whom_it_needs_no_data)
+{
+	static const struct {
+		enum collective_kind kind;
+		uint64_t first_leaves;
+		double waits[3];
+	} cases[] = {
+		{ COLLECTIVE_ONE_TO_ALL, 305, { 0, 0, 100 } }, /* rank 0's wait for the root stands
+								*/
+		{ COLLECTIVE_ALL_TO_ONE, 305, { 200, 0, 0 } },
+		{ COLLECTIVE_ALL_TO_ONE, 205, { 100, 0, 0 } },
+		{ COLLECTIVE_ALL_TO_ONE, 105, { 0, 0, 0 } },
+		{ COLLECTIVE_SCAN, 305, { 200, 0, 0 } },
+	};
+
+	for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+		SCRIPT(3);
+		s->options.classic = i % 2;
+		gather_unevenly(s, cases[i / 2].kind, cases[i / 2].first_leaves);
+		for (uint32_t rank = 0; rank < 3; rank++)
+			assert_value(s, HELD_UP_WAIT, rank, "",
+				     s->options.classic ? 0 : cases[i / 2].waits[rank]);
 		if (!s->options.classic)
 			assert_near(script_blame(s, ALL, "main/solve"), script_waiting(s), 1e-6);
 	}
@@ -576,6 +620,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_receive_waits_until_its_send_begins),
 		cmocka_unit_test(only_a_send_that_is_still_blocked_waits_for_its_receive),
+		cmocka_unit_test(an_exchange_waits_for_a_receiver_who_is_far_later_than_its_sender),
 		cmocka_unit_test(receives_match_in_the_order_they_were_posted),
 		cmocka_unit_test(a_waitall_waits_for_the_last_message_only),
 		cmocka_unit_test(a_cancelled_request_takes_no_message),
@@ -584,6 +629,7 @@ int main(void)
 		cmocka_unit_test(a_master_with_many_workers_is_blamed_in_exact_proportion),
 		cmocka_unit_test(a_wait_that_no_work_explains_is_said_to_be_so),
 		cmocka_unit_test(each_collective_has_its_own_rule),
+		cmocka_unit_test(a_member_is_held_up_by_one_from_whom_it_needs_no_data),
 		cmocka_unit_test(the_worst_instance_of_a_collective_sums_its_members),
 		cmocka_unit_test(in_an_intercommunicator_each_half_waits_for_the_other),
 		cmocka_unit_test(a_rank_waits_only_for_its_own_neighbours),

@@ -128,23 +128,37 @@ static int compare_arrivals(const void *left, const void *right)
 	return a->ticks != b->ticks ? COMPARE(a->ticks, b->ticks) : COMPARE(b->member, a->member);
 }
 
-static void judge_present(struct collective *collective)
+/* Lets each member depend on the last that came before it left, unless a surer cause stands. */
+static void depend_on_present(struct collective *collective)
 {
 	scoped(vector_release) VECTOR(struct arrival) arrivals = { 0 };
 
-	if (held_everyone(collective)) {
-		all_depend_on_last(collective);
-		return;
-	}
 	for (uint32_t i = 0; i < collective->size; i++)
 		if (member_is_here(&collective->members[i]))
 			vector_push(&arrivals, (struct arrival){ begin_of(collective, i), i });
 	vector_sort(&arrivals, compare_arrivals);
 	vector_each(arrival, &arrivals) {
-		uint64_t end = collective->members[arrival->member].end;
-		size_t present = bisect(i, 1, arrivals.count, arrivals.items[i].ticks < end);
-		depend(collective, arrival->member, arrivals.items[present - 1].member);
+		struct member *member = &collective->members[arrival->member];
+		struct arrival last = arrivals.items[bisect(i, 1, arrivals.count,
+							    arrivals.items[i].ticks < member->end) -
+						     1];
+		uint64_t sure_until = member->cause == NO_MEMBER
+					      ? arrival->ticks
+					      : begin_of(collective, member->cause);
+		if (last.ticks <= sure_until ||
+		    !outweighs_sure_wait(last.ticks - arrival->ticks, sure_until - arrival->ticks))
+			continue;
+		depend(collective, arrival->member, last.member);
+		member->is_held_up = collective->causal;
 	}
+}
+
+static void judge_present(struct collective *collective)
+{
+	if (held_everyone(collective))
+		all_depend_on_last(collective);
+	else
+		depend_on_present(collective);
 }
 
 static void judge_neighbours(struct collective *collective, struct groups *groups)
@@ -175,7 +189,7 @@ static void survey(struct collective *collective, struct groups *groups)
 	for (uint32_t i = 0; i < collective->size; i++) {
 		struct member *member = &collective->members[i];
 		member->cause = NO_MEMBER;
-		member->takes_part = false;
+		member->takes_part = member->is_held_up = false;
 		if (member_is_here(member)) {
 			collective->last = later(collective, collective->last, i);
 			root_rank = MIN(root_rank, member->root);
@@ -242,6 +256,9 @@ void collective_judge(struct collective *collective, struct groups *groups)
 	default:
 		collective->causal = false;
 	}
+	if (!classic && collective->pattern >= PATTERN_FROM_ROOT &&
+	    collective->pattern <= PATTERN_PREFIX)
+		depend_on_present(collective);
 	collective->first_end = first_end(collective);
 }
 

@@ -57,6 +57,7 @@ struct member {
 	/* Set by collective_judge(). */
 	uint32_t cause;	 /* the member that it had to wait for, if that came later, or NO_MEMBER */
 	bool takes_part; /* in a synchronisation */
+	bool is_held_up; /* it needs no data from its cause, but was still there when that came */
 
 	uint64_t latest_stamp; /* among the sources up to this one, once they are all reached */
 };
@@ -98,6 +99,12 @@ struct collective {
 	double longest_wait;
 	struct member members[];
 };
+
+/* A call may have been busy with data while a partner came from whom it needed none. */
+static inline bool outweighs_sure_wait(uint64_t likely_ticks, uint64_t sure_ticks)
+{
+	return likely_ticks / 2 > sure_ticks;
+}
 
 static inline bool member_is_here(const struct member *member)
 {

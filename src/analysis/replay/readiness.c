@@ -58,7 +58,9 @@ static const struct side *single_source(const struct collective *collective,
 	if (collective->pattern == PATTERN_FROM_ROOT && member_takes(collective, member) &&
 	    member != &collective->members[collective->root])
 		return &collective->members[collective->root].start;
-	return member->cause == NO_MEMBER ? NULL : &collective->members[member->cause].start;
+	return member->cause == NO_MEMBER || member->is_held_up
+		       ? NULL
+		       : &collective->members[member->cause].start;
 }
 
 location_id obstacle_to_collective(struct matcher *matcher, const struct action *action)
@@ -72,6 +74,8 @@ location_id obstacle_to_collective(struct matcher *matcher, const struct action 
 	const struct side *source = single_source(collective, member);
 	if (source && source->state == SIDE_READ)
 		return source->location;
+	if (member->is_held_up && collective->members[member->cause].start.state == SIDE_READ)
+		return collective->members[member->cause].start.location;
 	return reach_members(collective,
 			     collective_source_count(collective, member - collective->members));
 }

@@ -223,12 +223,14 @@ static void read_collective(const struct reading *reading, const struct step *st
 	uint32_t member;
 	struct collective *collective =
 		match_collective(&reading->replay->matcher, reading->lane->rank, step, &member);
+	/* A call that makes a communicator may learn only at its end who took part. */
+	bool is_whole_call = step->role == COLLECTIVE_MANAGEMENT && step->flags & STEP_BLOCKS;
 
 	if (collective)
 		start(reading, step,
 		      (struct part){ NULL, collective, &collective->members[member].start,
 				     ACTION_COLLECTIVE, step->role },
-		      step->collective.begin);
+		      is_whole_call ? reading->enter : step->collective.begin);
 }
 
 static ALWAYS_INLINE void read_done(struct reading *reading, const struct step *step)

@@ -1,27 +1,29 @@
 #include "analysis/waits/claims.h"
 
-/* A late sender always beats a late receiver. */
-static bool beats(enum wait_kind kind, uint64_t ticks, const struct claim *best)
+static bool beats(enum wait_kind kind, uint64_t ticks, const struct claim *best, bool classic)
 {
+	uint64_t best_ticks = best->until - best->since;
+
 	if (kind == WAIT_LATE_RECEIVER && best->kind == WAIT_LATE_SENDER)
-		return false;
+		return !classic && outweighs_sure_wait(ticks, best_ticks);
 	if (kind == WAIT_LATE_SENDER && best->kind == WAIT_LATE_RECEIVER)
-		return true;
-	return best->kind == WAIT_NONE || ticks > best->until - best->since;
+		return classic || !outweighs_sure_wait(best_ticks, ticks);
+	return best->kind == WAIT_NONE || ticks > best_ticks;
 }
 
 struct claim *claim_wait(struct wait_finder *finder, const struct lane *lane, enum wait_kind kind,
 			 uint32_t step, const struct side *cause, uint64_t since, uint64_t until)
 {
 	struct claim *best = &finder->waiters[lane->location].claim;
+	bool classic = finder->study->options->classic;
 
 	until = MIN(until, lane->call.leave);
 	if (until <= since || cause->location == lane->location || !lane_may_wait(lane))
 		return NULL;
 	if (lane->polls.inside_ticks)
 		kind = WAIT_POLLING;
-	if (wait_treatment(kind, finder->study->options->classic) == WAIT_IGNORED ||
-	    !beats(kind, until - since, best))
+	if (wait_treatment(kind, classic) == WAIT_IGNORED ||
+	    !beats(kind, until - since, best, classic))
 		return NULL;
 	*best = (struct claim){
 		kind, since, until, step, *cause, .sharers = 1, .part = METRIC_NONE

@@ -2,6 +2,7 @@
 
 #include "analysis/waits/local_waits.h"
 #include "analysis/waits/one_sided.h"
+#include "base/text.h"
 
 struct observation {
 	struct wait_finder finder;
@@ -64,13 +65,21 @@ static void see_received(struct wait_finder *finder, struct matcher *matcher,
 	}
 }
 
+/* Scalasca sees no late receiver in MPI_Sendrecv. */
+static bool is_beyond_classic(const struct study *study, const struct lane *lane)
+{
+	return study->options->classic &&
+	       starts_with(node_name(&study->result->tree, lane->node), "MPI_Sendrecv");
+}
+
 static void see_sent(struct wait_finder *finder, const struct lane *lane,
 		     const struct action *action)
 {
 	const struct side *send = action->side, *post = &action->message->post;
 	struct claim *best = &finder->waiters[lane->location].claim;
 
-	if (!lane_may_wait_for_post(lane) || !post->state || post->enter >= lane->call.leave)
+	if (!lane_may_wait_for_post(lane) || !post->state || post->enter >= lane->call.leave ||
+	    is_beyond_classic(finder->study, lane))
 		return;
 	/* Of two sends that waited equally long, the one started last counts. */
 	if (best->kind == WAIT_LATE_RECEIVER && best->until == post->enter &&
@@ -117,17 +126,17 @@ static struct claim *claim_for_collective(struct wait_finder *finder, const stru
 	if (member->cause == NO_MEMBER)
 		return NULL;
 	const struct side *cause = &collective->members[member->cause].start;
+	enum wait_kind kind =
+		member->is_held_up ? WAIT_HELD_UP : collective_waits[collective->kind].kind;
 	struct claim *claim = claim_wait(
-		finder, lane,
-		blocks ? collective_waits[collective->kind].kind : WAIT_NONBLOCKING_COLLECTIVE,
-		action->step, cause,
+		finder, lane, blocks ? kind : WAIT_NONBLOCKING_COLLECTIVE, action->step, cause,
 		blocks ? MAX(member->start.ticks, lane->call.enter) : lane_waiting_since(lane),
 		MIN(cause->ticks, member->end));
 	if (!claim)
 		return NULL;
 	claim->sync = collective->sync;
 	claim->sharers = collective->takers - 1;
-	if (blocks)
+	if (blocks && !member->is_held_up)
 		add_to_instance(finder, collective, lane, claim);
 	return claim;
 }

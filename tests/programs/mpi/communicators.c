@@ -54,8 +54,8 @@ SCENE(made_by_its_members_alone)
 
 	MPI_Comm_group(WORLD, &all);
 	MPI_Group_incl(all, 2, (int[]){ 2, 0 }, &ends);
-	if (rank != 1)
-		MPI_Comm_create_group(WORLD, ends, 7, &comm);
+	EXPECT_WAIT(2, 0, Comm_create_group, mpi_wait_management,
+		    if (rank != 1) MPI_Comm_create_group(WORLD, ends, 7, &comm));
 	LATE_MESSAGE(comm, 0, 1);
 	if (rank != 1)
 		MPI_Comm_free(&comm);

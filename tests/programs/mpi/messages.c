@@ -53,6 +53,30 @@ SCENE(late_receiver)
 			 : MPI_Ssend(data, 1, MPI_INT, 1, 1, WORLD));
 }
 
+SCENE(late_for_a_matched_probe)
+{
+	MPI_Message message;
+
+	EXPECT_WAIT(0, 1, Mprobe, mpi_probe_wait,
+		    rank ? MPI_Mprobe(0, 1, WORLD, &message, MPI_STATUS_IGNORE)
+			 : MPI_Send(data, 1, MPI_INT, 1, 1, WORLD));
+	if (rank)
+		MPI_Mrecv(data, 1, MPI_INT, &message, MPI_STATUS_IGNORE);
+}
+
+SCENE(late_for_a_large_shift)
+{
+	EXPECT_WAIT(1, 0, Sendrecv_replace, mpi_latereceiver,
+		    MPI_Sendrecv_replace(data, sizeof data, MPI_CHAR, rank ? MPI_PROC_NULL : 1, 1,
+					 rank ? 0 : MPI_PROC_NULL, 1, WORLD, MPI_STATUS_IGNORE));
+}
+
+SCENE(late_for_a_large_broadcast)
+{
+	EXPECT_WAIT(1, 0, Bcast, mpi_wait_held_up,
+		    MPI_Bcast(data, sizeof data, MPI_CHAR, 0, WORLD));
+}
+
 SCENE(exchanges_along_an_open_line)
 {
 	int right = rank ? MPI_PROC_NULL : 1, left = rank ? 0 : MPI_PROC_NULL;
@@ -187,7 +211,8 @@ SCENE(large_counts)
 
 int main(void)
 {
-	return PLAY(modes_and_wildcards, late_sender, late_receiver, exchanges_along_an_open_line,
-		    types_that_reuse_a_handle, probes, empty_polls, errors_that_return,
-		    an_error_handler_that_jumps, large_counts);
+	return PLAY(modes_and_wildcards, late_sender, late_receiver, late_for_a_matched_probe,
+		    late_for_a_large_shift, late_for_a_large_broadcast,
+		    exchanges_along_an_open_line, types_that_reuse_a_handle, probes, empty_polls,
+		    errors_that_return, an_error_handler_that_jumps, large_counts);
 }

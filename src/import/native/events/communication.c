@@ -30,9 +30,10 @@ static ALWAYS_INLINE struct event *emit_message(struct event_stream *stream, enu
 	if (unlikely(!membership))
 		return NULL;
 
-	struct event *event = kind == EVENT_RECEIVE || kind == EVENT_PROBE
-				      ? emit_on_leaving(stream, kind)
-				      : emit(stream, kind);
+	/* A matched probe posts its receive once it has found the message. */
+	bool is_late = kind == EVENT_RECEIVE || kind == EVENT_PROBE ||
+		       (kind == EVENT_RECEIVE_POST && unlikely(stream->completions.count));
+	struct event *event = is_late ? emit_on_leaving(stream, kind) : emit(stream, kind);
 	event->group = membership->group;
 	event->message.peer = world_rank(membership, envelope[0]);
 	event->message.tag = envelope[1] - 1;

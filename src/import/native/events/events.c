@@ -78,6 +78,11 @@ static void take_sample(struct event_stream *stream, const struct path_target *p
 		stream->last_sampled = place->node;
 }
 
+/* Measuring a poll takes about so long outside its two times, which is no work of the program's. */
+enum {
+	AROUND_POLL_NS = 30
+};
+
 static void emit_polls(struct event_stream *stream, const uint64_t *field)
 {
 	struct event *event = emit(stream, EVENT_POLLS);
@@ -86,7 +91,9 @@ static void emit_polls(struct event_stream *stream, const uint64_t *field)
 	span = MIN(span, stream->now - stream->thread->begin_ns);
 	event->node = thread_place(stream->thread, field[1])->node;
 	event->polls.count = field[2];
-	event->polls.inside_ticks = MIN(tick_clock_span(&stream->clock, field[3]), span);
+	uint64_t inside = MIN(tick_clock_span(&stream->clock, field[3]), span);
+	event->polls.inside_ticks =
+		inside + MIN(MIN(field[2], span) * AROUND_POLL_NS, span - inside);
 	event->polls.first_ticks = stream->now - span;
 }
 
