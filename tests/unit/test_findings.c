@@ -86,6 +86,85 @@ TEST(findings_are_ranked_by_the_excess_over_the_mean)
 	assert_float_equal(findings.items[1].saving, 2 - 2 / 4.0, 1e-6);
 }
 
+TEST(uneven_work_is_found_though_nobody_waits_for_it)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	result.facts.calls = 2;
+	work_everywhere(&result, "main/step/big", 6);
+	sketch_add(&result, METRIC_TIME, 0, "main/postprocess", 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_int_equal(findings.count, 1);
+	assert_contains(findings.items[0].text, "2.00 s longer in postprocess");
+	assert_float_equal(findings.items[0].saving, 2, 1e-6);
+}
+
+TEST(groups_that_wait_at_one_call_are_told_apart_by_whom_they_await)
+{
+	static const char *const causes[] = { "main/step/ocean", "main/step/atmosphere" };
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 4, 1, 10);
+	for (location_id slow = 0; slow < 2; slow++) {
+		double seconds = slow ? 1 : 8;
+		sketch_add(&result, METRIC_TIME, slow, causes[slow], seconds);
+		sketch_wait(&result, METRIC_BARRIER_WAIT, slow + 2, slow, BARRIER, seconds);
+		sketch_blame(&result, METRIC_BARRIER_WAIT, BARRIER, slow, causes[slow], seconds);
+	}
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "Rank 2 waits 8.00 s for rank 0");
+	assert_contains(findings.items[1].text, "Rank 3 waits 1.00 s for rank 1");
+}
+
+TEST(a_call_is_placed_in_the_programs_code_and_not_in_a_standard_header)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	plant_delay(&result, 0, "main/step/force", "main/step/std::invoke/MPI_Barrier", 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "in MPI_Barrier, called from step,");
+}
+
+TEST(traffic_off_the_critical_path_promises_no_saving)
+{
+	for (int on_path = 0; on_path < 2; on_path++) {
+		scoped(result_release) struct result result;
+		sketch_init(&result, 2, 1, 10);
+		work_everywhere(&result, "main/step/big", 6);
+		work_everywhere(&result, "main/step/MPI_Wait", 4);
+		sketch_add(&result, METRIC_CRITICAL_PATH, 0,
+			   on_path ? "main/step/MPI_Wait" : "main/step/big", 3);
+
+		scoped(findings_release) finding_list findings = findings_of(&result);
+		assert_float_equal(findings.items[0].saving, 3 * on_path, 1e-6);
+	}
+}
+
+TEST(starting_mpi_is_neither_a_wait_in_finalize_nor_saved_by_more_cores)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	work_everywhere(&result, "main/MPI_Init", 3);
+	work_everywhere(&result, "main/big", 6);
+	sketch_add(&result, METRIC_TIME, 0, "main/big", 1);
+	sketch_wait(&result, METRIC_FINALIZE_WAIT, 1, 0, "main/MPI_Finalize", 1);
+	for (location_id id = 0; id < 2; id++) {
+		sketch_add(&result, METRIC_RUNNABLE_TIME, id, "main/big", 3);
+		result.locations.items[id].host_core_count = 1;
+	}
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_float_equal(efficiency_of(&result, &(struct selection){ 0 }).startup, 3, 1e-6);
+	assert_string_equal(findings.items[0].kind, "cores");
+	assert_float_equal(findings.items[0].saving, 10 - 3 - 4, 1e-6);
+}
+
 TEST(causes_of_the_same_wait_make_one_finding)
 {
 	scoped(result_release) struct result result;
@@ -619,6 +698,13 @@ int main(void)
 		cmocka_unit_test(an_imbalance_names_who_waits_where_for_which_loop),
 		cmocka_unit_test(findings_that_a_warning_pushes_off_the_screen_are_counted),
 		cmocka_unit_test(findings_are_ranked_by_the_excess_over_the_mean),
+		cmocka_unit_test(uneven_work_is_found_though_nobody_waits_for_it),
+		cmocka_unit_test(groups_that_wait_at_one_call_are_told_apart_by_whom_they_await),
+		cmocka_unit_test(
+			a_call_is_placed_in_the_programs_code_and_not_in_a_standard_header),
+		cmocka_unit_test(traffic_off_the_critical_path_promises_no_saving),
+		cmocka_unit_test(
+			starting_mpi_is_neither_a_wait_in_finalize_nor_saved_by_more_cores),
 		cmocka_unit_test(causes_of_the_same_wait_make_one_finding),
 		cmocka_unit_test(a_shared_helper_passes_the_blame_to_its_special_caller),
 		cmocka_unit_test(time_in_the_kernel_is_blamed_on_the_code_that_went_there),

@@ -1,6 +1,7 @@
 /* Threads that were ready to run but had no core, and why. */
 #include <math.h>
 
+#include "analysis/findings/efficiency.h"
 #include "analysis/findings/inquiry.h"
 #include "analysis/lives.h"
 #include "base/amounts.h"
@@ -125,6 +126,20 @@ static struct diagnosis diagnose(text_buffer *text, const struct inquiry *inquir
 	return (struct diagnosis){ "A free core for each thread" };
 }
 
+/* What starting and ending MPI takes of the average rank, even with a core. */
+static double startup_on_core(const struct inquiry *inquiry)
+{
+	scoped(free_pointer) double *starved = quantity_by_node(
+		inquiry->result, quantity_of_metric(inquiry->result, METRIC_RUNNABLE_TIME),
+		&(struct selection){ 0 });
+	double seconds = efficiency_of(inquiry->result, &(struct selection){ 0 }).startup;
+
+	for (node_id node = 1; seconds > 0 && node < inquiry->tree->nodes.count; node++)
+		if (frame_is_startup(inquiry->tree, node_frame(inquiry->tree, node)))
+			seconds -= starved[node] / MAX(inquiry->ranks, 1);
+	return MAX(seconds, 0);
+}
+
 /* With a core each, the run would still last as long as the busiest thread computes. */
 static double longest_computing(const struct result *result)
 {
@@ -192,7 +207,8 @@ void report_lack_of_cores(struct inquiry *inquiry)
 	tally_metric(inquiry, METRIC_RUNNABLE_TIME, inquiry->selection, &starved);
 
 	struct tally_entry worst = tally_largest(&starved);
-	double slack = inquiry->wall - longest_computing(inquiry->result);
+	double slack =
+		inquiry->wall - longest_computing(inquiry->result) - startup_on_core(inquiry);
 	double on_path = loss_on_critical_path(inquiry);
 	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
 	bool several = crowd_size(&starved) > 1;

@@ -32,17 +32,29 @@ static bool waits_for_other_cause(const struct tally *causes, double largest,
 	       (stands_out(own, largest) && !stands_out(tally_of(causes, link->awaited), largest));
 }
 
-/* Blames do not say who waited, so the waits at each site are shared out as its blame is. */
+/* Blames do not say who waited. So a wait is shared as its partner's blame there is, or its site's.
+ */
+static double share_of_link(const struct search *search, const struct culprit_group *group,
+			    const struct wait_link *link)
+{
+	uint64_t key = map_pair(link->node, link->awaited);
+	double own = 0, all = tally_of(&search->causes_at_sites, key);
+
+	if (all < NOTABLE_SHARE * link->seconds || all <= 0)
+		return tally_of(&group->sites, link->node) / tally_of(&search->blamed, link->node);
+	vector_each(culprit, &group->culprits)
+		own += tally_of(&(*culprit)->causes_at_sites, key);
+	return own / all;
+}
+
 void group_find_waiters(const struct search *search, struct culprit_group *group)
 {
 	double largest = tally_largest(&group->causes).sum;
 
 	vector_each(link, &search->inquiry->result->wait_links) {
-		double part = tally_of(&group->sites, link->node);
-		if (part <= 0 || !link_counts(search, link))
+		if (tally_of(&group->sites, link->node) <= 0 || !link_counts(search, link))
 			continue;
-		double seconds =
-			link->seconds * part / MAX(tally_of(&search->blamed, link->node), part);
+		double seconds = link->seconds * share_of_link(search, group, link);
 		if (!waits_for_other_cause(&group->causes, largest, link)) {
 			tally_add(&group->waiters, link->waiter, seconds);
 			tally_add(&group->awaited, link->awaited, seconds);

@@ -11,11 +11,13 @@ void search_release(struct search *search)
 		tally_release(&culprit->work);
 		tally_release(&culprit->calls);
 		tally_release(&culprit->sites);
+		tally_release(&culprit->causes_at_sites);
 		tally_release(&culprit->code);
 	}
 	vector_release(&search->culprits);
 	vector_release(&search->blames);
 	tally_release(&search->blamed);
+	tally_release(&search->causes_at_sites);
 	free(search->culprit_of);
 }
 
@@ -143,6 +145,8 @@ static void gather_culprits(struct search *search)
 		tally_add(&culprit->causes, blame->cause, blame->seconds);
 		tally_add(&culprit->calls, outlined(search, blame->waiting_node), blame->seconds);
 		tally_add(&culprit->sites, blame->waiting_node, blame->seconds);
+		tally_add(&culprit->causes_at_sites, map_pair(blame->waiting_node, blame->cause),
+			  blame->seconds);
 		tally_add(&culprit->code, blame->cause_node, blame->seconds);
 	}
 	vector_each(cell, &path) {
@@ -177,8 +181,11 @@ static void group_culprits(struct search *search)
 void search_for_culprits(struct search *search)
 {
 	search->functions = &search->inquiry->functions.tree;
-	vector_each(blame, &search->blames)
+	vector_each(blame, &search->blames) {
 		tally_add(&search->blamed, blame->waiting_node, blame->seconds);
+		tally_add(&search->causes_at_sites, map_pair(blame->waiting_node, blame->cause),
+			  blame->seconds);
+	}
 	if (!search->blames.count)
 		return;
 	find_culprit_nodes(search);

@@ -22,6 +22,7 @@ struct culprit {
 	struct tally calls; /* by the waiting node */
 	struct tally sites; /* by the waiting node of the full tree */
 	struct tally code;  /* by the blamed node of the full tree */
+	struct tally causes_at_sites; /* by the pair of a site and a location */
 };
 
 /* Set the first two fields, then fill `blames`. */
@@ -32,6 +33,7 @@ struct search {
 	const struct tree *functions;
 	node_id *culprit_of; /* by node of the outline */
 	struct tally blamed; /* by waiting node of the full tree: all that any code is blamed for */
+	struct tally causes_at_sites; /* the same, as in a culprit */
 	VECTOR(struct blame) blames;
 	VECTOR(struct culprit) culprits; /* largest first */
 };

@@ -25,6 +25,7 @@ static void add_metric(const struct result *result, const struct selection *sele
 	vector_each(cell, &cells) {
 		double value = selection_has_node(selection, cell->node) ? cell->value : 0;
 		splits[cell->location].own += factors.own * value;
+		splits[cell->location].startup += factors.startup * value;
 		splits[cell->location].imbalance += factors.imbalance * value;
 		splits[cell->location].synchronising += factors.synchronising * value;
 	}
@@ -72,6 +73,8 @@ static struct split *split_time(const struct result *result, const struct select
 			   (struct split){ .imbalance = 1, .synchronising = -1 });
 	add_metric(result, selection, splits, METRIC_TEAM_MANAGEMENT,
 		   (struct split){ .own = -1, .synchronising = 1 });
+	add_metric(result, selection, splits, METRIC_FINALIZE_WAIT,
+		   (struct split){ .startup = -1 });
 	return splits;
 }
 

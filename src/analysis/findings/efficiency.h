@@ -13,7 +13,7 @@ struct efficiency {
 	size_t ranks;	/* if 0, the rest is unset */
 	size_t threads; /* that share the work at one time, in all ranks */
 	double runtime, mean_useful, most_useful; /* of ranks: their time outside MPI */
-	double startup; /* of the average rank: in MPI_Init and MPI_Finalize */
+	double startup; /* of the average rank: in MPI_Init and MPI_Finalize, less waits */
 	double parallel, of_ranks, load_balance, communication;
 	double serialisation, transfer; /* NAN if the run on an ideal network is unknown */
 	double of_threads, serial_code, thread_balance, synchronisation;

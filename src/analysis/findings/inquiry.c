@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/amounts.h"
+#include "base/text.h"
 #include "model/crowd.h"
 #include "model/short_name.h"
 
@@ -106,10 +107,28 @@ static node_id telling_caller(const struct inquiry *inquiry, node_id caller)
 	return node;
 }
 
+static bool is_standard_cxx(const struct tree *tree, node_id function)
+{
+	return starts_with(node_name(tree, function), "std::") ||
+	       strstr(tree_text(tree, node_frame(tree, function)->file), "/c++/");
+}
+
+/* Where the program made the call: above what the C++ library's headers put in between. */
+static node_id site_of_call(const struct inquiry *inquiry, node_id function)
+{
+	const struct tree *tree = inquiry->tree;
+
+	for (node_id site = node_parent(tree, function); inquiry->roles->owner[site];
+	     site = node_parent(tree, inquiry->roles->owner[site]))
+		if (!is_standard_cxx(tree, inquiry->roles->owner[site]))
+			return site;
+	return node_parent(tree, function);
+}
+
 void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
 {
 	const struct tree *tree = inquiry->tree;
-	node_id function = node_function(tree, node), site = node_parent(tree, function);
+	node_id function = node_function(tree, node), site = site_of_call(inquiry, function);
 	node_id caller = inquiry->roles->owner[site];
 
 	add_name(text, tree, function);

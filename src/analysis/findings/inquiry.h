@@ -79,6 +79,8 @@ static inline bool is_shared_helper(const struct inquiry *inquiry, node_id node)
 }
 
 void examine_profile(struct inquiry *inquiry);
+/* Reports the busiest rank if it is so far above the mean. Returns the load balance, or 0. */
+double compare_ranks(struct inquiry *inquiry, const cell_list *work, double least_excess);
 void find_imbalances(struct inquiry *inquiry);
 void find_contention(struct inquiry *inquiry);
 void find_stragglers(struct inquiry *inquiry);

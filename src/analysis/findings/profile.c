@@ -34,8 +34,8 @@ static void report_excess(struct inquiry *inquiry, const struct peers *peers)
 		&text, "Spreading that work evenly");
 }
 
-/* A rank's first thread stands for it, as in the efficiencies. Returns the load balance. */
-static double compare_ranks(struct inquiry *inquiry, const cell_list *work)
+/* A rank's first thread stands for it, as in the efficiencies. */
+double compare_ranks(struct inquiry *inquiry, const cell_list *work, double least_excess)
 {
 	scoped(peers_release) struct peers peers = { .are_ranks = true };
 
@@ -45,7 +45,8 @@ static double compare_ranks(struct inquiry *inquiry, const cell_list *work)
 	vector_each(cell, work)
 		if (starts_rank(inquiry, cell->location))
 			peers_add(&peers, cell);
-	report_excess(inquiry, &peers);
+	if (peers_excess(&peers) >= least_excess)
+		report_excess(inquiry, &peers);
 	return peers.count > 1 && peers.work.total > 0
 		       ? 1 - peers_excess(&peers) / tally_largest(&peers.work).sum
 		       : 0;
@@ -141,7 +142,7 @@ void examine_profile(struct inquiry *inquiry)
 	scoped(vector_release) cell_list work =
 		quantity_cells(inquiry->result, &computing, inquiry->selection);
 	scoped(vector_release) text_buffer text = { 0 };
-	double balance = compare_ranks(inquiry, &work);
+	double balance = compare_ranks(inquiry, &work, 0);
 
 	compare_threads(inquiry, &work);
 	if (balance >= BALANCED && !inquiry->findings.count) {

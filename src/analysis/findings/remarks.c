@@ -75,6 +75,18 @@ static void say_causes_are_many(struct inquiry *inquiry, struct tally *sites, do
 		    &text, "Removing them all");
 }
 
+/* Nobody waits for work that comes after the last meeting, or that lies off the selected paths. */
+static bool say_if_sums_are_uneven(struct inquiry *inquiry)
+{
+	scoped(vector_release) cell_list work = work_cells(inquiry->result, inquiry->selection);
+	size_t before = inquiry->findings.count;
+
+	if (inquiry->jobs.list.count == 1)
+		compare_ranks(inquiry, &work,
+			      inquiry->selection->nodes ? 0 : JITTER * inquiry->wall);
+	return inquiry->findings.count > before;
+}
+
 void say_if_balanced(struct inquiry *inquiry)
 {
 	const struct result *result = inquiry->result;
@@ -93,6 +105,8 @@ void say_if_balanced(struct inquiry *inquiry)
 	}
 	if (inquiry->savings.total > 0)
 		return; /* it would contradict the imbalance that was found */
+	if (say_if_sums_are_uneven(inquiry))
+		return;
 	buffer_add_format(&text,
 			  "The work is well balanced, so there is little to gain from spreading "
 			  "it: removing every wait would save up to %s of %s.",

@@ -25,8 +25,11 @@ static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t s
 	scoped(free_pointer) double *seconds = quantity_by_node(
 		inquiry->result, quantity_derived(toll->quantity), inquiry->selection);
 	scoped(free_pointer) double *visits = metric_by_node(inquiry, METRIC_VISITS);
+	scoped(free_pointer) double *path = quantity_by_node(
+		inquiry->result, quantity_of_metric(inquiry->result, METRIC_CRITICAL_PATH),
+		&(struct selection){ 0 });
 	scoped(vector_release) text_buffer text = { 0 };
-	double total = 0, calls = 0;
+	double total = 0, calls = 0, on_path = 0;
 	node_id largest = ROOT_NODE;
 
 	/* A call that never returned was waiting for all we know. */
@@ -41,6 +44,7 @@ static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t s
 						frame->paradigm == PARADIGM_GPU_CALL)
 			continue;
 		total += seconds[node] / sharers;
+		on_path += path[node];
 		calls += visits[node] / sharers;
 		if (!largest || seconds[node] > seconds[largest])
 			largest = node;
@@ -54,8 +58,11 @@ static void find_toll(struct inquiry *inquiry, const struct toll *toll, size_t s
 	buffer_add_format(&text, "%s, %s of it", toll->runtime,
 			  percent_text(seconds[largest] / sharers / total).text);
 	add_whereabouts(&text, inquiry, largest);
-	add_finding(inquiry, (struct finding){ toll->kind, .saving = total, .cause_node = largest },
-		    &text, toll->fix);
+	/* A rank that stalls until a busy one calls MPI again does not make the run longer. */
+	double saving = toll == &transfer && has_whole_path(inquiry) ? MIN(total, on_path) : total;
+	add_finding(inquiry,
+		    (struct finding){ toll->kind, .saving = saving, .cause_node = largest }, &text,
+		    toll->fix);
 }
 
 void find_tolls(struct inquiry *inquiry)
