@@ -208,3 +208,9 @@ def test_a_spawned_world_gets_the_next_ranks(build_for):
     result = Result()
     assert result.total("visits", leaf="MPI_Comm_spawn", rank=0) == 1
     assert result.total("bytes_rcvd", rank=0) == result.total("bytes_sent", rank=1) == 4
+
+
+def test_jobs_of_one_rank_point_to_the_launcher(build_for):
+    program = build_for(MPICH, "threads.c")
+    measure("sh", "-c", f"{program} && {program}")
+    assert "the launcher of another MPI" in Result().warnings

@@ -1,5 +1,6 @@
 #include "import/native/counters.h"
 
+#include "base/text.h"
 #include "format/counter_records.h"
 #include "format/resources.h"
 #include "model/counters.h"
@@ -123,6 +124,14 @@ static void publish_resource(struct result *result, const struct collector *coll
 					   scale * (double)field[2] });
 }
 
+/* The kernel's clocks are the only counters with a unit. */
+static const char *meaning_of(const char *name)
+{
+	return starts_with(name, "task-clock") || starts_with(name, "cpu-clock")
+		       ? "Nanoseconds on a processor."
+		       : NULL;
+}
+
 static void publish_collector(struct result *result, struct collector *collector)
 {
 	scoped(recorded_counters_release) struct recorded_counters counters = { 0 };
@@ -142,7 +151,7 @@ static void publish_collector(struct result *result, struct collector *collector
 	vector_each(counter, &counters.list)
 		for (size_t i = 0; i < counter->term_count; i++)
 			worths[counter->first_term + i].metric =
-				result_counter(result, counter->name, NULL);
+				result_counter(result, counter->name, meaning_of(counter->name));
 	vector_each(thread, &collector->threads)
 		if (thread->role == THREAD_HOST)
 			publish_thread(result, &counters, thread, worths);

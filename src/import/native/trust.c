@@ -167,12 +167,19 @@ static void warn_of_emptiness(struct experiment *experiment)
 static void explain_worlds(struct experiment *experiment)
 {
 	scoped(name_list_release) struct name_list starts = { 0 };
+	uint32_t largest = 0;
 
 	vector_each(world, &experiment->worlds) {
+		largest = MAX(largest, world->size);
 		scoped(free_pointer) char *start = text_format("%u", world->first_rank);
 		name_list_add(&starts, start);
 	}
-	if (starts.count > 1)
+	if (starts.count > 1 && largest == 1)
+		result_warn(
+			experiment->result,
+			"Several MPI jobs of one rank each ran, as they do under the launcher of "
+			"another MPI than the program's. Their ranks are numbered on.");
+	else if (starts.count > 1)
 		warn_of_names(
 			experiment->result, &starts,
 			"Several MPI jobs ran, so their ranks are numbered on; the jobs start at");

@@ -68,9 +68,9 @@ const char *ending_words(struct report *report)
 		return document_format(&report->document, "%s The run is incomplete.",
 				       report_text(report, fatal_hang(result)));
 	if (!facts->fatal_signal && !facts->exit_status)
-		return facts->incomplete
-			       ? "The run is incomplete: it was killed, still runs, or lost data."
-			       : NULL;
+		return facts->incomplete ? "The run is incomplete: a part was killed, still runs, "
+					   "lost data or ran without tarry."
+					 : NULL;
 	if (facts->rank_count > 1)
 		buffer_add_format(&text, "Rank %u", facts->failed_rank);
 	else
