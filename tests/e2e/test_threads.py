@@ -19,6 +19,7 @@ OPENMP_WAITS = {
     "nested": "omp_ebarrier_wait",
     "critical": "omp_lock_contention_critical",
     "ordered": "omp_ordered_wait",
+    "ordered_chunks": "omp_ordered_wait",
     "doacross": "omp_ordered_wait",
     "old_interface": "omp_ibarrier_wait",
     "lock": "omp_lock_contention_api",

@@ -5,6 +5,7 @@
 
 enum {
 	LATELY_TICKS = 200000, /* about a millisecond */
+	LONG_TURN_TICKS = 8 * BRIEF_TICKS,
 	CLOCK_RACE_TICKS = 16,
 	HELD_LOCK_COUNT = 8,
 	PARKED_WORKER_COUNT = 2048
@@ -37,6 +38,7 @@ const struct path_name omp_frames[OMP_FRAME_COUNT] = {
 static __thread struct {
 	uint64_t creation_ticks;	       /* of the latest task */
 	uint64_t taken_ticks[HELD_LOCK_COUNT]; /* of locks, by hash */
+	uint64_t turn_ticks;		       /* of the latest signal that a long turn caused */
 } lately __attribute__((tls_model("initial-exec")));
 
 static uint64_t depth_of(const struct thread *thread)
@@ -251,6 +253,11 @@ void lock_release(struct thread *thread, enum omp_frame frame, uint64_t lock, bo
 		atomic_load_explicit(&meeting_of(lock)->taken_ticks, memory_order_relaxed);
 	bool held_long = ticks - *held_since >= BRIEF_TICKS;
 
+	/* A turn at `ordered` is held from the start of a chunk, however brief its sections are. */
+	if (unlikely(frame == OMP_END_ORDERED) && ticks - lately.turn_ticks >= LONG_TURN_TICKS) {
+		lately.turn_ticks = ticks;
+		held_long = true;
+	}
 	if (likely(!held_long && awaited + LATELY_TICKS < ticks))
 		return;
 	/* The signal must come before the wait that it ended. */

@@ -105,6 +105,23 @@ static void ordered(void)
 	}
 }
 
+/* The first thread keeps its turn through a whole chunk, though its sections are empty. */
+static void ordered_chunks(void)
+{
+#pragma omp parallel num_threads(2)
+	for (int i = 0; i < ROUNDS; i++) {
+#pragma omp for ordered schedule(static, 2)
+		for (int j = 0; j < 4; j++) {
+			if (j == 1)
+				culprit();
+			double begin = wait_begins();
+#pragma omp ordered
+			if (j == 2)
+				wait_ends(begin);
+		}
+	}
+}
+
 static void doacross(void)
 {
 #pragma omp parallel num_threads(2)
@@ -433,8 +450,9 @@ static void forks_inside(void)
 }
 
 PLAY_ONE_OF(SCENE(barrier), SCENE(closing_barrier), SCENE(loop_barrier), SCENE(nested),
-	    SCENE(critical), SCENE(ordered), SCENE(doacross), SCENE(old_interface), SCENE(lock),
-	    SCENE(nest_lock), SCENE(failed_test), SCENE(taskwait), SCENE(taskgroup),
-	    SCENE(dependence), SCENE(tasks_in_barrier), SCENE(serial_code), SCENE(changing_teams),
-	    SCENE(barriers_of_kinds), SCENE(league), SCENE(deferred_target), SCENE(recursion),
-	    SCENE(brief_work), SCENE(tiny_things), SCENE(outlasts_the_budget), SCENE(forks_inside))
+	    SCENE(critical), SCENE(ordered), SCENE(ordered_chunks), SCENE(doacross),
+	    SCENE(old_interface), SCENE(lock), SCENE(nest_lock), SCENE(failed_test),
+	    SCENE(taskwait), SCENE(taskgroup), SCENE(dependence), SCENE(tasks_in_barrier),
+	    SCENE(serial_code), SCENE(changing_teams), SCENE(barriers_of_kinds), SCENE(league),
+	    SCENE(deferred_target), SCENE(recursion), SCENE(brief_work), SCENE(tiny_things),
+	    SCENE(outlasts_the_budget), SCENE(forks_inside))
