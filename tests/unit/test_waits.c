@@ -417,10 +417,9 @@ TEST(only_the_time_inside_polls_before_the_send_is_waiting)
 }
 
 /* Ten rounds of 100: a poll of 10, then 90 off the CPU, of which `asleep` in a sleep. */
-static void poll_and_pause(struct script *s, uint64_t asleep)
+static void poll_and_pause(struct script *s, const char *path, uint64_t asleep)
 {
-	struct event pause = { .kind = EVENT_SAMPLE,
-			       .node = sketch_path(&s->result, "main/usleep") };
+	struct event pause = { .kind = EVENT_SAMPLE, .node = sketch_path(&s->result, path) };
 
 	s->trace.sampled = true;
 	for (uint64_t now = 0; now < 1000; now += 100) {
@@ -437,6 +436,36 @@ static void poll_and_pause(struct script *s, uint64_t asleep)
 	script_call(s, 1, "main/MPI_Send", 951, SEND(0, 0));
 }
 
+TEST(sleep_for_a_file_between_polls_is_work)
+{
+	SCRIPT(2);
+
+	poll_and_pause(s, "main/fsync", 80);
+	script_call(s, 0, "main/MPI_Iprobe", 1001, PROBE(1, 0));
+	script_call(s, 0, "main/MPI_Recv", 1010, RECEIVE(1, 0));
+	script_analyze(s);
+
+	assert_value(s, POLLING_WAIT, 0, "", 95);
+	assert_value(s, TIME, 0, "main/fsync", 900);
+}
+
+TEST(a_loop_that_polls_at_two_places_waits_at_both)
+{
+	SCRIPT(2);
+
+	script_polls(s, 0, "main/MPI_Test", 300, 300);
+	script_polls(s, 0, "main/MPI_Iprobe", 700, 1000);
+	script_call(s, 0, "main/MPI_Iprobe", 1001, PROBE(1, 0));
+	script_call(s, 0, "main/MPI_Recv", 1010, RECEIVE(1, 0));
+	script_work(s, 1, "main/solve", 1000);
+	script_call(s, 1, "main/MPI_Send", 1001, SEND(0, 0));
+	script_analyze(s);
+
+	assert_value(s, POLLING_WAIT, 0, "main/MPI_Test", 300);
+	assert_value(s, POLLING_WAIT, 0, "main/MPI_Iprobe", 700);
+	assert_value(s, DELAY_POLLING, 1, "main/solve", 1000);
+}
+
 TEST(sleep_between_polls_that_end_in_a_success_is_waiting)
 {
 	static const struct {
@@ -451,7 +480,7 @@ TEST(sleep_between_polls_that_end_in_a_success_is_waiting)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		SCRIPT(2);
 		s->options.classic = cases[i].classic;
-		poll_and_pause(s, cases[i].asleep);
+		poll_and_pause(s, "main/usleep", cases[i].asleep);
 		if (cases[i].succeeds)
 			script_call(s, 0, "main/MPI_Iprobe", 1001, PROBE(1, 0));
 		script_call(s, 0, "main/MPI_Recv", 1010, RECEIVE(1, 0));
@@ -639,6 +668,8 @@ int main(void)
 		cmocka_unit_test(a_rank_that_works_between_rare_polls_stays_on_the_critical_path),
 		cmocka_unit_test(jobs_that_run_one_after_the_other_do_not_wait_for_each_other),
 		cmocka_unit_test(only_the_time_inside_polls_before_the_send_is_waiting),
+		cmocka_unit_test(sleep_for_a_file_between_polls_is_work),
+		cmocka_unit_test(a_loop_that_polls_at_two_places_waits_at_both),
 		cmocka_unit_test(sleep_between_polls_that_end_in_a_success_is_waiting),
 		cmocka_unit_test(a_rank_that_works_longer_until_the_end_is_blamed),
 		cmocka_unit_test(switches_leave_passes_out),

@@ -1,12 +1,25 @@
 #include "analysis/digest/poll_sleeps.h"
 
+#include <string.h>
+
+/* A call that only lets time pass. To sleep for a file or a pipe is work. */
+static bool is_pause(const struct tree *tree, node_id node)
+{
+	static const char *const words[] = { "sleep", "select", "poll", "wait" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (strstr(node_name(tree, node_function(tree, node)), words[i]))
+			return true;
+	return false;
+}
+
 uint64_t poll_sleeps_take(const struct study *study, struct track *track, sample_table *samples,
 			  uint64_t room)
 {
 	uint64_t taken = 0;
 
 	vector_each(sum, samples) {
-		if (!sum->blocked_ns || sum->node == ROOT_NODE)
+		if (!sum->blocked_ns || !is_pause(&study->result->tree, sum->node))
 			continue;
 		struct sample_sum sleep = { ROOT_NODE, sum->node, .blocked_ns = sum->blocked_ns,
 					    .starved_ns = sum->starved_ns };

@@ -38,12 +38,16 @@ static node_id sampled_node(const struct tracker *tracker, const struct event *e
 		       : event->node;
 }
 
-/* Calls that are only summed have their own time, and so does an idle worker. */
+/*
+ * Calls that are only summed have their own time, and so does an idle worker. Code of MPI that has
+ * a module was sampled outside the recorded calls.
+ */
 static bool is_untimed(const struct tree *tree, node_id node)
 {
 	const struct frame *frame = node_frame(tree, node);
 
 	return frame->paradigm == PARADIGM_USER ||
+	       (frame->paradigm == PARADIGM_MPI && frame->module) ||
 	       (frame->paradigm == PARADIGM_OPENMP && frame->kind == FRAME_MARKER &&
 		!frame_is_idleness(tree, frame));
 }

@@ -138,8 +138,15 @@ static ALWAYS_INLINE void depart(struct tracker *tracker, uint32_t usage, uint64
 	}
 }
 
-static void note_polls(const struct track *track, struct usage *usage, struct polls polls)
+static void note_polls(struct tracker *tracker, uint32_t index, struct polls polls)
 {
+	const struct track *track = tracker->track;
+	struct usage *usage = &track->usages.items[index];
+
+	if (tracker->polled[0] != index) {
+		tracker->polled[1] = tracker->polled[0];
+		tracker->polled[0] = index;
+	}
 	if (usage->polls_after_step != track->steps.count || !usage->polls_ticks) {
 		usage->polls_after_step = track->steps.count;
 		usage->polls_begin = polls.begin;
@@ -149,11 +156,28 @@ static void note_polls(const struct track *track, struct usage *usage, struct po
 	usage->polls_ticks += polls.inside_ticks;
 }
 
+static void write_polls(struct track *track, const struct usage *usage, enum polls_role role)
+{
+	steps_append(track, (struct step){ STEP_POLLS, role, .node = usage->activity,
+					   .polls = { usage->polls_begin, usage->polls_ticks,
+						      usage->polls_position } });
+}
+
+/* A loop may test for one thing and probe for another. NULL if it polls at one place only. */
+static const struct usage *polled_beside(const struct tracker *tracker, uint32_t index)
+{
+	uint32_t other = tracker->polled[tracker->polled[0] == index];
+	const struct usage *usage = &tracker->track->usages.items[other];
+
+	return other != index && is_polling(tracker, usage) ? usage : NULL;
+}
+
 static void write_call(struct tracker *tracker, struct open_region *region)
 {
 	struct track *track = tracker->track;
 	struct usage *usage = &track->usages.items[region->usage];
 	bool polled = region->role == CALL_TEST && is_polling(tracker, usage);
+	const struct usage *beside = polled ? polled_beside(tracker, region->usage) : NULL;
 	struct step *step = spool_append(&track->steps);
 
 	track->communicates = true;
@@ -167,9 +191,9 @@ static void write_call(struct tracker *tracker, struct open_region *region)
 	if (!polled)
 		return;
 	poll_sleeps_join(tracker->study, track, usage);
-	steps_append(track,
-		     (struct step){ STEP_POLLS, .polls = { usage->polls_begin, usage->polls_ticks,
-							   usage->polls_position } });
+	write_polls(track, usage, POLLS_OWN);
+	if (beside)
+		write_polls(track, beside, POLLS_BESIDE);
 }
 
 static bool joins_world(const struct open_region *region)
@@ -289,7 +313,7 @@ static ALWAYS_INLINE void leave(struct tracker *tracker, uint64_t ticks)
 		((struct step *)spool_edit(&track->steps, region->call_step - 1))->call.leave =
 			tracker->now;
 	else if (region->role == CALL_TEST)
-		note_polls(track, &track->usages.items[region->usage],
+		note_polls(tracker, region->usage,
 			   (struct polls){ region->enter, tracker->now - region->enter,
 					   region->position });
 }
@@ -331,7 +355,7 @@ static void take_polls(struct tracker *tracker, const struct event *event)
 
 	track->usages.items[usage].visits += event->polls.count;
 	if (event->kind == EVENT_POLLS)
-		note_polls(track, &track->usages.items[usage], polls);
+		note_polls(tracker, usage, polls);
 	else
 		count_brief_waits(tracker, event->role, event->node, polls.inside_ticks);
 	depart(tracker, usage, tracker->now + polls.inside_ticks);

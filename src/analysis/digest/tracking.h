@@ -77,6 +77,7 @@ struct tracker {
 	VECTOR(struct open_region) stack;
 	size_t floor;		    /* the depth at which no call is open, or all are suspended */
 	uint32_t latest_usage;	    /* the one entered last */
+	uint32_t polled[2];	    /* the usages in which polls failed last, the latest first */
 	node_id latest_call;	    /* where the segment began, as in struct segment */
 	node_id timed_region;	    /* that runs until the next call, or ROOT_NODE */
 	sample_table fresh_samples; /* since then */

@@ -53,6 +53,19 @@ static ALWAYS_INLINE void let_go(struct replay *replay, struct message *message,
 		collective_let_go(&replay->matcher, collective);
 }
 
+static void add_polls(struct lane *lane, const struct action *action)
+{
+	struct polls own = lane->polls, more = action->polls;
+
+	lane->beside_node = action->step;
+	lane->beside_ticks = action->role == POLLS_BESIDE ? more.inside_ticks : 0;
+	lane->polls = action->role == POLLS_OWN
+			      ? more
+			      : (struct polls){ MIN(own.begin, more.begin),
+						own.inside_ticks + more.inside_ticks,
+						MIN(own.position, more.position) };
+}
+
 static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
 				  const struct action *action)
 {
@@ -64,7 +77,7 @@ static ALWAYS_INLINE void perform(struct replay *replay, struct lane *lane,
 		lane->role = action->role;
 		lane->polls.inside_ticks = 0;
 	} else if (action->kind == ACTION_POLLS) {
-		lane->polls = action->polls;
+		add_polls(lane, action);
 	} else if (action->kind == ACTION_START) {
 		action->side->state = SIDE_REACHED;
 	} else if (action->kind == ACTION_COLLECTIVE) {
@@ -259,7 +272,7 @@ static void read_window(const struct reading *reading, const struct step *step)
 
 static void read_polls(const struct reading *reading, const struct step *step)
 {
-	struct action *action = draft(reading->lane, ACTION_POLLS, 0, reading->step);
+	struct action *action = draft(reading->lane, ACTION_POLLS, step->role, step->node);
 
 	action->polls = step->polls;
 	submit(reading->replay, reading->lane, action);

@@ -27,7 +27,8 @@ struct action {
 	uint8_t kind;
 	uint8_t role;		/* of the step */
 	uint8_t flags, sharers; /* of a hold's step */
-	uint32_t step; /* its number in the call; of ACTION_ENTER the node, of a hold the cause */
+	uint32_t step; /* its number in the call; of an entry or polls the node, of a hold the cause
+			*/
 	union {
 		struct call call;
 		struct polls polls;
@@ -49,7 +50,9 @@ struct lane {
 
 	/* The call that the observer is being shown. */
 	struct call call;
-	struct polls polls; /* all zero if there were none */
+	struct polls polls;    /* all zero if there were none */
+	uint64_t beside_ticks; /* the part of them at another node */
+	node_id beside_node;
 	node_id node;
 	uint8_t role; /* enum call_role */
 

@@ -49,6 +49,11 @@ struct call {
 	uint64_t position; /* of the timeline, as the call is entered */
 };
 
+enum polls_role {
+	POLLS_OWN,
+	POLLS_BESIDE /* at the step's node, in the same loop */
+};
+
 struct polls {
 	uint64_t begin, inside_ticks, position;
 };

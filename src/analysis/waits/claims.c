@@ -90,6 +90,27 @@ static metric_id tally_of(const struct claim *claim)
 	return claim->empty ? message->empty_count : message->count;
 }
 
+/* A wait in a loop that polls at two places is one, but each place has its part of the time. */
+static void book_where_spent(struct ledger *ledger, const struct lane *lane,
+			     const struct claim *claim, struct wait wait)
+{
+	uint64_t whole_ticks = wait.ticks;
+
+	if (claim->kind == WAIT_POLLING && lane->beside_ticks) {
+		struct wait beside = wait;
+		beside.ticks = (double)MIN(wait.ticks, lane->polls.inside_ticks) *
+			       lane->beside_ticks / lane->polls.inside_ticks;
+		beside.origin = ledger_origin(ledger, claim->kind, lane->beside_node);
+		beside.span = 0;
+		if (beside.ticks)
+			ledger_add(ledger, &beside, 0, METRIC_NONE);
+		wait.begin += beside.ticks;
+		wait.ticks -= beside.ticks;
+		wait.span -= MIN(beside.ticks, wait.span);
+	}
+	ledger_add(ledger, &wait, whole_ticks, tally_of(claim));
+}
+
 uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const struct lane *lane)
 {
 	struct study *study = finder->study;
@@ -109,7 +130,7 @@ uint64_t claim_settle(struct wait_finder *finder, struct matcher *matcher, const
 	if (!wait.ticks)
 		return 0;
 	wait.origin = ledger_origin(finder->ledger, claim->kind, lane->node);
-	ledger_add(finder->ledger, &wait, wait.ticks, tally_of(claim));
+	book_where_spent(finder->ledger, lane, claim, wait);
 	if (claim->kind != WAIT_POLLING)
 		ledger_add_part(finder->ledger, claim->part, lane->location, lane->node,
 				MIN(claim->part_ticks, wait.ticks));

@@ -227,7 +227,7 @@ static ALWAYS_INLINE void keep_ideal_time(struct waiter *waiter, const struct la
 		waiter->ideal_now += lane->call.enter - MIN(waiter->latest_leave, lane->call.enter);
 		waiter->latest_leave = MAX(waiter->latest_leave, lane->call.leave);
 	} else if (action->kind == ACTION_POLLS) {
-		waiter->ideal_now -= MIN(lane->polls.inside_ticks, waiter->ideal_now);
+		waiter->ideal_now -= MIN(action->polls.inside_ticks, waiter->ideal_now);
 	} else if (action->kind == ACTION_START) {
 		action->side->stamp = waiter->ideal_now;
 	}

@@ -80,6 +80,14 @@ def successors():
         scope.pop(f"job{number}")()
 
 
+def rivals():
+    threads = [threading.Thread(target=burn, args=[0.3]) for _ in range(2)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
 def churn():
     threads = [threading.Thread(target=make_and_drop_code) for _ in range(3)]
     for thread in threads:
@@ -89,4 +97,5 @@ def churn():
     print("done")
 
 
-globals()[sys.argv[1]]()
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
