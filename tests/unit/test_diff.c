@@ -238,6 +238,22 @@ TEST(other_programs_on_the_cores_do_not_fail_the_limit)
 	}
 }
 
+TEST(ranks_that_crowd_each_other_as_they_wait_excuse_no_regression)
+{
+	for (uint32_t cores = 1; cores <= 2; cores++) {
+		scoped(study_release) struct study study = { 0 };
+		struct result *before = add_run(&study, 0, 2, 10),
+			      *after = add_run(&study, 1, 2, 20);
+		spend(before, "main", 10);
+		spend(after, "main", 10);
+		spend(after, "main/MPI_Barrier", 10);
+		sketch_add(after, METRIC_RUNNABLE_TIME, 0, "main/MPI_Barrier", 10);
+		after->locations.items->host_core_count = cores;
+		compare(&study, "summary", "text");
+		assert_int_equal(exceeds(&study, 0.05), cores == 1);
+	}
+}
+
 TEST(counts_are_exact)
 {
 	scoped(study_release) struct study study = { .request.shared.metric = "bytes_sent" };
@@ -303,6 +319,7 @@ int main(void)
 		cmocka_unit_test(a_single_repetition_does_not_hide_a_clear_change),
 		cmocka_unit_test(sampling_alone_raises_few_alarms),
 		cmocka_unit_test(other_programs_on_the_cores_do_not_fail_the_limit),
+		cmocka_unit_test(ranks_that_crowd_each_other_as_they_wait_excuse_no_regression),
 		cmocka_unit_test(counts_are_exact),
 		cmocka_unit_test(the_loss_of_strong_scaling_goes_to_what_does_not_shrink),
 		cmocka_unit_test(the_loss_of_weak_scaling_goes_to_what_grows),

@@ -102,16 +102,32 @@ static size_t most_threads_at_once(const struct compared_run *run)
 	return MAX((size_t)most_living(&lives, 0), run->ranks);
 }
 
+/* Threads that outnumber the cores take them from each other as they wait, which is no noise. */
+static double *starved_by_location(const struct compared_run *run)
+{
+	const struct result *result = run->result;
+	struct cell_span cells = result_cells(result, METRIC_RUNNABLE_TIME);
+	double *seconds = allocate(result->locations.count, sizeof *seconds);
+
+	vector_each(cell, &cells)
+		if (selection_has(&run->selection, cell->location, cell->node) &&
+		    (run->threads <= result->locations.items[cell->location].host_core_count ||
+		     node_frame(&result->tree, cell->node)->paradigm == PARADIGM_USER))
+			seconds[cell->location] += cell->value;
+	return seconds;
+}
+
 static void describe_run(struct compared_run *run)
 {
 	const struct result *result = run->result;
 	scoped(free_pointer) double *time = by_location(run, METRIC_TIME);
-	scoped(free_pointer) double *starved = by_location(run, METRIC_RUNNABLE_TIME);
 
 	run->ranks = MAX(selected_rank_count(result, &run->selection), 1);
 	run->threads = most_threads_at_once(run);
 	run->wall_seconds = result->facts.wall_seconds;
 	run->least_cores = UINT32_MAX;
+
+	scoped(free_pointer) double *starved = starved_by_location(run);
 	for (location_id id = 0; id < result->locations.count; id++) {
 		if (!run->selection.locations[id])
 			continue;
