@@ -128,3 +128,22 @@ def test_an_imbalance_is_named_in_the_script_s_own_terms():
     assert waited == pytest.approx(float(done.stdout), rel=0.2, abs=0.1)
     assert result.total("visits", under="uneven.early", leaf="MPI_Barrier", rank=1) == 20
     assert result.total("visits", under="uneven.late", leaf="MPI_Barrier", rank=1) == 40
+
+
+def test_pickling_takes_no_time_of_other_code():
+    script = PROGRAMS / "python/pickles.py"
+    measure(sys.executable, "-B", script, launcher=mpirun(1))
+    result = Result()
+    starved = result.total("runnable_time")
+
+    assert result.total("time", "scenes.burn") == pytest.approx(0.5, abs=0.15 + starved)
+    assert result.total("mpi") - result.total("mpi", "MPI_Init_thread") > 0.1
+
+
+def test_threads_that_take_turns_at_the_interpreter_are_not_called_uneven():
+    measure(sys.executable, SCENES, "rivals")
+    findings = json.loads(tarry("report", "--format", "json").stdout)["findings"]
+    texts = " ".join(finding["text"] for finding in findings)
+
+    assert "Python's interpreter lock (GIL)" in texts
+    assert "_bootstrap" not in texts

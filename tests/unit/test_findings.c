@@ -165,6 +165,36 @@ TEST(starting_mpi_is_neither_a_wait_in_finalize_nor_saved_by_more_cores)
 	assert_float_equal(findings.items[0].saving, 10 - 3 - 4, 1e-6);
 }
 
+TEST(more_cores_do_not_shorten_a_sleep)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	sketch_add(&result, METRIC_TIME, 0, "main/usleep", 8);
+	sketch_add(&result, METRIC_BLOCKED_TIME, 0, "main/usleep", 8);
+	sketch_add(&result, METRIC_CRITICAL_PATH, 0, "main/usleep", 8);
+	sketch_add(&result, METRIC_TIME, 1, BARRIER, 10);
+	sketch_add(&result, METRIC_RUNNABLE_TIME, 1, BARRIER, 10);
+	sketch_add(&result, METRIC_CRITICAL_PATH, 1, BARRIER, 5);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_string_equal(findings.items[0].kind, "cores");
+	assert_float_equal(findings.items[0].saving, 10 - 8, 1e-6);
+}
+
+TEST(waits_for_a_windows_lock_are_contention)
+{
+	scoped(result_release) struct result result;
+
+	sketch_init(&result, 2, 1, 10);
+	sketch_add(&result, METRIC_TIME, 0, "main/update", 4);
+	sketch_wait(&result, METRIC_SYNC_LOCK_WAIT, 1, 0, "main/MPI_Win_lock", 4);
+	sketch_blame(&result, METRIC_SYNC_LOCK_WAIT, "main/MPI_Win_lock", 0, "main/update", 4);
+
+	scoped(findings_release) finding_list findings = findings_of(&result);
+	assert_contains(findings.items[0].text, "rank 0 holds the lock during update");
+}
+
 TEST(causes_of_the_same_wait_make_one_finding)
 {
 	scoped(result_release) struct result result;
@@ -705,6 +735,8 @@ int main(void)
 		cmocka_unit_test(traffic_off_the_critical_path_promises_no_saving),
 		cmocka_unit_test(
 			starting_mpi_is_neither_a_wait_in_finalize_nor_saved_by_more_cores),
+		cmocka_unit_test(more_cores_do_not_shorten_a_sleep),
+		cmocka_unit_test(waits_for_a_windows_lock_are_contention),
 		cmocka_unit_test(causes_of_the_same_wait_make_one_finding),
 		cmocka_unit_test(a_shared_helper_passes_the_blame_to_its_special_caller),
 		cmocka_unit_test(time_in_the_kernel_is_blamed_on_the_code_that_went_there),

@@ -26,6 +26,20 @@ const char *frame_plain_name(const struct tree *tree, const struct frame *frame)
 	return frame_runs_python(tree, frame) ? "Python code" : tree_text(tree, frame->name);
 }
 
+bool frame_is_python(const struct tree *tree, const struct frame *frame)
+{
+	return strcmp(tree_text(tree, frame->module), PYTHON_MODULE) == 0;
+}
+
+bool frame_is_library_source(const struct tree *tree, const struct frame *frame)
+{
+	const char *file = tree_text(tree, frame->file);
+
+	if (frame_is_python(tree, frame))
+		return strstr(file, "/lib/python") || starts_with(file, "<frozen ");
+	return strstr(file, "/c++/") || starts_with(tree_text(tree, frame->name), "std::");
+}
+
 bool frame_is_kernel(const struct tree *tree, const struct frame *frame)
 {
 	return strcmp(tree_text(tree, frame->module), KERNEL_MODULE) == 0;
@@ -97,9 +111,7 @@ static node_id place_of(const struct tree *tree, const node_id *places, node_id 
 	enum frame_kind kind = node_frame(tree, node)->kind;
 	/* Python's loops are not known, so its lines stand in for them. */
 	enum detail line_detail =
-		strcmp(tree_text(tree, node_frame(tree, node)->module), PYTHON_MODULE) == 0
-			? DETAIL_LOOPS
-			: DETAIL_LINES;
+		frame_is_python(tree, node_frame(tree, node)) ? DETAIL_LOOPS : DETAIL_LINES;
 
 	if ((kind == FRAME_LOOP && detail != DETAIL_FUNCTIONS) ||
 	    (kind == FRAME_LINE && detail >= line_detail))

@@ -33,3 +33,8 @@ struct code_roles {
 
 void code_roles_find(struct code_roles *roles, const struct tree *tree, enum detail detail);
 void code_roles_release(struct code_roles *roles);
+
+bool frame_is_python(const struct tree *tree, const struct frame *frame);
+
+/* Of C++'s standard headers or Python's installed modules, which look like the program's own. */
+bool frame_is_library_source(const struct tree *tree, const struct frame *frame);

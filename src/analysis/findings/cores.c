@@ -1,5 +1,6 @@
 /* Threads that were ready to run but had no core, and why. */
 #include <math.h>
+#include <string.h>
 
 #include "analysis/findings/efficiency.h"
 #include "analysis/findings/inquiry.h"
@@ -152,6 +153,20 @@ static double longest_computing(const struct result *result)
 	return longest;
 }
 
+/* And as long as the critical path sleeps of its own accord. */
+static double sleep_on_critical_path(const struct result *result)
+{
+	struct cell_span path = result_cells(result, METRIC_CRITICAL_PATH);
+	struct cell_span blocked = result_cells(result, METRIC_BLOCKED_TIME);
+	double seconds = 0;
+
+	vector_each(cell, &path)
+		if (strstr(node_name(&result->tree, node_function(&result->tree, cell->node)),
+			   "sleep"))
+			seconds += MIN(cell->value, cells_advance_to(&blocked, cell));
+	return seconds;
+}
+
 /* A rank that sleeps holds the others up too. A further thread may only be waiting for work. */
 static bool is_work_even(const struct inquiry *inquiry)
 {
@@ -208,7 +223,8 @@ void report_lack_of_cores(struct inquiry *inquiry)
 
 	struct tally_entry worst = tally_largest(&starved);
 	double slack =
-		inquiry->wall - longest_computing(inquiry->result) - startup_on_core(inquiry);
+		inquiry->wall - startup_on_core(inquiry) -
+		MAX(longest_computing(inquiry->result), sleep_on_critical_path(inquiry->result));
 	double on_path = loss_on_critical_path(inquiry);
 	scoped(free_pointer) char *who = crowd_words(inquiry->result, &starved);
 	bool several = crowd_size(&starved) > 1;

@@ -37,7 +37,7 @@ static bool starts_thread_of_work(const struct tree *tree, const struct code_rol
 /*
  * A function passes its blame to its caller if it is not the program's own, if it has no name,
  * if it has other callers that matter, or if the caller does little else. `main` takes no blame of
- * others, and nor does the body of a parallel region or task.
+ * others, and nor does the body of a parallel region or task, or a library that calls back.
  */
 static bool passes_blame_on(const struct inquiry *inquiry, const struct code_roles *roles,
 			    node_id node)
@@ -49,6 +49,9 @@ static bool passes_blame_on(const struct inquiry *inquiry, const struct code_rol
 		return false;
 	if (roles->named[node] != node)
 		return caller && node_frame(tree, node)->paradigm == PARADIGM_USER;
+	if (!frame_is_library_source(tree, node_frame(tree, node)) &&
+	    frame_is_library_source(tree, node_frame(tree, caller)))
+		return false;
 	return !starts_thread_of_work(tree, roles, caller) &&
 	       (is_shared_helper(inquiry, node) ||
 		inquiry->time_below[node] >= NEARLY_ALL * inquiry->time_below[caller]);

@@ -9,11 +9,14 @@
 
 /* A thread that is no OpenMP worker shares the work if that takes this much of its life. */
 #define WORKING_SHARE 0.02
+/* One that awaits the others for this much of their lives only hands out the work. */
+#define JOINING_SHARE 0.95
 
 struct split {
 	double all, useful; /* the latter outside MPI */
 	double own;	    /* in the program's code, or waiting for its device */
 	double imbalance, synchronising, startup;
+	double signalled; /* waiting until another thread says so */
 	bool has_openmp, has_threading;
 };
 
@@ -25,6 +28,7 @@ static void add_metric(const struct result *result, const struct selection *sele
 	vector_each(cell, &cells) {
 		double value = selection_has_node(selection, cell->node) ? cell->value : 0;
 		splits[cell->location].own += factors.own * value;
+		splits[cell->location].signalled += factors.signalled * value;
 		splits[cell->location].startup += factors.startup * value;
 		splits[cell->location].imbalance += factors.imbalance * value;
 		splits[cell->location].synchronising += factors.synchronising * value;
@@ -73,6 +77,10 @@ static struct split *split_time(const struct result *result, const struct select
 			   (struct split){ .imbalance = 1, .synchronising = -1 });
 	add_metric(result, selection, splits, METRIC_TEAM_MANAGEMENT,
 		   (struct split){ .own = -1, .synchronising = 1 });
+	add_metric(result, selection, splits, METRIC_CONDITION_WAIT,
+		   (struct split){ .signalled = 1 });
+	add_metric(result, selection, splits, METRIC_SEMAPHORE_WAIT,
+		   (struct split){ .signalled = 1 });
 	add_metric(result, selection, splits, METRIC_FINALIZE_WAIT,
 		   (struct split){ .startup = -1 });
 	return splits;
@@ -116,7 +124,7 @@ static bool first_only_joins(const struct rank *rank)
 			end = MAX(end, locations[id].end);
 		}
 	return !split->has_openmp && begin < end &&
-	       split->imbalance > (1 - WORKING_SHARE) * (end - begin);
+	       split->imbalance + split->signalled > JOINING_SHARE * (end - begin);
 }
 
 /* Threads that never synchronise may have nothing to do with each other. */
@@ -133,12 +141,14 @@ static void add_threads(struct thread_time *all, const struct rank *rank)
 		sum.has_threading |= rank->splits[id].has_threading;
 		sum.has_openmp |= rank->splits[id].has_openmp;
 		if (!shares_work(rank, id)) {
-			joining = MAX(joining, rank->splits[id].imbalance);
+			joining = MAX(joining,
+				      rank->splits[id].imbalance +
+					      (id == rank->first ? rank->splits[id].signalled : 0));
 			continue;
 		}
 		sum.own += rank->splits[id].own;
 		if (id == rank->first && first_only_joins(rank)) {
-			joining = rank->splits[id].imbalance;
+			joining = rank->splits[id].imbalance + rank->splits[id].signalled;
 			continue;
 		}
 		lives_add(&lives, location->begin, location->end);

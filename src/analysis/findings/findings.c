@@ -21,6 +21,7 @@ static void examine_waits(struct inquiry *inquiry)
 	inquiry->short_of_cores = is_short_of_cores(inquiry);
 	find_device_stalls(inquiry);
 	find_contention(inquiry);
+	find_gil_contention(inquiry);
 	find_imbalances(inquiry);
 	find_stragglers(inquiry);
 	find_spinning(inquiry);

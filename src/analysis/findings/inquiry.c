@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/amounts.h"
-#include "base/text.h"
 #include "model/crowd.h"
 #include "model/short_name.h"
 
@@ -14,7 +13,8 @@
 enum topic topic_of(const struct result *result, metric_id metric)
 {
 	if (metric == METRIC_MUTEX_WAIT || metric == METRIC_CRITICAL_WAIT ||
-	    metric == METRIC_OPENMP_LOCK_WAIT || metric == METRIC_ORDERED_WAIT)
+	    metric == METRIC_OPENMP_LOCK_WAIT || metric == METRIC_ORDERED_WAIT ||
+	    metric == METRIC_SYNC_LOCK_WAIT || metric == METRIC_TRANSFER_LOCK_WAIT)
 		return TOPIC_CONTENTION;
 	if (metric == METRIC_JOIN_WAIT || is_wait_for_signal(metric))
 		return TOPIC_RESULTS;
@@ -107,31 +107,38 @@ static node_id telling_caller(const struct inquiry *inquiry, node_id caller)
 	return node;
 }
 
-static bool is_standard_cxx(const struct tree *tree, node_id function)
-{
-	return starts_with(node_name(tree, function), "std::") ||
-	       strstr(tree_text(tree, node_frame(tree, function)->file), "/c++/");
-}
-
-/* Where the program made the call: above what the C++ library's headers put in between. */
+/* Where the program made the call: above what a library's sources put in between. */
 static node_id site_of_call(const struct inquiry *inquiry, node_id function)
 {
 	const struct tree *tree = inquiry->tree;
 
 	for (node_id site = node_parent(tree, function); inquiry->roles->owner[site];
 	     site = node_parent(tree, inquiry->roles->owner[site]))
-		if (!is_standard_cxx(tree, inquiry->roles->owner[site]))
+		if (!frame_is_library_source(tree, node_frame(tree, inquiry->roles->owner[site])))
 			return site;
 	return node_parent(tree, function);
+}
+
+/* Of what was sampled inside MPI's libraries, the function that the program called. */
+static node_id called_function(const struct tree *tree, node_id node)
+{
+	while (node_frame(tree, node)->module && node_frame(tree, node)->paradigm == PARADIGM_MPI &&
+	       node_frame(tree, node_parent(tree, node))->paradigm == PARADIGM_MPI)
+		node = node_parent(tree, node);
+	return node_function(tree, node);
 }
 
 void add_call(text_buffer *text, const struct inquiry *inquiry, node_id node)
 {
 	const struct tree *tree = inquiry->tree;
-	node_id function = node_function(tree, node), site = site_of_call(inquiry, function);
+	node_id function = called_function(tree, node), site = site_of_call(inquiry, function);
 	node_id caller = inquiry->roles->owner[site];
 
-	add_name(text, tree, function);
+	if (node_frame(tree, function)->paradigm == PARADIGM_MPI &&
+	    node_frame(tree, function)->module && frame_is_python(tree, node_frame(tree, site)))
+		buffer_add_text(text, "mpi4py's own work, such as pickling");
+	else
+		add_name(text, tree, function);
 	if (!caller)
 		return;
 	buffer_add_text(text, ", called from ");

@@ -83,6 +83,7 @@ void examine_profile(struct inquiry *inquiry);
 double compare_ranks(struct inquiry *inquiry, const cell_list *work, double least_excess);
 void find_imbalances(struct inquiry *inquiry);
 void find_contention(struct inquiry *inquiry);
+void find_gil_contention(struct inquiry *inquiry);
 void find_stragglers(struct inquiry *inquiry);
 void find_idle_threads(struct inquiry *inquiry);
 void find_device_stalls(struct inquiry *inquiry);

@@ -1,5 +1,6 @@
 /* Locks that are fought over, threads that finish late, and code that leaves workers idle. */
 #include <math.h>
+#include <string.h>
 
 #include "analysis/findings/culprit_group.h"
 #include "base/amounts.h"
@@ -100,6 +101,43 @@ void find_contention(struct inquiry *inquiry)
 	search_take_blames(&search);
 	blame_nobody_for_the_rest(&search);
 	report_groups(&search, report_contention);
+}
+
+/* Python's own locks are semaphores. It tries for the GIL in waits that time out. */
+static bool awaits_gil(const struct tree *tree, node_id node)
+{
+	node_id call = node_function(tree, node);
+
+	return strcmp(node_name(tree, call), "pthread_cond_timedwait") == 0 &&
+	       frame_is_python(tree, node_frame(tree, node_parent(tree, call)));
+}
+
+void find_gil_contention(struct inquiry *inquiry)
+{
+	struct cell_span time = result_cells(inquiry->result, METRIC_TIME);
+	scoped(free_pointer) bool *awaits = allocate(inquiry->tree->nodes.count, sizeof *awaits);
+	scoped(tally_release) struct tally waiters = { 0 };
+	scoped(vector_release) text_buffer text = { 0 };
+
+	for (node_id node = 1; node < inquiry->tree->nodes.count; node++)
+		awaits[node] = awaits_gil(inquiry->tree, node);
+	vector_each(cell, &time)
+		if (awaits[cell->node] &&
+		    selection_has(inquiry->selection, cell->location, cell->node))
+			tally_add(&waiters, cell->location, cell->value);
+
+	double longest = tally_largest(&waiters).sum;
+	if (longest < NOTABLE_SHARE * inquiry->wall)
+		return;
+	add_crowd(&text, inquiry, &waiters);
+	buffer_add_format(&text, " %s %s for Python's interpreter lock (GIL)",
+			  crowd_size(&waiters) > 1 ? "wait up to" : "waits",
+			  seconds_text(longest).text);
+	add_finding(inquiry,
+		    (struct finding){
+			    "contention",
+			    .saving = MIN(longest, inquiry->wall - shortest_run(inquiry->result)) },
+		    &text, "Using processes in place of threads");
 }
 
 /*
