@@ -24,6 +24,7 @@ requirements:
     - libdeflate
     - libedit
     - libhwloc
+    - libiconv
     - libmicrohttpd
     - libsqlite
     - libxml2-devel
