@@ -205,6 +205,15 @@ def test_deep_call_trees_are_read_and_absurd_xml_is_refused():
     assert "attributes in one" in refusal(with_anchor(lambda _: b"<cube " + attributes + b"/>"))
 
 
+def test_only_xml_namespaces_in_scope_count_towards_their_limit():
+    def with_nests(depth):
+        nest = b"<a xmlns:n='urn:n'>" * depth + b"</a>" * depth
+        return with_anchor(lambda anchor: anchor.replace(b"</cube>", 2 * nest + b"</cube>"))
+
+    assert read(with_nests(2048), "time") == cells_of(TREE, SECONDS)
+    assert "XML namespaces" in refusal(with_nests(2049))
+
+
 def test_a_decompression_bomb_is_refused_unopened():
     claims_much = gzip.compress(b"<cube/>")[:-4] + (1 << 31).to_bytes(4, "little")
     assert "expands to more than" in refusal(with_anchor(lambda _: claims_much))

@@ -12,6 +12,8 @@ enum {
 	CHUNK_SIZE = 1 << 14,
 	/* libxml2 compares each attribute of a tag with every other. */
 	ATTRIBUTE_LIMIT = 1 << 12,
+	/* It looks for each name's prefix among all namespaces in scope. */
+	NAMESPACE_LIMIT = 1 << 11,
 	/* It looks through an unfinished tag or comment again for each chunk. */
 	TAG_SIZE_LIMIT = 1 << 22,
 };
@@ -24,11 +26,16 @@ enum {
 	ATTRIBUTE_FIELDS
 };
 
+struct open_element {
+	const char *name; /* lives in the library's dictionary */
+	int namespaces_in_scope;
+};
+
 struct parser {
 	const struct xml_handler *handler;
 	void *context;
 	xmlParserCtxtPtr library;
-	VECTOR(const char *) open; /* the names live in the library's dictionary */
+	VECTOR(struct open_element) open;
 	text_buffer text;
 	size_t pending_bytes, pending_attributes; /* at most, in the tag that is not yet whole */
 	struct error *failure;
@@ -51,9 +58,10 @@ static void fail(struct parser *parser, struct error *failure)
 	xmlStopParser(parser->library);
 }
 
-static const char *innermost(const struct parser *parser)
+static struct open_element innermost(const struct parser *parser)
 {
-	return parser->open.count ? parser->open.items[parser->open.count - 1] : "";
+	return parser->open.count ? parser->open.items[parser->open.count - 1]
+				  : (struct open_element){ "", 0 };
 }
 
 static void note_progress(struct parser *parser)
@@ -67,16 +75,18 @@ static void on_open(void *context, const xmlChar *name, const xmlChar *prefix UN
 		    int defaulted_count UNUSED, const xmlChar **attributes)
 {
 	struct parser *parser = context;
-	struct xml_element element = { (const char *)name, innermost(parser), attributes,
+	struct xml_element element = { (const char *)name, innermost(parser).name, attributes,
 				       attribute_count };
+	struct open_element opened = { element.name,
+				       innermost(parser).namespaces_in_scope + namespace_count };
 
 	note_progress(parser);
 	parser->text.count = 0;
-	vector_push(&parser->open, element.name);
+	vector_push(&parser->open, opened);
 	if (parser->open.count > DEPTH_LIMIT)
 		fail(parser, too_many("levels of nesting", DEPTH_LIMIT));
-	else if (namespace_count && parser->library->nsNr > ATTRIBUTE_LIMIT)
-		fail(parser, too_many("XML namespaces", ATTRIBUTE_LIMIT));
+	else if (opened.namespaces_in_scope > NAMESPACE_LIMIT)
+		fail(parser, too_many("XML namespaces", NAMESPACE_LIMIT));
 	else
 		fail(parser, parser->handler->open(parser->context, &element));
 }
@@ -88,7 +98,7 @@ static void on_close(void *context, const xmlChar *name, const xmlChar *prefix U
 
 	note_progress(parser);
 	parser->open.count--;
-	struct xml_element element = { (const char *)name, innermost(parser),
+	struct xml_element element = { (const char *)name, innermost(parser).name,
 				       .text = buffer_text(&parser->text) };
 	fail(parser, parser->handler->close(parser->context, &element));
 	parser->text.count = 0;
