@@ -78,16 +78,20 @@ def test_the_rank_that_crashed_and_where_the_others_were(build, mpi, outside):
     assert has_row(report.partition("other ranks")[2], "main")
 
 
+def is_measured_rank_1(pid):
+    variables = pathlib.Path(f"/proc/{pid}/environ").read_bytes()
+    is_rank_1 = b"PMIX_RANK=1\0" in variables or b"PMI_RANK=1\0" in variables
+    return is_rank_1 and b"TARRY_HUB" in variables and state(pid) != "Z"
+
+
 @pytest.mark.parametrize("mpi", MPIS)
 def test_a_rank_that_is_killed_from_outside(build, mpi):
     program = build(FAULTY, cc=f"mpicc.{mpi}")
     with job(*mpirun(3, mpi), TARRY, "run", "-q", "-o", "experiment", program, "spin") as launcher:
         await_condition(lambda: has_row(tarry("report", status=None).stdout, "1", "relax"))
-        for pid in family(launcher.pid):
-            variables = pathlib.Path(f"/proc/{pid}/environ").read_bytes()
-            is_rank_1 = b"PMIX_RANK=1\0" in variables or b"PMI_RANK=1\0" in variables
-            if is_rank_1 and b"TARRY_HUB" in variables and state(pid) != "Z":
-                os.kill(pid, signal.SIGKILL)
+        # Look first: once a rank is dead, the launcher ends the others.
+        (victim,) = filter(is_measured_rank_1, family(launcher.pid))
+        os.kill(victim, signal.SIGKILL)
         launcher.wait()
     report = tarry("report").stdout
     assert report.startswith("Rank 1 was killed by signal 9")
